@@ -4,7 +4,7 @@ const tabWidth = 8
 
 // moveTo puts the cursor at a position as the program counts it.
 func (s *Screen) moveTo(x, y int) {
-	s.x = min(x, s.cols-1)
+	s.x, s.afterText = min(x, s.cols-1), false
 	s.moveToRow(y)
 }
 
@@ -75,7 +75,7 @@ func (s *Screen) saveCursor() {
 }
 
 func (s *Screen) restoreCursor() {
-	s.cursor = s.restored(s.buf.saved)
+	s.cursor, s.afterText = s.restored(s.buf.saved), false
 	s.penChanged()
 }
 

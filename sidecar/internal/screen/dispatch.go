@@ -65,7 +65,6 @@ func (s *Screen) escape(final byte) {
 // csi acts on a control sequence.
 func (s *Screen) csi(final byte) {
 	if s.marker != 0 || s.inter != 0 {
-		s.afterText = false
 		s.extendedCSI(final)
 		return
 	}
@@ -155,10 +154,9 @@ func (s *Screen) extendedCSI(final byte) {
 		for i := range s.last + 1 {
 			s.setPrivateMode(s.arg(i), final == 'h')
 		}
-	case command{'?', 0, 'J'}: // DECSED; no cell is ever protected
-		s.eraseDisplay(s.arg(0))
-	case command{'?', 0, 'K'}: // DECSEL
-		s.eraseLine(s.arg(0))
+	case command{'?', 0, 'J'}, command{'?', 0, 'K'}: // DECSED, DECSEL; no cell is ever protected
+		s.marker = 0
+		s.csi(final)
 	case command{0, ' ', 'q'}: // DECSCUSR
 		s.cursorShape = s.arg(0)
 	case command{0, '!', 'p'}: // DECSTR

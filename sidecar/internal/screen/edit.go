@@ -120,8 +120,12 @@ func (s *Screen) alignmentTest() {
 
 // switchScreen enters or leaves the alternate screen by mode 47, 1047 or 1049.
 func (s *Screen) switchScreen(mode int, alt bool) {
+	s.afterText = false
 	switch {
 	case alt == (s.buf == &s.alt):
+		if !alt && mode == altWithCursor && s.main.saved != (cursor{}) {
+			s.restoreCursor()
+		}
 	case alt:
 		if mode == altWithCursor {
 			s.saveCursor()

@@ -65,7 +65,17 @@ func (t *sideTable) pack(b packed, r *row) packed {
 // bytes written and the cells taken.
 func packRun(out []byte, cells []cell) (size, n int) {
 	ink, extra := cells[0].ink, cells[0].extra
-	for ; n < len(cells); n++ {
+	// Most of what scrolls is ASCII with no extra, which goes four at a time.
+	for ; n+4 <= len(cells); n += 4 {
+		c := (*[4]cell)(cells[n : n+4])
+		if (c[0].ink^ink)|(c[1].ink^ink)|(c[2].ink^ink)|(c[3].ink^ink) != 0 ||
+			extra|c[0].extra|c[1].extra|c[2].extra|c[3].extra != 0 ||
+			c[0].glyph|c[1].glyph|c[2].glyph|c[3].glyph >= packedRune {
+			break
+		}
+		binary.LittleEndian.PutUint32(out[n:], uint32(c[0].glyph|c[1].glyph<<8|c[2].glyph<<16|c[3].glyph<<24))
+	}
+	for size = n; n < len(cells); n++ {
 		c := &cells[n]
 		if c.ink != ink || c.extra != extra {
 			break

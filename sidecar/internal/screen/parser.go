@@ -140,13 +140,15 @@ func (s *Screen) Feed(p []byte) []Event {
 	return s.events
 }
 
-// readText takes text and controls, up to and including the next ESC.
+// readText takes text and controls, and returns in a sequence that needs the table.
 func (s *Screen) readText(p []byte, i int) int {
 	for i < len(p) {
 		switch b := p[i]; {
 		case b == esc:
 			s.begin(i)
-			return i + 1
+			if i = s.readPlainCSI(p, i+1); s.state != ground {
+				return i
+			}
 		case b < ' ' || b == del:
 			s.execute(b)
 			i++
@@ -157,6 +159,32 @@ func (s *Screen) readText(p []byte, i int) int {
 		}
 	}
 	return i
+}
+
+// readPlainCSI is a short cut through the table for what most sequences are:
+// "[", parameters and a final byte. It stops where the input is anything else.
+func (s *Screen) readPlainCSI(p []byte, i int) int {
+	if i == len(p) || p[i] != '[' {
+		return i
+	}
+	end := s.readParams(p, i+1)
+	switch {
+	case end < len(p) && '@' <= p[end] && p[end] < del:
+		s.endCSI(p[end], end+1)
+		return end + 1
+	case end > i+1:
+		s.state = csiParam
+	default:
+		s.state = csiEntry
+	}
+	return end
+}
+
+func (s *Screen) endCSI(final byte, end int) {
+	s.state, s.end = ground, end
+	if end-s.start <= maxSequence && s.last < maxParams {
+		s.csi(final)
+	}
 }
 
 // finishRune completes a character that the last Feed ended in, and returns
@@ -212,9 +240,7 @@ func (s *Screen) readSequence(p []byte, i int) int {
 				s.escape(b)
 			}
 		case dispatchCSI:
-			if s.end = i; i-s.start <= maxSequence && s.last < maxParams {
-				s.csi(b)
-			}
+			s.endCSI(b, i)
 		case openString:
 			s.marker, s.body, s.truncated = b, s.body[:0], false
 			return i

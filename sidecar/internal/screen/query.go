@@ -47,7 +47,11 @@ func (s *Screen) queryCSI(c command) {
 	case command{0, 0, 'n'}, command{'?', 0, 'n'}:
 		s.queryStatus(c.marker == '?', arg)
 	case command{'?', 0, 'u'}:
-		s.answerf("\x1b[?%du", s.buf.kitty.flags)
+		if s.end-s.start == len("\x1b[?u") {
+			s.answerf("\x1b[?%du", s.buf.kitty.flags)
+		} else {
+			s.answer("") // an echoed reply, which some terminals take for the query
+		}
 	case command{'?', 0, 'm'}: // XTQMODKEYS
 		if arg == otherKeysResource {
 			s.answerf("\x1b[>4;%dm", s.otherKeys)

@@ -13,11 +13,14 @@ func (s *Screen) Release() []byte {
 
 	c := s.cursor
 	if s.buf == &s.alt {
-		p.popKitty(s.alt.kitty)
-		p.writePrivateMode(s.altMode, false)
 		if s.altMode == altWithCursor {
 			c = s.restored(s.main.saved)
+			if s.origin { // not every terminal restores this with the cursor
+				p.writePrivateMode(originMode, false)
+			}
 		}
+		p.popKitty(s.alt.kitty)
+		p.writePrivateMode(s.altMode, false)
 	} else if s.alt.kitty.used() {
 		p.visitAlt(func() { p.popKitty(s.alt.kitty) })
 	}
@@ -76,7 +79,7 @@ func (s *Screen) Reenter() []byte {
 	p := painter{Screen: s}
 	p.enterScreen(false)
 	p.pushTitles()
-	if s.buf == &s.alt || s.origin {
+	if s.buf == &s.alt {
 		p.restore()
 		return s.appendUnfinished(p.out)
 	}
@@ -88,6 +91,10 @@ func (s *Screen) Reenter() []byte {
 			p.writeRegion()
 		}
 	})
+	if s.origin {
+		p.writePrivateMode(originMode, true)
+		p.goTo(min(s.x, s.cols-1), s.y-s.top)
+	}
 	p.writeSettings()
 	p.writeTextModes()
 	return s.appendUnfinished(p.out)

@@ -202,6 +202,9 @@ func (p *painter) placeCursor() {
 	p.goTo(x, y)
 	p.setStyle(r.at(x))
 	p.out = p.rare.appendText(p.out, r.at(x).glyph)
+	if !p.afterText {
+		p.write(st) // closes the character and leaves the wrap pending
+	}
 }
 
 // writeTextModes sets what changes how text is drawn, and so must come last.

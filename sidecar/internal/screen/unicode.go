@@ -17,15 +17,24 @@ type runeClass uint8
 const (
 	narrow    runeClass = 1 // these two are also the width
 	wide      runeClass = 2
-	combining runeClass = 4  // has no width, and goes in the cell before the cursor
-	joining   runeClass = 8  // with narrow or wide: may continue the character before it
-	dropped   runeClass = 16 // a C1 control
+	combining runeClass = 4 // has no width, and goes in the cell before the cursor
+	dropped   runeClass = 8 // a C1 control
+
+	// These go with narrow or wide.
+	joinsRune    runeClass = 16 // may continue any character: a skin tone, half a flag, a Hangul vowel
+	joinsCluster runeClass = 32 // may continue a cluster that ends in a joiner: an emoji
+	joining                = joinsRune | joinsCluster
+)
+
+const (
+	cachedRunes = 0x20000 // the first two planes
+	joinSlots   = 512
 )
 
 // unicodeCache remembers the libraries' verdicts, which cost several times
 // more than printing does. Both parts are made on first use.
 type unicodeCache struct {
-	classes *[0x20000]runeClass
+	classes *[cachedRunes]runeClass
 	joins   []join
 }
 
@@ -37,7 +46,7 @@ type join struct {
 
 func (u *unicodeCache) class(r rune) runeClass {
 	if u.classes == nil {
-		u.classes = new([0x20000]runeClass)
+		u.classes, u.joins = new([cachedRunes]runeClass), make([]join, joinSlots)
 	}
 	if int(r) >= len(u.classes) {
 		return classify(r)
@@ -58,8 +67,10 @@ func classify(r rune) runeClass {
 		return max(class, narrow) // as in wcwidth, which most terminals follow
 	case class == 0:
 		return combining
-	case pictographic(r), continues("\U0001F1E6", r), continues("가", r):
-		return class | joining // emoji and skin tones, flags, Hangul vowels and finals
+	case continues("\U0001F1E6", r), continues("가", r):
+		return class | joinsRune
+	case pictographic(r):
+		return class | joinsCluster
 	}
 	return class
 }
@@ -76,13 +87,14 @@ func oneCluster(text []byte) bool {
 	return n == len(text)
 }
 
+// slot returns the only place where the join of base and next can be. It may hold another.
+func (u *unicodeCache) slot(base glyph, next rune) *join {
+	return &u.joins[(uint32(base)*31+uint32(next))%joinSlots]
+}
+
 // joined returns the cluster that r makes with base, or 0 if they stay apart.
 func (s *Screen) joined(base glyph, r rune) glyph {
-	const slots = 512
-	if s.unicode.joins == nil {
-		s.unicode.joins = make([]join, slots)
-	}
-	j := &s.unicode.joins[(uint32(base)*31+uint32(r))%slots]
+	j := s.unicode.slot(base, r)
 	if j.base != base || j.next != r {
 		*j = join{base: base, next: r, result: s.cluster(base, r)}
 	}
@@ -92,16 +104,23 @@ func (s *Screen) joined(base glyph, r rune) glyph {
 func (s *Screen) cluster(base glyph, r rune) glyph {
 	text := utf8.AppendRune(s.rare.appendText(s.rare.scratch[:0], base), r)
 	s.rare.scratch = text
-	if len(text) > maxCluster || s.unicode.class(r) != combining && !oneCluster(text) {
+	class := s.unicode.class(r)
+	if len(text) > maxCluster || class != combining && !oneCluster(text) ||
+		class&joinsCluster != 0 && base&glyphCluster == 0 {
 		return 0
+	}
+	if first, _ := utf8.DecodeRune(text); skinTone(r) && !pictographic(first) {
+		return 0 // after anything else it shows as a swatch
 	}
 	g := glyphCluster | base&glyphWide | glyph(s.rare.intern(text))
 	const emojiStyle = 0xfe0f
-	if r == emojiStyle && base&glyphCluster == 0 && hasEmojiStyle(rune(base&glyphValue)) {
+	if (r == emojiStyle || skinTone(r)) && base&glyphCluster == 0 && hasEmojiStyle(rune(base&glyphValue)) {
 		g |= glyphWide
 	}
 	return g
 }
+
+func skinTone(r rune) bool { return 0x1f3fb <= r && r <= 0x1f3ff }
 
 func hasEmojiStyle(r rune) bool {
 	return r == '#' || r == '*' || '0' <= r && r <= '9' || pictographic(r)
