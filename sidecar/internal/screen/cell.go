@@ -8,6 +8,15 @@ type cell struct {
 	ink   ink
 }
 
+// head returns the glyph and the extra as one word, which compiles to one load.
+func (c *cell) head() uint64 { return uint64(c.glyph) | uint64(c.extra)<<32 }
+
+// set is the inverse of head, and takes two stores where a literal takes three.
+func (c *cell) set(head uint64, k ink) {
+	c.glyph, c.extra = glyph(head), ref(head>>32)
+	c.ink = k
+}
+
 // empty reports whether the cell looks as if nothing had been written to it.
 func (c cell) empty() bool {
 	return c.glyph.blank() && c.ink&^fgMask == 0 && c.extra == 0

@@ -133,8 +133,12 @@ func (s *Screen) csi(final byte) {
 		s.scrollDown(s.top, n)
 	case 'r': // DECSTBM
 		s.setRegion(n, s.arg(1))
-	case 's': // SCOSC
-		s.saveCursor()
+	case 's': // DECSLRM or SCOSC
+		if s.mode(modeMargins) {
+			s.setMargins(n, s.arg(1))
+		} else {
+			s.saveCursor()
+		}
 	case 'u': // SCORC
 		s.restoreCursor()
 	case 't': // XTWINOPS

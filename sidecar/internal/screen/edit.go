@@ -10,7 +10,13 @@ func (s *Screen) background() ink { return s.ink & bgMask }
 func (s *Screen) scrollUp(top, n int, bg ink, keep bool) {
 	rows := s.buf.rows[top : s.bottom+1]
 	n = min(n, len(rows))
-	keep = keep && top == 0 && s.buf == &s.main
+	if keep = keep && top == 0 && s.buf == &s.main && !s.hasMargins(); !keep {
+		s.unwrap(top - 1)
+	}
+	if s.hasMargins() {
+		s.scrollInMargins(rows, n, bg)
+		return
+	}
 	for _, r := range rows[:n] {
 		if keep {
 			s.history.pushRow(r, &s.rare)
@@ -18,16 +24,19 @@ func (s *Screen) scrollUp(top, n int, bg ink, keep bool) {
 		r.reset(s.cols, bg)
 	}
 	rotate(rows, n)
-	s.unwrap(top - 1)
 }
 
 // scrollDown moves the rows from top to the region's bottom down by n.
 func (s *Screen) scrollDown(top, n int) {
 	rows := s.buf.rows[top : s.bottom+1]
 	n = min(n, len(rows))
+	s.unwrap(top - 1)
+	if s.hasMargins() {
+		s.scrollInMargins(rows, -n, s.background())
+		return
+	}
 	rotate(rows, len(rows)-n)
 	s.resetRows(rows[:n])
-	s.unwrap(top - 1)
 	s.unwrap(s.bottom)
 }
 
@@ -44,9 +53,12 @@ func rotate(rows []*row, n int) {
 }
 
 // unwrap ends the line at row y, whose continuation has moved or gone.
+// Row -1 is the newest line of the history.
 func (s *Screen) unwrap(y int) {
 	if y >= 0 {
 		s.buf.rows[y].wrapped = false
+	} else if s.buf == &s.main {
+		s.history.unwrap()
 	}
 }
 
@@ -95,13 +107,17 @@ func (s *Screen) eraseDisplay(which int) {
 	switch which {
 	case 0:
 		s.eraseLine(0)
-		s.unwrap(s.y)
 		s.resetRows(s.buf.rows[s.y+1:])
+		if s.unwrap(s.y); s.x == 0 {
+			s.unwrap(s.y - 1)
+		}
 	case 1:
 		s.eraseLine(1)
 		s.resetRows(s.buf.rows[:s.y])
+		s.unwrap(-1)
 	case 2:
 		s.resetRows(s.buf.rows)
+		s.unwrap(-1)
 	case 3:
 		s.history.clear()
 	}
@@ -146,9 +162,9 @@ func (s *Screen) switchScreen(mode int, alt bool) {
 
 // softReset is DECSTR.
 func (s *Screen) softReset() {
-	s.changed &^= 1<<modeAppCursor | 1<<modeAppKeypad | 1<<modeAutowrap | 1<<modeCursorVisible
-	s.insert = false
-	s.top, s.bottom = 0, s.rows-1
+	s.changed &^= 1<<modeAppCursor | 1<<modeAppKeypad | 1<<modeAutowrap | 1<<modeCursorVisible | 1<<modeMargins
+	s.insert, s.afterText = false, false
+	s.top, s.bottom, s.margins = 0, s.rows-1, margins{}
 	s.cursor, s.buf.saved = cursor{x: s.x, y: s.y}, cursor{}
 	s.penChanged()
 }
@@ -157,7 +173,7 @@ func (s *Screen) softReset() {
 func (s *Screen) fullReset() {
 	s.switchScreen(s.altMode, false)
 	s.softReset()
-	s.resetRows(s.main.rows)
+	s.eraseDisplay(2)
 	s.x, s.y, s.tabs, s.link, s.extra = 0, 0, nil, nil, 0
 	s.main.kitty, s.alt.kitty = kittyStack{}, kittyStack{}
 	s.changed, s.cursorShape, s.otherKeys = 0, 0, 0

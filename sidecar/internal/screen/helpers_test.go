@@ -64,9 +64,9 @@ func describeModes(s *Screen) string {
 		}
 	}
 	return fmt.Sprintf("alt %d modes %b insert %t origin %t shape %d keys %d\nkitty %v %v\n"+
-		"region %d-%d tabs %v\npen %s %q charsets %b\ncolours %v\nunfinished %q\n",
+		"region %d-%d margins %v tabs %v\npen %s %q charsets %b\ncolours %v\nunfinished %q\n",
 		s.altMode, s.changed, s.insert, s.origin, s.cursorShape, s.otherKeys, s.main.kitty, s.alt.kitty,
-		s.top, s.bottom, tabs, appendRendition(nil, s.ink, s.underline), s.link, s.charsets, colors, s.appendUnfinished(nil))
+		s.top, s.bottom, s.margins, tabs, appendRendition(nil, s.ink, s.underline), s.link, s.charsets, colors, s.appendUnfinished(nil))
 }
 
 // describeVisible spells out the screen that shows, with its cursors and modes.

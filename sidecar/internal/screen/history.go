@@ -7,6 +7,7 @@ import (
 
 const (
 	chunkSize = 16 << 10
+	maxSpares = 4 // as lines vary in size, so does the number of chunks in use
 	// lineBudget bounds the average size of a line. Only rows that are full of
 	// long hyperlinks reach it, and then fewer lines are kept.
 	lineBudget = 2 << 10
@@ -19,7 +20,7 @@ type history struct {
 	chunks  []chunk
 	lines   int
 	size    int
-	spare   []byte
+	spares  [][]byte
 	scratch packed
 }
 
@@ -56,15 +57,17 @@ func (h *history) addChunk() {
 		h.chunks = slices.Delete(h.chunks, 0, 1)
 		h.lines -= oldest.lines
 		h.size -= len(oldest.data)
-		if cap(oldest.data) == chunkSize {
-			h.spare = oldest.data[:0]
+		if cap(oldest.data) == chunkSize && len(h.spares) < maxSpares {
+			h.spares = append(h.spares, oldest.data[:0])
 		}
 	}
-	if h.spare == nil {
-		h.spare = make([]byte, 0, chunkSize)
+	var c chunk
+	if n := len(h.spares) - 1; n >= 0 {
+		c.data, h.spares = h.spares[n], h.spares[:n]
+	} else {
+		c.data = make([]byte, 0, chunkSize)
 	}
-	h.chunks = append(h.chunks, chunk{data: h.spare})
-	h.spare = nil
+	h.chunks = append(h.chunks, c)
 }
 
 // last yields the newest n lines, oldest first.
@@ -87,13 +90,25 @@ func (h *history) last(n int) iter.Seq[packed] {
 	}
 }
 
-// pop removes the newest line, which stays valid until the next push.
-func (h *history) pop() packed {
-	c := &h.chunks[len(h.chunks)-1]
-	p := packed(c.data)
+// newest returns the last line. There must be one.
+func (h *history) newest() packed {
+	p := packed(h.chunks[len(h.chunks)-1].data)
 	for p.size() < len(p) {
 		p = p[p.size():]
 	}
+	return p
+}
+
+// unwrap ends the newest line, which no longer goes on in the screen.
+func (h *history) unwrap() {
+	if h.lines > 0 {
+		h.newest().setWrapped(false)
+	}
+}
+
+// pop removes the newest line, which stays valid until the next push.
+func (h *history) pop() packed {
+	p, c := h.newest(), &h.chunks[len(h.chunks)-1]
 	c.data = c.data[:len(c.data)-len(p)]
 	h.lines--
 	h.size -= len(p)

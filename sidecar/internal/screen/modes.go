@@ -58,6 +58,7 @@ const (
 	modeCursorBlink
 	modeCursorVisible
 	modeAppKeypad
+	modeMargins
 	modeMouseX10
 	modeMouseClicks
 	modeMouseDrags
@@ -89,6 +90,7 @@ var modeNumbers = [modeCount]int{
 	modeCursorBlink:     12,
 	modeCursorVisible:   25,
 	modeAppKeypad:       66,
+	modeMargins:         69,
 	modeMouseX10:        9,
 	modeMouseClicks:     1000,
 	modeMouseDrags:      1002,
@@ -144,6 +146,9 @@ func (s *Screen) setPrivateMode(number int, on bool) {
 	default:
 		if i := slices.Index(modeNumbers[:], number); i >= 0 {
 			s.setMode(mode(i), on)
+		}
+		if !s.mode(modeMargins) {
+			s.margins = margins{}
 		}
 	}
 }

@@ -29,6 +29,12 @@ func (p packed) size() int     { return int(binary.LittleEndian.Uint32(p)) }
 func (p packed) columns() int  { return int(binary.LittleEndian.Uint16(p[4:])) }
 func (p packed) wrapped() bool { return p[6] != 0 }
 
+func (p packed) setWrapped(wrapped bool) {
+	if p[6] = 0; wrapped {
+		p[6] = 1
+	}
+}
+
 // pack encodes r, reusing the memory of b.
 func (t *sideTable) pack(b packed, r *row) packed {
 	b = slices.Grow(b[:0], headerSize)[:headerSize]
@@ -54,10 +60,7 @@ func (t *sideTable) pack(b packed, r *row) packed {
 	}
 	binary.LittleEndian.PutUint32(b, uint32(len(b)))
 	binary.LittleEndian.PutUint16(b[4:], uint16(len(r.cells)))
-	b[6] = 0
-	if r.wrapped {
-		b[6] = 1
-	}
+	b.setWrapped(r.wrapped)
 	return b
 }
 
@@ -65,16 +68,7 @@ func (t *sideTable) pack(b packed, r *row) packed {
 // bytes written and the cells taken.
 func packRun(out []byte, cells []cell) (size, n int) {
 	ink, extra := cells[0].ink, cells[0].extra
-	// Most of what scrolls is ASCII with no extra, which goes four at a time.
-	for ; n+4 <= len(cells); n += 4 {
-		c := (*[4]cell)(cells[n : n+4])
-		if (c[0].ink^ink)|(c[1].ink^ink)|(c[2].ink^ink)|(c[3].ink^ink) != 0 ||
-			extra|c[0].extra|c[1].extra|c[2].extra|c[3].extra != 0 ||
-			c[0].glyph|c[1].glyph|c[2].glyph|c[3].glyph >= packedRune {
-			break
-		}
-		binary.LittleEndian.PutUint32(out[n:], uint32(c[0].glyph|c[1].glyph<<8|c[2].glyph<<16|c[3].glyph<<24))
-	}
+	n = packASCII(out, cells, ink)
 	for size = n; n < len(cells); n++ {
 		c := &cells[n]
 		if c.ink != ink || c.extra != extra {
@@ -98,6 +92,21 @@ func packRun(out []byte, cells []cell) (size, n int) {
 		size += 3
 	}
 	return size, n
+}
+
+// packASCII encodes, four at a time, the leading cells that are ASCII in one
+// ink and have no extra, as most that scroll are. It returns how many it took.
+func packASCII(out []byte, cells []cell, k ink) int {
+	n := 0
+	for ; n+4 <= len(cells); n += 4 {
+		c := (*[4]cell)(cells[n : n+4])
+		h0, h1, h2, h3 := c[0].head(), c[1].head(), c[2].head(), c[3].head()
+		if h0|h1|h2|h3 >= packedRune || c[0].ink != k || c[1].ink != k || c[2].ink != k || c[3].ink != k {
+			break
+		}
+		binary.LittleEndian.PutUint32(out[n:n+4], uint32(h0|h1<<8|h2<<16|h3<<24))
+	}
+	return n
 }
 
 func appendMark(b []byte, mark byte, text string) []byte {

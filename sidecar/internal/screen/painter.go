@@ -190,8 +190,6 @@ func (p *painter) writeTabs(isTab func(x int) bool) {
 	}
 }
 
-func (p *painter) writeRegion() { p.writef("\x1b[%d;%dr", p.top+1, p.bottom+1) }
-
 func (p *painter) pushKitty(k kittyStack) {
 	for depth, flags := range append(slices.Clone(k.under), k.flags) {
 		if depth > 0 {

@@ -1,12 +1,15 @@
 package screen
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 )
+
+var seeds = flag.Int("seeds", 1000, "how many random streams to try for each property")
 
 // vocabulary is what random streams are made of; each # becomes a small number.
 var vocabulary = slices.Concat(
@@ -19,9 +22,9 @@ var vocabulary = slices.Concat(
 		` ]11;rgb:#/#/#`+st+` ]111`+st+` ]11;?`+"\a"+` ]7501;state=idle`+"\a"+` P$qm`+st+` _Ga=q`+st+` kname`+st),
 	prefixed("\x1b[", `#A #B #C #D #E #F #G #;#H #;#H H #d #I #Z g 3g J 1J 2J 3J K 1K 2K #X #@ #P #L #M #S #T #b #;#r r s u
 		m m #m 3#m 4#m 2#m 4:#m 38;5;#m 48;2;#;#;#m 58:2::#:#:#m 4h 4l 22t 23t !p c 6n ?u ?2026$p
-		?1h ?6h ?6l ?7h ?7l ?25h ?25l ?47h ?47l ?1047h ?1049h ?1049l ?1049l ?1048h ?1048l ?12h
+		?1h ?6h ?6l ?7h ?7l ?25h ?25l ?47h ?47l ?1047h ?1049h ?1049l ?1049l ?1048h ?1048l ?12h ?69h ?69l #;#s
 		?1000;1006h ?1002h ?1003h ?1000l ?1004h ?2004h ?2004l ?2026h ?2026l ?2031h >#u <u =#;1u >4;2m >4m`),
-	[]string{"\x1b[# q"},
+	[]string{"\x1b[# q", "\x1b[?69h\x1b[#;#s", "👍🏽", "\u0d4e"},
 )
 
 func prefixed(prefix, list string) []string {
@@ -69,7 +72,7 @@ var properties = map[string]func(testing.TB, trial) string{
 func TestProperties(t *testing.T) {
 	for name, property := range properties {
 		t.Run(name, func(t *testing.T) {
-			for seed := range uint64(2000) {
+			for seed := range uint64(*seeds) {
 				r := rand.New(rand.NewPCG(seed, 0))
 				stream := strings.Join(randomWords(r, vocabulary, 1+r.IntN(80)), "")
 				cut := r.IntN(len(stream) + 1)

@@ -114,8 +114,8 @@ func (s *Screen) privateModeReport(number int) int {
 		return modeReport(true, s.origin)
 	case 47, 1047, altWithCursor:
 		return modeReport(true, s.buf == &s.alt)
-	case modeNumbers[modeResizeReports]:
-		// Only a real terminal sends them, so a program must not wait for one.
+	case modeNumbers[modeResizeReports], modeNumbers[modeMargins]:
+		// Only a real terminal sends the reports and does all that margins mean.
 		return modeReport(false, false)
 	}
 	i := slices.Index(modeNumbers[:], number)

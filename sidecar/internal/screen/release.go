@@ -83,19 +83,12 @@ func (s *Screen) Reenter() []byte {
 		p.restore()
 		return s.appendUnfinished(p.out)
 	}
-	p.inPlace(func() {
-		if s.hasOwnTabs() {
-			p.writeTabs(s.isTab)
-		}
-		if s.hasRegion() {
-			p.writeRegion()
-		}
-	})
+	p.writeSettings()
+	p.inPlace(p.writeLayout)
 	if s.origin {
 		p.writePrivateMode(originMode, true)
 		p.goTo(min(s.x, s.cols-1), s.y-s.top)
 	}
-	p.writeSettings()
 	p.writeTextModes()
 	return s.appendUnfinished(p.out)
 }

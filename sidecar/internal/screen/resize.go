@@ -15,7 +15,9 @@ func (s *Screen) Resize(cols, rows int) {
 	} else {
 		anchor := s.main.saved
 		if s.altMode != altWithCursor {
-			anchor = cursor{y: min(usedRows(s.main.rows), s.rows-1)}
+			// No cursor was kept for the main screen, so the end of its text stands in.
+			anchor.y = max(usedRows(s.main.rows)-1, 0)
+			anchor.x = len(s.main.rows[anchor.y].cells)
 		}
 		s.reflow(cols, rows, &anchor)
 		if s.altMode == altWithCursor {
@@ -29,7 +31,8 @@ func (s *Screen) Resize(cols, rows int) {
 	if cols != s.cols {
 		s.tabs = nil
 	}
-	s.cols, s.rows, s.top, s.bottom, s.afterText = cols, rows, 0, rows-1, false
+	s.cols, s.rows, s.afterText = cols, rows, false
+	s.top, s.bottom, s.margins = 0, rows-1, margins{}
 	s.sweep()
 }
 

@@ -28,7 +28,8 @@ type Screen struct {
 	// may repeat it and an emoji sequence may go on in it.
 	afterText bool
 
-	top, bottom int    // the scroll region, both included
+	top, bottom int // the scroll region, both included
+	margins     margins
 	tabs        []bool // nil until the program changes the stops
 	settings
 

@@ -155,15 +155,23 @@ func (p *painter) pushTitles() {
 
 // restore sets all that is left once the screen is drawn.
 func (p *painter) restore() {
+	p.writeSettings()
+	p.writeLayout()
+	p.placeCursor()
+	p.writeTextModes()
+}
+
+// writeLayout sets tab stops, region and margins, each of which moves the cursor.
+func (p *painter) writeLayout() {
 	if p.hasOwnTabs() {
 		p.writeTabs(p.isTab)
 	}
 	if p.hasRegion() {
-		p.writeRegion()
+		p.writef("\x1b[%d;%dr", p.top+1, p.bottom+1)
 	}
-	p.writeSettings()
-	p.placeCursor()
-	p.writeTextModes()
+	if p.hasMargins() {
+		p.writef("\x1b[%d;%ds", p.margins.left+1, p.margins.right)
+	}
 }
 
 // writeSettings sets what has no bearing on how text is drawn.

@@ -26,6 +26,17 @@ const (
 	joining                = joinsRune | joinsCluster
 )
 
+// standsAlone reports whether the rune is known to take cells of its own, wherever it comes.
+func (c runeClass) standsAlone() bool { return c == narrow || c == wide }
+
+func (c runeClass) glyph(r rune) glyph {
+	g := glyph(r)
+	if c&wide != 0 {
+		g |= glyphWide
+	}
+	return g
+}
+
 const (
 	cachedRunes = 0x20000 // the first two planes
 	joinSlots   = 512
