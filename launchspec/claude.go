@@ -1,0 +1,137 @@
+package launchspec
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A ClaudeLaunchSpec starts Claude Code.
+type ClaudeLaunchSpec struct {
+	Program
+	// MCP is how Claude starts berth's tools. Nil leaves them out.
+	MCP *MCPRecipe `json:"mcp,omitempty"`
+	// Approved names the tools that Claude may call without asking.
+	Approved []string `json:"approved,omitempty"`
+	// Pane is where Claude runs. Nil is a run outside any pane, which gets
+	// none of berth's variables or hooks.
+	Pane *PaneContext `json:"pane,omitempty"`
+	// Conversation is started or resumed, unless the arguments choose one.
+	Conversation Conversation `json:"conversation,omitzero"`
+}
+
+// Kind implements [Spec].
+func (ClaudeLaunchSpec) Kind() Kind { return Claude{} }
+
+// Plan implements [Spec].
+func (s ClaudeLaunchSpec) Plan() Plan {
+	return Plan{Program: s.Program, MCP: s.MCP, Approved: s.Approved, Pane: s.Pane, Conversation: s.Conversation}
+}
+
+// Render implements [Spec].
+//
+// Our flags stand between the profile's arguments and the person's, each as
+// one word: a flag that takes a list would otherwise swallow the prompt.
+func (s ClaudeLaunchSpec) Render(site Site) Launch {
+	launch := Launch{Dir: s.Dir, Scrubbed: environment(s, site)}
+	profile := launch.liftJSON(parseClaudeArgs(s.ProfileArgs), filepath.Join(site.FilesDir, "profile"))
+	person := launch.liftJSON(parseClaudeArgs(s.Args), filepath.Join(site.FilesDir, "given"))
+	launch.Kept = person.forRelaunch().words()
+
+	var ours []string
+	if s.Pane != nil {
+		ours = append(ours, "--plugin-dir="+launch.addClaudeHooks(site))
+	}
+	if s.MCP != nil {
+		ours = append(ours, "--mcp-config="+launch.addClaudeServer(site, *s.MCP))
+		if len(s.Approved) > 0 {
+			prefix := "mcp__" + ServerName + "__"
+			ours = append(ours, "--allowedTools="+prefix+strings.Join(s.Approved, ","+prefix))
+		}
+	}
+	if s.Conversation.Saved {
+		profile = profile.forRelaunch()
+	}
+	if !slices.Concat(profile, person).invocation().Chooses {
+		ours = append(ours, claudeConversationFlags(s.Conversation)...)
+	}
+	if mode := s.Conversation.PermissionMode; mode != "" {
+		profile, person = profile.withoutMode(), person.withoutMode()
+		ours = append(ours, "--permission-mode="+mode)
+	}
+	launch.Argv = slices.Concat([]string{s.Command}, profile.words(), ours, person.words())
+	return launch
+}
+
+func claudeConversationFlags(c Conversation) []string {
+	switch {
+	case c.ID == "":
+		return nil
+	case c.Saved:
+		return []string{"--resume=" + c.ID}
+	case c.ForkOf != "":
+		return []string{"--resume=" + c.ForkOf, "--fork-session", "--session-id=" + c.ID}
+	default:
+		return []string{"--session-id=" + c.ID}
+	}
+}
+
+// liftJSON moves inline JSON into files, where other users cannot read it as
+// they can a command line.
+func (l *Launch) liftJSON(args claudeArgs, stem string) claudeArgs {
+	lifted := 0
+	return args.mapConfigs(func(flag, value string) (string, bool) {
+		if !isInlineJSON(value) {
+			return value, true
+		}
+		lifted++
+		path := fmt.Sprintf("%s-%s-%d.json", stem, strings.TrimLeft(flag, "-"), lifted)
+		l.Files = append(l.Files, File{Path: path, Content: value, Private: true})
+		return path, true
+	})
+}
+
+// WithoutConfigs returns the spec less those values of --settings and
+// --mcp-config, files or inline JSON, for which drop reports true.
+func (s ClaudeLaunchSpec) WithoutConfigs(drop func(flag, value string) bool) ClaudeLaunchSpec {
+	keep := func(flag, value string) (string, bool) { return value, !drop(flag, value) }
+	s.ProfileArgs = parseClaudeArgs(s.ProfileArgs).mapConfigs(keep).words()
+	s.Args = parseClaudeArgs(s.Args).mapConfigs(keep).words()
+	return s
+}
+
+// Configs returns the values of --settings and --mcp-config: the paths of
+// files, and the JSON given inline.
+func (s ClaudeLaunchSpec) Configs() (files, inline []string) {
+	for _, arg := range slices.Concat(parseClaudeArgs(s.ProfileArgs), parseClaudeArgs(s.Args)) {
+		for _, value := range arg.configs() {
+			if isInlineJSON(value) {
+				inline = append(inline, value)
+			} else {
+				files = append(files, value)
+			}
+		}
+	}
+	return files, inline
+}
+
+// Claude is the kind of Claude Code.
+type Claude struct{}
+
+// Name implements [Kind].
+func (Claude) Name() string { return "claude" }
+
+// IsAgent implements [Kind].
+func (Claude) IsAgent() bool { return true }
+
+// Read implements [Kind].
+func (Claude) Read(args []string) Invocation { return parseClaudeArgs(args).invocation() }
+
+// Spec implements [Kind].
+func (Claude) Spec(p Plan) Spec {
+	return ClaudeLaunchSpec{Program: p.Program, MCP: p.MCP, Approved: p.Approved, Pane: p.Pane, Conversation: p.Conversation}
+}
+
+func (Claude) decode(data json.RawMessage) (Spec, error) { return decodeAs[ClaudeLaunchSpec](data) }

@@ -1,0 +1,117 @@
+// Package launchspec describes how a program is started under berth.
+//
+// Everything here is a pure value. A [Spec] says what to start and holds no
+// secret of berth's; [Spec.Render] turns it into arguments, an environment and
+// files, given a [Site] that only the machine running the program can supply.
+package launchspec
+
+import (
+	"io/fs"
+	"slices"
+)
+
+// A Spec is one launch of one kind of program.
+type Spec interface {
+	// Kind returns the kind of program that the spec starts.
+	Kind() Kind
+	// Plan returns what the spec was built from.
+	Plan() Plan
+	// Render works out the launch. It reads and writes nothing.
+	Render(Site) Launch
+}
+
+// A Plan is what the launch path decides, whichever program it starts.
+// [Kind.Spec] takes from it what applies to that kind.
+type Plan struct {
+	Program
+	MCP          *MCPRecipe
+	Approved     []string
+	Pane         *PaneContext
+	Conversation Conversation
+}
+
+// Program is the part that every spec has.
+type Program struct {
+	// Command is looked up on the PATH of the launcher's environment.
+	Command string `json:"command"`
+	// ProfileArgs come from the settings, and Args from the person.
+	ProfileArgs []string  `json:"profile_args,omitempty"`
+	Args        []string  `json:"args,omitempty"`
+	Dir         string    `json:"dir"`
+	Env         EnvPolicy `json:"env"`
+}
+
+// AllArgs returns the profile's arguments followed by the person's.
+func (p Program) AllArgs() []string {
+	return slices.Concat(p.ProfileArgs, p.Args)
+}
+
+// PaneContext names the pane that a program runs in.
+type PaneContext struct {
+	TabID  string `json:"tab"`
+	PaneID string `json:"pane"`
+}
+
+// A Conversation is an agent's own saved session.
+type Conversation struct {
+	ID string `json:"id,omitempty"`
+	// Saved reports that the agent has written a transcript. Before the first
+	// turn there is none, and the conversation is started, not resumed.
+	Saved bool `json:"saved,omitempty"`
+	// ForkOf is the conversation whose history this one starts from.
+	ForkOf     string `json:"fork_of,omitempty"`
+	Transcript string `json:"transcript,omitempty"`
+	// ConfigDir is the agent's configuration folder, which holds the transcript.
+	ConfigDir string `json:"config_dir,omitempty"`
+	// PermissionMode is the mode last seen in force, in the agent's own words.
+	PermissionMode string `json:"permission_mode,omitempty"`
+}
+
+// A Site is what is known only where the program runs.
+type Site struct {
+	// Environ is the launcher's environment, before the scrub.
+	Environ Environ
+	// Needed has globs for the variables that the agent's configuration names.
+	Needed []string
+	// FilesDir is a private folder for the launch's files.
+	FilesDir string
+	// Hook is the command that reports an agent's hooks to its sidecar.
+	Hook []string
+	// URL is the supervisor's address, and Token what the program shows there.
+	URL   string
+	Token Token
+	// Mark is set on every process of the launch, so that strays can be found.
+	Mark string
+}
+
+// A Launch is a rendered spec.
+type Launch struct {
+	Argv  []string
+	Dir   string
+	Files []File
+	Scrubbed
+	// Kept is the person's arguments as a relaunch takes them: without the
+	// first prompt, the choice of a conversation, or inline secrets.
+	Kept []string
+}
+
+// A File must be written, with [FileMode], before the program starts.
+type File struct {
+	Path    string
+	Content string
+	// Private marks content that came from the person and may hold secrets.
+	Private bool
+}
+
+// FileMode is the mode of every [File].
+const FileMode fs.FileMode = 0o600
+
+// A Token lets a pane's program speak to the supervisor. It prints as a
+// placeholder, so that it cannot reach a log or an error by accident.
+type Token string
+
+// String hides the token.
+func (Token) String() string { return "<token>" }
+
+// GoString hides the token from the %#v verb.
+func (t Token) GoString() string { return t.String() }
