@@ -1,0 +1,99 @@
+package sidecar
+
+import (
+	"context"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// A Client calls the sidecar that listens on Socket. Each call is a connection
+// of its own, which ends with its context.
+type Client struct{ Socket string }
+
+// Start hands the sidecar its spec, and returns once the program's process exists.
+func (c Client) Start(ctx context.Context, start Start) (Started, error) {
+	return wire.OpStart.Call(ctx, c.Socket, start)
+}
+
+// Watch calls each with every status after the numbered one, until the program
+// has exited.
+func (c Client) Watch(ctx context.Context, after uint64, each func(Status)) error {
+	return wire.OpWatch.Stream(ctx, c.Socket, wire.Watch{After: after}, func(status Status) bool {
+		each(status)
+		return status.State != Exited
+	})
+}
+
+// Stop ends the program and every process that it started.
+func (c Client) Stop(ctx context.Context) (Status, error) {
+	return wire.OpStop.Call(ctx, c.Socket, wire.None{})
+}
+
+// Environment returns what the pane was launched from.
+func (c Client) Environment(ctx context.Context) (Environment, error) {
+	return wire.OpEnviron.Call(ctx, c.Socket, wire.None{})
+}
+
+// Switch sends the terminal last typed in to another pane.
+func (c Client) Switch(ctx context.Context, paneID string) error {
+	return errorOf(wire.OpSwitch.Call(ctx, c.Socket, wire.Switch{Pane: paneID}))
+}
+
+// Resize sets the size of a pane that no terminal shows.
+func (c Client) Resize(ctx context.Context, size Size) error {
+	return errorOf(wire.OpResize.Call(ctx, c.Socket, size))
+}
+
+// Capture returns the screen as text, after that many lines of history.
+func (c Client) Capture(ctx context.Context, scrollback int, ansi bool) (string, error) {
+	return wire.OpCapture.Call(ctx, c.Socket, wire.Capture{Scrollback: scrollback, ANSI: ansi})
+}
+
+// WaitMatch waits until the screen matches a regular expression, and returns
+// the match.
+func (c Client) WaitMatch(ctx context.Context, pattern string) (string, error) {
+	return wire.OpWait.Call(ctx, c.Socket, wire.WaitScreen{Match: pattern})
+}
+
+// WaitQuiet waits until the program has written nothing for that long.
+func (c Client) WaitQuiet(ctx context.Context, pause time.Duration) error {
+	return errorOf(wire.OpWait.Call(ctx, c.Socket, wire.WaitScreen{Quiet: pause}))
+}
+
+// Send types into the pane.
+func (c Client) Send(ctx context.Context, send Send) error {
+	return errorOf(wire.OpSend.Call(ctx, c.Socket, send))
+}
+
+// Prompt submits text to the agent once it is idle.
+func (c Client) Prompt(ctx context.Context, prompt Prompt) (Prompted, error) {
+	return wire.OpPrompt.Call(ctx, c.Socket, prompt)
+}
+
+// Answer replies to the agent's permission question.
+func (c Client) Answer(ctx context.Context, allow bool) (Status, error) {
+	return wire.OpAnswer.Call(ctx, c.Socket, wire.Answer{Allow: allow})
+}
+
+// Interrupt ends the agent's turn.
+func (c Client) Interrupt(ctx context.Context) (Status, error) {
+	return wire.OpInterrupt.Call(ctx, c.Socket, wire.None{})
+}
+
+// Hook passes on what the agent gave a hook, and returns the hook's output.
+func (c Client) Hook(ctx context.Context, payload []byte) ([]byte, error) {
+	return wire.OpHook.Call(ctx, c.Socket, payload)
+}
+
+// ToolsListed says that the agent has been sent berth's tools.
+func (c Client) ToolsListed(ctx context.Context) error {
+	return errorOf(wire.OpToolsListed.Call(ctx, c.Socket, wire.None{}))
+}
+
+// StartSupervisor has the sidecar start the supervisor, unless one runs.
+func (c Client) StartSupervisor(ctx context.Context) error {
+	return errorOf(wire.OpStartSupervisor.Call(ctx, c.Socket, wire.None{}))
+}
+
+func errorOf[T any](_ T, err error) error { return err }

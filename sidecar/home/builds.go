@@ -1,0 +1,71 @@
+package home
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+)
+
+// Binary returns the path of the copy of berth that belongs to this build,
+// whether or not the copy has been made.
+func (h Home) Binary() (string, error) {
+	path, _, err := h.readSelf()
+	return path, err
+}
+
+func (h Home) readSelf() (copyPath string, content []byte, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", nil, err
+	}
+	if content, err = os.ReadFile(self); err != nil {
+		return "", nil, err
+	}
+	sum := sha256.Sum256(content)
+	return h.Path("builds", hex.EncodeToString(sum[:8]), "berth"), content, nil
+}
+
+// install keeps a copy of this binary, so that an upgrade, or the end of
+// "go run", takes nothing away from a live pane.
+func (h Home) install() (string, error) {
+	path, content, err := h.readSelf()
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return path, renameio.WriteFile(path, content, 0o700, renameio.WithTempDir(dir))
+}
+
+// PruneBuilds removes the copies of berth other than those in use.
+func (h Home) PruneBuilds(inUse []string) error {
+	lock, err := h.Lock("start")
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	entries, err := os.ReadDir(h.Path("builds"))
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		// Only the build's name is compared: the path of a running binary has
+		// its links resolved, and the state folder's may not.
+		used := func(binary string) bool { return filepath.Base(filepath.Dir(binary)) == entry.Name() }
+		if !slices.ContainsFunc(inUse, used) {
+			if err := os.RemoveAll(h.Path("builds", entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

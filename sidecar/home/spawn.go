@@ -1,0 +1,77 @@
+package home
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+
+	"github.com/berth/berth/launchspec"
+)
+
+// Internal is the hidden command under which berth runs its own parts.
+const Internal = "internal"
+
+// Spawn starts one of berth's parts in the background, listening on socket,
+// in a session of its own and with none of this process's environment.
+func (h Home) Spawn(binary, socket, part string, args ...string) (pid int, err error) {
+	listener, err := bind(socket)
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	// Nothing but the trace of a crash is written to standard error.
+	crashes, err := os.OpenFile(h.Path("crash.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	defer crashes.Close()
+
+	cmd := exec.Command(binary, append([]string{Internal, part, string(h)}, args...)...)
+	cmd.Dir = "/"
+	cmd.Env = []string{launchspec.EnvDaemon + "=" + part}
+	cmd.Stderr = crashes
+	cmd.ExtraFiles = []*os.File{listener}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return 0, fmt.Errorf("cannot start the %s: %w", part, err)
+	}
+	go func() { _ = cmd.Wait() }()
+	return cmd.Process.Pid, nil
+}
+
+// StartSupervisor starts the supervisor unless one is listening. Of several
+// processes that call it at once, one does.
+func (h Home) StartSupervisor(ctx context.Context) error {
+	if err := h.Create(); err != nil {
+		return err
+	}
+	lock, err := h.Lock("start")
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if conn, err := Dial(ctx, h.Socket()); err == nil {
+		return conn.Close()
+	}
+	binary, err := h.install()
+	if err != nil {
+		return fmt.Errorf("cannot copy berth into %s: %w", h, err)
+	}
+	withholdOpenFiles()
+	_, err = h.Spawn(binary, h.Socket(), "supervisor")
+	return err
+}
+
+// withholdOpenFiles keeps the descriptors that this process inherited from its
+// children. A supervisor that held a shell's pipe would keep it open for good.
+func withholdOpenFiles() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
+}

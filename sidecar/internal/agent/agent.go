@@ -1,0 +1,75 @@
+// Package agent is the interface between a sidecar and what is particular to
+// one agent CLI.
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// An Agent knows one CLI's files and habits.
+type Agent interface {
+	// Needed returns globs for the variables that the agent's own
+	// configuration names.
+	Needed(launchspec.Spec, launchspec.Environ) []string
+	// Prepare holds a spec against the agent's files, or refuses the launch.
+	Prepare(start wire.Start) (Prepared, error)
+	// Drive returns the driver for one launch.
+	Drive(Pane, Terminal) Driver
+	// Tested is the version of the CLI that berth is tested with.
+	Tested() string
+}
+
+// Prepared is a launch that is ready to render.
+type Prepared struct {
+	Spec launchspec.Spec
+	// Conversation is the one that the agent will run, as far as is known.
+	Conversation launchspec.Conversation
+	Warnings     []string
+}
+
+// A Driver follows one running agent, and acts on it.
+type Driver interface {
+	// Reported takes the payload of a status report in the agent's output.
+	Reported(payload string)
+	// Hook takes what the agent gave one of our hooks, and returns its output.
+	Hook(ctx context.Context, payload []byte) ([]byte, error)
+	// Exited is called once the agent's processes are gone.
+	Exited()
+
+	// Deliverable returns the text as Submit would deliver it, or why it cannot.
+	Deliverable(text string) (string, error)
+	// Submit gives an idle agent a prompt, and returns once it has taken it.
+	Submit(ctx context.Context, text string) error
+	// Answer replies to the permission question of a blocked agent.
+	Answer(ctx context.Context, allow bool) error
+	// Interrupt tells a working or blocked agent to end its turn.
+	Interrupt(ctx context.Context) error
+}
+
+// A Pane is what a driver reports to.
+type Pane interface {
+	// SetState reports the agent's state, and the question if it is blocked.
+	SetState(state wire.State, question string)
+	// Converse changes what is known of the agent's conversation.
+	Converse(change func(*launchspec.Conversation))
+	// BeginTurn is called before the model sees a prompt, and may take its
+	// time. An error is the reason for which the prompt must be turned down.
+	BeginTurn(ctx context.Context) error
+	// EndTurn is called before the state goes back to idle.
+	EndTurn(wire.Turn)
+}
+
+// A Terminal is the agent's terminal. Submit, Answer and Interrupt have it to
+// themselves.
+type Terminal interface {
+	Type(ctx context.Context, p []byte) error
+	// LastKey returns when a key last went to the agent.
+	LastKey() time.Time
+	Read(look func(*screen.Screen))
+	Await(ctx context.Context, holds func(*screen.Screen) bool) error
+}

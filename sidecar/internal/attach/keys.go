@@ -1,0 +1,57 @@
+package attach
+
+import (
+	"syscall"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// How long the start of a sequence waits for the rest. An escape alone is most
+// likely the Esc key, so it waits less than anyone can notice.
+const (
+	escapeWait   = 10 * time.Millisecond
+	sequenceWait = 250 * time.Millisecond
+)
+
+// readKeys passes the terminal's input on until the detach key. What is typed
+// after that is left for the shell.
+func (t *terminal) readKeys() {
+	buf := make([]byte, 16<<10)
+	for {
+		n, err := t.In.Read(buf)
+		if err != nil {
+			t.leave(syscall.SIGHUP)
+			return
+		}
+		if t.pass(buf[:n]) {
+			t.leave(0)
+			return
+		}
+	}
+}
+
+func (t *terminal) pass(input []byte) (detach bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.flush != nil {
+		t.flush.Stop()
+		t.flush = nil
+	}
+	input, detach = t.detector.Scan(input)
+	if len(input) > 0 {
+		t.sendLocked(wire.Input, input)
+	}
+	if held := t.detector.Holding(); held > 0 {
+		wait := sequenceWait
+		if held == 1 {
+			wait = escapeWait
+		}
+		t.flush = time.AfterFunc(wait, func() {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.sendLocked(wire.Input, t.detector.Flush())
+		})
+	}
+	return detach
+}

@@ -1,0 +1,91 @@
+package attach
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// stopPatience is how long we wait to be stopped. With no shell above us to
+// continue us, the kernel drops the signal.
+const stopPatience = 250 * time.Millisecond
+
+func (t *terminal) raw() (err error) {
+	if t.cooked, err = term.MakeRaw(int(t.In.Fd())); err != nil {
+		return fmt.Errorf("standard input is not a terminal: %w", err)
+	}
+	return nil
+}
+
+func (t *terminal) restore() {
+	if t.cooked != nil {
+		_ = term.Restore(int(t.In.Fd()), t.cooked)
+	}
+}
+
+func (t *terminal) handle(signals <-chan os.Signal) {
+	for received := range signals {
+		switch received {
+		case syscall.SIGWINCH:
+			t.send(wire.Resize, wire.JSON(SizeOf(t.In)))
+		case syscall.SIGCONT:
+			t.wake()
+		default:
+			t.leave(received.(syscall.Signal))
+		}
+	}
+}
+
+// suspend stops this process as Ctrl-Z would have, and returns after fg.
+func (t *terminal) suspend() {
+	t.restore()
+	t.setSuspended(true)
+	defer t.setSuspended(false)
+	_ = syscall.Kill(0, syscall.SIGTSTP)
+	select {
+	case <-t.continued:
+	case <-time.After(stopPatience):
+	}
+	// After bg this stops us again, until fg.
+	if t.raw() == nil {
+		t.send(wire.Resume, wire.JSON(SizeOf(t.In)))
+	}
+}
+
+func (t *terminal) setSuspended(suspended bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.suspended = suspended
+	select {
+	case <-t.continued:
+	default:
+	}
+}
+
+// wake handles SIGCONT. If the stop was not ours, a shell has had the terminal
+// meanwhile, and may have left it in its own mode.
+func (t *terminal) wake() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.suspended {
+		select {
+		case t.continued <- struct{}{}:
+		default:
+		}
+		return
+	}
+	if found, err := term.MakeRaw(int(t.In.Fd())); err == nil && !t.isRaw(found) {
+		t.sendLocked(wire.Resume, wire.JSON(SizeOf(t.In)))
+	}
+}
+
+// isRaw reports whether making the terminal raw changed nothing in found.
+func (t *terminal) isRaw(found *term.State) bool {
+	now, err := term.GetState(int(t.In.Fd()))
+	return err == nil && *now == *found
+}

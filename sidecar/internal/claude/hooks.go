@@ -1,0 +1,106 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+)
+
+// A hookEvent is what Claude gives a hook on standard input.
+type hookEvent struct {
+	Name           string `json:"hook_event_name"`
+	Conversation   string `json:"session_id"`
+	Transcript     string `json:"transcript_path"`
+	PermissionMode string `json:"permission_mode"`
+	Prompt         string `json:"prompt"`
+	Answer         string `json:"last_assistant_message"`
+	// Subagent is set when the event is not the main conversation's.
+	Subagent string `json:"agent_id"`
+}
+
+// hooks learns from Claude's hooks which conversation runs, in which mode, and
+// what the agent answered.
+type hooks struct {
+	pane agent.Pane
+	// submitted may turn a prompt down. It is told of BeginTurn's refusal.
+	submitted func(prompt string, refusal error) error
+
+	hookMu sync.Mutex
+	fired  bool
+	answer string
+	// seen is the transcript's size at the last hook.
+	seen int64
+}
+
+// Hook implements [agent.Driver].
+func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
+	var event hookEvent
+	if err := json.Unmarshal(payload, &event); err != nil {
+		return nil, fmt.Errorf("unreadable hook event: %w", err)
+	}
+	if event.Subagent != "" || !isID(event.Conversation) {
+		return nil, nil
+	}
+	h.hookMu.Lock()
+	h.fired, h.answer, h.seen = true, event.Answer, sizeOf(event.Transcript)
+	h.hookMu.Unlock()
+	h.pane.Converse(func(c *launchspec.Conversation) {
+		if c.ID != "" && c.ID != event.Conversation {
+			c.Saved, c.ForkOf = false, ""
+		}
+		c.ID, c.Transcript = event.Conversation, event.Transcript
+		c.Saved = c.Saved || hasTurns(c.Transcript)
+		if event.PermissionMode != "" {
+			c.PermissionMode = event.PermissionMode
+		}
+	})
+	if event.Name != "UserPromptSubmit" {
+		return nil, nil
+	}
+	refusal := h.submitted(event.Prompt, h.pane.BeginTurn(ctx))
+	if refusal == nil {
+		return nil, nil
+	}
+	return json.Marshal(struct {
+		Decision string `json:"decision"`
+		Reason   string `json:"reason"`
+	}{"block", "berth: " + refusal.Error()})
+}
+
+// firing reports whether Claude runs our hooks.
+func (h *hooks) firing() bool {
+	h.hookMu.Lock()
+	defer h.hookMu.Unlock()
+	return h.fired
+}
+
+func (h *hooks) takeAnswer() string {
+	h.hookMu.Lock()
+	defer h.hookMu.Unlock()
+	answer := h.answer
+	h.answer = ""
+	return answer
+}
+
+// noteSaved records that a turn was completed, so that a missing transcript is
+// from now on an error and no reason to start afresh.
+func (h *hooks) noteSaved() {
+	h.pane.Converse(func(c *launchspec.Conversation) { c.Saved = c.ID != "" })
+}
+
+// Exited implements [agent.Driver].
+func (h *hooks) Exited() {
+	h.hookMu.Lock()
+	seen := h.seen
+	h.hookMu.Unlock()
+	h.pane.Converse(func(c *launchspec.Conversation) {
+		c.Saved = c.Saved || hasTurns(c.Transcript)
+		if mode := modeSince(c.Transcript, seen); mode != "" {
+			c.PermissionMode = mode
+		}
+	})
+}

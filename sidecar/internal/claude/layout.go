@@ -1,0 +1,76 @@
+package claude
+
+import (
+	"strings"
+
+	"github.com/berth/berth/sidecar/internal/screen"
+)
+
+const (
+	// pointer opens the input box, and marks the chosen line of a dialog. A
+	// terminal without Unicode gets plainPointer.
+	pointer, plainPointer = "❯", ">"
+	rule                  = "─"
+	// indent is the width of the pointer and the space after it.
+	indent = 2
+)
+
+// An inputBox is Claude's prompt: lines between two rules, with the cursor in them.
+type inputBox struct {
+	// text leaves out the faint suggestion that an empty box may show.
+	text string
+	// atStart is set when the box has one line, and the cursor is at its start.
+	atStart bool
+}
+
+func readBox(s *screen.Screen) (box inputBox, found bool) {
+	x, y, _ := s.Cursor()
+	_, rows := s.Size()
+	opens := func(y int) string { return s.Row(y)[0].Text }
+	top, bottom := y, y
+	for top > 0 && opens(top) == " " {
+		top--
+	}
+	for bottom++; bottom < rows && opens(bottom) == " "; {
+		bottom++
+	}
+	if top == 0 || bottom == rows || opens(top-1) != rule || opens(bottom) != rule ||
+		opens(top) != pointer && opens(top) != plainPointer || x < indent {
+		return box, false
+	}
+	box.atStart = bottom == top+1 && x == indent
+	for y := top; y < bottom; y++ {
+		cells := s.Row(y)[indent:]
+		// The cursor is drawn over the suggestion's first letter.
+		if box.atStart && len(cells) > 1 && (cells[0].Faint || cells[1].Faint) {
+			break
+		}
+		box.text += textOf(cells) + "\n"
+	}
+	box.text = strings.TrimSpace(box.text)
+	return box, true
+}
+
+// chosenOption returns the option that a dialog's pointer is on, such as
+// "1. Yes", or "" if no dialog shows.
+func chosenOption(s *screen.Screen) string {
+	if _, inBox := readBox(s); inBox {
+		return ""
+	}
+	_, y, _ := s.Cursor()
+	line := strings.TrimSpace(textOf(s.Row(y)))
+	for _, mark := range []string{pointer, plainPointer} {
+		if option, ok := strings.CutPrefix(line, mark); ok {
+			return strings.TrimSpace(option)
+		}
+	}
+	return ""
+}
+
+func textOf(cells []screen.Cell) string {
+	var text strings.Builder
+	for _, cell := range cells {
+		text.WriteString(cell.Text)
+	}
+	return text.String()
+}

@@ -1,0 +1,172 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/berth/berth/sidecar/internal/screen"
+)
+
+const (
+	// drawLag is how far Claude's screen may be behind a key or a report.
+	drawLag = 300 * time.Millisecond
+	// boxPatience is how long the input box has to show up empty.
+	boxPatience = 2 * time.Second
+	// submitPatience is how long Claude has to take a prompt that was typed.
+	submitPatience = 30 * time.Second
+	// doublePress is the time within which a second Ctrl-C makes Claude exit.
+	doublePress = time.Second
+)
+
+var (
+	errDraft = errors.New("its input box holds a draft, which the prompt would be mixed with; submit or clear the draft first")
+	errNoBox = errors.New("it shows a menu or a dialog in place of its input box; attach, or send Escape, to close that first")
+)
+
+// A delivery is a prompt on its way. Its fields are guarded by the tui's mu.
+type delivery struct {
+	text string
+	// working and verified are set by the status report and by the hook.
+	working, verified bool
+	result            chan error
+}
+
+// confirm ends the delivery once every signal that can come has come.
+func (d *delivery) confirm(hooksFire bool) {
+	if d.working && (d.verified || !hooksFire) {
+		d.end(nil)
+	}
+}
+
+func (d *delivery) end(err error) {
+	select {
+	case d.result <- err:
+	default:
+	}
+}
+
+// Submit implements [agent.Driver].
+func (t *tui) Submit(ctx context.Context, text string) error {
+	if err := t.clearBox(ctx); err != nil {
+		return err
+	}
+	if err := t.terminal.Type(ctx, pastes(text)); err != nil {
+		return err
+	}
+	// Enter must not reach a dialog that has opened meanwhile.
+	typed := t.sees(ctx, submitPatience, func(s *screen.Screen) bool {
+		box, ok := readBox(s)
+		return ok && !box.atStart
+	})
+	if report, _ := t.lastReport(); !typed || report.State == "blocked" {
+		return errors.New("its input box went away while the text was typed; the text may be there, not submitted")
+	}
+
+	d := &delivery{text: text, result: make(chan error, 1)}
+	t.setDelivery(d, "")
+	err := t.press(ctx, "Enter")
+	if err == nil {
+		select {
+		case err = <-d.result:
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case <-time.After(submitPatience):
+			err = errors.New("the text was typed, but the agent has not taken it; it may be in the input box")
+		}
+	}
+	t.setDelivery(nil, text)
+	return err
+}
+
+func (t *tui) setDelivery(d *delivery, delivered string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.delivery, t.delivered = d, delivered
+}
+
+// submitted is the last check: the hook shows the prompt as the model would
+// get it, and can still turn it down.
+func (t *tui) submitted(prompt string, refusal error) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	d := t.delivery
+	if d == nil {
+		t.delivered = ""
+		return refusal
+	}
+	if refusal == nil && prompt != d.text {
+		refusal = fmt.Errorf("Claude's input box changed the text at %q, so it was not sent", firstDifference(d.text, prompt)) //nolint:staticcheck // A name.
+	}
+	if refusal != nil {
+		d.end(refusal)
+		return refusal
+	}
+	d.verified = true
+	d.confirm(true)
+	return nil
+}
+
+func firstDifference(want, got string) string {
+	for i, r := range want {
+		if other, _ := utf8.DecodeRuneInString(got[min(i, len(got)):]); other != r {
+			rest := []rune(want[i:])
+			return string(rest[:min(len(rest), 20)])
+		}
+	}
+	return "its end"
+}
+
+// clearBox makes sure that the input box is there and empty.
+func (t *tui) clearBox(ctx context.Context) error {
+	t.mu.Lock()
+	lastKey, ours := t.terminal.LastKey(), ""
+	touched := t.cutShort || lastKey.After(t.began)
+	if t.cutShort {
+		// Esc puts the prompt back in the box, a moment after the report.
+		lastKey, ours = latest(lastKey, t.reported), t.delivered
+	}
+	t.mu.Unlock()
+	if touched {
+		time.Sleep(time.Until(lastKey.Add(drawLag)))
+	}
+
+	var box inputBox
+	var found bool
+	empty := func(s *screen.Screen) bool {
+		box, found = readBox(s)
+		return found && box.atStart && (box.text == "" || !touched)
+	}
+	if t.sees(ctx, boxPatience, func(s *screen.Screen) bool { return empty(s) || found && box.shows(ours) }) && !box.atStart {
+		time.Sleep(time.Until(t.erased.Add(doublePress)))
+		t.erased = time.Now()
+		if err := t.press(ctx, "C-c"); err != nil {
+			return err
+		}
+	}
+	switch {
+	case t.sees(ctx, drawLag, empty), t.erased.After(lastKey) && t.sees(ctx, boxPatience, empty):
+		return nil
+	case found:
+		return errDraft
+	default:
+		return errNoBox
+	}
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// shows reports whether the box holds that prompt, or as much of its end as fits.
+func (b inputBox) shows(prompt string) bool {
+	const enough = 200
+	shown, whole := strings.Join(strings.Fields(b.text), ""), strings.Join(strings.Fields(prompt), "")
+	return whole != "" && len(shown) >= min(len(whole), enough) && strings.HasSuffix(whole, shown)
+}

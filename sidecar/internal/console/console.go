@@ -1,0 +1,141 @@
+// Package console is a pane's terminal: the PTY of the program that runs now,
+// the screen that it drew, and the clients attached to it. A console outlasts
+// its programs, so clients stay attached from one launch to the next.
+package console
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+const (
+	// scrollback is how many lines of history the screen keeps.
+	scrollback = 10000
+	// clientPatience bounds the wait for a client that was said to be coming.
+	clientPatience = 5 * time.Second
+)
+
+// An Owner hears what happens on a console. It must not call back into it.
+type Owner interface {
+	// Reported takes the payload of an OSC 7501, the Program Status Protocol.
+	Reported(payload string)
+	// Clients is called when a client comes or goes. shownIn names the panes
+	// that clients run in.
+	Clients(count int, shownIn []string)
+	// Continue is called when a suspended program should run again.
+	Continue()
+}
+
+// A Console is one pane's terminal.
+type Console struct {
+	owner Owner
+	input input
+	// first is clients[0], and suspended is set while the program is stopped.
+	// Each key is checked against them, without a lock.
+	first     atomic.Pointer[client]
+	suspended atomic.Bool
+
+	// out orders what clients receive and guards the fields below it. It is
+	// held while a slow terminal takes its time, and taken before mu.
+	out sync.Mutex
+	// clients is in order of last use: the first sets the size.
+	clients  []*client
+	ending   *wire.Ending
+	attached chan struct{} // closed by the first client
+	served   sync.WaitGroup
+
+	mu         sync.Mutex
+	screen     *screen.Screen
+	size       wire.Size
+	tty        *os.File
+	lastOutput time.Time
+	changed    chan struct{} // made by the first to wait, closed by the next change
+}
+
+// New returns a console with no program.
+func New(owner Owner, size wire.Size) *Console {
+	size = size.Usable()
+	return &Console{
+		owner:      owner,
+		attached:   make(chan struct{}),
+		screen:     screen.New(size.Cols, size.Rows, scrollback),
+		size:       size,
+		lastOutput: time.Now(),
+	}
+}
+
+// Resize sets the size of a console that no terminal shows.
+func (c *Console) Resize(size wire.Size) error {
+	c.out.Lock()
+	defer c.out.Unlock()
+	if len(c.clients) > 0 {
+		return errors.New("the terminal that shows it sets its size")
+	}
+	c.resize(size)
+	return nil
+}
+
+func (c *Console) resize(size wire.Size) {
+	size = size.Usable()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if size == c.size {
+		return
+	}
+	c.size = size
+	c.screen.Resize(size.Cols, size.Rows)
+	if c.tty != nil {
+		setSize(c.tty, size)
+	}
+	c.touch()
+}
+
+// touch wakes those who wait for the screen. The caller holds mu.
+func (c *Console) touch() {
+	c.lastOutput = time.Now()
+	if c.changed != nil {
+		close(c.changed)
+		c.changed = nil
+	}
+}
+
+// Read calls look with the screen, which it must not keep.
+func (c *Console) Read(look func(*screen.Screen)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	look(c.screen)
+}
+
+// draw returns bytes that the screen makes.
+func (c *Console) draw(from func(*screen.Screen) []byte) []byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return from(c.screen)
+}
+
+// Capture returns the screen as text, after that many lines of history.
+func (c *Console) Capture(history int, ansi bool) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if ansi {
+		return c.screen.ANSI(history)
+	}
+	return c.screen.Text(history)
+}
+
+// Last returns the screen with that many lines of history, to be kept after
+// the console is gone.
+func (c *Console) Last(history int) *wire.Screen {
+	return &wire.Screen{
+		Text:    c.Capture(history, false),
+		ANSI:    c.Capture(history, true),
+		Visible: strings.Count(c.Capture(0, false), "\n"),
+	}
+}

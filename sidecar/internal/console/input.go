@@ -1,0 +1,221 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// queueLimit is how far input may run ahead of a program that reads none.
+	queueLimit = 1 << 20
+	// typingPatience is how long Type waits for a program to take any input.
+	typingPatience = 5 * time.Second
+	// pieceSize keeps each write short, so that a slow reader shows progress.
+	pieceSize = 512
+)
+
+// errNoProgram occurs when input is sent between two launches, or after the last.
+var errNoProgram = errors.New("no program is running")
+
+// input is the way to the program. Nothing that writes to it blocks on the
+// program while holding a lock, so output flows while input is stuck.
+type input struct {
+	// typist is held by whoever types on berth's behalf.
+	typist sync.Mutex
+
+	mu         sync.Mutex
+	master     *os.File
+	ownsStatus bool
+	// queue is what the kernel has not taken yet. moved is closed whenever
+	// some of it goes, and is nil while nothing is being written.
+	queue []byte
+	moved chan struct{}
+	// held keeps clients' keys while berth types.
+	holding bool
+	held    []byte
+	// line counts the bytes since the last end of a line.
+	line    int
+	lastKey time.Time
+}
+
+func (in *input) connect(master *os.File, ownsStatus bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.master, in.ownsStatus, in.queue, in.line = master, ownsStatus, nil, 0
+}
+
+// answer replies to a query. A program that asks without reading loses some.
+func (in *input) answer(reply []byte) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.queue) < queueLimit {
+		in.put(reply)
+	}
+}
+
+// fromClient passes on what a terminal sent. It waits while the queue is full.
+func (in *input) fromClient(p []byte, typed bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.ownsStatus {
+		// A terminal that knows the status protocol answers after we did.
+		p = withoutStatusAnswer(p)
+	}
+	if in.holding {
+		in.held = append(in.held, p...)
+		return
+	}
+	if typed {
+		in.lastKey = time.Now()
+	}
+	in.put(p)
+	for len(in.queue) > queueLimit {
+		moved := in.moved
+		in.mu.Unlock()
+		<-moved
+		in.mu.Lock()
+	}
+}
+
+// put writes what the kernel takes at once, and queues the rest. The caller
+// holds mu.
+func (in *input) put(p []byte) {
+	if in.master == nil || len(p) == 0 {
+		return
+	}
+	_, in.line = lineLengths(in.line, p)
+	if in.moved == nil {
+		control(in.master, func(fd int) {
+			n, _ := unix.Write(fd, p)
+			p = p[max(n, 0):]
+		})
+	}
+	in.queue = append(in.queue, p...)
+	if len(in.queue) > 0 && in.moved == nil {
+		in.moved = make(chan struct{})
+		go in.drain()
+	}
+}
+
+func (in *input) drain() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for len(in.queue) > 0 {
+		master := in.master
+		in.mu.Unlock()
+		err := whenWritable(master, func(fd int) error {
+			in.mu.Lock()
+			defer in.mu.Unlock()
+			if in.master != master {
+				return nil
+			}
+			n, err := unix.Write(fd, in.queue[:min(len(in.queue), pieceSize)])
+			in.queue = in.queue[max(n, 0):]
+			return err
+		})
+		in.mu.Lock()
+		if err != nil && in.master == master {
+			in.queue = nil
+		}
+		close(in.moved)
+		in.moved = make(chan struct{})
+	}
+	in.queue, in.moved = nil, nil
+}
+
+// whenWritable calls write until it does not return EAGAIN.
+func whenWritable(file *os.File, write func(fd int) error) error {
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var writeErr error
+	err = raw.Write(func(fd uintptr) bool {
+		writeErr = write(int(fd))
+		return !errors.Is(writeErr, unix.EAGAIN)
+	})
+	return errors.Join(err, writeErr)
+}
+
+// lineLengths returns the longest and the last line, once p has been added to
+// a line of that many bytes. Ctrl-C, Ctrl-D and Ctrl-U end a line too.
+func lineLengths(line int, p []byte) (longest, last int) {
+	for {
+		end := bytes.IndexAny(p, "\r\n\x03\x04\x15")
+		if end < 0 {
+			return max(longest, line+len(p)), line + len(p)
+		}
+		longest, line, p = max(longest, line+end), 0, p[end+1:]
+	}
+}
+
+// Exclusively runs do while no one else types. Keys from clients wait, and
+// are passed on afterwards.
+func (c *Console) Exclusively(do func() error) error {
+	in := &c.input
+	in.typist.Lock()
+	defer in.typist.Unlock()
+	in.mu.Lock()
+	in.holding = true
+	in.mu.Unlock()
+	defer func() {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		if len(in.held) > 0 && typed(in.held) {
+			in.lastKey = time.Now()
+		}
+		in.put(in.held)
+		in.holding, in.held = false, nil
+	}()
+	return do()
+}
+
+// Type writes p to the program, and returns once the kernel has all of it. It
+// is called within Exclusively.
+func (c *Console) Type(ctx context.Context, p []byte) error {
+	in := &c.input
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	master := in.master
+	if master == nil {
+		return errNoProgram
+	}
+	if longest, _ := lineLengths(in.line, p); longest > longestLine && canonical(master) {
+		return fmt.Errorf("the program reads whole lines, and the terminal would cut a line of %d bytes at %d", longest, longestLine)
+	}
+	in.lastKey = time.Now()
+	in.put(p)
+	for len(in.queue) > 0 {
+		moved, stuck := in.moved, true
+		in.mu.Unlock()
+		select {
+		case <-moved:
+			stuck = false
+		case <-time.After(typingPatience):
+		case <-ctx.Done():
+		}
+		in.mu.Lock()
+		if left := min(len(in.queue), len(p)); stuck && left > 0 {
+			in.queue = in.queue[:len(in.queue)-left]
+			return fmt.Errorf("the program is not reading; it was sent only the first %d of %d bytes", len(p)-left, len(p))
+		}
+	}
+	if in.master != master {
+		return errNoProgram
+	}
+	return nil
+}
+
+// LastKey returns when a key last went to the program.
+func (c *Console) LastKey() time.Time {
+	c.input.mu.Lock()
+	defer c.input.mu.Unlock()
+	return c.input.lastKey
+}

@@ -1,0 +1,62 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// openPTY returns a PTY whose master end has deadlines.
+func openPTY(size wire.Size) (master, tty *os.File, err error) {
+	blocking, tty, err := pty.Open()
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot open a terminal: %w", err)
+	}
+	defer blocking.Close()
+	// The runtime polls only a file that is non-blocking when it is made.
+	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		err = unix.SetNonblock(fd, true)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, tty.Close())
+	}
+	master = os.NewFile(uintptr(fd), blocking.Name())
+	setSize(master, size)
+	// Without IUTF8, Backspace would erase one byte of a character.
+	if modes, err := unix.IoctlGetTermios(int(tty.Fd()), getTermios); err == nil {
+		modes.Iflag |= unix.IUTF8
+		_ = unix.IoctlSetTermios(int(tty.Fd()), setTermios, modes)
+	}
+	return master, tty, nil
+}
+
+// control runs do with the file's descriptor, unless the file is closed.
+// File.Fd would put it back in blocking mode.
+func control(file *os.File, do func(fd int)) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { do(int(fd)) })
+	}
+}
+
+func setSize(master *os.File, size wire.Size) {
+	control(master, func(fd int) {
+		_ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{
+			Col: uint16(size.Cols), Row: uint16(size.Rows), Xpixel: uint16(size.Width), Ypixel: uint16(size.Height),
+		})
+	})
+}
+
+// canonical reports whether the kernel edits lines for the program.
+func canonical(master *os.File) (on bool) {
+	control(master, func(fd int) {
+		modes, err := unix.IoctlGetTermios(fd, getTermios)
+		on = err == nil && modes.Lflag&unix.ICANON != 0
+	})
+	return on
+}

@@ -1,0 +1,117 @@
+package pane
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// journalLength is how many changes a supervisor can miss and still hear of
+// each. Every entry is the whole status, so missing more loses only history.
+const journalLength = 256
+
+// A journal numbers the changes of a pane's status.
+type journal struct {
+	mu      sync.Mutex
+	entries []wire.Status
+	changed chan struct{}
+}
+
+func newJournal() *journal {
+	return &journal{
+		entries: []wire.Status{{Seq: 1, State: wire.Starting, Since: time.Now()}},
+		changed: make(chan struct{}),
+	}
+}
+
+func (j *journal) current() wire.Status {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.entries[len(j.entries)-1]
+}
+
+// update adds an entry if change makes a difference. Exited is final.
+func (j *journal) update(change func(*wire.Status)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	last := j.entries[len(j.entries)-1]
+	next := last
+	change(&next)
+	if last.State == wire.Exited || reflect.DeepEqual(next, last) {
+		return
+	}
+	next.Seq = last.Seq + 1
+	if next.State != last.State {
+		next.Since = time.Now()
+	}
+	j.entries = append(j.entries[max(len(j.entries)-journalLength, 0):], next)
+	close(j.changed)
+	j.changed = make(chan struct{})
+}
+
+// follow shows see each status after the numbered one, until it reports true.
+func (j *journal) follow(ctx context.Context, after uint64, see func(wire.Status) bool) (wire.Status, error) {
+	for {
+		over := ctx.Err()
+		j.mu.Lock()
+		entries, changed := j.entries, j.changed
+		j.mu.Unlock()
+		if i := slices.IndexFunc(entries, func(s wire.Status) bool { return s.Seq > after && see(s) }); i >= 0 {
+			return entries[i], nil
+		}
+		last := entries[len(entries)-1]
+		if after = max(after, last.Seq); over != nil {
+			return last, context.Cause(ctx)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// await returns once the status holds, now or later.
+func (j *journal) await(ctx context.Context, holds func(wire.Status) bool) (wire.Status, error) {
+	return j.follow(ctx, j.current().Seq-1, holds)
+}
+
+// savedStatus is the file in which a sidecar leaves what it alone knows.
+type savedStatus struct {
+	Version int         `json:"version"`
+	Status  wire.Status `json:"status"`
+}
+
+func statusPath(h home.Home, pane string) string {
+	return filepath.Join(h.PaneDir(pane), "status.json")
+}
+
+func (p *pane) save(status wire.Status) {
+	content, err := json.Marshal(savedStatus{wire.Version, status.Storable()})
+	if err == nil {
+		err = renameio.WriteFile(statusPath(p.home, p.id), content, 0o600, renameio.WithTempDir(p.home.PaneDir(p.id)))
+	}
+	if err != nil {
+		p.log.Warn("sidecar.save_failed", "error", err)
+	}
+}
+
+// LastStatus returns the status that a pane's sidecar saved last.
+func LastStatus(h home.Home, pane string) (wire.Status, bool) {
+	var saved savedStatus
+	content, err := os.ReadFile(statusPath(h, pane))
+	ok := err == nil && json.Unmarshal(content, &saved) == nil
+	return saved.Status, ok
+}
+
+// ForgetStatus removes what an earlier sidecar of the pane saved.
+func ForgetStatus(h home.Home, pane string) { _ = os.Remove(statusPath(h, pane)) }

@@ -1,0 +1,156 @@
+// Package wire is the protocol of a sidecar's socket.
+//
+// A connection carries one call: a line of JSON each way, both with the
+// protocol's version. Watch then goes on with more lines, and Attach with
+// binary frames. Unknown fields and frames are skipped, so the version changes
+// only when an old peer would misread a message.
+package wire
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+
+	"github.com/berth/berth/sidecar/home"
+)
+
+// Version is the version of the protocol that this build speaks.
+const Version = 1
+
+// ErrGone occurs when no sidecar listens, or it ends in the middle of a call.
+var ErrGone = errors.New("its sidecar is gone")
+
+// An Error is a sidecar's refusal.
+type Error struct {
+	Message string `json:"message"`
+	// HeldBy names the pane that runs the conversation that was asked for.
+	HeldBy string `json:"held_by,omitempty"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// A Message is one line on the socket.
+type Message struct {
+	Version int             `json:"version"`
+	Op      string          `json:"op,omitempty"`
+	Body    json.RawMessage `json:"body,omitempty"`
+	Error   *Error          `json:"error,omitempty"`
+}
+
+// A Conn is a connection to or from a sidecar.
+type Conn struct {
+	net.Conn
+	reader *bufio.Reader
+	frame  []byte
+}
+
+// NewConn wraps a connection.
+func NewConn(conn net.Conn) *Conn { return &Conn{Conn: conn, reader: bufio.NewReader(conn)} }
+
+// Read reads what follows the messages and frames taken so far.
+func (c *Conn) Read(p []byte) (int, error) { return c.reader.Read(p) }
+
+// Receive reads one message.
+func (c *Conn) Receive() (Message, error) {
+	var message Message
+	line, err := c.reader.ReadBytes('\n')
+	if err != nil {
+		return message, fmt.Errorf("%w: %w", ErrGone, err)
+	}
+	return message, json.Unmarshal(line, &message)
+}
+
+// Reply sends a result, or the error if there is one.
+func (c *Conn) Reply(body any, err error) error {
+	if err == nil {
+		return c.send("", body)
+	}
+	refusal := &Error{Message: err.Error()}
+	if cause, ok := errors.AsType[*Error](err); ok {
+		refusal.HeldBy = cause.HeldBy
+	}
+	return json.NewEncoder(c).Encode(Message{Version: Version, Error: refusal})
+}
+
+func (c *Conn) send(op string, body any) error {
+	raw, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(c).Encode(Message{Version: Version, Op: op, Body: raw})
+}
+
+// An Op is one kind of call, with the types of its request and its result.
+type Op[Request, Result any] string
+
+// Call makes the call and returns its result. Ending ctx cancels it.
+func (op Op[Request, Result]) Call(ctx context.Context, socket string, request Request) (result Result, err error) {
+	err = op.Stream(ctx, socket, request, func(first Result) bool {
+		result = first
+		return false
+	})
+	return result, err
+}
+
+// Stream makes the call, and passes on results until each returns false.
+func (op Op[Request, Result]) Stream(ctx context.Context, socket string, request Request, each func(Result) bool) error {
+	conn, err := op.Open(ctx, socket, request)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	for {
+		result, err := op.Result(conn)
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil || !each(result) {
+			return err
+		}
+	}
+}
+
+// Open sends the request, and leaves the connection to the caller.
+func (op Op[Request, Result]) Open(ctx context.Context, socket string, request Request) (*Conn, error) {
+	raw, err := home.Dial(ctx, socket)
+	if ctx.Err() != nil && err != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrGone, err)
+	}
+	conn := NewConn(raw)
+	if err := conn.send(string(op), request); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("%w: %w", ErrGone, err)
+	}
+	return conn, nil
+}
+
+// Result reads the next result of the call.
+func (Op[Request, Result]) Result(conn *Conn) (result Result, err error) {
+	message, err := conn.Receive()
+	if err != nil {
+		return result, err
+	}
+	if message.Error != nil {
+		return result, message.Error
+	}
+	return result, json.Unmarshal(message.Body, &result)
+}
+
+// UntilClosed returns a context that ends when the caller hangs up. Nothing
+// else may read the connection afterwards.
+func (c *Conn) UntilClosed(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		_, _ = io.Copy(io.Discard, c)
+		cancel()
+	}()
+	return ctx
+}

@@ -1,0 +1,152 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/berth/berth/launchspec"
+)
+
+// None is the request or result of a call that has none.
+type None struct{}
+
+// The calls. One that returns a Status returns the pane's status afterwards.
+const (
+	OpStart     Op[Start, Started]     = "start"
+	OpWatch     Op[Watch, Status]      = "watch"
+	OpStop      Op[None, Status]       = "stop"
+	OpEnviron   Op[None, Environment]  = "environ"
+	OpAttach    Op[Attach, None]       = "attach"
+	OpSwitch    Op[Switch, None]       = "switch"
+	OpResize    Op[Size, None]         = "resize"
+	OpCapture   Op[Capture, string]    = "capture"
+	OpWait      Op[WaitScreen, string] = "wait"
+	OpSend      Op[Send, None]         = "send"
+	OpPrompt    Op[Prompt, Prompted]   = "prompt"
+	OpAnswer    Op[Answer, Status]     = "answer"
+	OpInterrupt Op[None, Status]       = "interrupt"
+
+	// The rest come from inside the pane.
+	OpHook            Op[[]byte, []byte] = "hook"
+	OpToolsListed     Op[None, None]     = "tools-listed"
+	OpStartSupervisor Op[None, None]     = "start-supervisor"
+)
+
+// Start hands a sidecar its spec.
+type Start struct {
+	Spec launchspec.Envelope `json:"spec"`
+	// Environ and Umask are the launcher's.
+	Environ launchspec.Environ `json:"environ"`
+	Umask   int                `json:"umask"`
+	Token   launchspec.Token   `json:"token"`
+	Mark    string             `json:"mark"`
+	Size    Size               `json:"size"`
+	// Relaunch is set when the pane has run before.
+	Relaunch bool `json:"relaunch,omitempty"`
+	// ClientComing holds the program's output back until a terminal attaches,
+	// so that the terminal sees all of it and answers its queries.
+	ClientComing bool `json:"client_coming,omitempty"`
+	// StopIdleAfter ends an agent that is idle and detached for so long.
+	StopIdleAfter time.Duration `json:"stop_idle_after,omitempty"`
+}
+
+// Started says that the program's process exists.
+type Started struct {
+	Status Status `json:"status"`
+	// Tools reports whether the agent was given the recipe.
+	Tools bool `json:"tools"`
+	// Kept is the person's arguments as a relaunch takes them.
+	Kept     []string `json:"kept,omitempty"`
+	Withheld []string `json:"withheld,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Watch asks for every status after the one numbered After, as they come.
+type Watch struct {
+	After uint64 `json:"after"`
+}
+
+// Environment is what a pane was launched from.
+type Environment struct {
+	Environ launchspec.Environ `json:"environ"`
+	Umask   int                `json:"umask"`
+	// Removed names the variables that the pane's program did not get.
+	Removed []string `json:"removed,omitempty"`
+}
+
+// Attach connects a terminal.
+type Attach struct {
+	Size Size `json:"size"`
+	// Inside names the pane that the client itself runs in, if any.
+	Inside string `json:"inside,omitempty"`
+	// SSHAgent is the client's SSH_AUTH_SOCK.
+	SSHAgent string `json:"ssh_agent,omitempty"`
+}
+
+// Switch sends the terminal last typed in to another pane.
+type Switch struct {
+	Pane string `json:"pane"`
+}
+
+// Capture asks for the screen, after that many lines of history.
+type Capture struct {
+	Scrollback int  `json:"scrollback,omitempty"`
+	ANSI       bool `json:"ansi,omitempty"`
+}
+
+// WaitScreen waits until the screen matches a regular expression, and returns
+// the match; or, with no expression, until output pauses for Quiet.
+type WaitScreen struct {
+	Match string        `json:"match,omitempty"`
+	Quiet time.Duration `json:"quiet,omitempty"`
+}
+
+// Send types into the pane: Text as it is, and then Keys by name.
+type Send struct {
+	Text string   `json:"text,omitempty"`
+	Keys []string `json:"keys,omitempty"`
+	// UnlessBlocked refuses to type while the agent asks a question.
+	UnlessBlocked bool `json:"unless_blocked,omitempty"`
+}
+
+// Prompt submits text to an agent once it is idle.
+type Prompt struct {
+	Text string `json:"text"`
+	// Wait asks for the end of the turn. UntilBlocked also ends the wait when
+	// the agent asks a question.
+	Wait         bool `json:"wait,omitempty"`
+	UntilBlocked bool `json:"until_blocked,omitempty"`
+	// Timeout bounds the wait for an idle agent and for the turn, together.
+	// It never cuts the typing short.
+	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+// Prompted is the result of a Prompt.
+type Prompted struct {
+	Status    Status `json:"status"`
+	Delivered bool   `json:"delivered"`
+	TimedOut  bool   `json:"timed_out,omitempty"`
+	// Turn is set when the turn was waited for, and ended.
+	Turn *Turn `json:"turn,omitempty"`
+}
+
+// An Outcome is how a turn ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Done        Outcome = "done"
+	Failed      Outcome = "failed"
+	Interrupted Outcome = "interrupted"
+)
+
+// A Turn is the end of an agent's work on one prompt.
+type Turn struct {
+	Outcome Outcome `json:"outcome"`
+	// Answer is the agent's last message, or the error of a failed turn.
+	Answer string `json:"answer"`
+}
+
+// Answer replies to an agent's permission question.
+type Answer struct {
+	Allow bool `json:"allow"`
+}

@@ -1,0 +1,76 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/berth/berth/launchspec"
+)
+
+// A State is what a pane's program is doing.
+type State string
+
+// An agent goes through all states but Running, which is a plain program's.
+const (
+	Starting State = "starting"
+	Idle     State = "idle"
+	Working  State = "working"
+	Blocked  State = "blocked"
+	Running  State = "running"
+	Exited   State = "exited"
+)
+
+// A Status is all that a sidecar reports of its pane. Each change is numbered,
+// so that a supervisor can ask for the ones that it missed.
+type Status struct {
+	Seq   uint64    `json:"seq"`
+	State State     `json:"state"`
+	Since time.Time `json:"since"`
+	// Question is what a blocked agent asks. It may quote a secret, so it is
+	// never stored.
+	Question     string                  `json:"question,omitempty"`
+	PID          int                     `json:"pid,omitempty"`
+	Conversation launchspec.Conversation `json:"conversation,omitzero"`
+	// Suspended is set while the program is stopped, as after Ctrl-Z.
+	Suspended bool `json:"suspended,omitempty"`
+	// Clients counts the attached terminals. ShownIn names the panes among them.
+	Clients  int      `json:"clients,omitempty"`
+	ShownIn  []string `json:"shown_in,omitempty"`
+	ExitCode *int     `json:"exit_code,omitempty"`
+	// LastScreen comes with the state Exited. It is never stored either.
+	LastScreen *Screen `json:"last_screen,omitempty"`
+}
+
+// Storable returns the status without what must not reach the disk.
+func (s Status) Storable() Status {
+	s.Question, s.LastScreen = "", nil
+	return s
+}
+
+// A Screen is the end of a program's output, with and without its colours.
+type Screen struct {
+	Text string `json:"text"`
+	ANSI string `json:"ansi"`
+	// Visible is how many of the last lines are on the screen itself.
+	Visible int `json:"visible"`
+}
+
+// A Size is a terminal's size, in cells and, if it tells, in pixels.
+type Size struct {
+	Cols   int `json:"cols"`
+	Rows   int `json:"rows"`
+	Width  int `json:"width,omitempty"`
+	Height int `json:"height,omitempty"`
+}
+
+// LargestSide is the most columns or rows that a pane has.
+const LargestSide = 2000
+
+// Usable returns the size within bounds. A terminal that reports no size gets
+// the one that a pane without a terminal has.
+func (s Size) Usable() Size {
+	if s.Cols <= 0 || s.Rows <= 0 {
+		return Size{Cols: 120, Rows: 40}
+	}
+	s.Cols, s.Rows = min(s.Cols, LargestSide), min(s.Rows, LargestSide)
+	return s
+}

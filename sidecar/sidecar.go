@@ -1,0 +1,85 @@
+// Package sidecar runs and dials the process that holds one pane: its PTY, its
+// program's process tree, its screen and its launcher's environment.
+//
+// A sidecar decides nothing. It is handed a spec, and goes on by itself when
+// the supervisor or the terminal goes away.
+package sidecar
+
+import (
+	"context"
+	"os"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/attach"
+	"github.com/berth/berth/sidecar/internal/job"
+	"github.com/berth/berth/sidecar/internal/keys"
+	"github.com/berth/berth/sidecar/internal/pane"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// Run is the main function of the process that [Spawn] starts.
+func Run(h home.Home, paneID string) error { return pane.Run(h, paneID) }
+
+// Lead is the main function of the process that a sidecar starts to lead its
+// program's terminal session.
+func Lead() error { return job.Lead() }
+
+// Spawn starts the sidecar of a pane, which then waits for [Client.Start].
+// binary is berth's own.
+func Spawn(h home.Home, binary, paneID string) (pid int, err error) {
+	if err := os.MkdirAll(h.PaneDir(paneID), 0o700); err != nil {
+		return 0, err
+	}
+	pane.ForgetStatus(h, paneID)
+	return h.Spawn(binary, h.PaneSocket(paneID), "sidecar", paneID)
+}
+
+// Bury cleans up after a sidecar that is gone, and returns the last status that
+// it saved, if any. mark is its last launch's.
+func Bury(h home.Home, paneID, mark string) (Status, bool) {
+	status, ok := pane.LastStatus(h, paneID)
+	if status.State != Exited {
+		job.Sweep(mark)
+	}
+	return status, ok
+}
+
+// Render renders a spec as the sidecar of a pane would, without a token.
+func Render(spec launchspec.Spec, h home.Home, binary, paneID string, environ launchspec.Environ) launchspec.Launch {
+	site := pane.Site(h, paneID, binary)
+	site.Environ = environ
+	return pane.Render(spec, site)
+}
+
+// LookPath finds a command as a shell in dir with that environment would.
+func LookPath(command string, environ launchspec.Environ, dir string) (string, error) {
+	return job.LookPath(command, environ, dir)
+}
+
+// TestedVersion returns the version of an agent that berth is tested with, or
+// "" for a plain program.
+func TestedVersion(kind launchspec.Kind) string {
+	if agent := pane.AgentOf(kind); agent != nil {
+		return agent.Tested()
+	}
+	return ""
+}
+
+// Attach shows a pane on a terminal, until the person detaches or the pane's
+// program exits.
+func Attach(ctx context.Context, h home.Home, paneID string, options AttachOptions) (AttachResult, error) {
+	return attach.Run(ctx, h, paneID, options)
+}
+
+// CheckDetachKey reports why a name cannot be [AttachOptions.DetachKey].
+func CheckDetachKey(name string) error {
+	_, err := keys.ParseDetachKey(name)
+	return err
+}
+
+// SizeOf returns the size of a terminal, or zero if the file is none.
+func SizeOf(terminal *os.File) Size { return attach.SizeOf(terminal) }
+
+// ErrGone occurs when no sidecar listens, or it ends in the middle of a call.
+var ErrGone = wire.ErrGone
