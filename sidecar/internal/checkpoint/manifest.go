@@ -1,0 +1,144 @@
+package checkpoint
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha1"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+)
+
+// A kind is what stands at a path. The numbers are part of the format.
+type kind uint8
+
+const (
+	absent kind = iota
+	file
+	symlink
+	folder
+	// ignored is there, but is none of our business, and nor is anything below it.
+	ignored
+	// unkept is a file that is too large or unreadable. We can only tell
+	// whether it changed.
+	unkept
+)
+
+// A blob names content in the object store.
+type blob [sha1.Size]byte
+
+func (b blob) String() string { return hex.EncodeToString(b[:]) }
+
+func (b blob) MarshalText() ([]byte, error) { return []byte(b.String()), nil }
+
+func (b *blob) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(b)) {
+		return fmt.Errorf("%q is no object id", text)
+	}
+	_, err := hex.Decode(b[:], text)
+	return err
+}
+
+// A state is all that an undo restores of a path.
+type state struct {
+	Kind kind        `json:"kind"`
+	Mode fs.FileMode `json:"mode,omitempty"`
+	Size int64       `json:"size,omitempty"`
+	Blob blob        `json:"blob,omitzero"`
+}
+
+func (s state) hasContent() bool { return s.Kind == file || s.Kind == symlink }
+
+// An entry is a path's state as a scan found it.
+type entry struct {
+	state
+	// stamp digests the inode's number and times: while it stays the same, so
+	// does the content.
+	stamp uint64
+	// fresh voids that promise: the file could have changed again within the
+	// same tick of the file system's clock.
+	fresh bool
+}
+
+// A manifest is the working folder at one moment, by relative path.
+type manifest map[string]entry
+
+// compare returns the edits that lead from one manifest to the other, with
+// each folder ahead of what it holds.
+func compare(before, after manifest) []edit {
+	var edits []edit
+	for path, is := range after {
+		was := before[path]
+		if was.Kind == ignored || was.Kind == absent && is.Kind == ignored {
+			continue
+		}
+		if was.state != is.state || is.Kind == unkept && was.stamp != is.stamp {
+			edits = append(edits, edit{filename(path), was.state, is.state})
+		}
+	}
+	for path, was := range before {
+		if was.Kind != ignored && after[path].Kind == absent {
+			edits = append(edits, edit{Path: filename(path), Before: was.state})
+		}
+	}
+	sortEdits(edits)
+	return edits
+}
+
+func sortEdits(edits []edit) {
+	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.Path, b.Path) })
+}
+
+// On disk a manifest is its format and count, then for each entry the fixed
+// fields and a path that ends in NUL. JSON would take longer than the scan.
+const (
+	headerSize = 4 + 4
+	fixedSize  = 1 + 4 + 8 + 8 + 1 + sha1.Size
+)
+
+func (m manifest) save(path string) error {
+	order := binary.LittleEndian
+	data := make([]byte, 0, headerSize+len(m)*(fixedSize+48))
+	data = order.AppendUint32(order.AppendUint32(data, format), uint32(len(m)))
+	for name, e := range m {
+		data = order.AppendUint32(append(data, byte(e.Kind)), uint32(e.Mode))
+		data = order.AppendUint64(order.AppendUint64(data, uint64(e.Size)), e.stamp)
+		if data = append(data, 0); e.fresh {
+			data[len(data)-1] = 1
+		}
+		data = append(append(append(data, e.Blob[:]...), name...), 0)
+	}
+	return replaceFile(path, data)
+}
+
+func loadManifest(path string) (manifest, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	order := binary.LittleEndian
+	damaged := fmt.Errorf("the manifest %s is damaged, or from a newer berth", path)
+	if len(data) < headerSize || order.Uint32(data) != format {
+		return nil, damaged
+	}
+	count := int(order.Uint32(data[4:]))
+	m := make(manifest, min(count, len(data)/fixedSize))
+	for data = data[headerSize:]; len(data) > fixedSize; {
+		name, rest, ended := bytes.Cut(data[fixedSize:], []byte{0})
+		if !ended || len(name) == 0 {
+			return nil, damaged
+		}
+		m[string(name)] = entry{
+			state{kind(data[0]), fs.FileMode(order.Uint32(data[1:])), int64(order.Uint64(data[5:])), blob(data[22:])},
+			order.Uint64(data[13:]), data[21] != 0,
+		}
+		data = rest
+	}
+	if len(m) != count {
+		return nil, damaged
+	}
+	return m, nil
+}

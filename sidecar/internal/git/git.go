@@ -1,0 +1,127 @@
+// Package git runs git on behalf of a pane: with the pane's environment, a
+// deadline and no terminal, and without the person's hooks or fsmonitor.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/job"
+)
+
+// deadline is long, because checking out a large repository is slow. Callers
+// in a hurry bring a context of their own.
+const deadline = 5 * time.Minute
+
+// A Git runs git in one folder.
+type Git struct {
+	path, dir string
+	environ   launchspec.Environ
+	options   []string
+}
+
+// Find looks git up on environ's PATH, to run it in dir.
+func Find(environ launchspec.Environ, dir string) (Git, error) {
+	path, err := job.LookPath("git", environ, dir)
+	if err != nil {
+		return Git{}, fmt.Errorf("%w; install git", err)
+	}
+	g := Git{path: path, dir: dir, environ: slices.DeleteFunc(slices.Clone(environ), redirects)}
+	// Without optional locks, a command that only reads never rewrites the index.
+	g = g.Env("GIT_OPTIONAL_LOCKS", "0").Env("GIT_TERMINAL_PROMPT", "0")
+	return g.Config("core.hooksPath=/dev/null", "core.fsmonitor=false"), nil
+}
+
+// redirects reports whether a variable would point git at another repository,
+// as those do that git sets for a hook or an alias.
+func redirects(entry string) bool {
+	switch name, _, _ := strings.Cut(entry, "="); name {
+	case "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX",
+		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_NAMESPACE",
+		"GIT_CONFIG", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE":
+		return true
+	}
+	return false
+}
+
+// In returns a Git that runs in dir.
+func (g Git) In(dir string) Git {
+	g.dir = dir
+	return g
+}
+
+// Env returns a Git that runs with one more variable.
+func (g Git) Env(name, value string) Git {
+	g.environ = g.environ.With(name, value)
+	return g
+}
+
+// Config returns a Git in which these name=value settings win over any file.
+func (g Git) Config(settings ...string) Git {
+	g.options = slices.Clone(g.options)
+	for _, setting := range settings {
+		g.options = append(g.options, "-c", setting)
+	}
+	return g
+}
+
+// Run returns what git printed, less one final newline, even if git failed.
+func (g Git) Run(ctx context.Context, args ...string) (string, error) {
+	return g.Feed(ctx, "", args...)
+}
+
+// Feed is Run with input.
+func (g Git) Feed(ctx context.Context, input string, args ...string) (string, error) {
+	var out strings.Builder
+	err := g.Stream(ctx, strings.NewReader(input), &out, args...)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+// Stream runs git between a reader and a writer, either of which may be nil.
+func (g Git) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, deadline)
+	defer cancel()
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, g.path, slices.Concat(g.options, args)...)
+	cmd.Dir, cmd.Env = g.dir, g.environ
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &complaint
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	// SIGTERM lets git remove its lock files, and the group holds its helpers.
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = 5 * time.Second
+	err := cmd.Run()
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("git %s: %w", args[0], ctx.Err())
+	}
+	said := strings.Join(strings.Fields(strings.TrimPrefix(complaint.String(), "fatal: ")), " ")
+	if said == "" {
+		return fmt.Errorf("git %s: %w", args[0], err)
+	}
+	return fmt.Errorf("git %s: %s (%w)", args[0], said, err)
+}
+
+// Exited reports whether err is git exiting with that code.
+func Exited(err error, code int) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == code
+}
+
+// Split returns the records in the output of a command that was given -z.
+func Split(output string) []string {
+	if output == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(output, "\x00"), "\x00")
+}

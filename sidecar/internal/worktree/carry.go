@@ -1,0 +1,163 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/berth/berth/sidecar/internal/git"
+)
+
+// A change is a line of git status: how a path differs in the index from HEAD,
+// and in the working tree from the index.
+type change struct {
+	staged, unstaged byte
+	path             string
+}
+
+func status(ctx context.Context, g git.Git, options ...string) ([]change, error) {
+	out, err := g.Run(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames"}, options...)...)
+	if err != nil {
+		return nil, err
+	}
+	var changes []change
+	for _, line := range git.Split(out) {
+		changes = append(changes, change{line[0], line[1], line[3:]})
+	}
+	return changes, nil
+}
+
+// gone reports whether the working tree has no file for the change. In a
+// conflict, a D speaks of one side of the merge instead.
+func (c change) gone() bool {
+	return c.unstaged == 'D' && c.staged != 'U' || c.staged == 'D' && c.unstaged == ' '
+}
+
+// carryChanges makes the index and the files of the worktree at top differ
+// from its HEAD as those of source do. It copies entries and bytes, since a
+// patch would be at the mercy of filters and line endings.
+func carryChanges(ctx context.Context, g git.Git, source, top, branch string) error {
+	changes, err := status(ctx, g, "--untracked-files=all", "--ignore-submodules=dirty")
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	if err := checkApart(ctx, g, changes, branch); err != nil {
+		return err
+	}
+	if err := copyFiles(source, top, changes); err != nil {
+		return fmt.Errorf("copying the uncommitted changes: %w", err)
+	}
+	return copyIndex(ctx, g, g.In(top), changes)
+}
+
+// checkApart refuses changes that would overwrite the branch's own, as git
+// switch does.
+func checkApart(ctx context.Context, g git.Git, changes []change, branch string) error {
+	out, err := g.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "HEAD", "refs/heads/"+branch, "--")
+	differs := map[string]bool{}
+	for _, name := range git.Split(out) {
+		differs[name] = true
+	}
+	for _, c := range changes {
+		if differs[c.path] {
+			return fmt.Errorf("%q has uncommitted changes, and differs on that branch; commit them, or name a new branch", c.path)
+		}
+	}
+	return err
+}
+
+func copyIndex(ctx context.Context, from, to git.Git, changes []change) error {
+	head, err := from.Run(ctx, "rev-parse", "HEAD")
+	if err != nil {
+		return err
+	}
+	var entries, intended strings.Builder
+	staged := map[string]bool{}
+	for _, c := range changes {
+		if c.staged != ' ' && c.staged != '?' {
+			staged[c.path] = true
+			// Mode 0 removes the entry, whatever the id.
+			fmt.Fprintf(&entries, "0 %s\t%s\x00", head, c.path)
+		} else if c.unstaged == 'A' {
+			fmt.Fprintf(&intended, ":(literal)%s\x00", c.path)
+		}
+	}
+	index, err := from.Run(ctx, "ls-files", "--stage", "-z")
+	if err != nil {
+		return err
+	}
+	for _, entry := range git.Split(index) {
+		if _, name, _ := strings.Cut(entry, "\t"); staged[name] {
+			entries.WriteString(entry + "\x00")
+		}
+	}
+	if _, err = to.Feed(ctx, entries.String(), "update-index", "-z", "--index-info"); err != nil || intended.Len() == 0 {
+		return err
+	}
+	_, err = to.Env("GIT_LITERAL_PATHSPECS", "0").Feed(ctx, intended.String(),
+		"add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return err
+}
+
+func copyFiles(source, top string, changes []change) error {
+	to, err := os.OpenRoot(top)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	// Everything goes before anything comes, as a file may replace a folder.
+	for _, c := range changes {
+		for name := c.path; name != "." && to.Remove(name) == nil; {
+			name = path.Dir(name)
+		}
+	}
+	for _, c := range changes {
+		// git names a nested repository with a slash, and does not look inside.
+		if !c.gone() && !strings.HasSuffix(c.path, "/") {
+			if err := copyFile(path.Join(source, c.path), to, c.path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func copyFile(source string, to *os.Root, name string) error {
+	info, err := os.Lstat(source)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := to.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	switch info.Mode().Type() {
+	case fs.ModeDir: // a submodule
+		return to.MkdirAll(name, 0o777)
+	case fs.ModeSymlink:
+		target, err := os.Readlink(source)
+		if err != nil {
+			return err
+		}
+		return to.Symlink(target, name)
+	case 0:
+		in, err := os.Open(source)
+		if err != nil {
+			return err
+		}
+		defer in.Close()
+		out, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(out, in)
+		return errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close())
+	}
+	return nil
+}
