@@ -1,0 +1,107 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A record is the part of a line that places it in the conversation.
+type record struct {
+	Type   string `json:"type"`
+	ID     string `json:"uuid"`
+	Parent string `json:"parentUuid"`
+	// Compacted stands in for the parent of a compaction, which has none: it is
+	// the last record of what was summarised.
+	Compacted string `json:"logicalParentUuid"`
+	// Sidechain marks a subagent's record.
+	Sidechain bool `json:"isSidechain"`
+	Meta      bool `json:"isMeta"`
+	Summary   bool `json:"isCompactSummary"`
+
+	// PromptSource is missing from commands, tool results and the marks of interrupts.
+	PromptSource string `json:"promptSource"`
+	Origin       struct {
+		Kind string `json:"kind"`
+	} `json:"origin"`
+
+	// Leaf and Explicit belong to a leafMark.
+	Leaf     string `json:"leafUuid"`
+	Explicit bool   `json:"explicit"`
+}
+
+// A leafMark names the end of the live branch. Only an explicit one wins over
+// the last record.
+type leafMark struct {
+	Type         string `json:"type"`
+	Leaf         string `json:"leafUuid"`
+	Explicit     bool   `json:"explicit"`
+	Conversation string `json:"sessionId"`
+}
+
+const leafMarkType = "last-prompt"
+
+func parseRecord(line []byte) (record, error) {
+	var r record
+	err := json.Unmarshal(line, &r)
+	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err != nil && !isMismatch:
+		return r, fmt.Errorf("it is not JSON: %w", err)
+	case r.Type == "":
+		return r, errors.New("it is not a record with a type")
+	case isMismatch && (r.isMessage() || r.ID != "" || r.Type == leafMarkType):
+		// Bookkeeping, on the other hand, may use these names as it likes.
+		return r, fmt.Errorf("its %s is an unexpected %s", mismatch.Field, mismatch.Value)
+	case r.isMessage() && r.ID == "":
+		return r, errors.New("the message has no uuid")
+	}
+	return r, nil
+}
+
+func (r record) isMessage() bool { return r.Type == "user" || r.Type == "assistant" }
+
+// turn returns the turn that the record on this line opens, or nil.
+func (r record) turn(line []byte) (*Turn, error) {
+	fromPerson := r.PromptSource != "" && r.PromptSource != "system" && cmp.Or(r.Origin.Kind, "human") == "human"
+	if r.Type != "user" || !fromPerson || r.Meta || r.Summary {
+		return nil, nil
+	}
+	var prompt struct {
+		ID      string    `json:"promptId"`
+		At      time.Time `json:"timestamp"`
+		Message struct {
+			Content text `json:"content"`
+		} `json:"message"`
+	}
+	if err := json.Unmarshal(line, &prompt); err != nil {
+		return nil, fmt.Errorf("the prompt is unreadable: %w", err)
+	}
+	return &Turn{ID: cmp.Or(prompt.ID, r.ID), Prompt: string(prompt.Message.Content), At: prompt.At}, nil
+}
+
+// A text is the words of a message, whose content is a string or a list of blocks.
+type text string
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (t *text) UnmarshalJSON(data []byte) error {
+	if !bytes.HasPrefix(data, []byte("[")) {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	var blocks []struct {
+		Text string `json:"text"`
+	}
+	err := json.Unmarshal(data, &blocks)
+	var parts []string
+	for _, block := range blocks {
+		if block.Text != "" {
+			parts = append(parts, block.Text)
+		}
+	}
+	*t = text(strings.Join(parts, "\n"))
+	return err
+}

@@ -1,0 +1,86 @@
+// Package transcript reads Claude Code's transcripts, and makes the copies that
+// undo and fork resume. It never changes a file that exists.
+//
+// A transcript has one JSON record on each line, and grows at its end. The
+// records of the conversation form a tree, each naming its parent; the others
+// are Claude's bookkeeping. A resume follows one branch, the live one.
+package transcript
+
+import (
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+	"time"
+)
+
+// A Transcript is a conversation as its file was when it was read.
+type Transcript struct {
+	path  string
+	turns []Turn
+	// cuts[n] is where the history with n turns ends.
+	cuts []cut
+}
+
+// A Turn is a prompt, with all that follows it up to the next one.
+type Turn struct {
+	// ID is what hooks report as prompt_id, or else the id of the prompt's record.
+	ID     string
+	Prompt string
+	At     time.Time
+}
+
+// A prefix is the start of a file, up to the end of some line.
+type prefix struct {
+	size     int64
+	checksum uint32
+}
+
+func (p *prefix) extend(line []byte) {
+	p.size += int64(len(line))
+	p.checksum = crc32.Update(p.checksum, crc32.IEEETable, line)
+}
+
+// A cut is a history: the lines that hold it, and its last record. The leaf is
+// empty if there is nothing to resume.
+type cut struct {
+	prefix
+	leaf string
+}
+
+// Read reads a transcript, which Claude may be writing: a half-written last
+// line is ignored. For anything else that it cannot understand, the error names
+// the line.
+func Read(path string) (*Transcript, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the transcript: %w", err)
+	}
+	defer file.Close()
+	tree, err := readTree(file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the transcript %s: %w", path, err)
+	}
+	branch, err := tree.liveBranch()
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the transcript %s: %w", path, err)
+	}
+
+	t := &Transcript{path: path}
+	leaf, resumable := "", false
+	for _, n := range branch {
+		if n.turn != nil {
+			t.turns, t.cuts = append(t.turns, *n.turn), append(t.cuts, cut{n.before, leaf})
+		}
+		if resumable = resumable || n.turn != nil || n.fromModel; resumable {
+			leaf = n.id
+		}
+	}
+	t.cuts = append(t.cuts, cut{tree.whole, leaf})
+	return t, nil
+}
+
+// Turns returns the prompts that were given on the live branch, oldest first
+// and across compactions. Commands, the messages that Claude writes to itself
+// and a prompt that joined a running turn belong to the turn before them.
+func (t *Transcript) Turns() []Turn { return slices.Clone(t.turns) }
