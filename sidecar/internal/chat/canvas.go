@@ -1,0 +1,159 @@
+package chat
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/clipperhouse/displaywidth"
+)
+
+const (
+	pasteOn, pasteOff = "\x1b[?2004h", "\x1b[?2004l"
+	// Between these a terminal shows nothing, so that a frame does not flicker.
+	frameStart, frameEnd = "\x1b[?2026h", "\x1b[?2026l"
+	eraseRow             = "\x1b[2K"
+	eraseRest            = "\x1b[J"
+)
+
+// A style is the parameters of an SGR sequence.
+type style string
+
+const (
+	plain   style = ""
+	bold    style = "1"
+	faint   style = "2"
+	accent  style = "36"
+	warning style = "1;33"
+)
+
+// A row is a line of the terminal, in pieces of one style each.
+type row []piece
+
+type piece struct {
+	style style
+	text  string
+}
+
+// text leaves out the blanks at the end, as the canvas does: terminals differ
+// in whether those count when they reflow.
+func (r row) text() string {
+	var text strings.Builder
+	for _, p := range r {
+		text.WriteString(p.text)
+	}
+	return strings.TrimRight(text.String(), " ")
+}
+
+// A canvas writes finished rows above a footer, which it replaces.
+type canvas struct {
+	out        io.Writer
+	colour     bool
+	cols, rows int
+
+	// finished holds the rows that the next draw writes for good.
+	finished []byte
+	// shown is the footer on the terminal, whose top is climb rows above the
+	// cursor. After a resize it is stale.
+	shown footer
+	climb int
+	stale bool
+}
+
+// width leaves the last column to the cursor, so the terminal never wraps a row.
+func (c *canvas) width() int { return c.cols - 1 }
+
+// emit drops errors: a terminal that is gone is for its owner to notice.
+func (c *canvas) emit(output string) { _, _ = io.WriteString(c.out, output) }
+
+func (c *canvas) finish(r row) {
+	c.finished = append(c.appendRow(c.finished, r), "\r\n"...)
+}
+
+// resize works out where the terminal's reflow has put the footer's top.
+func (c *canvas) resize(cols, rows int) {
+	const narrowest = len(indent) + 3 // a mark, a wide character and the cursor
+	c.cols, c.rows, c.stale = max(cols, narrowest), max(rows, 1), true
+	c.climb = 0
+	for y, r := range c.shown.rows {
+		if y == c.shown.y {
+			c.climb += breaksIn(displaywidth.TruncateString(r.text(), c.shown.x+1, ""), c.cols)
+			break
+		}
+		c.climb += breaksIn(r.text(), c.cols) + 1
+	}
+}
+
+// breaksIn counts how often a terminal wraps the text.
+func breaksIn(text string, cols int) (breaks int) {
+	x := 0
+	for g := displaywidth.StringGraphemes(text); g.Next(); {
+		if x += g.Width(); x > cols {
+			breaks, x = breaks+1, g.Width()
+		}
+	}
+	return breaks
+}
+
+func (c *canvas) draw(f footer) {
+	for y, r := range f.rows {
+		f.rows[y] = r.fit(c.width())
+	}
+	same := f.x == c.shown.x && f.y == c.shown.y && slices.EqualFunc(f.rows, c.shown.rows, slices.Equal)
+	if same && !c.stale && len(c.finished) == 0 {
+		return
+	}
+	frame := appendMove([]byte(frameStart+"\r"), c.climb, 'A')
+	frame = append(frame, c.finished...)
+	for y, r := range f.rows {
+		if y > 0 {
+			frame = append(frame, "\r\n"...)
+		}
+		frame = c.appendRow(frame, r)
+	}
+	if len(f.rows) == 0 {
+		// tmux takes an erasure from the top left corner for a page to keep.
+		frame = appendMove(append(frame, eraseRow...), 1, 'C')
+	}
+	frame = append(frame, eraseRest+"\r"...)
+	frame = appendMove(appendMove(frame, len(f.rows)-1-f.y, 'A'), f.x, 'C')
+	c.emit(string(frame) + frameEnd)
+	c.finished, c.shown, c.climb, c.stale = nil, f, f.y, false
+}
+
+func appendMove(frame []byte, cells int, direction byte) []byte {
+	if cells <= 0 {
+		return frame
+	}
+	return fmt.Appendf(frame, "\x1b[%d%c", cells, direction)
+}
+
+func (c *canvas) appendRow(frame []byte, r row) []byte {
+	frame = append(frame, eraseRow...)
+	for _, p := range r.fit(c.width()) {
+		if c.colour && p.style != plain {
+			frame = fmt.Appendf(frame, "\x1b[%sm%s\x1b[m", p.style, p.text)
+		} else {
+			frame = append(frame, p.text...)
+		}
+	}
+	return frame
+}
+
+// fit returns the row without blanks at its end, and cut to that width.
+func (r row) fit(width int) row {
+	whole := r.text()
+	kept := displaywidth.TruncateString(whole, width, "…")
+	var fitted row
+	for i, p := range r {
+		n := len(p.text)
+		if i == len(r)-1 || !strings.HasPrefix(kept, p.text) {
+			n = len(kept)
+		}
+		if n > 0 {
+			fitted, kept = append(fitted, piece{p.style, kept[:n]}), kept[n:]
+		}
+	}
+	return fitted
+}

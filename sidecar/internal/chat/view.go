@@ -1,0 +1,221 @@
+// Package chat draws a conversation on a terminal and reads the person's keys.
+// It knows no agent and no protocol.
+//
+// The view is inline. What is finished is written once and scrolls away into
+// the terminal's own history; only the last few rows, with the prompt line, are
+// ever drawn again.
+package chat
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Actions is what the person's keys ask for. The view holds no lock when it
+// calls one, and it must not block.
+type Actions interface {
+	// Submit may come while a turn runs. The prompt shows as queued until it is
+	// given to [View.Prompt].
+	Submit(text string)
+	// Answer leaves the question up until [View.Ask] withdraws it.
+	Answer(allow bool)
+	Interrupt()
+	// Suspend finds the prompt line taken off the terminal, for the shell.
+	// [View.Resize] brings it back, as does any key or output.
+	Suspend()
+	Quit()
+}
+
+// A View is a chat on one terminal. It is safe for concurrent use.
+type View struct {
+	actions Actions
+
+	mu     sync.Mutex
+	canvas canvas
+	closed bool
+
+	// speaker is who wrote last, and gap whether the last finished row is blank.
+	speaker speaker
+	gap     bool
+	// unfinished is the last row of the agent's text, which may still grow.
+	unfinished string
+
+	working, asking bool
+	queued          []string
+	// question is the open one, which is buried once other output follows it.
+	question string
+	buried   bool
+
+	decoder decoder
+	draft   editor
+	// stirred is when a question appeared or a key came, whichever was later.
+	stirred time.Time
+	// inputs counts the calls of Keys, so that a timer can tell that it is stale.
+	inputs int
+}
+
+// A speaker is a kind of output. A blank row parts one kind from the next.
+type speaker int
+
+const (
+	nobody speaker = iota
+	agent
+	tool
+	notice
+)
+
+// New draws an empty chat on out, a terminal in raw mode whose cursor is on an
+// empty line. Without colour it sets no attribute either.
+func New(out io.Writer, cols, rows int, colour bool, actions Actions) *View {
+	v := &View{actions: actions, canvas: canvas{out: out, colour: colour}, gap: true}
+	v.canvas.emit(pasteOn)
+	v.Resize(cols, rows)
+	return v
+}
+
+// update makes a change, and shows it in one write.
+func (v *View) update(change func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.closed {
+		change()
+		v.canvas.draw(v.footer())
+	}
+}
+
+// Resize draws the view anew, once the terminal has reflowed to that size.
+func (v *View) Resize(cols, rows int) {
+	v.update(func() {
+		v.canvas.resize(cols, rows)
+		v.flow("")
+	})
+}
+
+// Prompt echoes a prompt that was submitted, by anyone.
+func (v *View) Prompt(text string) {
+	v.update(func() {
+		if i := slices.Index(v.queued, text); i >= 0 {
+			v.queued = v.queued[i+1:]
+		} else {
+			v.queued = nil // Their fate is not known any more.
+		}
+		v.turnTo(nobody)
+		v.paragraph(promptMark, accent, bold, text)
+	})
+}
+
+// Text adds to what the agent says.
+func (v *View) Text(delta string) {
+	v.update(func() {
+		delta = printable(strings.ReplaceAll(delta, "\r", ""))
+		if v.speaker != agent {
+			if delta = strings.TrimLeft(delta, "\n"); delta == "" {
+				return
+			}
+			v.turnTo(agent)
+		}
+		v.flow(delta)
+	})
+}
+
+// Tool shows a tool call, cut to one line.
+func (v *View) Tool(name, detail string) {
+	v.update(func() {
+		v.turnTo(tool)
+		v.finish(row{{accent, toolMark}, {bold, oneLine(name)}, {faint, " " + oneLine(detail)}})
+	})
+}
+
+// Ask puts a question that y or n answers; "" withdraws it. The question is
+// shown whole however long it is, since its end may be what matters.
+func (v *View) Ask(question string) {
+	v.update(func() {
+		if v.asking = question != ""; v.asking {
+			v.stirred = time.Now()
+			v.turnTo(nobody)
+			v.paragraph(questionMark, warning, plain, question)
+			v.question, v.buried = oneLine(question), false
+		}
+	})
+}
+
+// Busy tells whether a turn runs, which is when Esc and Ctrl-C interrupt.
+func (v *View) Busy(working bool) {
+	v.update(func() {
+		if v.working = working; !working {
+			v.endText()
+		}
+	})
+}
+
+// Note shows what is not the agent's own word: an error, an interruption, a
+// line of standard error.
+func (v *View) Note(text string) {
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	v.update(func() {
+		if v.speaker != tool { // A failed call's note stays with the calls.
+			v.turnTo(notice)
+		}
+		v.paragraph(noteMark, warning, faint, text)
+	})
+}
+
+// Close removes the prompt line and resets the terminal's modes. The view
+// ignores all calls after it.
+func (v *View) Close() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.closed {
+		v.closed = true
+		v.endText()
+		v.canvas.draw(footer{})
+		v.canvas.emit(pasteOff)
+	}
+}
+
+// flow wraps more of the agent's text, and finishes all rows but the last.
+func (v *View) flow(delta string) {
+	text := v.unfinished + delta
+	spans := wrap(text, v.canvas.width())
+	last := len(spans) - 1
+	for _, s := range spans[:last] {
+		v.finish(row{{plain, s.of(text)}})
+	}
+	v.unfinished = text[spans[last].start:]
+}
+
+func (v *View) endText() {
+	if v.unfinished != "" {
+		v.flow("\n")
+	}
+	if v.speaker == agent {
+		v.speaker = nobody
+	}
+}
+
+func (v *View) turnTo(next speaker) {
+	v.endText()
+	if (next != v.speaker || next == nobody) && !v.gap {
+		v.finish(nil)
+	}
+	v.speaker = next
+}
+
+// paragraph writes text behind a mark, with its further rows indented.
+func (v *View) paragraph(mark string, markStyle, textStyle style, text string) {
+	text = printable(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
+	for _, s := range wrap(text, v.canvas.width()-len(indent)) {
+		v.finish(row{{markStyle, mark}, {textStyle, s.of(text)}})
+		mark = indent
+	}
+}
+
+func (v *View) finish(r row) {
+	v.canvas.finish(r)
+	v.gap, v.buried = r.text() == "", true
+}
