@@ -1,0 +1,178 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/chat"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// A stream drives Claude over stream-json. All that it reports comes from
+// Claude's output, so it needs no hook to fire.
+type stream struct {
+	*hooks
+	view *chat.View
+	// drained is closed once all of Claude's output has been acted on.
+	drained chan struct{}
+
+	mu     sync.Mutex
+	outbox outbox
+	// greeting is the id of the request whose reply makes Claude ready.
+	greeting     string
+	ready, ended bool
+	// turn is nil between turns.
+	turn *streamTurn
+	// questions are answered in order. A subagent in the background may ask one
+	// between turns.
+	questions []question
+	// streamed is the id of the last message whose text came in pieces.
+	streamed string
+}
+
+// A streamTurn is a turn that has not ended.
+type streamTurn struct {
+	// waiting is the id of our prompt, until Claude says that it has started on it.
+	waiting string
+	// stopping is set once the turn has been told to end.
+	stopping bool
+	// refusal is why a hook turned the prompt down, which Claude calls a success.
+	refusal string
+}
+
+var errStreamEnded = errors.New("the agent has exited")
+
+// Chat returns the driver for one launch in the chat lane, given Claude's
+// standard input and output. It shows the conversation in view, the prompts
+// that it submits included.
+func (Agent) Chat(pane agent.Pane, view *chat.View, stdin io.Writer, stdout io.Reader) agent.Driver {
+	s := &stream{view: view, drained: make(chan struct{}), outbox: outbox{to: stdin}}
+	s.hooks = &hooks{pane: pane, submitted: s.submitted}
+	s.greeting = s.outbox.request("initialize")
+	go s.read(stdout)
+	return s
+}
+
+// Reported implements [agent.Driver]. Without a terminal Claude sends no reports.
+func (*stream) Reported(string) {}
+
+// Exited implements [agent.Driver].
+func (s *stream) Exited() {
+	<-s.drained
+	s.locate()
+}
+
+// Deliverable implements [agent.Driver]. In this lane a leading "!" or "/" is
+// text like any other.
+func (*stream) Deliverable(text string) (string, error) {
+	switch {
+	case strings.TrimSpace(strings.ReplaceAll(text, "\uFEFF", "")) == "":
+		return "", errors.New("the text is empty")
+	case !utf8.ValidString(text):
+		return "", errors.New("the text is not valid UTF-8")
+	default:
+		return text, nil
+	}
+}
+
+// Submit implements [agent.Driver].
+func (s *stream) Submit(ctx context.Context, text string) error {
+	// With hooks on, it is the prompt's hook that begins the turn.
+	if !s.firing() {
+		if err := s.pane.BeginTurn(ctx); err != nil {
+			return err
+		}
+	}
+	written, err := s.post(text)
+	if err != nil {
+		return err
+	}
+	select {
+	case err := <-written:
+		return err
+	case <-s.drained:
+		return errStreamEnded
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s *stream) post(text string) (written <-chan error, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		return nil, errStreamEnded
+	}
+	// If Claude has just begun a turn of its own, the two count as one.
+	s.turn = &streamTurn{waiting: newID()}
+	s.view.Prompt(text)
+	s.publish()
+	return s.outbox.prompt(s.turn.waiting, text), nil
+}
+
+func (s *stream) submitted(_ string, refusal error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if refusal != nil && s.turn != nil {
+		s.turn.refusal = refusal.Error()
+	}
+	return refusal
+}
+
+// Answer implements [agent.Driver]. It allows only this once, and a denial ends
+// the turn, as Esc does in the terminal lane.
+func (s *stream) Answer(_ context.Context, allow bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case len(s.questions) == 0:
+		return errors.New("the agent asks nothing")
+	case allow:
+		s.outbox.decide(s.questions[0].id, decision{Behavior: "allow"})
+		s.withdraw(func(q question) bool { return q.id == s.questions[0].id })
+	default:
+		s.stop()
+	}
+	return nil
+}
+
+// Interrupt implements [agent.Driver].
+func (s *stream) Interrupt(context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stop()
+	return nil
+}
+
+// stop ends the turn, and denies every question: one from the background would
+// outlive the turn.
+func (s *stream) stop() {
+	if s.turn != nil {
+		s.turn.stopping = true
+		s.outbox.request("interrupt")
+	}
+	for _, q := range s.questions {
+		s.outbox.decide(q.id, decision{Behavior: "deny", Message: "The user rejected this tool use.", Interrupt: true})
+	}
+	s.withdraw(func(question) bool { return true })
+}
+
+// publish reports the state, to the view first: whoever waits for the state
+// may read the screen next.
+func (s *stream) publish() {
+	s.view.Busy(s.turn != nil)
+	switch {
+	case s.ended:
+	case len(s.questions) > 0:
+		s.pane.SetState(wire.Blocked, s.questions[0].text)
+	case s.turn != nil:
+		s.pane.SetState(wire.Working, "")
+	case s.ready:
+		s.pane.SetState(wire.Idle, "")
+	}
+}

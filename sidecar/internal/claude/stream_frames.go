@@ -1,0 +1,173 @@
+package claude
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// A frame is a line of Claude's output. Its type tells which fields are set.
+type frame struct {
+	Type           string `json:"type"`
+	Subtype        string `json:"subtype"`
+	Conversation   string `json:"session_id"`
+	PermissionMode string `json:"permissionMode"`
+	// ParentCall is set when the frame is a subagent's.
+	ParentCall string `json:"parent_tool_use_id"`
+
+	// A stream_event is a piece of a message; assistant and user are whole ones.
+	Event struct {
+		Type    string  `json:"type"`
+		Message message `json:"message"`
+		Delta   struct {
+			Text string `json:"text"`
+		} `json:"delta"`
+	} `json:"event"`
+	Message  message `json:"message"`
+	APIError bool    `json:"is_api_error_message"`
+
+	RequestID string  `json:"request_id"`
+	Request   request `json:"request"`
+	Response  struct {
+		RequestID string `json:"request_id"`
+		Error     string `json:"error"`
+		Body      struct {
+			PermissionMode string `json:"current_permission_mode"`
+		} `json:"response"`
+	} `json:"response"`
+
+	// A command_lifecycle tells how far Claude is with a prompt.
+	Prompt string `json:"command_uuid"`
+	State  string `json:"state"`
+
+	// A system frame may carry a notice, or tell of a request that is tried again.
+	Notice  string `json:"content"`
+	Refused bool   `json:"prevent_continuation"`
+	Attempt int    `json:"attempt"`
+
+	// A result ends a turn. It has an origin if Claude began that turn itself.
+	Result  string   `json:"result"`
+	IsError bool     `json:"is_error"`
+	Errors  []string `json:"errors"`
+	Reason  string   `json:"terminal_reason"`
+	Origin  struct {
+		Kind string `json:"kind"`
+	} `json:"origin"`
+}
+
+type message struct {
+	ID      string `json:"id"`
+	Content blocks `json:"content"`
+}
+
+// A block is text, a tool call or a call's result.
+type block struct {
+	Type    string          `json:"type"`
+	Text    string          `json:"text"`
+	Tool    string          `json:"name"`
+	Input   json.RawMessage `json:"input"`
+	IsError bool            `json:"is_error"`
+	Content blocks          `json:"content"`
+}
+
+type blocks []block
+
+// UnmarshalJSON takes a bare string for one block of text. What it cannot read
+// it leaves out, since an error here would cost the rest of the frame.
+func (b *blocks) UnmarshalJSON(data []byte) error {
+	var text string
+	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
+		*b = blocks{{Type: "text", Text: text}}
+	} else {
+		_ = json.Unmarshal(data, (*[]block)(b))
+	}
+	return nil
+}
+
+// A request is the body of a control request, in either direction.
+type request struct {
+	Subtype  string          `json:"subtype"`
+	Tool     string          `json:"tool_name,omitempty"`
+	Input    json.RawMessage `json:"input,omitempty"`
+	Subagent string          `json:"agent_id,omitempty"`
+}
+
+// A decision answers a permission question.
+type decision struct {
+	Behavior  string `json:"behavior"`
+	Message   string `json:"message,omitempty"`
+	Interrupt bool   `json:"interrupt,omitempty"`
+}
+
+type response struct {
+	Subtype   string   `json:"subtype"`
+	RequestID string   `json:"request_id"`
+	Decision  decision `json:"response,omitzero"`
+	Error     string   `json:"error,omitempty"`
+}
+
+type userMessage struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+// An outgoing is a line of Claude's input.
+type outgoing struct {
+	Type    string      `json:"type"`
+	Prompt  string      `json:"uuid,omitempty"`
+	Message userMessage `json:"message,omitzero"`
+	// Verbatim keeps a prompt from being run as a command.
+	Verbatim  bool     `json:"client_composed,omitempty"`
+	RequestID string   `json:"request_id,omitempty"`
+	Request   request  `json:"request,omitzero"`
+	Response  response `json:"response,omitzero"`
+}
+
+// An outbox writes to Claude in order and never blocks, so that a full pipe
+// cannot keep Claude's output from being read. Its caller holds a lock.
+type outbox struct {
+	to io.Writer
+	// last is closed once the last line has been written.
+	last chan struct{}
+}
+
+// send returns the write's result. Only a prompt's is of use: a write fails
+// when Claude has exited, which its output tells too.
+func (o *outbox) send(f outgoing) <-chan error {
+	previous, done, result := o.last, make(chan struct{}), make(chan error, 1)
+	o.last = done
+	go func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		err := json.NewEncoder(o.to).Encode(f)
+		if err != nil {
+			err = fmt.Errorf("the agent takes no input: %w", err)
+		}
+		result <- err
+	}()
+	return result
+}
+
+// prompt marks only a text that needs it as verbatim, because Claude then also
+// leaves out the reminders that it adds at the start of a turn.
+func (o *outbox) prompt(id, text string) <-chan error {
+	verbatim := strings.HasPrefix(strings.TrimSpace(text), "/")
+	return o.send(outgoing{Type: "user", Prompt: id, Message: userMessage{"user", text}, Verbatim: verbatim})
+}
+
+func (o *outbox) request(subtype string) (id string) {
+	id = newID()
+	o.send(outgoing{Type: "control_request", RequestID: id, Request: request{Subtype: subtype}})
+	return id
+}
+
+func (o *outbox) decide(id string, d decision) {
+	o.send(outgoing{Type: "control_response", Response: response{Subtype: "success", RequestID: id, Decision: d}})
+}
+
+func (o *outbox) refuse(id, reason string) {
+	o.send(outgoing{Type: "control_response", Response: response{Subtype: "error", RequestID: id, Error: reason}})
+}

@@ -1,0 +1,154 @@
+package claude
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// read acts on Claude's output, to its end.
+func (s *stream) read(stdout io.Reader) {
+	defer close(s.drained)
+	reader := bufio.NewReaderSize(stdout, 64<<10)
+	for {
+		line, err := reader.ReadBytes('\n')
+		var f frame
+		// A field of another type than expected is skipped, and the rest is read.
+		if _ = json.Unmarshal(line, &f); f.Type != "" {
+			s.take(f)
+		} else if err == nil {
+			s.view.Note(string(line)) // A wrapper script may print, too.
+		}
+		if err != nil {
+			break
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ended = true
+	s.withdraw(func(question) bool { return true })
+	if s.turn != nil {
+		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: "the agent exited in the middle of its turn"})
+	}
+}
+
+func (s *stream) take(f frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch f.Type {
+	case "control_response":
+		if f.Response.RequestID == s.greeting {
+			// An error too shows that Claude reads its input.
+			s.view.Note(f.Response.Error)
+			s.converse("", f.Response.Body.PermissionMode)
+			s.ready = true
+			s.publish()
+		}
+	case "control_request":
+		s.asked(f.RequestID, f.Request)
+	case "control_cancel_request":
+		s.withdraw(func(q question) bool { return q.id == f.RequestID })
+	case "command_lifecycle":
+		if s.turn != nil && f.Prompt == s.turn.waiting && f.State != "queued" {
+			s.turn.waiting = ""
+		}
+	case "system":
+		if f.ParentCall == "" {
+			s.system(f)
+		}
+	case "result":
+		s.result(f)
+	case "stream_event", "assistant", "user":
+		s.show(f)
+	}
+}
+
+func (s *stream) system(f frame) {
+	switch f.Subtype {
+	case "init": // It opens every turn.
+		s.converse(f.Conversation, f.PermissionMode)
+		if s.turn == nil {
+			s.turn = &streamTurn{}
+			s.publish()
+		} else if s.turn.stopping {
+			// Claude drops an interrupt that comes before it has begun the turn.
+			s.outbox.request("interrupt")
+		}
+	case "status":
+		s.converse("", f.PermissionMode)
+	case "informational":
+		if f.Refused && s.turn != nil {
+			reason, _, _ := strings.Cut(f.Notice, "\n\nOriginal prompt:")
+			s.turn.refusal = cmp.Or(s.turn.refusal, reason)
+		} else {
+			s.view.Note(f.Notice)
+		}
+	case "api_retry":
+		s.view.Note(fmt.Sprintf("The request failed; trying again (%d)", f.Attempt))
+	case "compact_boundary":
+		s.view.Note("The conversation was compacted")
+	}
+}
+
+func (s *stream) result(f frame) {
+	failure := cmp.Or(f.Result, strings.Join(f.Errors, "\n"), f.Subtype)
+	switch t := s.turn; {
+	case t == nil:
+		if f.IsError { // This is how Claude refuses to start.
+			s.view.Note(failure)
+		}
+	case t.waiting != "" && f.Origin.Kind != "":
+		// A turn of Claude's own was first, and our prompt is still to come.
+	case t.refusal != "":
+		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: t.refusal})
+	case strings.HasPrefix(f.Reason, "aborted"), t.stopping && f.Subtype == "error_during_execution":
+		s.endTurn(wire.Turn{Outcome: wire.Interrupted})
+	case f.IsError:
+		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: failure})
+	default:
+		s.noteSaved()
+		s.endTurn(wire.Turn{Outcome: wire.Done, Answer: f.Result})
+	}
+}
+
+func (s *stream) endTurn(turn wire.Turn) {
+	s.withdraw(func(q question) bool { return !q.fromSubagent })
+	switch turn.Outcome {
+	case wire.Interrupted:
+		s.view.Note("Interrupted")
+	case wire.Failed:
+		s.view.Note(turn.Answer)
+	}
+	s.locate()
+	s.pane.EndTurn(turn)
+	s.turn = nil
+	s.publish()
+}
+
+// converse notes the conversation's id and permission mode, where given.
+func (s *stream) converse(id, mode string) {
+	s.pane.Converse(func(c *launchspec.Conversation) {
+		if isID(id) && id != c.ID {
+			if c.ID != "" {
+				c.Saved, c.ForkOf, c.Transcript = false, "", ""
+			}
+			c.ID = id
+		}
+		c.PermissionMode = cmp.Or(mode, c.PermissionMode)
+	})
+}
+
+// locate finds the transcript, which otherwise only a hook names.
+func (s *stream) locate() {
+	s.pane.Converse(func(c *launchspec.Conversation) {
+		if path := store(c.ConfigDir).find(c.ID, c.Transcript); path != "" {
+			c.Saved, c.Transcript = true, path
+		}
+	})
+}
