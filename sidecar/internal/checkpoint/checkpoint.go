@@ -87,7 +87,7 @@ func (s *Store) begin(ctx context.Context, turn, pane string) error {
 	}
 	defer unlock()
 	s.closeAbandoned(r)
-	opening, heads, err := s.checkpoint(ctx, nil)
+	opening, heads, err := s.checkpoint(ctx)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,30 @@ func (s *Store) begin(ctx context.Context, turn, pane string) error {
 		return err // End overtook us.
 	}
 	r.Heads = heads
-	return errors.Join(s.place().write(r), opening.save(s.place().path("open", id)))
+	return errors.Join(s.place().write(r), s.place().keepOpening(id, opening))
+}
+
+// Warm takes a checkpoint that belongs to no turn. A folder's first one reads
+// every file, which is better done before a turn has to wait for it.
+func (s *Store) Warm(ctx context.Context) error {
+	unlock, err := s.lock(ctx)
+	if err == nil {
+		defer unlock()
+		_, _, err = s.checkpoint(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot checkpoint %s: %w", s.place().work, err)
+	}
+	return nil
+}
+
+// checkpoint scans the whole folder, and leaves the result for the next scan.
+func (s *Store) checkpoint(ctx context.Context) (manifest, heads, error) {
+	m, heads, err := s.scan(ctx, s.place().latest, func(string) verdict { return byRules })
+	if err != nil {
+		return nil, nil, err
+	}
+	return m, heads, s.place().setLatest(m)
 }
 
 // End takes a turn's closing checkpoint. If it fails, Files gives the reason.
@@ -131,7 +154,7 @@ func (s *Store) editsSinceOpening(ctx context.Context, id string) ([]edit, error
 	// Whatever the turn did to the ignore rules, a path that was there keeps
 	// its standing. Otherwise a file that lost its rule would pass for new,
 	// and an undo would delete it.
-	closing, _, err := s.checkpoint(ctx, func(path string) verdict {
+	closing, _, err := s.scan(ctx, func() manifest { return opening }, func(path string) verdict {
 		switch opening[path].Kind {
 		case absent:
 			return byRules
@@ -145,7 +168,7 @@ func (s *Store) editsSinceOpening(ctx context.Context, id string) ([]edit, error
 		return nil, err
 	}
 	edits := compare(opening, closing)
-	return edits, s.checkKept(edits)
+	return edits, errors.Join(s.checkKept(edits), s.place().setLatest(closing))
 }
 
 // checkKept refuses edits that could not be taken back, or not be redone.
@@ -161,15 +184,6 @@ func (s *Store) checkKept(edits []edit) error {
 		}
 	}
 	return nil
-}
-
-// checkpoint scans the whole folder, and leaves the result for the next scan.
-func (s *Store) checkpoint(ctx context.Context, judge func(string) verdict) (manifest, heads, error) {
-	m, heads, err := s.scan(ctx, judge)
-	if err != nil {
-		return nil, nil, err
-	}
-	return m, heads, m.save(s.place().path("latest"))
 }
 
 // Spoil marks a turn's files as not undoable, for the first reason given. It

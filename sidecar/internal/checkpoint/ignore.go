@@ -17,6 +17,9 @@ type rule struct {
 	segments []string
 	// name matches the last segment at any depth, if it is not.
 	name string
+	// last is the byte that a match must end in, or 0. Most rules are a plain
+	// name or an extension, and fail on it.
+	last byte
 
 	negated, foldersOnly bool
 }
@@ -35,14 +38,27 @@ func (rs rules) with(base, text string) rules {
 		r := rule{base: base}
 		line, r.negated = strings.CutPrefix(line, "!")
 		line, r.foldersOnly = strings.CutSuffix(line, "/")
+		if n := len(line); n > 0 && !strings.ContainsAny(line[n-1:], "*?]") {
+			r.last = line[n-1]
+		}
 		if strings.Contains(line, "/") {
-			r.segments = strings.Split(strings.TrimPrefix(line, "/"), "/")
+			r.segments = segments(strings.TrimPrefix(line, "/"))
 		} else {
 			r.name = line
 		}
 		rs = append(rs, r)
 	}
 	return rs
+}
+
+// segments splits a pattern at its slashes, but not at one in a set, as in [^/].
+func segments(pattern string) []string {
+	for rest := pattern; rest != ""; rest, _ = matchByte(rest, 0) {
+		if after, ok := strings.CutPrefix(strings.TrimPrefix(rest, `\`), "/"); ok {
+			return append([]string{pattern[:len(pattern)-len(rest)]}, segments(after)...)
+		}
+	}
+	return []string{pattern}
 }
 
 // trimSpaces drops the trailing spaces that no backslash protects.
@@ -64,7 +80,7 @@ func (rs rules) ignore(path string, isFolder bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for i := len(rs) - 1; i >= 0; i-- {
 		r := &rs[i]
-		if r.foldersOnly && !isFolder {
+		if r.foldersOnly && !isFolder || r.last != 0 && r.last != name[len(name)-1] {
 			continue
 		}
 		if r.segments == nil && matchName(r.name, name) || r.segments != nil && matchPath(r.segments, path[len(r.base):]) {
@@ -87,12 +103,6 @@ func matchPath(segments []string, path string) bool {
 
 // matchName matches one segment, byte by byte as git does.
 func matchName(pattern, name string) bool {
-	// Most rules are a plain name or an extension, and fail on the last byte.
-	if n := len(pattern); n > 0 && name != "" {
-		if last := pattern[n-1]; last != name[len(name)-1] && last != '*' && last != '?' && last != ']' {
-			return false
-		}
-	}
 	var afterStar, retry string
 	for name != "" {
 		if strings.HasPrefix(pattern, "*") {

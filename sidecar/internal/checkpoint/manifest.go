@@ -70,8 +70,12 @@ type manifest map[string]entry
 // each folder ahead of what it holds.
 func compare(before, after manifest) []edit {
 	var edits []edit
+	remaining := 0
 	for path, is := range after {
-		was := before[path]
+		was, existed := before[path]
+		if existed {
+			remaining++
+		}
 		if was.Kind == ignored || was.Kind == absent && is.Kind == ignored {
 			continue
 		}
@@ -80,6 +84,9 @@ func compare(before, after manifest) []edit {
 		}
 	}
 	for path, was := range before {
+		if remaining == len(before) {
+			break // Nothing was deleted.
+		}
 		if was.Kind != ignored && after[path].Kind == absent {
 			edits = append(edits, edit{Path: filename(path), Before: was.state})
 		}
@@ -98,6 +105,26 @@ const (
 	headerSize = 4 + 4
 	fixedSize  = 1 + 4 + 8 + 8 + 1 + sha1.Size
 )
+
+// latest returns the last manifest of the whole folder, or nil.
+func (p place) latest() manifest {
+	m, _ := loadManifest(p.path("latest"))
+	return m
+}
+
+func (p place) setLatest(m manifest) error {
+	// Renaming over a file makes ext4 write the new one out at once.
+	os.Remove(p.path("latest"))
+	return m.save(p.path("latest"))
+}
+
+// keepOpening keeps m, which is the latest manifest, until a turn ends.
+func (p place) keepOpening(id string, m manifest) error {
+	if os.Link(p.path("latest"), p.path("open", id)) == nil {
+		return nil
+	}
+	return m.save(p.path("open", id))
+}
 
 func (m manifest) save(path string) error {
 	order := binary.LittleEndian

@@ -82,7 +82,7 @@ func (s *Store) survey(ctx context.Context, goals map[string]goal) (manifest, he
 			wanted[parent] = true
 		}
 	}
-	return s.scan(ctx, func(name string) verdict {
+	return s.scan(ctx, s.place().latest, func(name string) verdict {
 		if wanted[name] || displaced(goals, name) {
 			return cover
 		}
@@ -211,17 +211,22 @@ func (s *Store) paneRisks(turns []record, pane string) []string {
 		}
 		for _, id := range p.list("turns") {
 			other, err := p.read(id)
-			if err == nil && other.Pane != pane && slices.ContainsFunc(turns, other.overlaps) {
-				risks = append(risks, fmt.Sprintf("pane %s worked in %q at the same time", other.Pane, p.work))
+			if err != nil || !slices.ContainsFunc(turns, other.overlaps) {
+				continue
 			}
+			who := "pane " + other.Pane
+			if other.Pane == pane {
+				who = "this pane, before it took over the conversation,"
+			}
+			risks = append(risks, fmt.Sprintf("%s worked in %q at the same time", who, p.work))
 		}
 	}
 	slices.Sort(risks)
 	return slices.Compact(risks)
 }
 
-// overlaps reports whether r ran during a finished turn of another pane. A
-// conversation that was handed off has turns of its own under other panes.
+// overlaps reports whether r ran during a finished turn of another pane. Of a
+// turn whose process died, only the beginning is known.
 func (r record) overlaps(turn record) bool {
 	if r.Pane == turn.Pane || !r.Began.Before(turn.Ended) {
 		return false

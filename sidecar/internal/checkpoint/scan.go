@@ -57,9 +57,9 @@ type sighting struct {
 }
 
 // scan returns the state of the working folder, whose contents are by then in
-// the object store. judge, if not nil, overrules the ignore rules. The caller
-// holds the lock.
-func (s *Store) scan(ctx context.Context, judge func(string) verdict) (manifest, heads, error) {
+// the object store. known loads an earlier manifest, whose unchanged files need
+// no reading. judge may overrule the ignore rules. The caller holds the lock.
+func (s *Store) scan(ctx context.Context, known func() manifest, judge func(string) verdict) (manifest, heads, error) {
 	work, stateDir := s.place().work, resolve(filepath.Dir(filepath.Clean(s.root)))
 	if work == stateDir {
 		return nil, nil, errors.New("the working folder is berth's own state folder")
@@ -71,9 +71,6 @@ func (s *Store) scan(ctx context.Context, judge func(string) verdict) (manifest,
 	if err != nil {
 		return nil, nil, err
 	}
-	if judge == nil {
-		judge = func(string) verdict { return byRules }
-	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	sc := &scanner{
@@ -82,7 +79,7 @@ func (s *Store) scan(ctx context.Context, judge func(string) verdict) (manifest,
 	}
 	sc.state = strings.TrimPrefix(stateDir, sc.work)
 	sc.walking.Go(func() {
-		sc.known, _ = loadManifest(s.place().path("latest")) // Without it, every file is read.
+		sc.known = known()
 		sc.found = make(manifest, len(sc.known))
 	})
 	top := sc.enter(ctx, "")
@@ -188,24 +185,31 @@ func (sc *scanner) descend(ctx context.Context, s sighting, in scope) {
 
 // note adds to the manifest, and ends the scan once it is past a limit.
 func (sc *scanner) note(seen ...sighting) {
-	sc.mu.Lock()
-	defer sc.mu.Unlock()
-	for _, s := range seen {
+	var unread []string
+	var paths int
+	var bytes int64
+	for i := range seen {
+		s := &seen[i]
 		if s.Kind != ignored {
-			sc.paths++
+			paths++
 		}
 		if s.hasContent() && s.Size > sc.limits.fileBytes {
 			s.Kind = unkept
 		} else if s.hasContent() {
-			sc.bytes += s.Size
+			bytes += s.Size
 			if was := sc.known[s.path]; !was.fresh && was.stamp == s.stamp && was.Kind == s.Kind && was.Size == s.Size {
 				s.Blob = was.Blob
 			} else {
-				sc.unread = append(sc.unread, s.path)
+				unread = append(unread, s.path)
 			}
 		}
+	}
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	for _, s := range seen {
 		sc.found[s.path] = s.entry
 	}
+	sc.unread, sc.paths, sc.bytes = append(sc.unread, unread...), sc.paths+paths, sc.bytes+bytes
 	const advice = "ignore some in .gitignore, or work in a smaller folder"
 	if sc.paths > sc.limits.paths {
 		sc.fail(fmt.Errorf("the folder holds more than %d files and folders; %s", sc.limits.paths, advice))

@@ -91,7 +91,8 @@ func openScope(ctx context.Context, g git.Git, environ launchspec.Environ, work,
 func ignoreSettings(ctx context.Context, g git.Git, environ launchspec.Environ) (fold bool, excludes string, err error) {
 	excludes = filepath.Join(cmp.Or(environ.Get("XDG_CONFIG_HOME"), environ.Get("HOME")+"/.config"), "git/ignore")
 	found, err := g.Run(ctx, "config", "-z", "--type=path", "--get-regexp", `^core\.(excludesfile|ignorecase)$`)
-	if err != nil && !git.Exited(err, 1) {
+	// 1 is no such setting. 128 is a .git file that leads nowhere, say.
+	if err != nil && !git.Exited(err, 1) && !git.Exited(err, 128) {
 		return false, "", err
 	}
 	for _, setting := range git.Split(found) {

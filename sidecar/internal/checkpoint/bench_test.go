@@ -1,0 +1,46 @@
+package checkpoint
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+)
+
+// BenchmarkWarm times checkpoints of 20,000 files and git status by turns, so
+// that both meet the same load. Each turn edits one file.
+func BenchmarkWarm(b *testing.B) {
+	r := newRig(b, `git init -q; mkdir build; : > build/out
+		printf '%s\n' /build/ node_modules/ '*.o' '*.log' '*.py[cod]' .env '.cache*' 'docs/**/*.html' > .gitignore`)
+	for i := range 20_000 {
+		dir := r.In(fmt.Sprintf("module%d/package%d", i/1000, i/20%50))
+		r.must(os.MkdirAll(dir.Dir, 0o755))
+		r.must(os.WriteFile(dir.In(fmt.Sprint("file", i, ".go")).Dir, []byte(strings.Repeat(fmt.Sprintln("line of file", i), 100)), 0o644))
+	}
+	// git reads again any file that is as new as its index, so age them.
+	r.Sh("find . -name '*.go' -exec touch -t 202001010000 {} +;" + commitAll)
+	timed := func(total *time.Duration, run func() error) {
+		start := time.Now()
+		r.must(run())
+		*total += time.Since(start)
+	}
+	var cold, begin, end, status time.Duration
+	timed(&cold, func() error { return r.Warm(b.Context()) })
+	for b.Loop() {
+		turn := r.nextID()
+		timed(&begin, func() error { return r.Begin(b.Context(), turn, "p1") })
+		r.must(os.WriteFile(r.In("module0/package0/file0.go").Dir, []byte(turn), 0o644))
+		timed(&end, func() error { return r.End(b.Context(), turn) })
+		r.tidying.Wait()
+		cmd := exec.Command("git", "status")
+		cmd.Dir, cmd.Env = r.Dir, r.Environ
+		timed(&status, cmd.Run)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(cold.Seconds()*1000, "cold-ms")
+	b.ReportMetric(status.Seconds()*1000/float64(b.N), "status-ms")
+	b.ReportMetric(float64(begin)/float64(status), "begin/status")
+	b.ReportMetric(float64(end)/float64(status), "end/status")
+}

@@ -1,0 +1,107 @@
+package checkpoint
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/sidecar/internal/git/gittest"
+)
+
+// A rig is a working folder and its store.
+type rig struct {
+	gittest.Folder
+	*Store
+	t     testing.TB
+	turns *int
+}
+
+// newRig runs setup in a new folder.
+func newRig(t testing.TB, setup string) rig {
+	t.Helper()
+	f := gittest.New(t)
+	f.Sh(setup)
+	return rig{Folder: f, Store: &Store{root: f.In("../state/checkpoints").Dir}, t: t, turns: new(int)}.in(".")
+}
+
+// in returns the rig of another working folder, with its store under the same root.
+func (r rig) in(dir string) rig {
+	r.Folder = r.In(dir)
+	r.Store = Open(r.root, r.Dir, r.Environ)
+	r.t.Cleanup(r.tidying.Wait)
+	return r
+}
+
+func (r rig) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r rig) nextID() string {
+	*r.turns++
+	return fmt.Sprint("turn/", *r.turns)
+}
+
+// turn runs a script as a turn of pane p1.
+func (r rig) turn(script string) string {
+	r.t.Helper()
+	id := r.nextID()
+	r.must(r.Begin(r.t.Context(), id, "p1"))
+	r.Sh(script)
+	r.must(r.End(r.t.Context(), id))
+	return id
+}
+
+// planFor expects exactly one risk for each of the fragments.
+func (r rig) planFor(turns []string, risks ...string) Plan {
+	r.t.Helper()
+	plan, err := r.Plan(r.t.Context(), turns, "p1")
+	r.must(err)
+	if len(plan.Risks) != len(risks) {
+		r.t.Fatalf("risks are %q, want %q", plan.Risks, risks)
+	}
+	for i, risk := range risks {
+		r.contains(plan.Risks[i], risk)
+	}
+	return plan
+}
+
+// force applies a plan, and returns the turn to undo for a redo.
+func (r rig) force(plan Plan) string {
+	r.t.Helper()
+	as := r.nextID()
+	r.must(r.Apply(r.t.Context(), plan, as, "p1"))
+	return as
+}
+
+// undo reverts turns that must bear no risk.
+func (r rig) undo(turns ...string) string {
+	r.t.Helper()
+	return r.force(r.planFor(turns))
+}
+
+// summary is a turn's changes in short, or why it is not undoable.
+func (r rig) summary(turn string) string {
+	files := r.Files(r.t.Context(), []string{turn})[0]
+	var words []string
+	for _, c := range files.Changes {
+		words = append(words, map[string]string{Added: "+", Modified: "~", Deleted: "-"}[c.Kind]+c.Path)
+	}
+	return strings.Join(words, " ") + files.NotUndoable
+}
+
+func (r rig) equal(got, want string) {
+	r.t.Helper()
+	if got != want {
+		r.t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func (r rig) contains(got, fragment string) {
+	r.t.Helper()
+	if !strings.Contains(got, fragment) {
+		r.t.Errorf("%q lacks %q", got, fragment)
+	}
+}
