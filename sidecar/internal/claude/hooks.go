@@ -28,6 +28,8 @@ type hooks struct {
 	pane agent.Pane
 	// submitted may turn a prompt down. It is told of BeginTurn's refusal.
 	submitted func(prompt string, refusal error) error
+	// stopped, if set, is told that a turn has its answer.
+	stopped func(failed bool)
 
 	hookMu sync.Mutex
 	fired  bool
@@ -58,6 +60,9 @@ func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 			c.PermissionMode = event.PermissionMode
 		}
 	})
+	if failed := event.Name == "StopFailure"; h.stopped != nil && (failed || event.Name == "Stop") {
+		h.stopped(failed)
+	}
 	if event.Name != "UserPromptSubmit" {
 		return nil, nil
 	}

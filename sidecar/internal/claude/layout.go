@@ -34,11 +34,16 @@ func readBox(s *screen.Screen) (box inputBox, found bool) {
 	for bottom++; bottom < rows && opens(bottom) == " "; {
 		bottom++
 	}
-	if top == 0 || bottom == rows || opens(top-1) != rule || opens(bottom) != rule ||
-		opens(top) != pointer && opens(top) != plainPointer || x < indent {
+	// A tall draft scrolls its pointer away, and the upper rule says so.
+	scrolled := top < y && opens(top) == rule && strings.Contains(textOf(s.Row(top)), "↑")
+	if scrolled {
+		top++
+	}
+	if top == 0 || bottom == rows || opens(top-1) != rule || opens(bottom) != rule || x < indent ||
+		!scrolled && opens(top) != pointer && opens(top) != plainPointer {
 		return box, false
 	}
-	box.atStart = bottom == top+1 && x == indent
+	box.atStart = !scrolled && bottom == top+1 && x == indent
 	for y := top; y < bottom; y++ {
 		cells := s.Row(y)[indent:]
 		// The cursor is drawn over the suggestion's first letter.

@@ -27,19 +27,11 @@ var (
 	errNoBox = errors.New("it shows a menu or a dialog in place of its input box; attach, or send Escape, to close that first")
 )
 
-// A delivery is a prompt on its way. Its fields are guarded by the tui's mu.
+// A delivery is a prompt on its way. The hook ends it or, with hooks turned
+// off, the report that Claude is working.
 type delivery struct {
-	text string
-	// working and verified are set by the status report and by the hook.
-	working, verified bool
-	result            chan error
-}
-
-// confirm ends the delivery once every signal that can come has come.
-func (d *delivery) confirm(hooksFire bool) {
-	if d.working && (d.verified || !hooksFire) {
-		d.end(nil)
-	}
+	text   string
+	result chan error
 }
 
 func (d *delivery) end(err error) {
@@ -58,28 +50,37 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 		return err
 	}
 	// Enter must not reach a dialog that has opened meanwhile.
-	typed := t.sees(ctx, submitPatience, func(s *screen.Screen) bool {
-		box, ok := readBox(s)
-		return ok && !box.atStart
-	})
+	typed := t.sees(ctx, submitPatience, hasText)
 	if report, _ := t.lastReport(); !typed || report.State == "blocked" {
 		return errors.New("its input box went away while the text was typed; the text may be there, not submitted")
 	}
 
 	d := &delivery{text: text, result: make(chan error, 1)}
 	t.setDelivery(d, "")
-	err := t.press(ctx, "Enter")
-	if err == nil {
-		select {
-		case err = <-d.result:
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		case <-time.After(submitPatience):
-			err = errors.New("the text was typed, but the agent has not taken it; it may be in the input box")
-		}
+	defer t.setDelivery(nil, text)
+	if err := t.press(ctx, "Enter"); err != nil {
+		return err
 	}
-	t.setDelivery(nil, text)
-	return err
+	select {
+	case refusal := <-d.result:
+		if refusal != nil {
+			// A prompt that a hook turned down comes back to the box.
+			time.Sleep(drawLag)
+			if t.sees(ctx, boxPatience, hasText) {
+				_ = t.erase(ctx)
+			}
+		}
+		return refusal
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(submitPatience):
+		return errors.New("the text was typed, but the agent has not said that it took it; look at its screen before you try again")
+	}
+}
+
+func hasText(s *screen.Screen) bool {
+	box, found := readBox(s)
+	return found && !box.atStart
 }
 
 func (t *tui) setDelivery(d *delivery, delivered string) {
@@ -96,18 +97,17 @@ func (t *tui) submitted(prompt string, refusal error) error {
 	d := t.delivery
 	if d == nil {
 		t.delivered = ""
-		return refusal
+	} else if refusal == nil && prompt != d.text {
+		refusal = fmt.Errorf("the agent's input box changed the text at %q, so it was not sent", firstDifference(d.text, prompt))
 	}
-	if refusal == nil && prompt != d.text {
-		refusal = fmt.Errorf("Claude's input box changed the text at %q, so it was not sent", firstDifference(d.text, prompt)) //nolint:staticcheck // A name.
+	if refusal == nil && !t.inTurn {
+		t.beginTurn()
+		t.expectReport(silenceAfterPrompt, "idle")
 	}
-	if refusal != nil {
+	if d != nil {
 		d.end(refusal)
-		return refusal
 	}
-	d.verified = true
-	d.confirm(true)
-	return nil
+	return refusal
 }
 
 func firstDifference(want, got string) string {
@@ -141,9 +141,7 @@ func (t *tui) clearBox(ctx context.Context) error {
 		return found && box.atStart && (box.text == "" || !touched)
 	}
 	if t.sees(ctx, boxPatience, func(s *screen.Screen) bool { return empty(s) || found && box.shows(ours) }) && !box.atStart {
-		time.Sleep(time.Until(t.erased.Add(doublePress)))
-		t.erased = time.Now()
-		if err := t.press(ctx, "C-c"); err != nil {
+		if err := t.erase(ctx); err != nil {
 			return err
 		}
 	}
@@ -155,6 +153,13 @@ func (t *tui) clearBox(ctx context.Context) error {
 	default:
 		return errNoBox
 	}
+}
+
+// erase empties a box that holds only what we typed.
+func (t *tui) erase(ctx context.Context) error {
+	time.Sleep(time.Until(t.erased.Add(doublePress)))
+	t.erased = time.Now()
+	return t.press(ctx, "C-c")
 }
 
 func latest(a, b time.Time) time.Time {

@@ -26,13 +26,13 @@ func (*tui) Deliverable(text string) (string, error) {
 	case len(text) > longestPrompt:
 		return "", fmt.Errorf("the text has %d bytes and the limit is %d; put it in a file, and name the file", len(text), longestPrompt)
 	case trimmed[0] == '!' || trimmed[0] == '/':
-		return "", fmt.Errorf("Claude would run a text that starts with %q as a command; start it otherwise, or type it with \"berth send\"", trimmed[:1]) //nolint:staticcheck // A name.
+		return "", fmt.Errorf("the agent would run a text that starts with %q as a command; start it otherwise, or type it with \"berth send\"", trimmed[:1])
 	case slices.Contains([]string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}, trimmed):
-		return "", fmt.Errorf("Claude would take %q as the command to exit", trimmed) //nolint:staticcheck // A name.
+		return "", fmt.Errorf("the agent would take %q as the command to exit", trimmed)
 	}
 	for number, line := range strings.Split(text, "\n") {
 		if strings.Contains(line, "\t") {
-			return "", fmt.Errorf("line %d has a tab, which Claude's input box would turn into spaces", number+1)
+			return "", fmt.Errorf("line %d has a tab, which the agent's input box would turn into spaces", number+1)
 		}
 		if i := strings.IndexFunc(line, unicode.IsControl); i >= 0 {
 			return "", fmt.Errorf("line %d has the control character %U, which cannot be typed as text", number+1, []rune(line[i:])[0])

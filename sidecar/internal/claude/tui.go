@@ -11,8 +11,16 @@ import (
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
+// Claude reports its state as it draws, so a turn that falls between two frames
+// is seen by the hooks alone. Such a turn ends when no report has come this long
+// after its prompt, or after its answer.
+const (
+	silenceAfterPrompt = 5 * time.Second
+	silenceAfterAnswer = 500 * time.Millisecond
+)
+
 // A tui drives Claude's terminal interface. The state comes from Claude's
-// status reports alone: hooks miss Esc, and the person may have turned them
+// status reports: hooks miss Esc, and the person may have turned them
 // off. The screen is read only to know that a key will land where it should.
 type tui struct {
 	*hooks
@@ -23,6 +31,8 @@ type tui struct {
 	report   agent.Report
 	reported time.Time
 	inTurn   bool
+	// unreported ends a turn that only the hooks have told of so far.
+	unreported *time.Timer
 	// began is when the last turn began, and cutShort whether Esc ended it.
 	began    time.Time
 	cutShort bool
@@ -36,7 +46,7 @@ type tui struct {
 // Drive implements [agent.Agent].
 func (Agent) Drive(pane agent.Pane, terminal agent.Terminal) agent.Driver {
 	t := &tui{terminal: terminal}
-	t.hooks = &hooks{pane: pane, submitted: t.submitted}
+	t.hooks = &hooks{pane: pane, submitted: t.submitted, stopped: t.stopped}
 	return t
 }
 
@@ -52,25 +62,57 @@ func (t *tui) Reported(payload string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.report, t.reported = report, time.Now()
-	switch {
-	case state == wire.Working && !t.inTurn:
-		t.inTurn, t.began = true, t.reported
-	case state == wire.Idle && t.inTurn:
-		t.inTurn, t.cutShort = false, report.State == "idle"
+	t.expectReport(0, "")
+	switch state {
+	case wire.Working:
+		t.beginTurn()
+		if t.delivery != nil && !t.firing() {
+			t.delivery.end(nil)
+		}
+	case wire.Blocked:
+		t.pane.SetState(state, report.Message)
+	default:
 		t.endTurn(report)
-	}
-	question := ""
-	if state == wire.Blocked {
-		question = report.Message
-	}
-	t.pane.SetState(state, question)
-	if state == wire.Working && t.delivery != nil {
-		t.delivery.working = true
-		t.delivery.confirm(t.firing())
 	}
 }
 
+// The methods from here to endTurn are called with mu held.
+
+// expectReport ends the turn with that state unless a report comes in time.
+// With no time, it only calls off an earlier wait.
+func (t *tui) expectReport(within time.Duration, state string) {
+	if t.unreported != nil {
+		t.unreported.Stop()
+		t.unreported = nil
+	}
+	if within == 0 {
+		return
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(within, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.unreported == timer {
+			t.unreported = nil
+			t.endTurn(agent.Report{State: state})
+		}
+	})
+	t.unreported = timer
+}
+
+func (t *tui) beginTurn() {
+	if !t.inTurn {
+		t.inTurn, t.began = true, time.Now()
+	}
+	t.pane.SetState(wire.Working, "")
+}
+
 func (t *tui) endTurn(report agent.Report) {
+	defer t.pane.SetState(wire.Idle, "")
+	if !t.inTurn {
+		return
+	}
+	t.inTurn, t.cutShort = false, report.State == "idle"
 	turn := wire.Turn{Outcome: wire.Done, Answer: t.takeAnswer()}
 	switch report.State {
 	case "idle":
@@ -84,6 +126,18 @@ func (t *tui) endTurn(report agent.Report) {
 		t.noteSaved()
 	}
 	t.pane.EndTurn(turn)
+}
+
+func (t *tui) stopped(failed bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case t.unreported == nil:
+	case failed:
+		t.expectReport(silenceAfterAnswer, "error")
+	default:
+		t.expectReport(silenceAfterAnswer, "done")
+	}
 }
 
 func (t *tui) lastReport() (agent.Report, time.Time) {
