@@ -16,6 +16,11 @@ func (c Client) Start(ctx context.Context, start Start) (Started, error) {
 	return wire.OpStart.Call(ctx, c.Socket, start)
 }
 
+// Status returns the pane's status now.
+func (c Client) Status(ctx context.Context) (Status, error) {
+	return wire.OpStatus.Call(ctx, c.Socket, wire.None{})
+}
+
 // Watch calls each with every status after the numbered one, until the program
 // has exited.
 func (c Client) Watch(ctx context.Context, after uint64, each func(Status)) error {

@@ -23,6 +23,7 @@ type router struct {
 func (p *pane) routes() router {
 	r := router{p.life, map[string]handler{}}
 	call(r, wire.OpStart, p.start)
+	call(r, wire.OpStatus, p.status)
 	call(r, wire.OpStop, p.stop)
 	call(r, wire.OpEnviron, p.environ)
 	call(r, wire.OpSwitch, p.switchClient)
@@ -89,6 +90,10 @@ func (p *pane) serve(listener net.Listener) {
 		}
 		calls.Go(func() { routes.answer(wire.NewConn(conn)) })
 	}
+}
+
+func (p *pane) status(context.Context, wire.None) (wire.Status, error) {
+	return p.journal.current(), nil
 }
 
 func (p *pane) watch(conn *wire.Conn, request wire.Watch) error {

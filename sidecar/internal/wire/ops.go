@@ -12,6 +12,7 @@ type None struct{}
 // The calls. One that returns a Status returns the pane's status afterwards.
 const (
 	OpStart     Op[Start, Started]     = "start"
+	OpStatus    Op[None, Status]       = "status"
 	OpWatch     Op[Watch, Status]      = "watch"
 	OpStop      Op[None, Status]       = "stop"
 	OpEnviron   Op[None, Environment]  = "environ"

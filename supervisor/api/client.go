@@ -1,0 +1,146 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/sidecar"
+)
+
+// OwnPane stands in a route for the caller's own pane.
+const OwnPane = "-"
+
+func paneRoute(pane string) string {
+	return "/panes/" + strings.ReplaceAll(url.PathEscape(cmp.Or(pane, OwnPane)), ".", "%2E")
+}
+
+func get[Result any](ctx context.Context, c *Client, route string) (Result, error) {
+	return again(func() (Result, error) { return call[Result](ctx, c, http.MethodGet, route, nil) })
+}
+
+func post[Result any](ctx context.Context, c *Client, pane, action string, request any) (Result, error) {
+	return call[Result](ctx, c, http.MethodPost, paneRoute(pane)+"/"+action, request)
+}
+
+// Status describes the supervisor.
+func (c *Client) Status(ctx context.Context) (Status, error) { return get[Status](ctx, c, "/status") }
+
+// Shutdown stops the supervisor. The panes go on.
+func (c *Client) Shutdown(ctx context.Context) (Status, error) {
+	return call[Status](ctx, c, http.MethodPost, "/shutdown", nil)
+}
+
+// Panes lists every pane, the exited ones too, oldest first.
+func (c *Client) Panes(ctx context.Context) ([]Pane, error) { return get[[]Pane](ctx, c, "/panes") }
+
+// Pane returns one pane.
+func (c *Client) Pane(ctx context.Context, pane string) (Pane, error) {
+	return get[Pane](ctx, c, paneRoute(pane))
+}
+
+// Run opens a pane in a new tab.
+func (c *Client) Run(ctx context.Context, run Run) (Launched, error) {
+	return call[Launched](ctx, c, http.MethodPost, "/panes", run)
+}
+
+// Split opens a pane in the tab of another.
+func (c *Client) Split(ctx context.Context, pane string, run Run) (Launched, error) {
+	return post[Launched](ctx, c, pane, "split", run)
+}
+
+// Resume runs a stopped pane, or a saved conversation, again.
+func (c *Client) Resume(ctx context.Context, resume Resume) (Launched, error) {
+	return call[Launched](ctx, c, http.MethodPost, "/resume", resume)
+}
+
+// Attach makes a pane ready for [sidecar.Attach], and resumes it if it has
+// exited. The empty pane is here the latest one in the origin's folder.
+func (c *Client) Attach(ctx context.Context, pane string, origin Origin) (Launched, error) {
+	return call[Launched](ctx, c, http.MethodPost, "/attach", Resume{Origin: origin, Target: pane})
+}
+
+// Stop ends a pane's program, and every process that it started.
+func (c *Client) Stop(ctx context.Context, pane string) (Pane, error) {
+	return post[Pane](ctx, c, pane, "stop", nil)
+}
+
+// Remove forgets an exited pane. The agent's conversation stays.
+func (c *Client) Remove(ctx context.Context, pane string) (Pane, error) {
+	return call[Pane](ctx, c, http.MethodDelete, paneRoute(pane), nil)
+}
+
+// Select gives a pane the focus, and shows it in the person's terminal.
+func (c *Client) Select(ctx context.Context, pane string) (Pane, error) {
+	return post[Pane](ctx, c, pane, "select", nil)
+}
+
+// Rename gives a pane a name.
+func (c *Client) Rename(ctx context.Context, pane, name string) (Pane, error) {
+	return post[Pane](ctx, c, pane, "rename", Rename{name})
+}
+
+// Resize sets the size of a pane that no terminal shows.
+func (c *Client) Resize(ctx context.Context, pane string, size sidecar.Size) (Pane, error) {
+	return post[Pane](ctx, c, pane, "resize", size)
+}
+
+// Capture returns a pane's screen.
+func (c *Client) Capture(ctx context.Context, pane string, capture Capture) (Captured, error) {
+	return again(func() (Captured, error) { return post[Captured](ctx, c, pane, "capture", capture) })
+}
+
+// Send types into a pane.
+func (c *Client) Send(ctx context.Context, pane string, send Send) (Pane, error) {
+	return post[Pane](ctx, c, pane, "send", send)
+}
+
+// Wait waits for a pane. It goes on across a restart of the supervisor.
+func (c *Client) Wait(ctx context.Context, pane string, wait Wait) (Waited, error) {
+	deadline, first := time.Now().Add(wait.Timeout), true
+	return again(func() (Waited, error) {
+		if wait.Timeout > 0 && !first {
+			wait.Timeout = max(time.Until(deadline), time.Millisecond)
+		}
+		first = false
+		return post[Waited](ctx, c, pane, "wait", wait)
+	})
+}
+
+// Prompt submits text to an agent.
+func (c *Client) Prompt(ctx context.Context, pane string, prompt Prompt) (Prompted, error) {
+	return post[Prompted](ctx, c, pane, "prompt", prompt)
+}
+
+// Answer replies to an agent's permission question. Only the person may.
+func (c *Client) Answer(ctx context.Context, pane string, allow bool) (Pane, error) {
+	return post[Pane](ctx, c, pane, "answer", Answer{allow})
+}
+
+// Interrupt ends an agent's turn.
+func (c *Client) Interrupt(ctx context.Context, pane string) (Pane, error) {
+	return post[Pane](ctx, c, pane, "interrupt", nil)
+}
+
+// Events calls each with every event until it returns an error, ctx ends, or
+// the supervisor goes away.
+func (c *Client) Events(ctx context.Context, each func(Event) error) error {
+	response, err := c.open(ctx, http.MethodGet, "/events", nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	for decoder := json.NewDecoder(response.Body); ; {
+		var event Event
+		if err := decoder.Decode(&event); err != nil {
+			return lost(ctx, err)
+		}
+		if err := each(event); err != nil {
+			return err
+		}
+	}
+}

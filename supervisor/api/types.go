@@ -1,0 +1,197 @@
+// Package api is the supervisor's API, which is HTTP and JSON on a unix
+// socket, and a client for it.
+//
+// Wherever a pane is named, its id or its name will do, and the empty string is
+// the caller's own pane.
+package api
+
+import (
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+)
+
+// A Pane is a place where one program runs.
+type Pane struct {
+	ID      string `json:"pane"`
+	Tab     string `json:"tab"`
+	Name    string `json:"name"`
+	Profile string `json:"profile"`
+	// Command is set, in place of Profile, for a pane that runs a plain command.
+	Command string        `json:"command,omitempty"`
+	Lane    string        `json:"lane"`
+	State   sidecar.State `json:"state"`
+	// Since is when the pane came into that state.
+	Since time.Time `json:"since"`
+	// Question is what a blocked agent asks.
+	Question     string `json:"question,omitempty"`
+	Conversation string `json:"conversation"`
+	Dir          string `json:"cwd"`
+	// PID is the program's process id. Both ids are 0 once it has exited.
+	PID        int `json:"pid"`
+	SidecarPID int `json:"sidecar_pid"`
+	// ExitCode is set once the program has exited, unless its end went unseen.
+	ExitCode *int `json:"exit_code,omitempty"`
+	// Attached reports whether a terminal shows the pane.
+	Attached  bool `json:"attached"`
+	Suspended bool `json:"suspended,omitempty"`
+	// Active marks the pane of each tab that has the focus.
+	Active bool `json:"active"`
+	// Own marks the caller's own pane.
+	Own bool `json:"own,omitempty"`
+	// Tools reports whether the agent was given berth's MCP server.
+	Tools    bool      `json:"tools"`
+	Grant    Grant     `json:"grant"`
+	OpenedBy string    `json:"opened_by,omitempty"`
+	Created  time.Time `json:"created"`
+}
+
+// A Grant is what a pane's token may do.
+type Grant string
+
+// The grants.
+const (
+	// GrantTab lists everything, and acts on the panes of its own tab and on
+	// those that it opened.
+	GrantTab Grant = "tab"
+	// GrantManage acts on every pane.
+	GrantManage Grant = "manage"
+)
+
+// An Origin is the command that asks for a launch.
+type Origin struct {
+	// Environ is what the program's environment starts from. Left out, it is
+	// the one that the caller's pane was launched from.
+	Environ launchspec.Environ `json:"environ,omitempty"`
+	Umask   int                `json:"umask"`
+	// Dir is the command's working folder.
+	Dir  string       `json:"cwd,omitempty"`
+	Size sidecar.Size `json:"size,omitzero"`
+	// Attach says that the command's terminal is about to show the pane.
+	Attach bool `json:"attach,omitempty"`
+}
+
+// Run asks for a new pane, with a profile or a command. With neither, the pane
+// gets a shell.
+type Run struct {
+	Origin
+	Name    string   `json:"name,omitempty"`
+	Profile string   `json:"profile,omitempty"`
+	Command string   `json:"command,omitempty"`
+	Args    []string `json:"args,omitempty"`
+}
+
+// Resume asks for a stopped pane, or any saved conversation, to run again.
+type Resume struct {
+	Origin
+	// Target is a pane, or the id of a conversation.
+	Target string `json:"target"`
+	// Profile replaces the pane's own.
+	Profile string `json:"profile,omitempty"`
+}
+
+// Launched is a pane that is ready to be attached to.
+type Launched struct {
+	Pane
+	// Existing is set when nothing was launched, because the pane was running.
+	Existing bool     `json:"existing,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Withheld names the credentials that the program did not get. It is set
+	// only when they are others than at the profile's last launch.
+	Withheld  []string `json:"withheld,omitempty"`
+	DetachKey string   `json:"detach_key"`
+}
+
+// Rename gives a pane a name, or with "" takes it away.
+type Rename struct {
+	Name string `json:"name"`
+}
+
+// Capture asks for a pane's screen, after that many lines of history.
+type Capture struct {
+	Scrollback int  `json:"scrollback,omitempty"`
+	ANSI       bool `json:"ansi,omitempty"`
+}
+
+// Captured is a pane's screen.
+type Captured struct {
+	Pane string `json:"pane"`
+	Text string `json:"text"`
+}
+
+// Send types Text as it is, and then Keys by their names.
+type Send struct {
+	Text string   `json:"text,omitempty"`
+	Keys []string `json:"keys,omitempty"`
+}
+
+// Wait waits for one of: any of States, a Match on the screen, or Quiet.
+// Durations are in nanoseconds, and a Timeout of 0 is none.
+type Wait struct {
+	States  []sidecar.State `json:"states,omitempty"`
+	Match   string          `json:"match,omitempty"`
+	Quiet   time.Duration   `json:"quiet,omitempty"`
+	Timeout time.Duration   `json:"timeout,omitempty"`
+}
+
+// Waited is the pane at the end of a wait.
+type Waited struct {
+	Pane
+	Match string `json:"match,omitempty"`
+}
+
+// Prompt submits text to an agent, once it is idle.
+type Prompt struct {
+	Text string `json:"text"`
+	// Wait asks for the end of the turn. UntilBlocked also ends the wait when
+	// the agent asks a question.
+	Wait         bool          `json:"wait,omitempty"`
+	UntilBlocked bool          `json:"until_blocked,omitempty"`
+	Timeout      time.Duration `json:"timeout,omitempty"`
+}
+
+// Prompted is the pane after a prompt, and the turn's end if it was waited for.
+type Prompted struct {
+	Pane
+	Outcome sidecar.Outcome `json:"outcome,omitempty"`
+	Answer  string          `json:"answer,omitempty"`
+}
+
+// Answer replies to an agent's permission question.
+type Answer struct {
+	Allow bool `json:"allow"`
+}
+
+// An Event is a change of a pane.
+type Event struct {
+	Time time.Time `json:"time"`
+	Type EventType `json:"event"`
+	Pane
+}
+
+// An EventType says what changed.
+type EventType string
+
+// The types of event. A stream opens with Present for each live pane.
+const (
+	EventPresent      EventType = "present"
+	EventLaunched     EventType = "launched"
+	EventState        EventType = "state"
+	EventConversation EventType = "conversation"
+	EventAttached     EventType = "attached"
+	EventDetached     EventType = "detached"
+	EventRenamed      EventType = "renamed"
+	EventRemoved      EventType = "removed"
+)
+
+// Status describes the supervisor.
+type Status struct {
+	PID      int       `json:"pid"`
+	Version  string    `json:"version"`
+	Protocol int       `json:"protocol"`
+	Started  time.Time `json:"started"`
+	Socket   string    `json:"socket"`
+	// Panes counts the live ones.
+	Panes int `json:"panes"`
+}

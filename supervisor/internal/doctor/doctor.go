@@ -1,0 +1,190 @@
+// Package doctor checks what a launch depends on, and says how to mend it.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/plan"
+	"github.com/berth/berth/supervisor/internal/settings"
+)
+
+// patience bounds each program that a check runs.
+const patience = 15 * time.Second
+
+// A Finding is the result of one check.
+type Finding struct {
+	Check string `json:"check"`
+	// Level is ok, warn or fail.
+	Level  string `json:"level"`
+	Detail string `json:"detail"`
+	// Fix says what to do about anything that is not ok.
+	Fix string `json:"fix,omitempty"`
+}
+
+// Failed reports whether the fault stops a launch, or takes away its tools.
+func (f Finding) Failed() bool { return f.Level == "fail" }
+
+type exam struct {
+	place    home.Place
+	environ  launchspec.Environ
+	dir      string
+	findings []Finding
+}
+
+func (e *exam) ok(check, detail string)        { e.note(check, "ok", detail, "") }
+func (e *exam) warn(check, detail, fix string) { e.note(check, "warn", detail, fix) }
+func (e *exam) fail(check, detail, fix string) { e.note(check, "fail", detail, fix) }
+
+func (e *exam) note(check, level, detail, fix string) {
+	e.findings = append(e.findings, Finding{check, level, detail, fix})
+}
+
+// Check runs every check, for a launch from dir with that environment. It
+// starts no supervisor.
+func Check(ctx context.Context, place home.Place, environ launchspec.Environ, dir, version string) []Finding {
+	e := &exam{place: place, environ: environ, dir: dir}
+	config := e.settings()
+	e.state()
+	e.supervisor(ctx, version)
+	for _, name := range config.ProfileNames() {
+		e.profile(ctx, config, name)
+	}
+	e.recipe(ctx, config)
+	return e.findings
+}
+
+func (e *exam) settings() settings.Settings {
+	config, err := settings.Load(e.place.Settings)
+	if err != nil {
+		e.fail("settings", err.Error(), "mend that line; no launch goes ahead until then, and the checks below use the defaults")
+		return settings.Defaults()
+	}
+	if _, err := os.Stat(e.place.Settings); err != nil {
+		e.ok("settings", "the defaults; there is no "+e.place.Settings)
+	} else {
+		e.ok("settings", e.place.Settings)
+	}
+	for _, warning := range config.Warnings {
+		e.warn("settings", warning, "correct or remove the key; it has no effect")
+	}
+	return config
+}
+
+func (e *exam) state() {
+	if err := e.place.Home.Create(); err != nil {
+		e.fail("state", err.Error(), "make that folder yours, or set "+home.Env+" to one that is")
+	} else {
+		e.ok("state", string(e.place.Home))
+	}
+}
+
+func (e *exam) supervisor(ctx context.Context, version string) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	switch status, err := api.NewClient(e.place).Status(ctx); {
+	case errors.Is(err, api.ErrNotRunning):
+		e.ok("supervisor", "not running; the first command that needs it starts it")
+	case api.CodeOf(err) == api.Denied:
+		e.fail("supervisor", err.Error(), "run berth from a shell that is outside that pane")
+	case err != nil:
+		e.fail("supervisor", err.Error(), `run "berth supervisor restart"; the panes go on`)
+	case status.Version != version:
+		e.warn("supervisor", fmt.Sprintf("it is version %s, and this is %s", status.Version, version), `run "berth supervisor restart"; the panes go on`)
+	default:
+		e.ok("supervisor", fmt.Sprintf("pid %d, %d running panes", status.PID, status.Panes))
+	}
+}
+
+func (e *exam) profile(ctx context.Context, config settings.Settings, name string) {
+	check := "profile " + name
+	draft, err := plan.New(config, plan.Request{Profile: name, Dir: e.dir, Environ: e.environ})
+	if err != nil {
+		e.fail(check, err.Error(), "correct the profile")
+		return
+	}
+	path, err := sidecar.LookPath(draft.Command, e.environ, e.dir)
+	if err != nil {
+		e.fail(check, err.Error(), fmt.Sprintf(`install it, or run "berth config set profiles.%s.command PATH"`, name))
+		return
+	}
+	if !draft.Kind.IsAgent() {
+		e.ok(check, path)
+		return
+	}
+	launch := sidecar.Render(draft.Spec(), e.place.Home, "", "", e.environ)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	output, err := e.command(ctx, launch.Env, path, "--version").Output()
+	version, _, _ := strings.Cut(strings.TrimSpace(string(output)), " ")
+	switch tested := sidecar.TestedVersion(draft.Kind); {
+	case err != nil:
+		e.fail(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again")
+	case version != tested:
+		e.warn(check, fmt.Sprintf("%s is version %q, and berth is tested with %s", path, version, tested), "if states or prompts misbehave, install the tested version")
+	default:
+		e.ok(check, path+", version "+version)
+	}
+	if len(launch.Withheld) > 0 {
+		e.ok(check, "does not get "+strings.Join(launch.Withheld, ", ")+"; env.keep would pass them")
+	}
+}
+
+// recipe starts the MCP server as an agent would, and lists its tools.
+func (e *exam) recipe(ctx context.Context, config settings.Settings) {
+	const fix = `correct mcp.command and mcp.args, or remove both; agents start without berth's tools until then`
+	if !config.MCP.Enabled {
+		e.warn("tools", "mcp.enabled is false", `run "berth config set mcp.enabled true" to give agents berth's tools`)
+		return
+	}
+	draft := plan.Draft{Kind: launchspec.Kinds()[0]}
+	draft.Dir = e.dir
+	self, err := os.Executable()
+	if err == nil {
+		err = draft.AddTools(config.MCP, self, e.environ)
+	}
+	if err != nil {
+		e.fail("tools", err.Error(), fix)
+		return
+	}
+	if err := draft.MCP.Check(); err != nil {
+		e.fail("tools", "the recipe is malformed: "+err.Error(), fix)
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	recipe := launchspec.ShellJoin(append([]string{filepath.Base(draft.MCP.Command)}, draft.MCP.Args...))
+	server := e.command(ctx, config.Env.Scrub(e.environ, nil).Env, draft.MCP.Command, draft.MCP.Args...)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "berth-doctor"}, nil).Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
+	if err != nil {
+		e.fail("tools", fmt.Sprintf("%s is no MCP server: %v", recipe, err), fix)
+		return
+	}
+	defer session.Close()
+	if list, err := session.ListTools(ctx, nil); err != nil {
+		e.fail("tools", fmt.Sprintf("%s lists no tools: %v", recipe, err), fix)
+	} else {
+		e.ok("tools", fmt.Sprintf("%s serves %d tools", recipe, len(list.Tools)))
+	}
+}
+
+// command runs without a terminal, and does not outlast its context.
+func (e *exam) command(ctx context.Context, environ launchspec.Environ, path string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = e.dir, append([]string{}, environ...), time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}

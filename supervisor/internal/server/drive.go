@@ -1,0 +1,113 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+// exitPatience is how long a sidecar that failed a call has to be seen exiting.
+const exitPatience = time.Second
+
+// exited reports whether a call to a sidecar failed because its pane exited,
+// and returns the pane's record.
+func (s *server) exited(ctx context.Context, pane string, failure error) (records.Record, bool) {
+	if failure == nil {
+		return records.Record{}, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, exitPatience)
+	defer cancel()
+	record, err := s.panes.await(ctx, pane, func(records.Record) bool { return false })
+	return record, err == nil
+}
+
+func (s *server) capture(ctx context.Context, _ caller, target records.Record, request api.Capture) (api.Captured, error) {
+	captured := api.Captured{Pane: target.Pane}
+	if request.Scrollback < 0 {
+		return captured, api.Errorf(api.Invalid, "the number of lines of history cannot be negative")
+	}
+	client, err := s.live(ctx, target.Pane)
+	if err == nil {
+		captured.Text, err = client.Capture(ctx, request.Scrollback, request.ANSI)
+	}
+	record, exited := s.exited(ctx, target.Pane, err)
+	if !exited {
+		return captured, err
+	}
+	last := record.Status.LastScreen
+	if last == nil {
+		return captured, errors.New("it has exited, and its last screen is no longer kept")
+	}
+	text := last.Text
+	if request.ANSI {
+		text = last.ANSI
+	}
+	lines := strings.SplitAfter(text, "\n")
+	history := max(strings.Count(last.Text, "\n")-last.Visible, 0)
+	captured.Text = strings.Join(lines[min(max(history-request.Scrollback, 0), len(lines)):], "")
+	return captured, nil
+}
+
+func (s *server) send(ctx context.Context, c caller, target records.Record, request api.Send) (api.Pane, error) {
+	if request.Text == "" && len(request.Keys) == 0 {
+		return api.Pane{}, api.Errorf(api.Invalid, "there is neither text nor a key to send")
+	}
+	client, err := s.live(ctx, target.Pane)
+	if err == nil {
+		// The sidecar checks again at each key, since the agent may block meanwhile.
+		err = client.Send(ctx, sidecar.Send{Text: request.Text, Keys: request.Keys, UnlessBlocked: !c.isPerson()})
+	}
+	return s.view(c, target), err
+}
+
+func (s *server) prompt(ctx context.Context, c caller, target records.Record, request api.Prompt) (api.Prompted, error) {
+	client, err := s.live(ctx, target.Pane)
+	if err != nil {
+		return api.Prompted{}, err
+	}
+	result, err := client.Prompt(ctx, sidecar.Prompt(request))
+	pane, err := s.after(ctx, c, target.Pane, result.Status, err)
+	prompted := api.Prompted{Pane: pane}
+	switch {
+	case err != nil:
+	case result.TimedOut && result.Delivered:
+		err = api.Errorf(api.TimedOut, "%s took the prompt, but is still %s after %v", pane.ID, pane.State, request.Timeout)
+	case result.TimedOut:
+		err = api.Errorf(api.TimedOut, "%s is still %s after %v; the prompt was not sent", pane.ID, pane.State, request.Timeout)
+	case result.Turn != nil:
+		prompted.Outcome, prompted.Answer = result.Turn.Outcome, result.Turn.Answer
+	}
+	return prompted, err
+}
+
+func (s *server) answer(ctx context.Context, c caller, target records.Record, request api.Answer) (api.Pane, error) {
+	client, err := s.live(ctx, target.Pane)
+	if err != nil {
+		return api.Pane{}, err
+	}
+	status, err := client.Answer(ctx, request.Allow)
+	return s.after(ctx, c, target.Pane, status, err)
+}
+
+func (s *server) interrupt(ctx context.Context, c caller, target records.Record, _ none) (api.Pane, error) {
+	client, err := s.live(ctx, target.Pane)
+	if err != nil {
+		return api.Pane{}, err
+	}
+	status, err := client.Interrupt(ctx)
+	return s.after(ctx, c, target.Pane, status, err)
+}
+
+// after returns the pane once its record has the status that a call returned.
+func (s *server) after(ctx context.Context, c caller, pane string, status sidecar.Status, err error) (api.Pane, error) {
+	if err != nil {
+		return api.Pane{}, err
+	}
+	record, err := s.panes.caughtUp(ctx, pane, status)
+	return s.view(c, record), err
+}

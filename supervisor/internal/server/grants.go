@@ -1,0 +1,131 @@
+package server
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/plan"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+// This file is the one place that says who may do what.
+
+// deepest is how far panes may open panes.
+const deepest = 8
+
+// A caller is the pane whose token came with a call. The zero value is the person.
+type caller struct{ records.Record }
+
+func (c caller) isPerson() bool { return c.Pane == "" }
+
+func mintToken() (token launchspec.Token, hash string) {
+	token = launchspec.Token(rand.Text())
+	return token, hashOf(string(token))
+}
+
+func hashOf(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}
+
+// identify finds the caller. A token that names no pane is refused, and never
+// taken for the person.
+func (s *server) identify(request *http.Request) (caller, error) {
+	header, given := request.Header["Authorization"]
+	if !given {
+		return caller{}, nil
+	}
+	hash := hashOf(strings.TrimPrefix(header[0], "Bearer "))
+	for _, record := range s.panes.live() {
+		if record.Launch.TokenHash == hash {
+			return caller{record}, nil
+		}
+	}
+	return caller{}, api.Errorf(api.Denied, "the token in %s is stale: its pane has exited or was launched again", launchspec.EnvToken)
+}
+
+// A permission is what a route asks of its caller.
+type permission int
+
+const (
+	// anyone with a valid token may list, and open panes of their own.
+	anyone permission = iota
+	// reach takes a grant that covers the pane.
+	reach
+	// typing also keeps keys away from an agent that is blocked.
+	typing
+	// prompting also keeps an agent from prompting itself.
+	prompting
+	// attaching also keeps agents away from a terminal, where no key is checked.
+	attaching
+	managing
+	personOnly
+)
+
+// permit checks a call. target is the zero record for a route without a pane.
+func (s *server) permit(c caller, needs permission, target records.Record) error {
+	deny := func(format string, args ...any) error { return api.Errorf(api.Denied, format, args...) }
+	switch {
+	case c.isPerson(), needs == anyone:
+		return nil
+	case needs == personOnly:
+		return deny("only the person may do that, from outside any pane or in the agent's own terminal")
+	case needs == managing && c.Launch.Grant != api.GrantManage:
+		return deny("pane %s has the grant %q; do it from outside any pane", c.Pane, c.Launch.Grant)
+	case needs == managing:
+		return nil
+	case !c.reaches(target):
+		return deny("pane %s has the grant %q, which covers only its own tab and the panes that it opened", c.Pane, c.Launch.Grant)
+	case needs == typing && s.showsBlocked(target, deepest):
+		return deny("an agent there is waiting for an answer, which only the person may give")
+	case needs == prompting && target.Pane == c.Pane:
+		return deny("that is the caller's own pane; name another")
+	case needs == attaching && c.IsAgent():
+		return deny("an agent cannot attach; it can capture and send")
+	case needs == attaching && (target.Pane == c.Pane || slices.Contains(c.Status.ShownIn, target.Pane)):
+		return deny("this command runs inside that pane")
+	}
+	return nil
+}
+
+func (c caller) reaches(target records.Record) bool {
+	return c.isPerson() || c.Launch.Grant == api.GrantManage || target.Tab == c.Tab || target.OpenedBy == c.Pane
+}
+
+// showsBlocked reports whether keys sent to a pane would reach a blocked agent:
+// its own, or one that is attached inside it.
+func (s *server) showsBlocked(target records.Record, depth int) bool {
+	return target.Status.State == sidecar.Blocked || depth > 0 && slices.ContainsFunc(s.panes.live(), func(inner records.Record) bool {
+		return slices.Contains(inner.Status.ShownIn, target.Pane) && s.showsBlocked(inner, depth-1)
+	})
+}
+
+// confine keeps a launch within the caller's own grant and environment. denied
+// names the variables that the caller did not get.
+func (c caller) confine(draft *plan.Draft, environ launchspec.Environ, denied []string) error {
+	switch asked := draft.Profile.Env.Mode; {
+	case c.isPerson():
+		return nil
+	case c.Depth >= deepest:
+		return api.Errorf(api.Denied, "panes have opened panes %d levels deep, which is the limit", deepest)
+	case draft.Profile.Grant == api.GrantManage && c.Launch.Grant != api.GrantManage:
+		return api.Errorf(api.Denied, "the profile has the grant %q, which is wider than that of pane %s", draft.Profile.Grant, c.Pane)
+	case asked != "" && asked.LooserThan(c.Launch.EnvMode):
+		return api.Errorf(api.Denied, "the profile has the environment mode %q, which is looser than that of pane %s", asked, c.Pane)
+	}
+	if draft.Env.Mode.LooserThan(c.Launch.EnvMode) {
+		draft.Env.Mode = c.Launch.EnvMode
+	}
+	providers := draft.Kind.Needs(environ)
+	draft.Env.Denied = slices.DeleteFunc(slices.Clone(denied), func(name string) bool {
+		return draft.Profile.BuiltIn && launchspec.Matches(providers, name)
+	})
+	return nil
+}

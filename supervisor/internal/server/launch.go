@@ -1,0 +1,131 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/plan"
+	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/settings"
+)
+
+// startPatience bounds a sidecar's start of its program.
+const startPatience = 30 * time.Second
+
+// A launch is one trip down the launch path. The paths differ only in what
+// they put here: which conversation, and which pane.
+type launch struct {
+	// path names the way here, for the log: create, resume or attach.
+	path string
+	from origin
+	// record is the pane as it is to be. The caller has its turn.
+	record records.Record
+	// conversation is the one to go on with. Without an id, a new one starts.
+	conversation launchspec.Conversation
+	// again is set when the pane has run before.
+	again bool
+}
+
+// launch is the launch path: every program in every pane is started here. If
+// it fails, the pane's record is as it was.
+func (s *server) launch(l launch) (api.Launched, error) {
+	// 1. The settings, every time.
+	config, err := settings.Load(l.from.settings)
+	if err != nil {
+		return api.Launched{}, err
+	}
+	draft, err := plan.New(config, plan.Request{
+		Profile: l.record.Profile, Command: l.record.Command, Args: l.record.Args, Dir: l.record.Dir, Environ: l.from.Environ,
+	})
+	if err != nil {
+		return api.Launched{}, err
+	}
+	if err := l.from.caller.confine(&draft, l.from.Environ, l.from.denied); err != nil {
+		return api.Launched{}, err
+	}
+	if l.conversation.Saved && !draft.Kind.IsAgent() {
+		return api.Launched{}, fmt.Errorf("the profile %s runs no agent, so it cannot go on with a conversation", l.record.Profile)
+	}
+
+	// 2. The recipe.
+	log, warnings := s.log.With("path", l.path, "pane", l.record.Pane), config.Warnings
+	if err := draft.AddTools(config.MCP, s.binary, l.from.Environ); err != nil {
+		log.Warn("launch.mcp_unavailable", "reason", err)
+		warnings = append(warnings, fmt.Sprintf("starting without berth's tools: %v", err))
+	}
+
+	// 3. The token. Its hash takes the place of the pane's last.
+	token, hash := mintToken()
+	l.record.Launch = records.Launch{
+		Kind: draft.Kind.Name(), Settings: l.from.settings, Grant: draft.Profile.Grant, EnvMode: draft.Env.Mode,
+		TokenHash: hash, Mark: rand.Text(), Binary: s.binary,
+	}
+
+	// 4. The spec.
+	draft.Pane = &launchspec.PaneContext{TabID: l.record.Tab, PaneID: l.record.Pane}
+	if draft.Conversation = l.conversation; draft.Kind.IsAgent() && draft.Conversation.ID == "" {
+		draft.Conversation.ID = uuid.NewString()
+	}
+
+	// 5. The sidecar.
+	record, started, err := s.handOver(l.record, sidecar.Start{
+		Spec: launchspec.Envelope{Spec: draft.Spec()}, Environ: l.from.Environ, Umask: l.from.Umask,
+		Token: token, Mark: l.record.Launch.Mark, Size: l.from.Size, Relaunch: l.again,
+		ClientComing: l.from.Attach, StopIdleAfter: config.Panes.StopIdleAfter,
+	})
+	if err != nil {
+		return api.Launched{}, err
+	}
+	recipe := []any{"recipe", "none"}
+	if started.Tools {
+		recipe = []any{"recipe", "resolved", "command", draft.MCP.Command}
+	}
+	log.Info("launch.mcp_injection", append(recipe, "tab", record.Tab, "profile", record.Profile)...)
+
+	launched := api.Launched{Pane: s.view(l.from.caller, record), Warnings: append(warnings, started.Warnings...), DetachKey: config.Panes.DetachKey}
+	if !l.from.caller.IsAgent() {
+		launched.Withheld = s.panes.withheldNews(record.Profile, started.Withheld)
+	}
+	return launched, nil
+}
+
+// handOver starts a sidecar and gives it the spec. The record is written first,
+// so that a supervisor which takes over at any point finds the sidecar, and so
+// that the token is good by the time the program can use it.
+func (s *server) handOver(next records.Record, start sidecar.Start) (records.Record, sidecar.Started, error) {
+	pane := next.Pane
+	before, _ := s.panes.get(pane)
+	// The arguments as given may hold secrets; the sidecar says what to keep.
+	next.Args, next.Used = before.Args, time.Now()
+	next.Status = sidecar.Status{State: sidecar.Starting, Since: next.Used, Conversation: before.Status.Conversation}
+
+	// A client that hangs up, or a shutdown, must not leave a launch half done.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.life), startPatience)
+	defer cancel()
+	var started sidecar.Started
+	var pid int
+	_, err := s.panes.update(pane, func(r *records.Record) { *r = next })
+	if err == nil {
+		pid, err = sidecar.Spawn(s.home, s.binary, pane)
+	}
+	if err == nil {
+		started, err = s.sidecar(pane).Start(ctx, start)
+	}
+	if err != nil {
+		_, _ = s.panes.update(pane, func(r *records.Record) { *r = before })
+		return before, started, err
+	}
+	// The program runs, so a record that cannot be written is only logged.
+	record, _ := s.panes.update(pane, func(r *records.Record) {
+		r.Args, r.Status, r.Launch.Tools, r.Launch.SidecarPID = started.Kept, started.Status, started.Tools, pid
+	})
+	go s.follow(pane)
+	return record, started, nil
+}

@@ -1,0 +1,235 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+var errRemoved = errors.New("the pane was removed")
+
+// A registry is the panes' records in memory. Its lock is never held across a
+// spawn, a call to a sidecar or the writing of a record.
+type registry struct {
+	store records.Store
+	log   hclog.Logger
+	// shared guards the files that belong to no one pane.
+	shared sync.Mutex
+
+	mu        sync.Mutex
+	ids       records.IDs
+	entries   map[string]*entry
+	listeners map[*listener]bool
+}
+
+type entry struct {
+	record records.Record
+	// turn holds a token while the pane is launched, stopped or removed.
+	turn chan struct{}
+	// saving keeps an older record from being written over a newer one.
+	saving sync.Mutex
+}
+
+// A listener hears of every change, with the registry's lock held. After a
+// removal, after is the zero record.
+type listener func(before, after records.Record)
+
+func loadRegistry(store records.Store, log hclog.Logger) *registry {
+	all, unread := store.Load()
+	for _, err := range unread {
+		log.Error("supervisor.record_unreadable", "error", err)
+	}
+	r := &registry{store: store, log: log, ids: store.UsedIDs(all), entries: map[string]*entry{}, listeners: map[*listener]bool{}}
+	for _, record := range all {
+		r.entries[record.Pane] = &entry{record: record, turn: make(chan struct{}, 1)}
+	}
+	return r
+}
+
+// all returns every record, oldest first.
+func (r *registry) all() []records.Record {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.allLocked()
+}
+
+func (r *registry) allLocked() []records.Record {
+	all := make([]records.Record, 0, len(r.entries))
+	for _, e := range r.entries {
+		all = append(all, e.record)
+	}
+	slices.SortFunc(all, records.Compare)
+	return all
+}
+
+func (r *registry) live() []records.Record {
+	return slices.DeleteFunc(r.all(), func(record records.Record) bool { return !record.Live() })
+}
+
+func (r *registry) get(pane string) (records.Record, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if e := r.entries[pane]; e != nil {
+		return e.record, true
+	}
+	return records.Record{}, false
+}
+
+// add gives a record its ids, and its turn to the caller. Nothing is written
+// yet. admit sees the other records, and may refuse.
+func (r *registry) add(record records.Record, admit func(others []records.Record) error) (_ records.Record, done func(), _ error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := admit(r.allLocked()); err != nil {
+		return record, nil, err
+	}
+	if record.Pane = r.ids.NextPane(); record.Tab == "" {
+		record.Tab = r.ids.NextTab()
+	}
+	e := &entry{record: record, turn: make(chan struct{}, 1)}
+	e.turn <- struct{}{}
+	r.entries[record.Pane] = e
+	return record, func() { <-e.turn }, nil
+}
+
+// take waits for the pane's turn, and returns its record as it is then.
+func (r *registry) take(ctx context.Context, pane string) (_ records.Record, done func(), _ error) {
+	r.mu.Lock()
+	e := r.entries[pane]
+	r.mu.Unlock()
+	if e == nil {
+		return records.Record{}, nil, errRemoved
+	}
+	select {
+	case e.turn <- struct{}{}:
+	case <-ctx.Done():
+		return records.Record{}, nil, ctx.Err()
+	}
+	record, ok := r.get(pane)
+	if !ok {
+		<-e.turn
+		return record, nil, errRemoved
+	}
+	return record, func() { <-e.turn }, nil
+}
+
+// update changes a record, tells the listeners, and then writes it.
+func (r *registry) update(pane string, change func(*records.Record)) (records.Record, error) {
+	r.mu.Lock()
+	e := r.entries[pane]
+	if e == nil {
+		r.mu.Unlock()
+		return records.Record{}, errRemoved
+	}
+	before := e.record
+	change(&e.record)
+	after := e.record
+	r.tell(before, after)
+	r.mu.Unlock()
+
+	e.saving.Lock()
+	defer e.saving.Unlock()
+	latest, ok := r.get(pane)
+	if !ok {
+		return after, errRemoved
+	}
+	err := r.store.Save(latest)
+	if err != nil {
+		r.log.Error("supervisor.save_failed", "pane", pane, "error", err)
+	}
+	return after, err
+}
+
+func (r *registry) remove(pane string) error {
+	r.mu.Lock()
+	e := r.entries[pane]
+	if e == nil {
+		r.mu.Unlock()
+		return errRemoved
+	}
+	delete(r.entries, pane)
+	r.tell(e.record, records.Record{})
+	r.mu.Unlock()
+
+	e.saving.Lock()
+	defer e.saving.Unlock()
+	r.shared.Lock()
+	defer r.shared.Unlock()
+	r.mu.Lock()
+	ids := r.ids
+	r.mu.Unlock()
+	return r.store.Remove(pane, ids)
+}
+
+func (r *registry) tell(before, after records.Record) {
+	for hear := range r.listeners {
+		(*hear)(before, after)
+	}
+}
+
+// listen calls open with every record, and from then on hear with every change.
+func (r *registry) listen(open func([]records.Record), hear listener) (stop func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	open(r.allLocked())
+	r.listeners[&hear] = true
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.listeners, &hear)
+	}
+}
+
+// await returns the pane's record once holds reports true of it, or the pane
+// has exited. It sees every change, however brief.
+func (r *registry) await(ctx context.Context, pane string, holds func(records.Record) bool) (records.Record, error) {
+	found := make(chan records.Record, 1)
+	look := func(record records.Record) {
+		if len(found) == 0 && (record.Pane == "" || !record.Live() || holds(record)) {
+			found <- record
+		}
+	}
+	defer r.listen(func([]records.Record) {
+		if e := r.entries[pane]; e != nil {
+			look(e.record)
+		} else {
+			look(records.Record{})
+		}
+	}, func(before, after records.Record) {
+		if before.Pane == pane {
+			look(after)
+		}
+	})()
+	select {
+	case record := <-found:
+		if record.Pane == "" {
+			return record, errRemoved
+		}
+		return record, nil
+	case <-ctx.Done():
+		record, _ := r.get(pane)
+		return record, context.Cause(ctx)
+	}
+}
+
+// caughtUp returns the pane's record once it has that status, or a later one.
+// A command's result is then never ahead of what the next command lists.
+func (r *registry) caughtUp(ctx context.Context, pane string, status sidecar.Status) (records.Record, error) {
+	return r.await(ctx, pane, func(record records.Record) bool { return record.Status.Seq >= status.Seq })
+}
+
+// withheldNews returns the names if they are others than the person last heard.
+func (r *registry) withheldNews(profile string, withheld []string) []string {
+	r.shared.Lock()
+	defer r.shared.Unlock()
+	if r.store.Tell(profile, withheld) {
+		return withheld
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+func (s *server) resume(ctx context.Context, c caller, request api.Resume) (api.Launched, error) {
+	from, err := s.originOf(ctx, c, request.Origin)
+	if err != nil {
+		return api.Launched{}, err
+	}
+	target, err := s.find(c, request.Target)
+	if err != nil {
+		ran := slices.DeleteFunc(s.panes.all(), func(r records.Record) bool { return r.Status.Conversation.ID != request.Target })
+		switch {
+		case uuid.Validate(request.Target) != nil:
+			return api.Launched{}, err
+		case len(ran) == 0:
+			return s.resumeElsewhere(ctx, from, request)
+		}
+		target = latest(ran)
+	}
+	launched, err := s.revive(ctx, "resume", from, target, request.Profile)
+	if err == nil && launched.Existing {
+		target, _ = s.panes.get(launched.ID)
+		launched, err = s.join(ctx, from, target, nil)
+	}
+	if err != nil {
+		return launched, fmt.Errorf("cannot resume %s: %w", target.Pane, err)
+	}
+	return launched, nil
+}
+
+// resumeElsewhere gives a pane to a conversation that has none.
+func (s *server) resumeElsewhere(ctx context.Context, from origin, request api.Resume) (api.Launched, error) {
+	launched, err := s.create(launch{
+		path: "resume", from: from,
+		record:       records.Record{Profile: cmp.Or(request.Profile, launchspec.Kinds()[0].Name()), Dir: from.Dir},
+		conversation: launchspec.Conversation{ID: request.Target, Saved: true},
+	})
+	if holder, held := s.holder(err); held {
+		launched, err = s.join(ctx, from, holder, nil)
+	}
+	if err != nil {
+		return launched, fmt.Errorf("cannot resume %s: %w", request.Target, err)
+	}
+	return launched, nil
+}
+
+func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.Launched, error) {
+	from, err := s.originOf(ctx, c, request.Origin)
+	if err != nil {
+		return api.Launched{}, err
+	}
+	if request.Target == "" {
+		here := slices.DeleteFunc(s.panes.all(), func(r records.Record) bool {
+			// A plain command is run again only when the person names its pane.
+			return r.Dir != from.Dir || r.Pane == c.Pane || !r.Live() && !r.IsAgent()
+		})
+		if len(here) == 0 {
+			return api.Launched{}, api.Errorf(api.NotFound, "no pane belongs to this folder; name one: %s", s.choices())
+		}
+		request.Target = latest(here).Pane
+	}
+	target, err := s.find(c, request.Target)
+	if err != nil {
+		return api.Launched{}, err
+	}
+	var launched api.Launched
+	if err = s.permit(c, attaching, target); err == nil {
+		launched, err = s.revive(ctx, "attach", from, target, "")
+	}
+	if err != nil {
+		return launched, fmt.Errorf("cannot attach to %s: %w", target.Pane, err)
+	}
+	return launched, nil
+}
+
+// revive launches a pane again if it has exited. If it runs, or another pane
+// runs its conversation, it returns that pane as it is.
+func (s *server) revive(ctx context.Context, path string, from origin, target records.Record, profile string) (api.Launched, error) {
+	if err := s.permit(from.caller, reach, target); err != nil {
+		return api.Launched{}, err
+	}
+	record, done, err := s.panes.take(ctx, target.Pane)
+	if err != nil {
+		return api.Launched{}, err
+	}
+	defer done()
+	if record.Live() {
+		if profile != "" && profile != record.Profile {
+			return api.Launched{}, fmt.Errorf(`it is running; for another profile, run "berth stop %s" first`, record.Pane)
+		}
+		return s.existing(ctx, from, record.Pane)
+	}
+	if profile != "" {
+		if record.Command != "" {
+			record.Command, record.Args = "", nil
+		}
+		record.Profile = profile
+	}
+	if checkName(record.Name, record.Pane, s.panes.live()) != nil {
+		record.Name = "" // A later pane has taken it.
+	}
+	launched, err := s.launch(launch{path: path, from: from, record: record, conversation: record.Status.Conversation, again: true})
+	if holder, held := s.holder(err); held && s.permit(from.caller, reach, holder) == nil {
+		return s.existing(ctx, from, holder.Pane)
+	}
+	return launched, err
+}

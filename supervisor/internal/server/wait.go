@@ -1,0 +1,81 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+func (s *server) wait(ctx context.Context, c caller, target records.Record, request api.Wait) (api.Waited, error) {
+	if request.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, request.Timeout)
+		defer cancel()
+	}
+	var match string
+	var err error
+	switch states, matches, quiet := len(request.States) > 0, request.Match != "", request.Quiet > 0; {
+	case states && !matches && !quiet:
+		target, err = s.waitState(ctx, target, request.States)
+	case !states && matches != quiet:
+		match, err = s.waitScreen(ctx, target.Pane, request)
+		target, _ = s.panes.get(target.Pane)
+	default:
+		err = api.Errorf(api.Invalid, "wait for exactly one of: a state, a match, quiet")
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = api.Errorf(api.TimedOut, "timed out after %v; %s is %s", request.Timeout, target.Pane, target.Status.State)
+	}
+	return api.Waited{Pane: s.view(c, target), Match: match}, err
+}
+
+func (s *server) waitState(ctx context.Context, target records.Record, wanted []sidecar.State) (records.Record, error) {
+	possible := []sidecar.State{sidecar.Running, sidecar.Exited}
+	if target.IsAgent() {
+		possible = []sidecar.State{sidecar.Starting, sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Exited}
+	}
+	for _, state := range wanted {
+		if !slices.Contains(possible, state) {
+			return target, api.Errorf(api.Invalid, "it is never %q; its states are %q", state, possible)
+		}
+	}
+	reached := func(r records.Record) bool { return slices.Contains(wanted, r.Status.State) }
+	record, err := s.panes.await(ctx, target.Pane, reached)
+	if err == nil && !reached(record) {
+		err = exitedError{target.Pane}
+	}
+	return record, err
+}
+
+func (s *server) waitScreen(ctx context.Context, pane string, request api.Wait) (match string, err error) {
+	if _, err := regexp.Compile(request.Match); err != nil {
+		return "", api.Errorf(api.Invalid, "%v", err)
+	}
+	// A screen is lines, so ^ and $ stand for their ends.
+	pattern := regexp.MustCompile("(?m)" + request.Match)
+	client, err := s.live(ctx, pane)
+	switch {
+	case err != nil:
+	case request.Match != "":
+		match, err = client.WaitMatch(ctx, pattern.String())
+	default:
+		err = client.WaitQuiet(ctx, request.Quiet)
+	}
+	record, exited := s.exited(ctx, pane, err)
+	if !exited {
+		return match, err
+	}
+	if request.Match == "" {
+		return "", nil
+	}
+	if last := record.Status.LastScreen; last != nil && pattern.MatchString(last.Text) {
+		return pattern.FindString(last.Text), nil
+	}
+	return "", fmt.Errorf("it exited without showing %q", request.Match)
+}

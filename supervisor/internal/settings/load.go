@@ -1,0 +1,162 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/berth/berth/launchspec"
+)
+
+// largestFile is far more than any settings need.
+const largestFile = 256 << 10
+
+// Load reads the settings file. A file that does not exist gives the defaults.
+func Load(path string) (Settings, error) {
+	content, err := read(path)
+	if err != nil {
+		return Settings{}, err
+	}
+	return parse(path, content)
+}
+
+func read(path string) (string, error) {
+	// O_NONBLOCK keeps a FIFO in the file's place from hanging every launch.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	if len(content) > largestFile {
+		return "", fmt.Errorf("%s: the settings file is larger than %d KiB", path, largestFile>>10)
+	}
+	return string(content), err
+}
+
+// A reader walks a decoded file along the schema.
+type reader struct {
+	path     string
+	meta     toml.MetaData
+	settings Settings
+	// seen maps each value's key, as the schema spells it, to its spelling here.
+	seen map[string]string
+}
+
+func parse(path, content string) (Settings, error) {
+	r := &reader{path: path, settings: Defaults(), seen: map[string]string{}}
+	var top map[string]toml.Primitive
+	var err error
+	if r.meta, err = toml.Decode(content, &top); err != nil {
+		return Settings{}, r.locate(err)
+	}
+	if err := r.table(r.settings.schema(), nil, nil, top); err != nil {
+		return Settings{}, err
+	}
+	return r.settings, nil
+}
+
+// table reads a table. key is its key as the file spells it, and known as the
+// schema does: keys may be in any letter case.
+func (r *reader) table(schema node, key, known toml.Key, entries map[string]toml.Primitive) error {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		entry, key := entries[name], append(slices.Clip(key), name)
+		child, spelled, ok := schema.child(name)
+		if !ok {
+			unknown := fmt.Errorf("unknown key %s; the nearest known one is %s", key, nearest(r.settings, key))
+			r.settings.Warnings = append(r.settings.Warnings, r.at(entry, unknown).Error())
+			continue
+		}
+		if err := r.entry(child, key, append(slices.Clip(known), spelled), entry); err != nil {
+			return err
+		}
+		if schema.named != nil {
+			if err := r.settings.Profiles[name].complete(); err != nil {
+				return r.at(entry, fmt.Errorf("%s: %w", key, err))
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reader) entry(schema node, key, known toml.Key, entry toml.Primitive) error {
+	var value any
+	if err := r.meta.PrimitiveDecode(entry, &value); err != nil {
+		return r.locate(err)
+	}
+	if !schema.isTable() {
+		if other, twice := r.seen[known.String()]; twice {
+			return r.at(entry, fmt.Errorf("%s is also set as %s; keep one", key, other))
+		}
+		r.seen[known.String()] = key.String()
+		if err := schema.set(value); err != nil {
+			return r.at(entry, fmt.Errorf("%s: %w", key, err))
+		}
+		return nil
+	}
+	var entries map[string]toml.Primitive
+	if _, isTable := value.(map[string]any); !isTable || r.meta.PrimitiveDecode(entry, &entries) != nil {
+		return r.at(entry, fmt.Errorf("%s must be a table, such as [%[1]s]", key))
+	}
+	return r.table(schema, key, known, entries)
+}
+
+// child returns the node for a key of a table, and the key's proper spelling.
+func (n node) child(name string) (child node, spelled string, ok bool) {
+	if n.named != nil {
+		return n.named(name), name, true
+	}
+	child, ok = n.keys[strings.ToLower(name)]
+	return child, strings.ToLower(name), ok
+}
+
+// complete fills in a kind that the profile's command makes plain.
+func (p *Profile) complete() error {
+	if p.Kind != "" {
+		return nil
+	}
+	if p.Command == "" {
+		return errors.New("a profile needs a kind or a command")
+	}
+	p.Kind = launchspec.Command{}.Name()
+	if kind, err := launchspec.KindNamed(filepath.Base(p.Command)); err == nil {
+		p.Kind = kind.Name()
+	}
+	return nil
+}
+
+// A refusal fails to decode, which is the one way to have the decoder say
+// where a value stands.
+type refusal struct{ error }
+
+func (r *refusal) UnmarshalTOML(any) error { return r.error }
+
+// at returns err with the position of an entry.
+func (r *reader) at(entry toml.Primitive, err error) error {
+	// A table that only a dotted key opens has no position, but that key has.
+	var inner map[string]toml.Primitive
+	located := r.meta.PrimitiveDecode(entry, &refusal{err})
+	if parsed, _ := errors.AsType[toml.ParseError](located); parsed.Position.Line == 0 && r.meta.PrimitiveDecode(entry, &inner) == nil && len(inner) > 0 {
+		return r.at(inner[slices.Min(slices.Collect(maps.Keys(inner)))], err)
+	}
+	return r.locate(located)
+}
+
+func (r *reader) locate(err error) error {
+	if parsed, ok := errors.AsType[toml.ParseError](err); ok {
+		return fmt.Errorf("%s:%d:%d: %s", r.path, parsed.Position.Line, parsed.Position.Col, parsed.Message)
+	}
+	return fmt.Errorf("%s: %w", r.path, err)
+}

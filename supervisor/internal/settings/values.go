@@ -1,0 +1,145 @@
+package settings
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// A Value is one setting's value: a bool, a string or a list of strings.
+type Value struct{ value any }
+
+// MarshalJSON writes the value alone.
+func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.value) }
+
+// TOML returns the value as the settings file spells it.
+func (v Value) TOML() string {
+	line, _ := toml.Marshal(struct{ V any }{v.value}) // These three types cannot fail.
+	return strings.TrimSpace(strings.TrimPrefix(string(line), "V = "))
+}
+
+// String returns the value for a script: text has no quotes.
+func (v Value) String() string {
+	if text, ok := v.value.(string); ok {
+		return text
+	}
+	return v.TOML()
+}
+
+// An Entry is a key with the value in force.
+type Entry struct {
+	Key   string `json:"key"`
+	Value Value  `json:"value"`
+}
+
+// Entries returns the keys with the values in force, sorted, without what a
+// profile leaves unset.
+func (s Settings) Entries() []Entry {
+	var entries []Entry
+	s.schema().walk(nil, func(key toml.Key, n node) {
+		if n.isTable() {
+			return
+		}
+		if value := n.get().String(); key[0] != "profiles" || value != "" && value != "[]" {
+			entries = append(entries, Entry{key.String(), n.get()})
+		}
+	})
+	return entries
+}
+
+func (n node) walk(key toml.Key, visit func(toml.Key, node)) {
+	names := slices.Sorted(maps.Keys(n.keys))
+	if n.named != nil {
+		names = n.names()
+	}
+	for _, name := range names {
+		child, _, _ := n.child(name)
+		key := append(slices.Clip(key), name)
+		visit(key, child)
+		child.walk(key, visit)
+	}
+}
+
+// Get returns the value in force of a dotted key.
+func (s Settings) Get(dotted string) (Entry, error) {
+	profiles := s.ProfileNames()
+	n, key, err := s.find(dotted)
+	if err != nil {
+		return Entry{}, err
+	}
+	if len(s.Profiles) > len(profiles) {
+		return Entry{}, fmt.Errorf("there is no profile %q; the profiles are %q", key[1], profiles)
+	}
+	return Entry{key.String(), n.get()}, nil
+}
+
+// find returns the value that a dotted key names, and the key's proper spelling.
+func (s *Settings) find(dotted string) (node, toml.Key, error) {
+	given, ok := firstKey(dotted + " = 0")
+	if !ok {
+		return node{}, nil, fmt.Errorf("%q is not a key, such as mcp.enabled", dotted)
+	}
+	n := s.schema()
+	var key toml.Key
+	for _, name := range given {
+		if n, name, ok = n.child(name); !ok {
+			return node{}, nil, fmt.Errorf("unknown key %s; the nearest known one is %s", dotted, nearest(*s, given))
+		}
+		key = append(key, name)
+	}
+	if n.isTable() {
+		return node{}, nil, fmt.Errorf(`%s is a table, not a value; "berth config" lists the keys`, dotted)
+	}
+	return n, key, nil
+}
+
+// firstKey returns the key that a statement of TOML sets or opens.
+func firstKey(statement string) (toml.Key, bool) {
+	meta, err := toml.Decode(statement, &struct{}{})
+	if err != nil || len(meta.Keys()) == 0 {
+		return nil, false
+	}
+	// The keys inside an inline table are listed before the table's own.
+	return slices.MinFunc(meta.Keys(), func(a, b toml.Key) int { return len(a) - len(b) }), true
+}
+
+// nearest returns the known key that takes the fewest edits to reach. One with
+// the same last part, in another table, counts as a single edit away.
+func nearest(s Settings, key toml.Key) (best string) {
+	const longest = 100
+	given := strings.ToLower(key.String())
+	given = given[:min(len(given), longest)]
+	least := 0
+	s.schema().walk(nil, func(known toml.Key, _ node) {
+		edits := distance(given, known.String())
+		if len(known) <= 2 && strings.EqualFold(known[len(known)-1], key[len(key)-1]) {
+			edits = min(edits, 2)
+		}
+		if best == "" || edits < least {
+			best, least = known.String(), edits
+		}
+	})
+	return best
+}
+
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

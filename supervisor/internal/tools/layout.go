@@ -1,0 +1,168 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+)
+
+type target struct {
+	Target string `json:"target,omitempty"`
+}
+
+// A pane is what a model needs to know of one.
+type pane struct {
+	ID       string        `json:"pane"`
+	Tab      string        `json:"tab"`
+	Name     string        `json:"name,omitempty"`
+	Profile  string        `json:"profile,omitempty"`
+	State    sidecar.State `json:"state"`
+	Dir      string        `json:"cwd"`
+	Own      bool          `json:"own,omitempty"`
+	Attached bool          `json:"attached,omitempty"`
+}
+
+func brief(p api.Pane) pane {
+	return pane{p.ID, p.Tab, p.Name, p.Profile, p.State, p.Dir, p.Own, p.Attached}
+}
+
+// A changed is the pane that a tool acted on.
+type changed struct {
+	ID       string        `json:"pane"`
+	Tab      string        `json:"tab"`
+	State    sidecar.State `json:"state"`
+	Warnings []string      `json:"warnings,omitempty"`
+}
+
+func outcome(p api.Pane, err error) (changed, error) {
+	return changed{ID: p.ID, Tab: p.Tab, State: p.State}, err
+}
+
+func launched(l api.Launched, err error) (changed, error) {
+	return changed{l.ID, l.Tab, l.State, l.Warnings}, err
+}
+
+type paneList struct {
+	Panes []pane `json:"panes"`
+}
+
+// live returns the live panes of a pane's tab, or of all tabs.
+func live(ctx context.Context, client *api.Client, inTabOf string) ([]api.Pane, error) {
+	var member api.Pane
+	all, err := client.Panes(ctx)
+	if err == nil && inTabOf != "" {
+		member, err = client.Pane(ctx, inTabOf)
+	}
+	return slices.DeleteFunc(all, func(p api.Pane) bool {
+		return p.State == sidecar.Exited || inTabOf != "" && p.Tab != member.Tab
+	}), err
+}
+
+func listPanes(ctx context.Context, client *api.Client, in target) (paneList, error) {
+	panes, err := live(ctx, client, in.Target)
+	list := paneList{Panes: []pane{}}
+	for _, p := range panes {
+		list.Panes = append(list.Panes, brief(p))
+	}
+	return list, err
+}
+
+type tab struct {
+	ID    string   `json:"tab"`
+	Panes []string `json:"panes"`
+	// Active is the pane with the tab's focus.
+	Active   string `json:"active"`
+	Own      bool   `json:"own,omitempty"`
+	Attached bool   `json:"attached,omitempty"`
+}
+
+type tabList struct {
+	Tabs []tab `json:"tabs"`
+}
+
+func listTabs(ctx context.Context, client *api.Client, in target) (tabList, error) {
+	panes, err := live(ctx, client, in.Target)
+	list := tabList{Tabs: []tab{}}
+	for _, p := range panes {
+		i := slices.IndexFunc(list.Tabs, func(t tab) bool { return t.ID == p.Tab })
+		if i < 0 {
+			i, list.Tabs = len(list.Tabs), append(list.Tabs, tab{ID: p.Tab})
+		}
+		t := &list.Tabs[i]
+		t.Panes, t.Own, t.Attached = append(t.Panes, p.ID), t.Own || p.Own, t.Attached || p.Attached
+		if p.Active {
+			t.Active = p.ID
+		}
+	}
+	return list, err
+}
+
+type opening struct {
+	target
+	Profile string `json:"profile,omitempty" jsonschema:"such as claude"`
+	Command string `json:"command,omitempty" jsonschema:"run by sh -c"`
+	Name    string `json:"name,omitempty"`
+}
+
+func (o opening) run() (api.Run, error) {
+	run := api.Run{Name: o.Name, Profile: o.Profile}
+	if o.Command == "" {
+		return run, nil
+	}
+	if o.Profile != "" {
+		return run, errors.New("give a profile or a command, not both")
+	}
+	run.Command, run.Args = "/bin/sh", []string{"-c", o.Command}
+	return run, nil
+}
+
+func newTab(ctx context.Context, client *api.Client, in opening) (changed, error) {
+	run, err := in.run()
+	if err != nil {
+		return changed{}, err
+	}
+	from, err := client.Pane(ctx, in.Target)
+	if err != nil {
+		return changed{}, err
+	}
+	run.Dir = from.Dir
+	return launched(client.Run(ctx, run))
+}
+
+func splitPane(ctx context.Context, client *api.Client, in opening) (changed, error) {
+	run, err := in.run()
+	if err != nil {
+		return changed{}, err
+	}
+	return launched(client.Split(ctx, in.Target, run))
+}
+
+func selectPane(ctx context.Context, client *api.Client, in target) (changed, error) {
+	return outcome(client.Select(ctx, in.Target))
+}
+
+type renaming struct {
+	target
+	Name string `json:"name"`
+}
+
+func renamePane(ctx context.Context, client *api.Client, in renaming) (changed, error) {
+	return outcome(client.Rename(ctx, in.Target, in.Name))
+}
+
+type resizing struct {
+	target
+	Cols int `json:"cols"`
+	Rows int `json:"rows"`
+}
+
+func resizePane(ctx context.Context, client *api.Client, in resizing) (changed, error) {
+	return outcome(client.Resize(ctx, in.Target, sidecar.Size{Cols: in.Cols, Rows: in.Rows}))
+}
+
+func closePane(ctx context.Context, client *api.Client, in target) (changed, error) {
+	return outcome(client.Stop(ctx, in.Target))
+}

@@ -1,0 +1,92 @@
+// Package tools is berth's MCP server. It is a client of the supervisor like
+// any other, so what a tool may do is decided there, by its pane's token.
+package tools
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor/api"
+)
+
+const instructions = "You run in a pane of berth. A pane holds one program; a tab groups panes. " +
+	"A target is a pane's id or name, and defaults to your own pane."
+
+// An effect is what a tool does to the panes.
+type effect int
+
+const (
+	reads effect = iota
+	adds
+	destroys
+)
+
+type tool struct {
+	name   string
+	effect effect
+	add    func(*mcp.Server, *api.Client)
+}
+
+// all is the table of tools. Every word of it costs the model tokens.
+func all() []tool {
+	return []tool{
+		define("list_tabs", reads, "List tabs and their panes. own marks yours.", listTabs),
+		define("list_panes", reads, "List live panes: all, or those in the target's tab.", listPanes),
+		define("new_tab", destroys, "Open a pane in a new tab: a shell, a profile or a command.", newTab),
+		define("split_pane", destroys, "Open a pane in the target's tab: a shell, a profile or a command. The focus stays.", splitPane),
+		define("select_pane", adds, "Move the person's focus to a pane.", selectPane),
+		define("rename_pane", adds, "Name a pane.", renamePane),
+		define("resize_pane", adds, "Resize a pane that no terminal shows.", resizePane),
+		define("close_pane", destroys, "End a pane and all its processes.", closePane),
+		define("send_keys", destroys, "Type text, then keys, into a pane.", sendKeys),
+		define("capture_pane", reads, "Read a pane's screen.", capturePane),
+		define("wait_for", reads, "Wait for one of: a state, a match on the screen, or quiet.", waitFor),
+		define("prompt_agent", destroys, "Give a prompt to the agent in another pane, once it is idle.", promptAgent),
+	}
+}
+
+func define[In, Out any](name string, effect effect, description string, do func(context.Context, *api.Client, In) (Out, error)) tool {
+	return tool{name, effect, func(server *mcp.Server, client *api.Client) {
+		annotations := &mcp.ToolAnnotations{ReadOnlyHint: effect == reads, DestructiveHint: new(effect == destroys)}
+		mcp.AddTool(server, &mcp.Tool{Name: name, Description: description, Annotations: annotations},
+			func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+				out, err := do(ctx, client, in)
+				return nil, out, err
+			})
+	}}
+}
+
+// Names returns the names of the tools, or of those that only read.
+func Names(readOnly bool) []string {
+	var names []string
+	for _, tool := range all() {
+		if tool.effect == reads || !readOnly {
+			names = append(names, tool.name)
+		}
+	}
+	return names
+}
+
+// NewServer returns the MCP server for the pane of a place.
+func NewServer(place home.Place, version string) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: launchspec.ServerName, Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	client := api.NewStartingClient(place)
+	for _, tool := range all() {
+		tool.add(server, client)
+	}
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, request)
+			if method == "tools/list" && place.Pane != "" {
+				// The sidecar holds the first turn for this, though not for ever.
+				_ = sidecar.Client{Socket: place.Home.PaneSocket(place.Pane)}.ToolsListed(ctx)
+			}
+			return result, err
+		}
+	})
+	return server
+}
