@@ -1,0 +1,29 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+func attachCommand() *cobra.Command {
+	return action(&cobra.Command{
+		Use:   "attach [PANE]",
+		Short: "Show a pane in this terminal",
+		Long:  "Show a pane in this terminal, and resume it if it has exited. Without PANE, it is this\nfolder's latest. Ctrl-\\ detaches, as does closing the terminal.",
+		Args:  cobra.MaximumNArgs(1),
+	}, func(s *session, args []string) error {
+		if !atTerminal() {
+			return errors.New(`cannot attach without a terminal; "berth capture" prints a pane's screen`)
+		}
+		from, err := launcher("")
+		if err != nil {
+			return err
+		}
+		pane, err := s.client.Attach(s, optional(args), origin(from, false))
+		if err != nil {
+			return err
+		}
+		return s.launched(pane, true, false)
+	})
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/supervisor"
+)
+
+func doctorCommand() *cobra.Command {
+	return reporting(&cobra.Command{
+		Use:   "doctor",
+		Short: "Check the agents, the settings and the tools",
+		Long:  "Check all that a launch from here depends on, and say what to do about each fault.\nThe exit code is 1 if any check fails.",
+		Args:  cobra.NoArgs,
+	}, func(s *session, _ []string) error {
+		from, err := launcher("")
+		if err != nil {
+			return err
+		}
+		findings := supervisor.Diagnose(s, s.place, from, version())
+		if !s.json {
+			var rows [][]string
+			for _, finding := range findings {
+				rows = append(rows, []string{finding.Level, finding.Check, finding.Detail})
+				if finding.Fix != "" {
+					rows = append(rows, []string{"", "", "→ " + finding.Fix})
+				}
+			}
+			printTable(rows)
+		}
+		if err := s.quietly(findings, nil); err != nil || !slices.ContainsFunc(findings, supervisor.Finding.Failed) {
+			return err
+		}
+		return exitCode(exitFailure)
+	})
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor"
+	"github.com/berth/berth/supervisor/api"
+)
+
+// This file is what the commands that launch have in common.
+
+func detachFlag(command *cobra.Command) *bool {
+	return command.Flags().BoolP("detach", "d", false, "do not attach; print the pane's id")
+}
+
+func atTerminal() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
+
+// origin describes this command to the supervisor.
+func origin(from supervisor.Launcher, detach bool) api.Origin {
+	umask := syscall.Umask(0)
+	syscall.Umask(umask)
+	o := api.Origin{Environ: from.Environ, Dir: from.Dir, Umask: umask, Attach: !detach && atTerminal()}
+	if o.Attach {
+		o.Size = sidecar.SizeOf(os.Stdin)
+	}
+	return o
+}
+
+// checkText refuses what would not reach the program as it was given.
+func checkText(words ...string) error {
+	for _, word := range words {
+		if !utf8.ValidString(word) {
+			return fmt.Errorf("%.60q is not UTF-8, which is all that berth passes on", word)
+		}
+	}
+	return nil
+}
+
+// launched ends a launching command: it attaches, or says which pane it made.
+// hide takes this command's arguments out of the process list first.
+func (s *session) launched(pane api.Launched, attach, hide bool) error {
+	warn(pane.Warnings)
+	if s.json {
+		if err := printJSON(pane); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !attach:
+		noteWithheld(pane.Withheld)
+		if !s.json {
+			fmt.Println(pane.ID)
+		}
+		return nil
+	case hide:
+		self, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		return syscall.Exec(self, append([]string{os.Args[0], home.Internal, "show", pane.ID, pane.DetachKey}, pane.Withheld...), os.Environ())
+	default:
+		return s.show(pane.ID, pane.DetachKey, pane.Withheld)
+	}
+}
+
+func noteWithheld(names []string) {
+	if len(names) > 0 {
+		notef("withheld %s; to pass any on, list it in the setting env.keep", strings.Join(names, ", "))
+	}
+}
+
+// show attaches this terminal to a pane, and ends with its program's exit code.
+func (s *session) show(pane, detachKey string, withheld []string) error {
+	// Said before, this would be wiped by a program that takes the whole screen.
+	defer noteWithheld(withheld)
+	if s.place.Pane != "" {
+		detachKey = "none" // The key belongs to the pane that we run in.
+	}
+	result, err := sidecar.Attach(s, s.place.Home, pane, sidecar.AttachOptions{
+		In: os.Stdin, Out: os.Stdout, DetachKey: detachKey, Inside: s.place.Pane, SSHAgent: os.Getenv("SSH_AUTH_SOCK"),
+	})
+	if errors.Is(err, sidecar.ErrGone) {
+		ended, _ := s.client.Wait(s, result.Pane, api.Wait{States: []sidecar.State{sidecar.Exited}, Timeout: 5 * time.Second})
+		if result.ExitCode = ended.ExitCode; result.ExitCode == nil {
+			return fmt.Errorf(`lost %s, because its sidecar is gone; "berth attach %[1]s" resumes it`, result.Pane)
+		}
+	} else if err != nil {
+		return fmt.Errorf("cannot attach to %s: %w", result.Pane, err)
+	}
+	switch {
+	case result.ExitCode != nil:
+		return exitCode(*result.ExitCode)
+	case result.Signal != 0:
+		return exitCode(128 + int(result.Signal))
+	}
+	notef(`detached from %s; "berth attach %[1]s" returns to it`, result.Pane)
+	return nil
+}
+
+// runDirect replaces berth with a program that holds no conversation.
+func runDirect(preview supervisor.Preview, dir string) error {
+	path, argv, environ, err := preview.Direct()
+	if err != nil {
+		return err
+	}
+	if err := os.Chdir(dir); err != nil {
+		return err
+	}
+	return fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, argv, environ))
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+)
+
+func lsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "ls", Short: "List panes", Args: cobra.NoArgs}
+	all := command.Flags().BoolP("all", "a", false, "list exited panes too")
+	return reporting(command, func(s *session, _ []string) error {
+		panes, err := s.client.Panes(s)
+		if err != nil {
+			return err
+		}
+		panes = slices.DeleteFunc(panes, func(p api.Pane) bool { return p.State == sidecar.Exited && !*all })
+		if s.json {
+			return printJSON(panes)
+		}
+		rows := [][]string{{"PANE", "TAB", "NAME", "RUNS", "STATE", "FOR", "FOLDER"}}
+		for _, p := range panes {
+			rows = append(rows, []string{p.ID, p.Tab, cmp.Or(p.Name, "-"), cmp.Or(p.Profile, p.Command), stateOf(p), age(p.Since), tilde(p.Dir)})
+		}
+		printTable(rows)
+		return nil
+	})
+}
+
+func stateOf(p api.Pane) string {
+	switch {
+	case p.ExitCode != nil:
+		return fmt.Sprintf("%s (%d)", p.State, *p.ExitCode)
+	case p.Suspended:
+		return fmt.Sprintf("%s, suspended", p.State)
+	case p.Attached:
+		return fmt.Sprintf("%s, attached", p.State)
+	default:
+		return string(p.State)
+	}
+}
+
+func age(since time.Time) string {
+	switch d := time.Since(since); {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", int(max(d, 0).Seconds()))
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", int(d.Minutes()))
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", int(d.Hours()))
+	default:
+		return fmt.Sprintf("%dd", int(d.Hours()/24))
+	}
+}
+
+func tilde(path string) string {
+	if home := os.Getenv("HOME"); len(home) > 1 && strings.HasPrefix(path+"/", home+"/") {
+		return "~" + path[len(home):]
+	}
+	return path
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+)
+
+// largestPrompt is the most that any lane takes.
+const largestPrompt = 1 << 20
+
+func promptCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "prompt PANE TEXT|-",
+		Short: "Give an agent a prompt",
+		Long: "Give an agent a prompt, once it is idle: exactly once and as given, or not at all.\n" +
+			`With "-" the text is read from standard input.`,
+		Args: cobra.RangeArgs(1, 2),
+	}
+	wait := command.Flags().Bool("wait", false, "wait for the turn to end, and print the answer")
+	timeout := timeoutFlag(command)
+	return reporting(command, func(s *session, args []string) (err error) {
+		pane, text := paneAnd(args)
+		if text == "-" {
+			if text, err = readPrompt(os.Stdin); err != nil {
+				return err
+			}
+		}
+		if err := checkText(text); err != nil {
+			return err
+		}
+		result, err := s.client.Prompt(s, pane, api.Prompt{Text: text, Wait: *wait, Timeout: timeout.Duration})
+		if err := s.quietly(result, err); err != nil {
+			return err
+		}
+		switch result.Outcome {
+		case sidecar.Failed:
+			return fmt.Errorf("the turn of %s failed: %s", result.ID, result.Answer)
+		case sidecar.Interrupted:
+			return fmt.Errorf("the turn of %s was interrupted", result.ID)
+		}
+		if !s.json {
+			printText(result.Answer)
+		}
+		return nil
+	})
+}
+
+// readPrompt reads a file as any editor may have saved it.
+func readPrompt(from io.Reader) (string, error) {
+	content, err := io.ReadAll(io.LimitReader(from, largestPrompt+1))
+	if len(content) > largestPrompt {
+		return "", fmt.Errorf("the text is larger than %d KiB; put it in a file, and name the file", largestPrompt>>10)
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"), err
+}

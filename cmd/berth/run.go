@@ -1,0 +1,54 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/supervisor"
+	"github.com/berth/berth/supervisor/api"
+)
+
+func runCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run [flags] (PROFILE [-- ARG...] | -- COMMAND [ARG...])",
+		Short: "Run a profile or a command in a new pane",
+		Example: `  berth run -d --name review claude -- --model opus
+  berth run shell
+  berth run -d -- npm run dev`,
+	}
+	detach := detachFlag(command)
+	name := command.Flags().String("name", "", "a name to use in place of the pane's id")
+	dir := command.Flags().String("cwd", "", "the folder to run in")
+	return reporting(command, func(s *session, args []string) error {
+		from, err := launcher(*dir)
+		if err != nil {
+			return err
+		}
+		if err := checkText(append([]string{from.Dir, *name}, args...)...); err != nil {
+			return err
+		}
+		request := api.Run{Origin: origin(from, *detach), Name: *name}
+		var preview supervisor.Preview
+		switch dash := command.ArgsLenAtDash(); {
+		case len(args) == 0, args[0] == "", dash > 1, dash < 0 && len(args) > 1:
+			return usagef(`give one profile, or a command after "--"; see "berth run --help"`)
+		case dash == 0:
+			request.Command, request.Args = args[0], args[1:]
+		default:
+			request.Profile, request.Args = args[0], args[1:]
+			if preview, err = supervisor.NewPreview(s.place, from, request.Profile, request.Args); err != nil {
+				return err
+			}
+		}
+		if preview.OneShot && *detach {
+			return usagef("with those arguments the agent holds no conversation, so it gets no pane; leave out -d")
+		}
+		if preview.OneShot {
+			return runDirect(preview, from.Dir)
+		}
+		pane, err := s.client.Run(s, request)
+		if err != nil {
+			return err
+		}
+		return s.launched(pane, request.Attach, preview.InlineJSON)
+	})
+}

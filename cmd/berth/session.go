@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor"
+	"github.com/berth/berth/supervisor/api"
+)
+
+// A session is what every command works with.
+type session struct {
+	context.Context
+	place  home.Place
+	client *api.Client
+	json   bool
+}
+
+func newSession(ctx context.Context) (*session, error) {
+	place, err := home.Find(os.Environ())
+	return &session{Context: ctx, place: place, client: api.NewStartingClient(place)}, err
+}
+
+// action sets a command's code.
+func action(command *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
+	command.RunE = func(command *cobra.Command, args []string) error {
+		s, err := newSession(command.Context())
+		if err != nil {
+			return err
+		}
+		s.json, _ = command.Flags().GetBool("json")
+		return run(s, args)
+	}
+	return command
+}
+
+// reporting sets the code of a command that takes --json.
+func reporting(command *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
+	command.Flags().Bool("json", false, "print JSON")
+	return action(command, run)
+}
+
+// optional returns the first argument, or "". For a pane, that is the caller's own.
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// paneAnd splits the arguments of "[PANE] WORD".
+func paneAnd(args []string) (pane, word string) {
+	return optional(args[:len(args)-1]), args[len(args)-1]
+}
+
+// launcher returns this process as the start of a launch in dir, or with "" in
+// the working folder.
+func launcher(dir string) (supervisor.Launcher, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return supervisor.Launcher{}, fmt.Errorf("cannot tell the working folder: %w", err)
+	}
+	environ := launchspec.Environ(os.Environ())
+	// A relative path would mean another folder to the supervisor, and in a pane.
+	if berthHome := environ.Get(home.Env); berthHome != "" && !filepath.IsAbs(berthHome) {
+		berthHome, err = filepath.Abs(berthHome)
+		environ = environ.With(home.Env, berthHome)
+	}
+	return supervisor.Launcher{Environ: environ, Dir: dir}, err
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/supervisor"
+)
+
+// A shownSpec is a spec and its rendering, without any variable's value.
+type shownSpec struct {
+	Kind     string          `json:"kind"`
+	Spec     launchspec.Spec `json:"spec"`
+	Argv     []string        `json:"argv"`
+	Env      []string        `json:"env"`
+	Withheld []string        `json:"withheld"`
+	Files    []shownFile     `json:"files"`
+}
+
+type shownFile struct {
+	Path string `json:"path"`
+	// Content is left out for JSON that the person gave inline.
+	Content string `json:"content,omitempty"`
+}
+
+func specCommand() *cobra.Command {
+	return reporting(&cobra.Command{
+		Use:   "spec PROFILE [-- ARG...]",
+		Short: "Show what a launch would run, and launch nothing",
+		Args:  cobra.MinimumNArgs(1),
+	}, func(s *session, args []string) error {
+		from, err := launcher("")
+		if err != nil {
+			return err
+		}
+		preview, err := supervisor.NewPreview(s.place, from, args[0], args[1:])
+		if err != nil {
+			return err
+		}
+		spec, launch, err := preview.InPane()
+		if err != nil {
+			return err
+		}
+		warn(preview.Warnings)
+		shown := shownSpec{spec.Kind().Name(), spec, launch.Argv, launch.Env.Names(), append([]string{}, launch.Withheld...), []shownFile{}}
+		for _, file := range launch.Files {
+			if file.Private {
+				file.Content = ""
+			}
+			shown.Files = append(shown.Files, shownFile{file.Path, file.Content})
+		}
+		if s.json {
+			return printJSON(shown)
+		}
+		shown.print()
+		return nil
+	})
+}
+
+func (s shownSpec) print() {
+	section := func(title string, lines ...string) {
+		for _, line := range lines {
+			fmt.Printf("%-9s %s\n", title, oneLine(line))
+			title = ""
+		}
+	}
+	plan := s.Spec.Plan()
+	section("kind", s.Kind)
+	section("folder", plan.Dir)
+	if plan.MCP == nil {
+		section("mcp", "none")
+	} else {
+		section("mcp", launchspec.ShellJoin(append([]string{plan.MCP.Command}, plan.MCP.Args...)))
+	}
+	var words []string
+	for _, word := range s.Argv {
+		words = append(words, launchspec.ShellJoin([]string{word}))
+	}
+	section("argv", words...)
+	section("env", fmt.Sprintf("mode %s: %s", plan.Env.Mode, strings.Join(s.Env, " ")))
+	if len(s.Withheld) > 0 {
+		section("withheld", strings.Join(s.Withheld, " "))
+	}
+	for _, file := range s.Files {
+		if file.Content == "" {
+			file.Content = "(your JSON, not shown)"
+		}
+		section("file", file.Path, strings.TrimSpace(file.Content))
+	}
+}

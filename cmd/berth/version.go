@@ -1,0 +1,30 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+func versionCommand() *cobra.Command {
+	return reporting(&cobra.Command{Use: "version", Short: "Print berth's version", Args: cobra.NoArgs}, func(s *session, _ []string) error {
+		build := struct {
+			Version  string `json:"version"`
+			Go       string `json:"go"`
+			Platform string `json:"platform"`
+		}{version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+		if !s.json {
+			fmt.Printf("berth %s (%s, %s)\n", build.Version, build.Go, build.Platform)
+		}
+		return s.quietly(build, nil)
+	})
+}
