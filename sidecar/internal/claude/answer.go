@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// dialogGuard is how long Claude ignores an approval after it has drawn a
-	// dialog, with room to spare.
+	// Claude ignores an approval just after it has drawn a dialog, and within a
+	// second of the last key. These leave room to spare.
 	dialogGuard    = 500 * time.Millisecond
+	typingGuard    = 1500 * time.Millisecond
 	dialogPatience = 5 * time.Second
 	mostOptions    = 8
 )
@@ -40,7 +41,7 @@ func (t *tui) Answer(ctx context.Context, allow bool) error {
 	if !t.sees(ctx, dialogPatience, moved) {
 		return errNoYes
 	}
-	time.Sleep(dialogGuard)
+	time.Sleep(max(dialogGuard, time.Until(t.terminal.LastKey().Add(typingGuard))))
 	t.terminal.Read(func(s *screen.Screen) { option = chosenOption(s) })
 	for range mostOptions {
 		if _, now := t.lastReport(); now != when {

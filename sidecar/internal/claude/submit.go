@@ -28,7 +28,7 @@ var (
 )
 
 // A delivery is a prompt on its way. The hook ends it or, with hooks turned
-// off, the report that Claude is working.
+// off, the report that Claude is working or the sight of the empty box.
 type delivery struct {
 	text   string
 	result chan error
@@ -61,6 +61,9 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 	if err := t.press(ctx, "Enter"); err != nil {
 		return err
 	}
+	if !t.firing() && t.sees(ctx, submitPatience, func(s *screen.Screen) bool { return !hasText(s) }) {
+		t.taken(d)
+	}
 	select {
 	case refusal := <-d.result:
 		if refusal != nil {
@@ -87,6 +90,17 @@ func (t *tui) setDelivery(d *delivery, delivered string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.delivery, t.delivered = d, delivered
+}
+
+// taken ends a delivery that left the box without a word from Claude.
+func (t *tui) taken(d *delivery) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(d.result) == 0 && !t.firing() {
+		t.beginTurn()
+		t.expectReport(silenceAfterPrompt, "done")
+		d.end(nil)
+	}
 }
 
 // submitted is the last check: the hook shows the prompt as the model would
