@@ -106,6 +106,8 @@ func (r *streamRig) Converse(change func(*launchspec.Conversation)) {
 	change(&r.conversation)
 }
 
+func (*streamRig) AwaitTools(context.Context) {}
+
 func (r *streamRig) BeginTurn(context.Context) error { return r.refusal }
 
 func (r *streamRig) must(err error) {

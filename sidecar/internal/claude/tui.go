@@ -50,6 +50,14 @@ func (Agent) Drive(pane agent.Pane, terminal agent.Terminal) agent.Driver {
 	return t
 }
 
+// Hook implements [agent.Driver]. Claude starts no turn before the hook that
+// opens a session has returned, so that one waits for the tools: Claude has
+// then read their list by the time it runs the prompt's hook.
+func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
+	defer t.pane.AwaitTools(ctx)
+	return t.hooks.Hook(ctx, payload)
+}
+
 // Reported implements [agent.Driver].
 func (t *tui) Reported(payload string) {
 	report := agent.ParseReport(payload)

@@ -75,7 +75,7 @@ func (p *pane) deliver(ctx context.Context, r *run, text string) (turn <-chan wi
 		if err := p.awaitIdle(ctx); err != nil {
 			return nil, 0, err
 		}
-		r.tools.wait(ctx)
+		r.tools.settle(ctx)
 		err = p.console.Exclusively(func() error {
 			status := p.journal.current()
 			if ctx.Err() != nil || status.State != wire.Idle {

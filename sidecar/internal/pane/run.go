@@ -97,9 +97,12 @@ func (r *run) Converse(change func(*launchspec.Conversation)) {
 	}
 }
 
+// AwaitTools implements [agent.Pane].
+func (r *run) AwaitTools(ctx context.Context) { r.tools.wait(ctx) }
+
 // BeginTurn implements [agent.Pane].
 func (r *run) BeginTurn(ctx context.Context) error {
-	r.tools.wait(ctx)
+	r.tools.settle(ctx)
 	return r.pane.claim.take(r.pane.journal.current().Conversation.ID)
 }
 

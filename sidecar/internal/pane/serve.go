@@ -145,7 +145,7 @@ func (p *pane) hook(ctx context.Context, payload []byte) ([]byte, error) {
 func (p *pane) toolsListed(ctx context.Context, _ wire.None) (wire.None, error) {
 	r, err := p.current(ctx)
 	if err == nil {
-		r.tools.listed()
+		r.tools.pass(time.Now())
 	}
 	return wire.None{}, err
 }

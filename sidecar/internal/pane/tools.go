@@ -10,7 +10,9 @@ import (
 
 const (
 	// toolsLag is how long an agent takes to put a tool list to use.
-	toolsLag = 300 * time.Millisecond
+	toolsLag = 250 * time.Millisecond
+	// toolsFresh is how long after the list a busy agent may still lack it.
+	toolsFresh = 3 * time.Second
 	// A turn waits only so long for the list. A server that is not berth's own
 	// may never tell us that it has sent one.
 	ownServerPatience   = 15 * time.Second
@@ -23,27 +25,39 @@ type toolsGate struct {
 	patience time.Duration
 	open     chan struct{}
 	once     sync.Once
+	// opened is when the list was sent. It is set before open is closed.
+	opened time.Time
 }
 
 func newToolsGate(recipe *launchspec.MCPRecipe, berth string) *toolsGate {
 	g := &toolsGate{patience: otherServerPatience, open: make(chan struct{})}
 	if recipe == nil {
-		g.pass()
+		g.pass(time.Time{})
 	} else if recipe.Command == berth {
 		g.patience = ownServerPatience
 	}
 	return g
 }
 
-func (g *toolsGate) pass() { g.once.Do(func() { close(g.open) }) }
+func (g *toolsGate) pass(at time.Time) {
+	g.once.Do(func() {
+		g.opened = at
+		close(g.open)
+	})
+}
 
-func (g *toolsGate) listed() { time.AfterFunc(toolsLag, g.pass) }
+// settle waits for the list, and then gives the agent time to take it in.
+func (g *toolsGate) settle(ctx context.Context) {
+	if g.wait(ctx); ctx.Err() == nil && time.Since(g.opened) < toolsFresh {
+		time.Sleep(toolsLag)
+	}
+}
 
 func (g *toolsGate) wait(ctx context.Context) {
 	select {
 	case <-g.open:
 	case <-ctx.Done():
 	case <-time.After(g.patience):
-		g.pass()
+		g.pass(time.Time{})
 	}
 }
