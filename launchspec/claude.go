@@ -11,6 +11,7 @@ import (
 // A ClaudeLaunchSpec starts Claude Code.
 type ClaudeLaunchSpec struct {
 	Program
+	Lane Lane `json:"lane,omitempty"`
 	// MCP is how Claude starts berth's tools. Nil leaves them out.
 	MCP *MCPRecipe `json:"mcp,omitempty"`
 	// Approved names the tools that Claude may call without asking.
@@ -26,9 +27,7 @@ type ClaudeLaunchSpec struct {
 func (ClaudeLaunchSpec) Kind() Kind { return Claude{} }
 
 // Plan implements [Spec].
-func (s ClaudeLaunchSpec) Plan() Plan {
-	return Plan{Program: s.Program, MCP: s.MCP, Approved: s.Approved, Pane: s.Pane, Conversation: s.Conversation}
-}
+func (s ClaudeLaunchSpec) Plan() Plan { return Plan(s) }
 
 // Render implements [Spec].
 //
@@ -60,6 +59,13 @@ func (s ClaudeLaunchSpec) Render(site Site) Launch {
 	if mode := s.Conversation.PermissionMode; mode != "" {
 		profile, person = profile.withoutMode(), person.withoutMode()
 		ours = append(ours, "--permission-mode="+mode)
+	}
+	if s.Lane == LaneChat {
+		launch.Prompt = slices.Concat(profile, person).invocation().Prompt
+		isPrompt := func(arg claudeArg) bool { return arg.flag == "" }
+		profile, person = slices.DeleteFunc(profile, isPrompt), slices.DeleteFunc(person, isPrompt)
+		ours = append(ours, "--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
+			"--include-partial-messages", "--permission-prompt-tool=stdio")
 	}
 	launch.Argv = slices.Concat([]string{s.Command}, profile.words(), ours, person.words())
 	return launch
@@ -130,8 +136,6 @@ func (Claude) IsAgent() bool { return true }
 func (Claude) Read(args []string) Invocation { return parseClaudeArgs(args).invocation() }
 
 // Spec implements [Kind].
-func (Claude) Spec(p Plan) Spec {
-	return ClaudeLaunchSpec{Program: p.Program, MCP: p.MCP, Approved: p.Approved, Pane: p.Pane, Conversation: p.Conversation}
-}
+func (Claude) Spec(p Plan) Spec { return ClaudeLaunchSpec(p) }
 
 func (Claude) decode(data json.RawMessage) (Spec, error) { return decodeAs[ClaudeLaunchSpec](data) }

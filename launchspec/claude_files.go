@@ -8,7 +8,7 @@ import (
 
 // claudeHookEvents must all be known to the CLI: it stops at a dialog for a
 // name that it does not know.
-var claudeHookEvents = []string{"SessionStart", "UserPromptSubmit", "Stop", "StopFailure"}
+var claudeHookEvents = []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure"}
 
 // addClaudeHooks adds a plugin that holds our hooks, and returns its folder.
 // Claude reads only the last --settings flag, which belongs to the person;

@@ -24,11 +24,23 @@ type Spec interface {
 // [Kind.Spec] takes from it what applies to that kind.
 type Plan struct {
 	Program
+	Lane         Lane
 	MCP          *MCPRecipe
 	Approved     []string
 	Pane         *PaneContext
 	Conversation Conversation
 }
+
+// A Lane is how berth and the person talk to an agent.
+type Lane string
+
+// The lanes. The empty one is the terminal lane.
+const (
+	// LaneTerminal runs the agent's own interface under a PTY.
+	LaneTerminal Lane = "terminal"
+	// LaneChat runs the agent over pipes, behind berth's own plain chat.
+	LaneChat Lane = "chat"
+)
 
 // Program is the part that every spec has.
 type Program struct {
@@ -90,6 +102,9 @@ type Launch struct {
 	Dir   string
 	Files []File
 	Scrubbed
+	// Prompt is a first prompt that the sidecar must deliver, because this lane
+	// takes none on its command line.
+	Prompt string
 	// Kept is the person's arguments as a relaunch takes them: without the
 	// first prompt, the choice of a conversation, or inline secrets.
 	Kept []string

@@ -30,6 +30,12 @@ func (c Client) Watch(ctx context.Context, after uint64, each func(Status)) erro
 	})
 }
 
+// Halt ends an idle agent or an idle shell, and keeps the pane, with its
+// terminals attached, for the next [Client.Start].
+func (c Client) Halt(ctx context.Context) (Status, error) {
+	return wire.OpHalt.Call(ctx, c.Socket, wire.None{})
+}
+
 // Stop ends the program and every process that it started.
 func (c Client) Stop(ctx context.Context) (Status, error) {
 	return wire.OpStop.Call(ctx, c.Socket, wire.None{})
@@ -40,9 +46,9 @@ func (c Client) Environment(ctx context.Context) (Environment, error) {
 	return wire.OpEnviron.Call(ctx, c.Socket, wire.None{})
 }
 
-// Switch sends the terminal last typed in to another pane.
-func (c Client) Switch(ctx context.Context, paneID string) error {
-	return errorOf(wire.OpSwitch.Call(ctx, c.Socket, wire.Switch{Pane: paneID}))
+// Switch sends the terminal last typed in, or all of them, to another pane.
+func (c Client) Switch(ctx context.Context, paneID string, all bool) error {
+	return errorOf(wire.OpSwitch.Call(ctx, c.Socket, wire.Switch{Pane: paneID, All: all}))
 }
 
 // Resize sets the size of a pane that no terminal shows.

@@ -4,9 +4,11 @@ package agent
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -18,8 +20,14 @@ type Agent interface {
 	Needed(launchspec.Spec, launchspec.Environ) []string
 	// Prepare holds a spec against the agent's files, or refuses the launch.
 	Prepare(start wire.Start) (Prepared, error)
-	// Drive returns the driver for one launch.
+	// Drive and Chat return the driver for one launch, in the terminal lane and
+	// in the chat lane.
 	Drive(Pane, Terminal) Driver
+	Chat(pane Pane, view *chat.View, stdin io.Writer, stdout io.Reader) Driver
+	// Read reads a conversation, which the agent may be running.
+	Read(launchspec.Conversation) (Transcript, error)
+	// Discard removes a conversation that [Transcript.Cut] made, and nobody ran.
+	Discard(launchspec.Conversation)
 	// Tested is the version of the CLI that berth is tested with.
 	Tested() string
 }
@@ -30,6 +38,25 @@ type Prepared struct {
 	// Conversation is the one that the agent will run, as far as is known.
 	Conversation launchspec.Conversation
 	Warnings     []string
+}
+
+// A Transcript is a conversation as it was when it was read.
+type Transcript interface {
+	Turns() []Turn
+	// Answered reports whether the reply to the last prompt has been written.
+	Answered() bool
+	// Cut makes a new conversation of the first keep turns, and leaves this
+	// one as it is.
+	Cut(keep int) (launchspec.Conversation, error)
+}
+
+// A Turn is a prompt, with all that follows it up to the next.
+type Turn struct {
+	// IDs is what the driver gave to [Pane.WorkOn] in this turn. The first is
+	// the prompt's own, and stays the same in a cut.
+	IDs    []string
+	Prompt string
+	At     time.Time
 }
 
 // A Driver follows one running agent, and acts on it.
@@ -62,6 +89,11 @@ type Pane interface {
 	// BeginTurn is called before the model sees a prompt, and may take its
 	// time. An error is the reason for which the prompt must be turned down.
 	BeginTurn(ctx context.Context) error
+	// WorkOn names the prompt that the agent is working on. With begun unset it
+	// has only taken the prompt, which may have to wait for the one before.
+	WorkOn(id string, begun bool)
+	// BeforeTool returns once the agent may call a tool.
+	BeforeTool()
 	// EndTurn is called before the state goes back to idle.
 	EndTurn(wire.Turn)
 }

@@ -49,6 +49,12 @@ func (s *Store) Files(ctx context.Context, turns []string) []Files {
 	return all
 }
 
+// Knows reports whether a checkpoint was ever begun for the turn.
+func (s *Store) Knows(turn string) bool {
+	_, err := s.place().read(key(turn))
+	return err == nil || s.place().spoiled(key(turn)) != ""
+}
+
 // changes puts edits in a person's terms.
 func changes(edits []edit) []Change {
 	parents := map[string]bool{}

@@ -16,6 +16,7 @@ type hookEvent struct {
 	Conversation   string `json:"session_id"`
 	Transcript     string `json:"transcript_path"`
 	PermissionMode string `json:"permission_mode"`
+	PromptID       string `json:"prompt_id"`
 	Prompt         string `json:"prompt"`
 	Answer         string `json:"last_assistant_message"`
 	// Subagent is set when the event is not the main conversation's.
@@ -60,6 +61,12 @@ func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 			c.PermissionMode = event.PermissionMode
 		}
 	})
+	if event.Name == "PreToolUse" || event.Name == "Stop" {
+		h.pane.WorkOn(event.PromptID, true)
+	}
+	if event.Name == "PreToolUse" {
+		h.pane.BeforeTool()
+	}
 	if failed := event.Name == "StopFailure"; h.stopped != nil && (failed || event.Name == "Stop") {
 		h.stopped(failed)
 	}
@@ -68,6 +75,7 @@ func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	}
 	refusal := h.submitted(event.Prompt, h.pane.BeginTurn(ctx))
 	if refusal == nil {
+		h.pane.WorkOn(event.PromptID, false)
 		return nil, nil
 	}
 	return json.Marshal(struct {

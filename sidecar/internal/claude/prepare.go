@@ -28,7 +28,7 @@ func (Agent) Prepare(start wire.Start) (agent.Prepared, error) {
 		spec, warnings = withoutMissingFiles(spec)
 	}
 	if asked := spec.Kind().Read(spec.AllArgs()); asked.Chooses && !spec.Conversation.Saved {
-		return agent.Prepared{Spec: spec, Conversation: store.chosen(asked, spec.Dir), Warnings: warnings}, nil
+		return agent.Prepared{Spec: spec, Conversation: store.chosen(asked, spec), Warnings: warnings}, nil
 	}
 	var err error
 	spec.Conversation, err = store.verify(spec.Conversation)
@@ -62,11 +62,11 @@ func withoutMissingFiles(spec launchspec.ClaudeLaunchSpec) (launchspec.ClaudeLau
 
 // chosen works out which conversation Claude will pick for those arguments.
 // Its first hook has the last word.
-func (s store) chosen(asked launchspec.Invocation, dir string) launchspec.Conversation {
+func (s store) chosen(asked launchspec.Invocation, spec launchspec.ClaudeLaunchSpec) launchspec.Conversation {
 	conversation := launchspec.Conversation{ID: asked.NewID, ConfigDir: string(s)}
 	from := asked.Resume
 	if asked.Continue {
-		from = s.latest(dir)
+		from = s.latest(spec.Dir, spec.Lane == launchspec.LaneChat)
 	}
 	switch path := s.find(from, ""); {
 	case path != "" && asked.Fork:

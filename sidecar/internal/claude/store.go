@@ -82,9 +82,9 @@ func (s store) find(id, hint string) string {
 	return ""
 }
 
-// latest returns the conversation that --continue picks in dir, or "". It
-// passes over those of runs with --print.
-func (s store) latest(dir string) (id string) {
+// latest returns the conversation that --continue picks in dir, or "". Only
+// a run with --print picks the conversation of another such run.
+func (s store) latest(dir string, printing bool) (id string) {
 	var newest time.Time
 	for _, project := range s.projects(dir) {
 		entries, _ := os.ReadDir(project)
@@ -94,7 +94,7 @@ func (s store) latest(dir string) (id string) {
 			if !ok || err != nil || !info.ModTime().After(newest) {
 				continue
 			}
-			if first, ok := firstTurn(filepath.Join(project, entry.Name())); ok && !strings.HasPrefix(first.Entrypoint, "sdk") {
+			if first, ok := firstTurn(filepath.Join(project, entry.Name())); ok && (printing || !strings.HasPrefix(first.Entrypoint, "sdk")) {
 				id, newest = name, info.ModTime()
 			}
 		}

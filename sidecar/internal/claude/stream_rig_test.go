@@ -108,6 +108,10 @@ func (r *streamRig) Converse(change func(*launchspec.Conversation)) {
 
 func (*streamRig) AwaitTools(context.Context) {}
 
+func (*streamRig) WorkOn(string, bool) {}
+
+func (*streamRig) BeforeTool() {}
+
 func (r *streamRig) BeginTurn(context.Context) error { return r.refusal }
 
 func (r *streamRig) must(err error) {

@@ -185,15 +185,19 @@ func (c *Console) Suspend() {
 	cl.suspended = true
 }
 
-// Switch sends the client last typed in to another pane.
-func (c *Console) Switch(pane string) error {
+// Switch sends the client last typed in, or every client, to another pane.
+func (c *Console) Switch(pane string, all bool) error {
 	c.out.Lock()
 	defer c.out.Unlock()
-	cl := c.leader()
-	if cl == nil {
-		return errors.New("no terminal shows it")
+	leaving := slices.Clone(c.clients)
+	if !all {
+		if leaving = []*client{c.leader()}; leaving[0] == nil {
+			return errors.New("no terminal shows it")
+		}
 	}
-	c.dismiss(cl, wire.Ending{SwitchTo: pane})
+	for _, cl := range leaving {
+		c.dismiss(cl, wire.Ending{SwitchTo: pane})
+	}
 	return nil
 }
 

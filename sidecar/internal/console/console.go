@@ -5,7 +5,6 @@ package console
 
 import (
 	"errors"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,8 +23,6 @@ const (
 
 // An Owner hears what happens on a console. It must not call back into it.
 type Owner interface {
-	// Reported takes the payload of an OSC 7501, the Program Status Protocol.
-	Reported(payload string)
 	// Clients is called when a client comes or goes. shownIn names the panes
 	// that clients run in.
 	Clients(count int, shownIn []string)
@@ -54,7 +51,7 @@ type Console struct {
 	mu         sync.Mutex
 	screen     *screen.Screen
 	size       wire.Size
-	tty        *os.File
+	session    *Session
 	lastOutput time.Time
 	changed    chan struct{} // made by the first to wait, closed by the next change
 }
@@ -91,10 +88,25 @@ func (c *Console) resize(size wire.Size) {
 	}
 	c.size = size
 	c.screen.Resize(size.Cols, size.Rows)
-	if c.tty != nil {
-		setSize(c.tty, size)
+	if c.session != nil {
+		setSize(c.session.master, size)
+		if resized := c.session.options.Resized; resized != nil {
+			go resized()
+		}
 	}
 	c.touch()
+}
+
+// Size returns the console's size.
+func (c *Console) Size() wire.Size {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.size
+}
+
+// Print shows a line of berth's own, between two programs.
+func (c *Console) Print(line string) {
+	c.show([]byte("\r\n\x1b[2m"+line+"\x1b[m\r\n"), nil)
 }
 
 // touch wakes those who wait for the screen. The caller holds mu.

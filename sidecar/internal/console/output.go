@@ -35,8 +35,11 @@ type Session struct {
 
 // Options says how a session treats its program.
 type Options struct {
-	// TakeStatus tells the program that its status reports are wanted.
-	TakeStatus bool
+	// Reported, if set, takes the payload of each OSC 7501, the Program Status
+	// Protocol, and the program is told that its reports are wanted.
+	Reported func(payload string)
+	// Resized, if set, stands in for SIGWINCH.
+	Resized func()
 	// ClientComing leaves the output unread until a client has attached.
 	ClientComing bool
 }
@@ -49,9 +52,9 @@ func (c *Console) Open(options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.tty = master
-	c.input.connect(master, options.TakeStatus)
-	return &Session{TTY: tty, console: c, master: master, options: options, drained: make(chan struct{})}, nil
+	c.input.connect(master, options.Reported != nil)
+	c.session = &Session{TTY: tty, console: c, master: master, options: options, drained: make(chan struct{})}
+	return c.session, nil
 }
 
 // Relay carries the program's output to the screen and the clients, until the
@@ -77,7 +80,7 @@ func (s *Session) Relay() {
 		if ended {
 			late += n
 		}
-		s.console.show(buf[:n], s.options.TakeStatus)
+		s.console.show(buf[:n], s.options.Reported)
 	}
 }
 
@@ -95,13 +98,13 @@ func (s *Session) Close() {
 	<-s.drained
 	s.Abandon()
 	c := s.console
-	c.show(c.draw((*screen.Screen).Release), false)
+	c.show(c.draw((*screen.Screen).Release), nil)
 	c.suspended.Store(false)
 }
 
 // show gives output to the screen and then to every client. Each query gets
 // one answer: from the leading client's terminal, or else from the screen.
-func (c *Console) show(output []byte, takeStatus bool) {
+func (c *Console) show(output []byte, reported func(string)) {
 	c.out.Lock()
 	defer c.out.Unlock()
 	c.mu.Lock()
@@ -114,13 +117,13 @@ func (c *Console) show(output []byte, takeStatus bool) {
 		switch {
 		case event.Kind == screen.Query && leader == nil:
 			c.input.answer(event.Answer)
-		case event.Kind != screen.Status || !takeStatus:
+		case event.Kind != screen.Status || reported == nil:
 		case event.Payload == statusQuery:
 			// This goes in before any terminal sees the output, so it comes
 			// ahead of the reply that tells the program to stop waiting.
 			c.input.answer([]byte(statusAnswer))
 		default:
-			c.owner.Reported(event.Payload)
+			reported(event.Payload)
 		}
 	}
 	for _, client := range c.clients {

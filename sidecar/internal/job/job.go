@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"github.com/berth/berth/launchspec"
@@ -31,11 +32,14 @@ type Program struct {
 	// HangUp adds SIGHUP to the SIGTERM that asks the program to end, for
 	// shells, which ignore the latter.
 	HangUp bool
+	// Piped is set by Start when the standard files are not the terminal.
+	Piped bool
 }
 
 // An order goes from the sidecar to the leader, after the Program.
 type order struct {
 	Continue bool `json:",omitempty"`
+	Suspend  bool `json:",omitempty"`
 	End      bool `json:",omitempty"`
 }
 
@@ -59,8 +63,10 @@ type Job struct {
 	decoder *json.Decoder
 }
 
-// Start runs the program on the terminal tty. binary is berth itself.
-func Start(binary string, program Program, tty *os.File) (*Job, error) {
+// Start runs the program on the terminal tty, which is also its standard input,
+// output and error unless those three are given. binary is berth itself.
+func Start(binary string, program Program, tty *os.File, stdio ...*os.File) (*Job, error) {
+	program.Piped = len(stdio) > 0
 	ordersIn, orders, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -72,7 +78,7 @@ func Start(binary string, program Program, tty *os.File) (*Job, error) {
 	leader := exec.Command(binary, home.Internal, "leader")
 	leader.Env = []string{"GOMAXPROCS=1"}
 	leader.Stdin, leader.Stdout, leader.Stderr = tty, tty, tty
-	leader.ExtraFiles = []*os.File{ordersIn, reportsOut}
+	leader.ExtraFiles = append([]*os.File{ordersIn, reportsOut}, stdio...)
 	leader.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	err = leader.Start()
 	ordersIn.Close()
@@ -118,6 +124,14 @@ func (j *Job) Wait(suspended func()) int {
 
 // Continue lets a stopped program run again.
 func (j *Job) Continue() { j.send(order{Continue: true}) }
+
+// Suspend stops the program, as Ctrl-Z does on a terminal that is not raw.
+func (j *Job) Suspend() { j.send(order{Suspend: true}) }
+
+// Busy reports whether the program has a child, as a shell that runs a command has.
+func (j *Job) Busy() bool {
+	return slices.ContainsFunc(processes(), func(p process) bool { return p.parent == j.PID })
+}
 
 // End asks the program to exit, and kills it if it does not.
 func (j *Job) End() { j.send(order{End: true}) }

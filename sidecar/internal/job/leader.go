@@ -13,7 +13,8 @@ import (
 const endGrace = 3 * time.Second
 
 // Lead is the leader's process. Its standard files are the terminal, and the
-// next two are the pipes from and to the sidecar.
+// next two are the pipes from and to the sidecar. Three more are a piped
+// program's standard files.
 func Lead() error {
 	syscall.CloseOnExec(3)
 	syscall.CloseOnExec(4)
@@ -28,11 +29,18 @@ func Lead() error {
 	if err := orders.Decode(&program); err != nil {
 		return err
 	}
+	stdio := []uintptr{0, 1, 2}
+	if program.Piped {
+		stdio = []uintptr{5, 6, 7}
+		for _, fd := range stdio {
+			syscall.CloseOnExec(int(fd))
+		}
+	}
 	syscall.Umask(program.Umask)
 	pid, err := syscall.ForkExec(program.Path, program.Argv, &syscall.ProcAttr{
 		Dir:   program.Dir,
 		Env:   program.Env,
-		Files: []uintptr{0, 1, 2},
+		Files: stdio,
 		Sys:   &syscall.SysProcAttr{Foreground: true},
 	})
 	if err != nil {
@@ -53,6 +61,10 @@ func Lead() error {
 	for {
 		select {
 		case o := <-commands:
+			if o.Suspend {
+				_ = syscall.Kill(-pid, syscall.SIGTSTP)
+				continue
+			}
 			if o.End && overdue == nil {
 				overdue = time.After(endGrace)
 				_ = syscall.Kill(-pid, syscall.SIGTERM)

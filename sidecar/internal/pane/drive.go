@@ -46,7 +46,7 @@ func (p *pane) prompt(ctx context.Context, request wire.Prompt) (result wire.Pro
 		ctx, stop = context.WithTimeoutCause(ctx, request.Timeout, errTimedOut)
 		defer stop()
 	}
-	turn, before, err := p.deliver(ctx, r, text)
+	turn, before, err := p.deliver(ctx, text)
 	if result.Delivered = err == nil; result.Delivered && request.Wait {
 		_, err = p.journal.follow(ctx, before, func(s wire.Status) bool {
 			return s.State == wire.Idle && len(turn) > 0 || s.State == wire.Blocked && request.UntilBlocked
@@ -64,7 +64,7 @@ func (p *pane) prompt(ctx context.Context, request wire.Prompt) (result wire.Pro
 
 // deliver submits the text once the prompts before it are done. It returns a
 // channel for the turn's end, and the number of the last status before it.
-func (p *pane) deliver(ctx context.Context, r *run, text string) (turn <-chan wire.Turn, before uint64, err error) {
+func (p *pane) deliver(ctx context.Context, text string) (turn <-chan wire.Turn, before uint64, err error) {
 	select {
 	case p.prompts <- struct{}{}:
 		defer func() { <-p.prompts }()
@@ -75,13 +75,21 @@ func (p *pane) deliver(ctx context.Context, r *run, text string) (turn <-chan wi
 		if err := p.awaitIdle(ctx); err != nil {
 			return nil, 0, err
 		}
+		// The agent may have been launched again while the prompt waited.
+		var r *run
+		if r, err = p.agent(ctx); err == nil {
+			text, err = r.driver.Deliverable(text)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
 		r.tools.settle(ctx)
 		err = p.console.Exclusively(func() error {
 			status := p.journal.current()
-			if ctx.Err() != nil || status.State != wire.Idle {
+			if ctx.Err() != nil || status.State != wire.Idle || r != p.running() {
 				return context.Cause(ctx) // Without an error, the person was first: wait again.
 			}
-			turn, before = r.nextTurn(), status.Seq
+			turn, before = r.turns.next(), status.Seq
 			// Half a prompt is worse than a late one, so only the pane's end stops this.
 			return r.driver.Submit(p.life, text)
 		})

@@ -19,9 +19,11 @@ import (
 )
 
 const (
-	// specPatience is how long a sidecar waits for its spec. The supervisor
-	// may have died between starting it and sending one.
-	specPatience = 30 * time.Second
+	// specPatience is how long a sidecar without a program waits for a spec.
+	// The supervisor may have died before it could send one.
+	specPatience = time.Minute
+	// exitVacant is the exit code of a pane that ends without a program.
+	exitVacant = 1
 	// lastLines is how much history is handed over with the last screen.
 	lastLines = 2000
 )
@@ -45,11 +47,16 @@ type pane struct {
 	life context.Context
 	end  context.CancelCauseFunc
 
-	// launching is held while a program is being started.
+	// launching is held while a program is being started, halted or stopped.
 	launching sync.Mutex
-	mu        sync.Mutex
-	run       *run
-	started   chan struct{} // closed once there is a run
+	// It guards launches, and vacancy, which ends a pane that has no program.
+	launches int
+	vacancy  *time.Timer
+
+	mu sync.Mutex
+	// run is nil before the first program and between two; ready is open then.
+	run   *run
+	ready chan struct{}
 }
 
 // Run is the sidecar of a pane. It returns when the pane's program has exited.
@@ -68,10 +75,11 @@ func Run(h home.Home, id string) error {
 		journal: newJournal(),
 		claim:   claim{home: h, pane: id},
 		prompts: make(chan struct{}, 1),
-		started: make(chan struct{}),
+		ready:   make(chan struct{}),
 	}
 	p.console = console.New(p, wire.Size{})
 	p.life, p.end = context.WithCancelCause(context.Background())
+	p.vacate()
 	served := make(chan struct{})
 	go func() {
 		p.serve(listener)
@@ -80,12 +88,6 @@ func Run(h home.Home, id string) error {
 
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	select {
-	case <-p.started:
-	case <-p.life.Done():
-	case <-time.After(specPatience):
-		p.end(errExited)
-	}
 	select {
 	case <-p.life.Done():
 	case <-signals:
@@ -100,21 +102,47 @@ func Run(h home.Home, id string) error {
 	return nil
 }
 
-// current returns the run, and waits for it while the pane is starting.
+// current returns the run, and waits for one while there is none.
 func (p *pane) current(ctx context.Context) (*run, error) {
-	select {
-	case <-p.started:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	for {
+		p.mu.Lock()
+		r, ready := p.run, p.ready
+		p.mu.Unlock()
+		if r != nil {
+			return r, nil
+		}
+		select {
+		case <-ready:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
 	}
+}
+
+// running returns the run, or nil.
+func (p *pane) running() *run {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.run, nil
+	return p.run
+}
+
+// vacate starts the wait for a spec.
+func (p *pane) vacate() {
+	p.vacancy = time.AfterFunc(specPatience, func() {
+		p.launching.Lock()
+		defer p.launching.Unlock()
+		if p.running() == nil {
+			p.finish(exitVacant)
+		}
+	})
 }
 
 // finish ends the pane. The status reaches the disk first, for a supervisor
 // that is not running now.
 func (p *pane) finish(exitCode int) {
+	if p.life.Err() != nil {
+		return
+	}
 	p.claim.release()
 	status := p.journal.current()
 	status.State, status.Since, status.ExitCode = wire.Exited, time.Now(), &exitCode
@@ -126,19 +154,16 @@ func (p *pane) finish(exitCode int) {
 	p.end(errExited)
 }
 
-func (p *pane) stop(ctx context.Context, _ wire.None) (wire.Status, error) {
-	if r, err := p.current(ctx); err == nil {
+func (p *pane) stop(context.Context, wire.None) (wire.Status, error) {
+	p.launching.Lock()
+	defer p.launching.Unlock()
+	if r := p.running(); r != nil {
 		r.job.End()
+	} else {
+		p.finish(exitVacant)
 	}
 	<-p.life.Done()
 	return p.journal.current(), nil
-}
-
-// Reported implements [console.Owner].
-func (p *pane) Reported(payload string) {
-	if r, err := p.current(p.life); err == nil && r.driver != nil {
-		r.driver.Reported(payload)
-	}
 }
 
 // Clients implements [console.Owner].
@@ -148,8 +173,11 @@ func (p *pane) Clients(count int, shownIn []string) {
 
 // Continue implements [console.Owner].
 func (p *pane) Continue() {
-	if r, err := p.current(p.life); err == nil {
+	if r := p.running(); r != nil {
 		r.job.Continue()
+		if r.chat != nil {
+			go r.chat.redraw()
+		}
 		p.journal.update(func(s *wire.Status) { s.Suspended = false })
 	}
 }

@@ -24,18 +24,34 @@ type run struct {
 	driver agent.Driver
 	tools  *toolsGate
 
-	mu sync.Mutex
-	// turnWaiters each get the end of the next turn.
-	turnWaiters []chan<- wire.Turn
+	// chat is set in the chat lane.
+	chat  *chatLane
+	turns *turns
+
+	// retained keeps the pane when the program exits. It is guarded by the pane's mu.
+	retained bool
+	// gone is closed once the program's processes have ended, and its reports.
+	gone     chan struct{}
+	exitCode int
+	// conversing keeps changes of the conversation in order.
+	conversing sync.Mutex
 }
 
 func (p *pane) newRun(spec launchspec.Spec, request wire.Start, removed []string) *run {
-	return &run{
+	plan := spec.Plan()
+	r := &run{
 		pane:          p,
-		environment:   wire.Environment{Environ: request.Environ, Umask: request.Umask, Removed: removed},
+		environment:   wire.Environment{Environ: request.Environ, Umask: request.Umask, Removed: removed, Denied: plan.Env.Denied},
 		stopIdleAfter: request.StopIdleAfter,
-		tools:         newToolsGate(spec.Plan().MCP, p.binary),
+		tools:         newToolsGate(plan.MCP, p.binary),
+		turns:         &turns{journal: p.journal, pane: p.id},
+		retained:      request.Prove,
+		gone:          make(chan struct{}),
 	}
+	if request.Checkpoints && spec.Kind().IsAgent() {
+		r.turns.store = Checkpoints(p.home, plan.Dir, request.Environ)
+	}
+	return r
 }
 
 // follow sees the program through to its end.
@@ -44,18 +60,36 @@ func (r *run) follow() {
 	ctx, done := context.WithCancel(p.life)
 	defer done()
 	go r.session.Relay()
+	go r.turns.warm(ctx)
 	if r.stopIdleAfter > 0 {
 		go r.stopWhenIdle(ctx)
 	}
-	exitCode := r.job.Wait(func() {
+	r.exitCode = r.job.Wait(func() {
 		p.journal.update(func(s *wire.Status) { s.Suspended = true })
 		p.console.Suspend()
 	})
+	if r.chat != nil {
+		r.driver.Exited()
+		r.chat.close()
+	}
 	r.session.Close()
-	if r.driver != nil {
+	if r.driver != nil && r.chat == nil {
 		r.driver.Exited()
 	}
-	p.finish(exitCode)
+	r.turns.close()
+
+	p.mu.Lock()
+	retained := r.retained
+	if retained {
+		p.run, p.ready = nil, make(chan struct{})
+	}
+	p.mu.Unlock()
+	if retained {
+		p.journal.update(func(s *wire.Status) { s.State, s.Question, s.PID, s.Suspended = wire.Starting, "", 0, false })
+	} else {
+		p.finish(r.exitCode)
+	}
+	close(r.gone)
 }
 
 func (r *run) stopWhenIdle(ctx context.Context) {
@@ -75,15 +109,13 @@ func (r *run) stopWhenIdle(ctx context.Context) {
 }
 
 // SetState implements [agent.Pane].
-func (r *run) SetState(state wire.State, question string) {
-	r.pane.journal.update(func(s *wire.Status) { s.State, s.Question = state, question })
-}
+func (r *run) SetState(state wire.State, question string) { r.turns.setState(state, question) }
 
 // Converse implements [agent.Pane].
 func (r *run) Converse(change func(*launchspec.Conversation)) {
 	p := r.pane
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.conversing.Lock()
+	defer r.conversing.Unlock()
 	status := p.journal.current()
 	before := status.Conversation
 	if change(&status.Conversation); status.Conversation == before {
@@ -106,21 +138,11 @@ func (r *run) BeginTurn(ctx context.Context) error {
 	return r.pane.claim.take(r.pane.journal.current().Conversation.ID)
 }
 
-// EndTurn implements [agent.Pane].
-func (r *run) EndTurn(turn wire.Turn) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, waiter := range r.turnWaiters {
-		waiter <- turn
-	}
-	r.turnWaiters = nil
-}
+// WorkOn implements [agent.Pane].
+func (r *run) WorkOn(id string, begun bool) { r.turns.workOn(id, begun) }
 
-// nextTurn returns a channel that gets the end of the next turn.
-func (r *run) nextTurn() <-chan wire.Turn {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	waiter := make(chan wire.Turn, 1)
-	r.turnWaiters = append(r.turnWaiters, waiter)
-	return waiter
-}
+// BeforeTool implements [agent.Pane].
+func (r *run) BeforeTool() { r.turns.beforeTool() }
+
+// EndTurn implements [agent.Pane].
+func (r *run) EndTurn(turn wire.Turn) { r.turns.end(turn) }

@@ -24,6 +24,7 @@ func (p *pane) routes() router {
 	r := router{p.life, map[string]handler{}}
 	call(r, wire.OpStart, p.start)
 	call(r, wire.OpStatus, p.status)
+	call(r, wire.OpHalt, p.halt)
 	call(r, wire.OpStop, p.stop)
 	call(r, wire.OpEnviron, p.environ)
 	call(r, wire.OpSwitch, p.switchClient)
@@ -115,7 +116,7 @@ func (p *pane) attach(conn *wire.Conn, request wire.Attach) error {
 }
 
 func (p *pane) switchClient(_ context.Context, request wire.Switch) (wire.None, error) {
-	return wire.None{}, p.console.Switch(request.Pane)
+	return wire.None{}, p.console.Switch(request.Pane, request.All)
 }
 
 func (p *pane) resize(_ context.Context, size wire.Size) (wire.None, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
@@ -16,28 +17,43 @@ import (
 )
 
 // start is the last step of the launch path. A sidecar whose first program
-// does not start has nothing to hold, and ends.
+// does not start has nothing to hold, and ends; one that was halted waits for
+// another try.
 func (p *pane) start(_ context.Context, request wire.Start) (wire.Started, error) {
 	p.launching.Lock()
 	defer p.launching.Unlock()
-	select {
-	case <-p.started:
-		return wire.Started{}, errors.New("the pane already runs a program")
-	default:
+	if p.running() != nil || p.life.Err() != nil {
+		return wire.Started{}, errors.New("the pane is not waiting for a program")
 	}
-	_ = p.console.Resize(request.Size) // A terminal that is already attached keeps its say.
-	started, err := p.launch(request)
-	if err != nil {
-		p.claim.release()
+	p.vacancy.Stop()
+	before := p.journal.current()
+	first := p.launches == 0
+	p.launches++
+	if first {
+		_ = p.console.Resize(request.Size) // A terminal that is already attached keeps its say.
+	}
+	r, started, err := p.launch(request)
+	if err == nil && request.Prove {
+		started.Status, err = p.prove(r)
+	}
+	if err == nil {
+		return started, nil
+	}
+	p.claim.release()
+	if first {
 		p.end(err)
+		return started, err
 	}
+	p.journal.update(func(s *wire.Status) { s.Conversation = before.Conversation })
+	p.save(p.journal.current())
+	p.vacate()
 	return started, err
 }
 
-func (p *pane) launch(request wire.Start) (wire.Started, error) {
+func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	var started wire.Started
 	if request.Spec.Spec == nil {
-		return started, errors.New("no spec was given")
+		return nil, started, errors.New("no spec was given")
 	}
 	// The arguments to keep are the person's own, before Prepare leaves any out.
 	started.Kept = request.Spec.Render(Site(p.home, p.id, p.binary)).Kept
@@ -47,50 +63,70 @@ func (p *pane) launch(request wire.Start) (wire.Started, error) {
 	if cli != nil {
 		var err error
 		if prepared, err = cli.Prepare(request); err != nil {
-			return started, err
+			return nil, started, err
 		}
 	}
 	if err := p.claim.take(prepared.Conversation.ID); err != nil {
-		return started, err
+		return nil, started, err
 	}
 	launch := p.render(prepared.Spec, request)
 	program, err := programOf(launch, request)
 	if err != nil {
-		return started, err
+		return nil, started, err
 	}
 	program.HangUp = cli == nil
 	if err := writeFiles(launch.Files); err != nil {
-		return started, err
+		return nil, started, err
 	}
 
+	if request.Notice != "" {
+		p.console.Print(request.Notice)
+	}
 	r := p.newRun(prepared.Spec, request, launch.Removed)
-	if cli != nil {
-		r.driver = cli.Drive(r, p.console)
+	// The driver may report from the moment that it exists.
+	p.journal.update(func(s *wire.Status) {
+		s.State, s.Conversation, s.Rested, s.Answered = wire.Starting, prepared.Conversation, time.Now(), ""
+	})
+	if prepared.Spec.Plan().Lane == launchspec.LaneChat {
+		err = r.spawnChat(cli, program, request, launch.Prompt)
+	} else {
+		err = r.spawn(cli, program, request)
 	}
-	if r.session, err = p.console.Open(console.Options{TakeStatus: cli != nil, ClientComing: request.ClientComing}); err != nil {
-		return started, err
-	}
-	r.job, err = job.Start(p.binary, program, r.session.TTY)
-	r.session.TTY.Close()
 	if err != nil {
-		r.session.Abandon()
-		return started, err
+		return nil, started, err
 	}
 	p.journal.update(func(s *wire.Status) {
-		s.State, s.PID, s.Conversation = wire.Starting, r.job.PID, prepared.Conversation
-		if cli == nil {
+		if s.PID = r.job.PID; cli == nil {
 			s.State = wire.Running
 		}
 	})
 	p.mu.Lock()
 	p.run = r
+	close(p.ready)
 	p.mu.Unlock()
-	close(p.started)
 
 	started.Status, started.Tools = p.journal.current(), prepared.Spec.Plan().MCP != nil
 	started.Withheld, started.Warnings = launch.Withheld, append(started.Warnings, prepared.Warnings...)
 	go r.follow()
-	return started, nil
+	return r, started, nil
+}
+
+// spawn starts a program that has the terminal to itself. cli is nil for a
+// plain one.
+func (r *run) spawn(cli agent.Agent, program job.Program, request wire.Start) (err error) {
+	options := console.Options{ClientComing: request.ClientComing}
+	if cli != nil {
+		r.driver = cli.Drive(r, r.pane.console)
+		options.Reported = r.driver.Reported
+	}
+	if r.session, err = r.pane.console.Open(options); err != nil {
+		return err
+	}
+	defer r.session.TTY.Close()
+	if r.job, err = job.Start(r.pane.binary, program, r.session.TTY); err != nil {
+		r.session.Abandon()
+	}
+	return err
 }
 
 // checkRecipe leaves a malformed recipe out: an agent without tools is of more
@@ -109,10 +145,13 @@ func (p *pane) checkRecipe(spec launchspec.Spec) (launchspec.Spec, []string) {
 	return spec.Kind().Spec(plan), []string{fmt.Sprintf("starting without berth's tools: the MCP recipe is malformed: %v", err)}
 }
 
+// FilesDir returns the folder for the files of a pane's launches.
+func FilesDir(h home.Home, pane string) string { return filepath.Join(h.PaneDir(pane), "files") }
+
 // Site returns the part of a pane's site that is the same at every launch.
 func Site(h home.Home, pane, binary string) launchspec.Site {
 	return launchspec.Site{
-		FilesDir: filepath.Join(h.PaneDir(pane), "files"),
+		FilesDir: FilesDir(h, pane),
 		Hook:     []string{binary, "hook", h.PaneSocket(pane)},
 		URL:      h.URL(),
 	}

@@ -14,6 +14,7 @@ const (
 	OpStart     Op[Start, Started]     = "start"
 	OpStatus    Op[None, Status]       = "status"
 	OpWatch     Op[Watch, Status]      = "watch"
+	OpHalt      Op[None, Status]       = "halt"
 	OpStop      Op[None, Status]       = "stop"
 	OpEnviron   Op[None, Environment]  = "environ"
 	OpAttach    Op[Attach, None]       = "attach"
@@ -46,6 +47,13 @@ type Start struct {
 	// ClientComing holds the program's output back until a terminal attaches,
 	// so that the terminal sees all of it and answers its queries.
 	ClientComing bool `json:"client_coming,omitempty"`
+	// Prove makes the call wait until the agent is ready, and fail if it exits
+	// first. A pane that was halted is then halted again, and not exited.
+	Prove bool `json:"prove,omitempty"`
+	// Notice is a line for the pane's screen, ahead of the program's output.
+	Notice string `json:"notice,omitempty"`
+	// Checkpoints asks for one of the working folder around each turn.
+	Checkpoints bool `json:"checkpoints,omitempty"`
 	// StopIdleAfter ends an agent that is idle and detached for so long.
 	StopIdleAfter time.Duration `json:"stop_idle_after,omitempty"`
 }
@@ -72,6 +80,8 @@ type Environment struct {
 	Umask   int                `json:"umask"`
 	// Removed names the variables that the pane's program did not get.
 	Removed []string `json:"removed,omitempty"`
+	// Denied names those of them that it must not get at a relaunch either.
+	Denied []string `json:"denied,omitempty"`
 }
 
 // Attach connects a terminal.
@@ -83,8 +93,9 @@ type Attach struct {
 	SSHAgent string `json:"ssh_agent,omitempty"`
 }
 
-// Switch sends the terminal last typed in to another pane.
+// Switch sends the terminal last typed in, or all of them, to another pane.
 type Switch struct {
+	All  bool   `json:"all,omitempty"`
 	Pane string `json:"pane"`
 }
 

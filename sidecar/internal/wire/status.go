@@ -30,6 +30,10 @@ type Status struct {
 	Question     string                  `json:"question,omitempty"`
 	PID          int                     `json:"pid,omitempty"`
 	Conversation launchspec.Conversation `json:"conversation,omitzero"`
+	// Rested is when the agent last became idle: a later turn is still running.
+	// Answered is the id of the prompt that it had answered then, if any.
+	Rested   time.Time `json:"rested,omitzero"`
+	Answered string    `json:"answered,omitempty"`
 	// Suspended is set while the program is stopped, as after Ctrl-Z.
 	Suspended bool `json:"suspended,omitempty"`
 	// Clients counts the attached terminals. ShownIn names the panes among them.

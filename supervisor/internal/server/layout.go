@@ -43,7 +43,7 @@ func (s *server) selectPane(ctx context.Context, c caller, target records.Record
 				from = record
 			}
 		}
-		if err := s.sidecar(from.Pane).Switch(ctx, target.Pane); err != nil {
+		if err := s.sidecar(from.Pane).Switch(ctx, target.Pane, false); err != nil {
 			return api.Pane{}, err
 		}
 	}

@@ -23,6 +23,8 @@ type record struct {
 	Meta      bool `json:"isMeta"`
 	Summary   bool `json:"isCompactSummary"`
 
+	// PromptID names the prompt that a user record belongs to.
+	PromptID string `json:"promptId"`
 	// PromptSource is missing from commands, tool results and the marks of interrupts.
 	PromptSource string `json:"promptSource"`
 	Origin       struct {

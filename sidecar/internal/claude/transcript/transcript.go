@@ -18,6 +18,10 @@ import (
 type Transcript struct {
 	path  string
 	turns []Turn
+	// prompts has, for each turn, the ids that hooks may have reported in it.
+	prompts [][]string
+	// answered is set if the last of the prompts and replies is a reply.
+	answered bool
 	// cuts[n] is where the history with n turns ends.
 	cuts []cut
 }
@@ -71,7 +75,12 @@ func Read(path string) (*Transcript, error) {
 	for _, n := range branch {
 		if n.turn != nil {
 			t.turns, t.cuts = append(t.turns, *n.turn), append(t.cuts, cut{n.before, leaf})
+			t.prompts = append(t.prompts, []string{n.turn.ID})
 		}
+		if last := len(t.prompts) - 1; last >= 0 && n.promptID != "" && !slices.Contains(t.prompts[last], n.promptID) {
+			t.prompts[last] = append(t.prompts[last], n.promptID)
+		}
+		t.answered = n.fromModel || t.answered && n.promptID == ""
 		if resumable = resumable || n.turn != nil || n.fromModel; resumable {
 			leaf = n.id
 		}
@@ -84,3 +93,10 @@ func Read(path string) (*Transcript, error) {
 // and across compactions. Commands, the messages that Claude writes to itself
 // and a prompt that joined a running turn belong to the turn before them.
 func (t *Transcript) Turns() []Turn { return slices.Clone(t.turns) }
+
+// Prompts returns the id of turn i, and then those of the commands and messages
+// that belong to it. Claude may have worked on each.
+func (t *Transcript) Prompts(i int) []string { return slices.Clone(t.prompts[i]) }
+
+// Answered reports whether the transcript ends with a reply of the model's.
+func (t *Transcript) Answered() bool { return t.answered }

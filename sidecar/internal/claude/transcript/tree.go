@@ -23,6 +23,7 @@ type tree struct {
 
 type node struct {
 	id, parent string
+	promptID   string
 	line       int
 	before     prefix
 	// turn is set for a prompt, and fromModel for a reply or a summary.
@@ -82,7 +83,7 @@ func (t *tree) add(line []byte, number int) error {
 	if r.ID == "" || r.Sidechain || t.nodes[r.ID] != nil {
 		return nil
 	}
-	n := &node{id: r.ID, parent: r.Parent, line: number, before: t.whole, fromModel: r.Type == "assistant" || r.Summary}
+	n := &node{id: r.ID, parent: r.Parent, promptID: r.PromptID, line: number, before: t.whole, fromModel: r.Type == "assistant" || r.Summary}
 	switch {
 	case n.parent != "" || r.Compacted == "":
 	case t.nodes[r.Compacted] != nil:

@@ -1,0 +1,163 @@
+package pane
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/chat"
+	"github.com/berth/berth/sidecar/internal/console"
+	"github.com/berth/berth/sidecar/internal/job"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// A chatLane is an agent on pipes, and the view that takes its place on the
+// pane's terminal. To the console the view is a program like any other, so
+// attaching, capture and Ctrl-Z need nothing of their own.
+type chatLane struct {
+	run   *run
+	view  *chat.View
+	tty   *os.File
+	stdin *os.File
+	// typed is the person's prompts, which wait here for their turn.
+	typed chan string
+	life  context.Context
+	end   context.CancelFunc
+	// notes is done once all of the agent's standard error has been shown.
+	notes sync.WaitGroup
+}
+
+// spawnChat starts an agent in the chat lane, and gives it its first prompt.
+func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start, prompt string) (err error) {
+	p, lane := r.pane, &chatLane{run: r, typed: make(chan string, 64)}
+	made := make(chan struct{})
+	defer close(made)
+	r.session, err = p.console.Open(console.Options{ClientComing: request.ClientComing, Resized: func() {
+		if <-made; lane.view != nil {
+			lane.redraw()
+		}
+	}})
+	if err != nil {
+		return err
+	}
+	defer r.session.TTY.Close()
+	// The view's end is opened afresh: only then can it be closed under its reader.
+	var failed [5]error
+	var theirs, ours [3]*os.File
+	lane.tty, failed[0] = os.OpenFile(r.session.TTY.Name(), os.O_RDWR|syscall.O_NOCTTY, 0)
+	_, failed[1] = term.MakeRaw(int(r.session.TTY.Fd()))
+	theirs[0], ours[0], failed[2] = os.Pipe()
+	ours[1], theirs[1], failed[3] = os.Pipe()
+	ours[2], theirs[2], failed[4] = os.Pipe()
+	defer closeAll(theirs[:]...)
+	if err = errors.Join(failed[:]...); err == nil {
+		r.job, err = job.Start(p.binary, program, r.session.TTY, theirs[:]...)
+	}
+	if err != nil {
+		closeAll(lane.tty, ours[0], ours[1], ours[2])
+		r.session.Abandon()
+		return err
+	}
+
+	size := p.console.Size()
+	lane.life, lane.end = context.WithCancel(p.life)
+	context.AfterFunc(lane.life, func() { closeAll(ours[:]...) })
+	lane.stdin = ours[0]
+	lane.view = chat.New(lane.tty, size.Cols, size.Rows, request.Environ.Get("NO_COLOR") == "", lane)
+	r.chat, r.driver = lane, cli.Chat(r, lane.view, ours[0], ours[1])
+	if prompt != "" {
+		lane.Submit(prompt)
+	}
+	go lane.readKeys()
+	go lane.deliver()
+	lane.notes.Go(func() { lane.showErrors(ours[2]) })
+	return nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+func (l *chatLane) readKeys() {
+	buf := make([]byte, 4<<10)
+	for {
+		n, err := l.tty.Read(buf)
+		if err != nil {
+			return
+		}
+		l.view.Keys(buf[:n])
+	}
+}
+
+func (l *chatLane) showErrors(stderr io.Reader) {
+	reader := bufio.NewReader(stderr)
+	for {
+		line, _, err := reader.ReadLine()
+		if err != nil {
+			return
+		}
+		l.view.Note(string(line))
+	}
+}
+
+// deliver submits the person's prompts. Unlike a script's, they also wait out
+// a question, since the person is there to answer it.
+func (l *chatLane) deliver() {
+	p := l.run.pane
+	for {
+		select {
+		case text := <-l.typed:
+			_, err := p.journal.await(l.life, func(s wire.Status) bool { return s.State == wire.Idle })
+			if err == nil {
+				_, _, err = p.deliver(l.life, text)
+			}
+			if err != nil {
+				l.view.Note("not sent: " + err.Error())
+			}
+		case <-l.life.Done():
+			return
+		}
+	}
+}
+
+func (l *chatLane) redraw() {
+	size := l.run.pane.console.Size()
+	l.view.Resize(size.Cols, size.Rows)
+}
+
+func (l *chatLane) close() {
+	l.notes.Wait()
+	l.view.Close()
+	l.end()
+	l.tty.Close()
+}
+
+// Submit implements [chat.Actions].
+func (l *chatLane) Submit(text string) {
+	select {
+	case l.typed <- text:
+	default:
+		l.view.Note("not sent: too many prompts are waiting")
+	}
+}
+
+// Answer implements [chat.Actions]. It fails only if the question has gone.
+func (l *chatLane) Answer(allow bool) { _ = l.run.driver.Answer(l.life, allow) }
+
+// Interrupt implements [chat.Actions].
+func (l *chatLane) Interrupt() { _ = l.run.driver.Interrupt(l.life) }
+
+// Suspend implements [chat.Actions].
+func (l *chatLane) Suspend() { l.run.job.Suspend() }
+
+// Quit implements [chat.Actions]. The end of its input makes an agent exit.
+func (l *chatLane) Quit() { l.stdin.Close() }

@@ -1,0 +1,124 @@
+package sidecar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/checkpoint"
+	"github.com/berth/berth/sidecar/internal/pane"
+)
+
+type (
+	// Transcript is a conversation as it was when it was read.
+	Transcript = agent.Transcript
+	// PastTurn is a prompt, with all that follows it up to the next.
+	PastTurn = agent.Turn
+	// Change is what happens to one path.
+	Change = checkpoint.Change
+	// Revert is a way to take back what some turns did to the working folder.
+	Revert = checkpoint.Plan
+)
+
+// A Past is what an agent left on this machine's disk: its transcripts, and the
+// checkpoints of its working folder. It needs no sidecar, since an exited pane
+// has a past too.
+type Past struct {
+	agent agent.Agent
+	store *checkpoint.Store
+}
+
+// OpenPast returns the past of an agent of that kind in dir. git is run with
+// that environment.
+func OpenPast(h home.Home, kind launchspec.Kind, dir string, environ launchspec.Environ) (Past, error) {
+	cli := pane.AgentOf(kind)
+	if cli == nil {
+		return Past{}, errors.New("it runs a plain program, which has no conversation")
+	}
+	return Past{cli, pane.Checkpoints(h, dir, environ)}, nil
+}
+
+// Read reads the conversation of a pane. An agent writes its transcript a
+// moment after it has answered, so Read waits for the end of a turn just done.
+func (p Past) Read(status Status) (Transcript, error) {
+	const lag, patience = 250 * time.Millisecond, 3 * time.Second
+	if status.State != Exited {
+		time.Sleep(time.Until(status.Rested.Add(lag)))
+	}
+	for {
+		transcript, err := p.agent.Read(status.Conversation)
+		if status.State == Exited || status.Answered == "" || time.Since(status.Rested) > patience {
+			return transcript, err
+		}
+		if err == nil {
+			turns := transcript.Turns()
+			i := slices.IndexFunc(turns, func(turn PastTurn) bool { return slices.Contains(turn.IDs, status.Answered) })
+			if i >= 0 && (i < len(turns)-1 || transcript.Answered()) {
+				return transcript, nil
+			}
+		}
+		time.Sleep(lag / 5)
+	}
+}
+
+// Discard removes a conversation that [Transcript.Cut] made, and nobody ran.
+func (p Past) Discard(c launchspec.Conversation) { p.agent.Discard(c) }
+
+// Checkpointed returns the names under which the turns' files were recorded. A
+// turn that has none keeps its own, for which the store has the reason.
+func (p Past) Checkpointed(turns ...PastTurn) (names []string) {
+	for _, turn := range turns {
+		names = append(names, turn.IDs[0])
+		names = append(names, slices.DeleteFunc(slices.Clone(turn.IDs[1:]), func(id string) bool { return !p.store.Knows(id) })...)
+	}
+	return names
+}
+
+// Changes returns what a turn did to the working folder, or the reason that it
+// cannot be undone.
+func (p Past) Changes(ctx context.Context, turn PastTurn) (changes []Change, notUndoable string) {
+	for _, files := range p.store.Files(ctx, p.Checkpointed(turn)) {
+		if files.NotUndoable != "" {
+			return nil, files.NotUndoable
+		}
+		changes = append(changes, files.Changes...)
+	}
+	return changes, ""
+}
+
+// Diff returns a turn's changes as a git patch.
+func (p Past) Diff(ctx context.Context, turn PastTurn, colour bool) (patch []byte, err error) {
+	for _, name := range p.Checkpointed(turn) {
+		part, err := p.store.Diff(ctx, name, colour)
+		if err != nil {
+			return nil, err
+		}
+		patch = append(patch, part...)
+	}
+	return patch, nil
+}
+
+// PlanRevert works out how a pane can take back what was recorded under those
+// names, oldest first. It changes nothing.
+func (p Past) PlanRevert(ctx context.Context, names []string, paneID string) (Revert, error) {
+	return p.store.Plan(ctx, names, paneID)
+}
+
+// Apply carries a revert out, risks and all, and records it under a name of its
+// own: reverting that brings the files back.
+func (p Past) Apply(ctx context.Context, revert Revert, name, paneID string) error {
+	if err := p.store.Apply(ctx, revert, name, paneID); err != nil {
+		return fmt.Errorf("reverting the files: %w", err)
+	}
+	return nil
+}
+
+// PruneCheckpoints removes the checkpoints of all working folders but those.
+func PruneCheckpoints(h home.Home, keep []string) error {
+	return checkpoint.Prune(pane.CheckpointRoot(h), keep)
+}
