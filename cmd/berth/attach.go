@@ -16,11 +16,11 @@ func attachCommand() *cobra.Command {
 		if !atTerminal() {
 			return errors.New(`cannot attach without a terminal; "berth capture" prints a pane's screen`)
 		}
-		from, err := launcher("")
+		from, err := here(false)
 		if err != nil {
 			return err
 		}
-		pane, err := s.client.Attach(s, optional(args), origin(from, false))
+		pane, err := s.client.Attach(s, optional(args), from)
 		if err != nil {
 			return err
 		}

@@ -19,26 +19,38 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
+// demoSettings lets the agent work without asking.
+const demoSettings = `mcp.approve = "all"
+profiles.claude.args = ["--allowedTools=Bash"]
+`
+
 // A scene is a remark, and the commands that bear it out.
 type scene struct {
 	remark   string
+	needsGit bool
 	commands [][]string
 }
 
 func demoScenes() []scene {
 	ask := func(text string) []string { return []string{"prompt", "demo", text, "--wait"} }
 	return []scene{
-		{"Start an agent. It gets its provider's key, but not the GITHUB_TOKEN in this shell.", [][]string{
+		{remark: "Start an agent. It gets its provider's key, but not the GITHUB_TOKEN in this shell.", commands: [][]string{
 			{"run", "-d", "--name", "demo", "claude"},
 			{"run", "-d", "--name", "other", "shell"},
 		}},
-		{"It has tools for its own pane, from berth's MCP server.", [][]string{
+		{remark: "It has tools for its own pane, from berth's MCP server.", commands: [][]string{
 			ask("Which tabs are there?"), ask("Split your pane."), {"ls"},
 		}},
-		{"The panes outlive the supervisor. The next one adopts them.", [][]string{
+		{remark: "A turn goes wrong. Take it back, with what it did to the files.", needsGit: true, commands: [][]string{
+			ask("Write the notes."), ask("Tidy up."), {"diff", "demo"}, {"undo", "-d", "demo", "--files"},
+		}},
+		{remark: "Fork the conversation, to try two ideas side by side.", commands: [][]string{
+			{"fork", "-d", "demo", "--split"}, {"prompt", "p4", "Try another way.", "--wait"}, {"history", "demo"},
+		}},
+		{remark: "The panes outlive the supervisor. The next one adopts them.", commands: [][]string{
 			{"supervisor", "status"}, {"supervisor", "restart"}, ask("Which tabs are there now?"),
 		}},
-		{"Every launch reads the settings. Turn the tools off, and resume the conversation.", [][]string{
+		{remark: "Every launch reads the settings. Turn the tools off, and resume the conversation.", commands: [][]string{
 			{"config", "set", "mcp.enabled", "false"}, {"stop", "demo"}, {"resume", "-d", "demo"}, ask("Split your pane again."),
 		}},
 	}
@@ -48,6 +60,8 @@ func demoScript() []simulator.Cue {
 	return []simulator.Cue{
 		{Prompt: "Which tabs", Tool: "mcp__berth__list_tabs", Input: "{}"},
 		{Prompt: "Split your pane", Tool: "mcp__berth__split_pane", Input: "{}"},
+		{Prompt: "Write the notes", Tool: "Bash", Input: `{"command":"echo 'Keep this.' >notes.txt; echo Written."}`},
+		{Prompt: "Tidy up", Tool: "Bash", Input: `{"command":"rm notes.txt; echo Tidied."}`},
 	}
 }
 
@@ -79,7 +93,7 @@ func playDemo(ctx context.Context, dir string) (err error) {
 	if err := errors.Join(
 		os.Mkdir(project, 0o700),
 		os.WriteFile(filepath.Join(dir, "claude"), []byte(agent), 0o700),
-		os.WriteFile(filepath.Join(dir, "config.toml"), []byte("[mcp]\napprove = \"all\"\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "config.toml"), []byte(demoSettings), 0o600),
 	); err != nil {
 		return err
 	}
@@ -88,11 +102,16 @@ func playDemo(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	defer stopModel()
-	environ = append(environ, home.Env+"="+dir, "PATH="+dir+":"+os.Getenv("PATH"), "TERM=xterm-256color", "GITHUB_TOKEN=made-up")
+	environ = append(environ, home.Env+"="+dir, "PATH="+dir+":"+os.Getenv("PATH"), "TERM=xterm-256color", "GIT_PAGER=cat", "GITHUB_TOKEN=made-up")
 	defer func() { err = errors.Join(err, strikeDemo(environ)) }()
 
 	fmt.Println("The agent here is a simulator of Claude Code, with a scripted model. All else is real.")
+	_, noGit := exec.LookPath("git")
 	for _, scene := range demoScenes() {
+		if scene.needsGit && noGit != nil {
+			fmt.Println("\n# With git installed, you would see an undo of files here.")
+			continue
+		}
 		fmt.Printf("\n# %s\n", scene.remark)
 		for _, args := range scene.commands {
 			fmt.Printf("$ berth %s\n", launchspec.ShellJoin(args))

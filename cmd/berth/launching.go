@@ -36,6 +36,12 @@ func origin(from supervisor.Launcher, detach bool) api.Origin {
 	return o
 }
 
+// here is the origin of a command that launches from its own working folder.
+func here(detach bool) (api.Origin, error) {
+	from, err := launcher("")
+	return origin(from, detach), err
+}
+
 // checkText refuses what would not reach the program as it was given.
 func checkText(words ...string) error {
 	for _, word := range words {

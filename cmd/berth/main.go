@@ -58,6 +58,7 @@ func execute() error {
 		}
 	}
 	group("Panes:", append(launchers, runCommand(), lsCommand(), attachCommand(), resumeCommand(), stopCommand(), rmCommand())...)
+	group("Conversations:", undoCommand(), redoCommand(), forkCommand(), handoffCommand(), historyCommand(), diffCommand())
 	group("Driving a pane:", promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
 	group("berth itself:", configCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
 		supervisorCommand(), mcpCommand(), demoCommand(), versionCommand())

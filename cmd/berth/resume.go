@@ -16,11 +16,11 @@ func resumeCommand() *cobra.Command {
 	detach := detachFlag(command)
 	profile := command.Flags().String("profile", "", "the profile to use from now on")
 	return reporting(command, func(s *session, args []string) error {
-		from, err := launcher("")
+		from, err := here(*detach)
 		if err != nil {
 			return err
 		}
-		request := api.Resume{Origin: origin(from, *detach), Target: optional(args), Profile: *profile}
+		request := api.Resume{Origin: from, Target: optional(args), Profile: *profile}
 		pane, err := s.client.Resume(s, request)
 		if err != nil {
 			return err

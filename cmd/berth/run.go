@@ -18,6 +18,7 @@ func runCommand() *cobra.Command {
 	detach := detachFlag(command)
 	name := command.Flags().String("name", "", "a name to use in place of the pane's id")
 	dir := command.Flags().String("cwd", "", "the folder to run in")
+	worktree := command.Flags().String("worktree", "", "run in a git worktree on this `BRANCH`")
 	return reporting(command, func(s *session, args []string) error {
 		from, err := launcher(*dir)
 		if err != nil {
@@ -26,7 +27,7 @@ func runCommand() *cobra.Command {
 		if err := checkText(append([]string{from.Dir, *name}, args...)...); err != nil {
 			return err
 		}
-		request := api.Run{Origin: origin(from, *detach), Name: *name}
+		request := api.Run{Origin: origin(from, *detach), Name: *name, Worktree: *worktree}
 		var preview supervisor.Preview
 		switch dash := command.ArgsLenAtDash(); {
 		case len(args) == 0, args[0] == "", dash > 1, dash < 0 && len(args) > 1:
@@ -39,8 +40,8 @@ func runCommand() *cobra.Command {
 				return err
 			}
 		}
-		if preview.OneShot && *detach {
-			return usagef("with those arguments the agent holds no conversation, so it gets no pane; leave out -d")
+		if preview.OneShot && (*detach || *worktree != "") {
+			return usagef("with those arguments the agent holds no conversation, so it gets no pane; leave out -d and --worktree")
 		}
 		if preview.OneShot {
 			return runDirect(preview, from.Dir)

@@ -69,9 +69,10 @@ func (c *Client) Stop(ctx context.Context, pane string) (Pane, error) {
 	return post[Pane](ctx, c, pane, "stop", nil)
 }
 
-// Remove forgets an exited pane. The agent's conversation stays.
-func (c *Client) Remove(ctx context.Context, pane string) (Pane, error) {
-	return call[Pane](ctx, c, http.MethodDelete, paneRoute(pane), nil)
+// Remove forgets an exited pane, and removes its checkpoints and worktrees. The
+// agent's conversation stays.
+func (c *Client) Remove(ctx context.Context, pane string, origin Origin) (Pane, error) {
+	return call[Pane](ctx, c, http.MethodDelete, paneRoute(pane), origin)
 }
 
 // Select gives a pane the focus, and shows it in the person's terminal.

@@ -19,9 +19,9 @@ type Pane struct {
 	Name    string `json:"name"`
 	Profile string `json:"profile"`
 	// Command is set, in place of Profile, for a pane that runs a plain command.
-	Command string        `json:"command,omitempty"`
-	Lane    string        `json:"lane"`
-	State   sidecar.State `json:"state"`
+	Command string          `json:"command,omitempty"`
+	Lane    launchspec.Lane `json:"lane"`
+	State   sidecar.State   `json:"state"`
 	// Since is when the pane came into that state.
 	Since time.Time `json:"since"`
 	// Question is what a blocked agent asks.
@@ -80,6 +80,8 @@ type Run struct {
 	Profile string   `json:"profile,omitempty"`
 	Command string   `json:"command,omitempty"`
 	Args    []string `json:"args,omitempty"`
+	// Worktree names a branch, to run in a git worktree of its own.
+	Worktree string `json:"worktree,omitempty"`
 }
 
 // Resume asks for a stopped pane, or any saved conversation, to run again.

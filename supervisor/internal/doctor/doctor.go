@@ -61,9 +61,13 @@ func Check(ctx context.Context, place home.Place, environ launchspec.Environ, di
 	e.state()
 	e.supervisor(ctx, version)
 	for _, name := range config.ProfileNames() {
-		e.profile(ctx, config, name)
+		// A built-in profile for another lane runs the same program again.
+		if p := config.Profiles[name]; !p.BuiltIn || p.Lane == "" || p.Command != "" || name == p.Kind {
+			e.profile(ctx, config, name)
+		}
 	}
 	e.recipe(ctx, config)
+	e.checkpoints(config)
 	return e.findings
 }
 
@@ -140,6 +144,17 @@ func (e *exam) profile(ctx context.Context, config settings.Settings, name strin
 	}
 	if len(launch.Withheld) > 0 {
 		e.ok(check, "does not get "+strings.Join(launch.Withheld, ", ")+"; env.keep would pass them")
+	}
+}
+
+func (e *exam) checkpoints(config settings.Settings) {
+	switch path, err := sidecar.LookPath("git", e.environ, e.dir); {
+	case !config.Checkpoints:
+		e.ok("checkpoints", "off; undo takes back the conversation only")
+	case err != nil:
+		e.warn("checkpoints", err.Error(), `install git, without which "undo --files" has nothing to go back to`)
+	default:
+		e.ok("checkpoints", "on, with "+path)
 	}
 }
 

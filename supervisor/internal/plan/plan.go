@@ -19,6 +19,8 @@ type Request struct {
 	Profile string
 	Command string
 	Args    []string
+	// Lane, if set, replaces the profile's.
+	Lane    launchspec.Lane
 	Dir     string
 	Environ launchspec.Environ
 }
@@ -44,11 +46,15 @@ func New(s settings.Settings, request Request) (Draft, error) {
 		return Draft{}, err
 	}
 	command := cmp.Or(profile.Command, request.Environ.Get("SHELL"), "/bin/sh")
+	lane := cmp.Or(request.Lane, profile.Lane, launchspec.LaneTerminal)
 	if kind.IsAgent() {
-		command = cmp.Or(profile.Command, kind.Name())
+		// An agent is installed in one place, so its other profiles find it there too.
+		command = cmp.Or(profile.Command, s.Profiles[kind.Name()].Command, kind.Name())
+	} else if lane != launchspec.LaneTerminal {
+		return Draft{}, fmt.Errorf("the profile %s runs no agent, so it has no %s lane", request.Profile, lane)
 	}
 	program := launchspec.Program{Command: command, ProfileArgs: profile.Args, Args: request.Args, Dir: request.Dir, Env: s.Policy(profile)}
-	return Draft{Plan: launchspec.Plan{Program: program}, Kind: kind, Profile: profile}, nil
+	return Draft{Plan: launchspec.Plan{Program: program, Lane: lane}, Kind: kind, Profile: profile}, nil
 }
 
 // AddTools resolves the MCP recipe, for an agent and with the switch on. berth

@@ -35,6 +35,11 @@ type Record struct {
 	Command string   `json:"command,omitempty"`
 	Args    []string `json:"args,omitempty"`
 	Dir     string   `json:"cwd"`
+	// Lane is set once a handoff has chosen one in place of the profile's.
+	Lane launchspec.Lane `json:"lane,omitempty"`
+	// Worktrees is those that berth made for the pane.
+	Worktrees []string `json:"worktrees,omitempty"`
+	Lineage   Lineage  `json:"lineage,omitzero"`
 
 	// OpenedBy is the pane that asked for this one, and Depth counts such steps
 	// back to the person.
@@ -53,7 +58,8 @@ type Record struct {
 
 // A Launch is what the pane's last launch decided.
 type Launch struct {
-	Kind string `json:"kind"`
+	Kind string          `json:"kind"`
+	Lane launchspec.Lane `json:"lane,omitempty"`
 	// Settings is the path of the settings file.
 	Settings string             `json:"settings"`
 	Grant    api.Grant          `json:"grant"`

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
@@ -108,8 +109,8 @@ func (s *server) prune() {
 		for _, record := range s.panes.all() {
 			if record.Live() {
 				inUse = append(inUse, record.Launch.Binary)
-			} else if time.Since(record.Status.Since) > keepExited {
-				_, _ = s.remove(s.life, caller{}, record, none{})
+			} else if time.Since(record.Status.Since) > keepExited && len(record.Worktrees) == 0 {
+				_, _ = s.remove(s.life, caller{}, record, api.Origin{})
 			}
 		}
 		if err := s.home.PruneBuilds(inUse); err != nil {

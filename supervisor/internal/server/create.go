@@ -44,7 +44,14 @@ func (s *server) open(ctx context.Context, c caller, tab string, request api.Run
 		return api.Launched{}, err
 	}
 	record := records.Record{Tab: tab, Name: request.Name, Profile: request.Profile, Command: request.Command, Args: request.Args, Dir: request.Dir}
+	unmake, err := s.addWorktree(ctx, from, &record, request.Worktree, false)
+	if err != nil {
+		return api.Launched{}, err
+	}
 	launched, err := s.create(launch{path: "create", from: from, record: record})
+	if err != nil {
+		unmake()
+	}
 	if holder, held := s.holder(err); held {
 		return s.join(ctx, from, holder, request.Args)
 	}

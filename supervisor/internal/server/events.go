@@ -67,7 +67,7 @@ func changes(before, after records.Record) (kinds []api.EventType) {
 	switch {
 	case after.Pane == "", after.Live() && is.Seq == 0, before.Live() && was.Seq == 0 && !after.Live():
 		return nil
-	case is.PID != was.PID && after.Live():
+	case is.PID != was.PID && is.PID != 0 && after.Live():
 		return []api.EventType{api.EventLaunched}
 	}
 	for _, change := range []struct {

@@ -107,9 +107,8 @@ func (s *server) showsBlocked(target records.Record, depth int) bool {
 	})
 }
 
-// confine keeps a launch within the caller's own grant and environment. denied
-// names the variables that the caller did not get.
-func (c caller) confine(draft *plan.Draft, environ launchspec.Environ, denied []string) error {
+// confine keeps a launch within the caller's own grant and environment.
+func (c caller) confine(draft *plan.Draft, environ launchspec.Environ) error {
 	switch asked := draft.Profile.Env.Mode; {
 	case c.isPerson():
 		return nil
@@ -124,7 +123,7 @@ func (c caller) confine(draft *plan.Draft, environ launchspec.Environ, denied []
 		draft.Env.Mode = c.Launch.EnvMode
 	}
 	providers := draft.Kind.Needs(environ)
-	draft.Env.Denied = slices.DeleteFunc(slices.Clone(denied), func(name string) bool {
+	draft.Env.Denied = slices.DeleteFunc(slices.Clone(draft.Env.Denied), func(name string) bool {
 		return draft.Profile.BuiltIn && launchspec.Matches(providers, name)
 	})
 	return nil

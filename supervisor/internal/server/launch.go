@@ -17,12 +17,13 @@ import (
 )
 
 // startPatience bounds a sidecar's start of its program.
-const startPatience = 30 * time.Second
+const startPatience = 45 * time.Second
 
 // A launch is one trip down the launch path. The paths differ only in what
 // they put here: which conversation, and which pane.
 type launch struct {
-	// path names the way here, for the log: create, resume or attach.
+	// path names the way here, for the log: create, resume, attach, handoff,
+	// undo, redo, fork, or back after one of those has failed.
 	path string
 	from origin
 	// record is the pane as it is to be. The caller has its turn.
@@ -31,27 +32,44 @@ type launch struct {
 	conversation launchspec.Conversation
 	// again is set when the pane has run before.
 	again bool
+	// argsOf is the pane whose kept arguments the record has, if it is another.
+	argsOf string
+	// prove makes an agent that exits as it starts a failure of the launch.
+	prove bool
+	// notice is a line for the pane's screen.
+	notice string
+}
+
+// draft is the first step of the launch path: the settings, read every time.
+func (l launch) draft() (settings.Settings, plan.Draft, error) {
+	config, err := settings.Load(l.from.settings)
+	if err != nil {
+		return config, plan.Draft{}, err
+	}
+	draft, err := plan.New(config, plan.Request{
+		Profile: l.record.Profile, Command: l.record.Command, Args: l.record.Args, Lane: l.record.Lane, Dir: l.record.Dir, Environ: l.from.Environ,
+	})
+	if err != nil {
+		return config, draft, err
+	}
+	if l.conversation.Saved && !draft.Kind.IsAgent() {
+		return config, draft, fmt.Errorf("the profile %s runs no agent, so it cannot go on with a conversation", l.record.Profile)
+	}
+	draft.Env.Denied = l.from.denied
+	err = l.from.caller.confine(&draft, l.from.Environ)
+	return config, draft, err
 }
 
 // launch is the launch path: every program in every pane is started here. If
 // it fails, the pane's record is as it was.
 func (s *server) launch(l launch) (api.Launched, error) {
-	// 1. The settings, every time.
-	config, err := settings.Load(l.from.settings)
+	// 1. The settings.
+	config, draft, err := l.draft()
+	if err == nil && l.argsOf != "" {
+		draft.Args, err = sidecar.Bequeath(s.home, l.argsOf, l.record.Pane, draft.Args)
+	}
 	if err != nil {
 		return api.Launched{}, err
-	}
-	draft, err := plan.New(config, plan.Request{
-		Profile: l.record.Profile, Command: l.record.Command, Args: l.record.Args, Dir: l.record.Dir, Environ: l.from.Environ,
-	})
-	if err != nil {
-		return api.Launched{}, err
-	}
-	if err := l.from.caller.confine(&draft, l.from.Environ, l.from.denied); err != nil {
-		return api.Launched{}, err
-	}
-	if l.conversation.Saved && !draft.Kind.IsAgent() {
-		return api.Launched{}, fmt.Errorf("the profile %s runs no agent, so it cannot go on with a conversation", l.record.Profile)
 	}
 
 	// 2. The recipe.
@@ -64,7 +82,7 @@ func (s *server) launch(l launch) (api.Launched, error) {
 	// 3. The token. Its hash takes the place of the pane's last.
 	token, hash := mintToken()
 	l.record.Launch = records.Launch{
-		Kind: draft.Kind.Name(), Settings: l.from.settings, Grant: draft.Profile.Grant, EnvMode: draft.Env.Mode,
+		Kind: draft.Kind.Name(), Lane: draft.Lane, Settings: l.from.settings, Grant: draft.Profile.Grant, EnvMode: draft.Env.Mode,
 		TokenHash: hash, Mark: rand.Text(), Binary: s.binary,
 	}
 
@@ -78,7 +96,9 @@ func (s *server) launch(l launch) (api.Launched, error) {
 	record, started, err := s.handOver(l.record, sidecar.Start{
 		Spec: launchspec.Envelope{Spec: draft.Spec()}, Environ: l.from.Environ, Umask: l.from.Umask,
 		Token: token, Mark: l.record.Launch.Mark, Size: l.from.Size, Relaunch: l.again,
-		ClientComing: l.from.Attach, StopIdleAfter: config.Panes.StopIdleAfter,
+		// An agent whose output is held back for a terminal cannot prove itself.
+		ClientComing: l.from.Attach && !l.prove, Prove: l.prove, Notice: l.notice,
+		Checkpoints: config.Checkpoints, StopIdleAfter: config.Panes.StopIdleAfter,
 	})
 	if err != nil {
 		return api.Launched{}, err
@@ -96,36 +116,53 @@ func (s *server) launch(l launch) (api.Launched, error) {
 	return launched, nil
 }
 
-// handOver starts a sidecar and gives it the spec. The record is written first,
-// so that a supervisor which takes over at any point finds the sidecar, and so
-// that the token is good by the time the program can use it.
+// handOver gives the spec to the pane's sidecar: a new one, or the one that was
+// halted. The record is written first, so that a supervisor which takes over at
+// any point finds the sidecar, and so that the token is good by the time the
+// program can use it.
 func (s *server) handOver(next records.Record, start sidecar.Start) (records.Record, sidecar.Started, error) {
 	pane := next.Pane
 	before, _ := s.panes.get(pane)
+	halted := before.Live() && before.Status.Seq > 0
 	// The arguments as given may hold secrets; the sidecar says what to keep.
 	next.Args, next.Used = before.Args, time.Now()
 	next.Status = sidecar.Status{State: sidecar.Starting, Since: next.Used, Conversation: before.Status.Conversation}
+	become := func(record records.Record) error {
+		_, err := s.panes.update(pane, func(r *records.Record) {
+			if halted { // Its sidecar goes on reporting.
+				record.Status, record.Launch.SidecarPID, record.Launch.Binary = r.Status, r.Launch.SidecarPID, r.Launch.Binary
+			}
+			*r = record
+		})
+		return err
+	}
 
 	// A client that hangs up, or a shutdown, must not leave a launch half done.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.life), startPatience)
 	defer cancel()
 	var started sidecar.Started
-	var pid int
-	_, err := s.panes.update(pane, func(r *records.Record) { *r = next })
-	if err == nil {
+	pid, err := before.Launch.SidecarPID, become(next)
+	if err == nil && !halted {
 		pid, err = sidecar.Spawn(s.home, s.binary, pane)
 	}
 	if err == nil {
 		started, err = s.sidecar(pane).Start(ctx, start)
 	}
 	if err != nil {
-		_, _ = s.panes.update(pane, func(r *records.Record) { *r = before })
+		_ = become(before)
 		return before, started, err
+	}
+	if halted {
+		_, _ = s.panes.caughtUp(ctx, pane, started.Status)
 	}
 	// The program runs, so a record that cannot be written is only logged.
 	record, _ := s.panes.update(pane, func(r *records.Record) {
-		r.Args, r.Status, r.Launch.Tools, r.Launch.SidecarPID = started.Kept, started.Status, started.Tools, pid
+		if r.Args, r.Launch.Tools, r.Launch.SidecarPID = started.Kept, started.Tools, pid; !halted {
+			r.Status = started.Status
+		}
 	})
-	go s.follow(pane)
+	if !halted {
+		go s.follow(pane)
+	}
 	return record, started, nil
 }

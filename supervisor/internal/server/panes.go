@@ -1,12 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/records"
@@ -70,7 +72,7 @@ func (s *server) view(c caller, record records.Record) api.Pane {
 func view(c caller, record records.Record, focus map[string]string) api.Pane {
 	status := record.Status
 	pane := api.Pane{
-		ID: record.Pane, Tab: record.Tab, Name: record.Name, Profile: record.Profile, Command: record.Command, Lane: "terminal",
+		ID: record.Pane, Tab: record.Tab, Name: record.Name, Profile: record.Profile, Command: record.Command, Lane: cmp.Or(record.Launch.Lane, launchspec.LaneTerminal),
 		State: status.State, Since: status.Since, Conversation: status.Conversation.ID, Dir: record.Dir,
 		ExitCode: status.ExitCode, Attached: status.Clients > 0, Suspended: status.Suspended,
 		Active: focus[record.Tab] == record.Pane, Own: record.Pane == c.Pane,
@@ -115,18 +117,6 @@ func (s *server) stopPane(ctx context.Context, c caller, target records.Record, 
 	}
 	target, err = s.panes.await(ctx, target.Pane, func(records.Record) bool { return false })
 	return s.view(c, target), err
-}
-
-func (s *server) remove(ctx context.Context, c caller, target records.Record, _ none) (api.Pane, error) {
-	target, done, err := s.panes.take(ctx, target.Pane)
-	if err != nil {
-		return api.Pane{}, err
-	}
-	defer done()
-	if target.Live() {
-		return api.Pane{}, fmt.Errorf(`it is %s; run "berth stop %s" first`, target.Status.State, target.Pane)
-	}
-	return s.view(c, target), s.panes.remove(target.Pane)
 }
 
 // live returns the client for a pane's sidecar, and waits for a pane that is

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,13 +39,26 @@ func (s *server) resume(ctx context.Context, c caller, request api.Resume) (api.
 	return launched, nil
 }
 
-// resumeElsewhere gives a pane to a conversation that has none.
+// resumeElsewhere gives a pane to a conversation that has none. One that an
+// undo or a fork left behind gets the options and the folder that it had.
 func (s *server) resumeElsewhere(ctx context.Context, from origin, request api.Resume) (api.Launched, error) {
-	launched, err := s.create(launch{
+	l := launch{
 		path: "resume", from: from,
-		record:       records.Record{Profile: cmp.Or(request.Profile, launchspec.Kinds()[0].Name()), Dir: from.Dir},
+		record:       records.Record{Profile: launchspec.Kinds()[0].Name(), Dir: from.Dir},
 		conversation: launchspec.Conversation{ID: request.Target, Saved: true},
-	})
+	}
+	for _, record := range s.panes.all() {
+		for _, branch := range record.Lineage.Branches {
+			if branch.Conversation.ID == request.Target && from.caller.reaches(record) {
+				l.record, l.conversation, l.argsOf, l.again = heirOf(record), branch.Conversation, record.Pane, true
+				l.record.Dir = branch.Dir
+			}
+		}
+	}
+	if request.Profile != "" {
+		l.record.Profile, l.record.Lane = request.Profile, ""
+	}
+	launched, err := s.create(l)
 	if holder, held := s.holder(err); held {
 		launched, err = s.join(ctx, from, holder, nil)
 	}
@@ -64,7 +76,7 @@ func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.
 	if request.Target == "" {
 		here := slices.DeleteFunc(s.panes.all(), func(r records.Record) bool {
 			// A plain command is run again only when the person names its pane.
-			return r.Dir != from.Dir || r.Pane == c.Pane || !r.Live() && !r.IsAgent()
+			return r.Dir != from.Dir || r.Pane == c.Pane || !r.Live() && !r.IsAgent() || r.Lineage.HandedTo != ""
 		})
 		if len(here) == 0 {
 			return api.Launched{}, api.Errorf(api.NotFound, "no pane belongs to this folder; name one: %s", s.choices())
@@ -102,11 +114,14 @@ func (s *server) revive(ctx context.Context, path string, from origin, target re
 		}
 		return s.existing(ctx, from, record.Pane)
 	}
+	if to := record.Lineage.HandedTo; to != "" {
+		return api.Launched{}, fmt.Errorf("its conversation was handed to %s", to)
+	}
 	if profile != "" {
 		if record.Command != "" {
 			record.Command, record.Args = "", nil
 		}
-		record.Profile = profile
+		record.Profile, record.Lane = profile, ""
 	}
 	if checkName(record.Name, record.Pane, s.panes.live()) != nil {
 		record.Name = "" // A later pane has taken it.

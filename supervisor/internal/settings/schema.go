@@ -44,7 +44,8 @@ func (s *Settings) schema() node {
 			"detach_key":      text(&s.Panes.DetachKey, sidecar.CheckDetachKey),
 			"stop_idle_after": duration(&s.Panes.StopIdleAfter),
 		}},
-		"profiles": {named: s.profileSchema, names: func() []string { return s.ProfileNames() }},
+		"checkpoints": {keys: table{"enabled": boolean(&s.Checkpoints)}},
+		"profiles":    {named: s.profileSchema, names: func() []string { return s.ProfileNames() }},
 	}}
 }
 
@@ -69,6 +70,7 @@ func (s *Settings) profileSchema(name string) node {
 		"kind":    choice(&profile.Kind, kinds...),
 		"command": text(&profile.Command, nil),
 		"args":    list(&profile.Args, nil),
+		"lane":    choice(&profile.Lane, launchspec.LaneTerminal, launchspec.LaneChat),
 		"grant":   choice(&profile.Grant, api.GrantTab, api.GrantManage),
 		"env":     envSchema(&profile.Env),
 	}}

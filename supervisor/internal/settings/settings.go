@@ -15,10 +15,12 @@ import (
 
 // Settings is the content of the settings file, over the defaults.
 type Settings struct {
-	MCP      MCP
-	Env      launchspec.EnvPolicy
-	Panes    Panes
-	Profiles map[string]*Profile
+	MCP   MCP
+	Env   launchspec.EnvPolicy
+	Panes Panes
+	// Checkpoints says whether the working folder is recorded around each turn.
+	Checkpoints bool
+	Profiles    map[string]*Profile
 	// Warnings has a line for each key that berth does not know.
 	Warnings []string
 }
@@ -54,6 +56,7 @@ type Profile struct {
 	// Command is empty for the kind's own; that of a plain program is the shell.
 	Command string
 	Args    []string
+	Lane    launchspec.Lane
 	Grant   api.Grant
 	// Env adds to the general policy. Its mode, if set, replaces the general one.
 	Env launchspec.EnvPolicy
@@ -67,14 +70,16 @@ const Shell = "shell"
 // Defaults returns the settings of a person who has no settings file.
 func Defaults() Settings {
 	s := Settings{
-		MCP:      MCP{Enabled: true, Args: []string{"mcp"}, Approve: ApproveRead},
-		Env:      launchspec.EnvPolicy{Mode: launchspec.EnvSecrets},
-		Panes:    Panes{DetachKey: `ctrl-\`},
-		Profiles: map[string]*Profile{Shell: {Kind: launchspec.Command{}.Name(), Grant: api.GrantTab}},
+		MCP:         MCP{Enabled: true, Args: []string{"mcp"}, Approve: ApproveRead},
+		Env:         launchspec.EnvPolicy{Mode: launchspec.EnvSecrets},
+		Panes:       Panes{DetachKey: `ctrl-\`},
+		Checkpoints: true,
+		Profiles:    map[string]*Profile{Shell: {Kind: launchspec.Command{}.Name(), Grant: api.GrantTab}},
 	}
 	for _, kind := range launchspec.Kinds() {
 		if kind.IsAgent() {
 			s.Profiles[kind.Name()] = &Profile{Kind: kind.Name(), Grant: api.GrantTab, BuiltIn: true}
+			s.Profiles[kind.Name()+"-chat"] = &Profile{Kind: kind.Name(), Lane: launchspec.LaneChat, Grant: api.GrantTab, BuiltIn: true}
 		}
 	}
 	return s

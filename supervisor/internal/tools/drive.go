@@ -87,3 +87,12 @@ func promptAgent(ctx context.Context, client *api.Client, in prompting) (prompte
 	result, err := client.Prompt(ctx, in.Target, api.Prompt{Text: in.Text, Wait: in.Wait, UntilBlocked: true, Timeout: in.timeout()})
 	return prompted{result.ID, result.State, result.Outcome, result.Answer}, err
 }
+
+type forking struct {
+	target
+	Worktree string `json:"worktree,omitempty" jsonschema:"branch for a git worktree of its own"`
+}
+
+func forkAgent(ctx context.Context, client *api.Client, in forking) (changed, error) {
+	return launched(client.Fork(ctx, in.Target, api.Fork{Place: api.InSplit, Worktree: in.Worktree}))
+}

@@ -46,6 +46,7 @@ func all() []tool {
 		define("capture_pane", reads, "Read a pane's screen.", capturePane),
 		define("wait_for", reads, "Wait for one of: a state, a match on the screen, or quiet.", waitFor),
 		define("prompt_agent", destroys, "Give a prompt to the agent in another pane, once it is idle.", promptAgent),
+		define("fork_agent", destroys, "Open a copy of an agent in a split, from its last finished turn.", forkAgent),
 	}
 }
 

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/supervisor/api"
+)
+
+func diffCommand() *cobra.Command {
+	command := &cobra.Command{Use: "diff PANE [--turn N]", Short: "Show what a turn did to the working folder", Args: cobra.MaximumNArgs(1)}
+	turn := command.Flags().Int("turn", 0, "turn `N`, as \"berth history\" numbers them (default the last)")
+	return reporting(command, func(s *session, args []string) error {
+		if command.Flags().Changed("turn") && *turn < 1 {
+			return usagef("turns are numbered from 1")
+		}
+		from, err := here(true)
+		if err != nil {
+			return err
+		}
+		forPerson := isTerminal(os.Stdout) && !s.json
+		result, err := s.client.Diff(s, optional(args), api.Diff{Origin: from, Turn: *turn, Colour: forPerson && gitColours()})
+		switch {
+		case err != nil || s.json:
+			return s.quietly(struct {
+				Turn  int    `json:"turn"`
+				Patch string `json:"patch"`
+			}{result.Turn, string(result.Patch)}, err)
+		case forPerson && len(result.Patch) > 0:
+			return page(result.Patch)
+		}
+		_, err = os.Stdout.Write(result.Patch)
+		return err
+	})
+}
+
+func askGit(args ...string) string {
+	answer, _ := exec.Command("git", args...).Output()
+	return strings.TrimSpace(string(answer))
+}
+
+func gitColours() bool {
+	return os.Getenv("NO_COLOR") == "" && askGit("config", "--get-colorbool", "color.diff", "true") == "true"
+}
+
+// page shows text in the pager that git would use, with git's options for less.
+func page(text []byte) error {
+	pager := cmp.Or(askGit("var", "GIT_PAGER"), "cat")
+	if _, err := exec.LookPath(pager); err != nil && !strings.ContainsAny(pager, " |;$") {
+		pager = "cat"
+	}
+	cmd := exec.Command("/bin/sh", "-c", pager)
+	cmd.Env = append([]string{"LESS=FRX"}, os.Environ()...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(text), os.Stdout, os.Stderr
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is the pager's.
+	return cmd.Run()
+}

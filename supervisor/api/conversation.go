@@ -1,0 +1,143 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+)
+
+// Handoff moves a conversation to another lane, another pane, or both.
+type Handoff struct {
+	Origin
+	Lane launchspec.Lane `json:"lane,omitempty"`
+	// To is an exited pane, an idle shell, or [NewPane].
+	To string `json:"to,omitempty"`
+}
+
+// NewPane, as [Handoff.To], asks for a pane in a new tab.
+const NewPane = "new"
+
+// Undo takes back the last turns of a conversation.
+type Undo struct {
+	Origin
+	// Turns is 1 if left out.
+	Turns int `json:"turns,omitempty"`
+	// Files also reverts what those turns did to the working folder.
+	Files bool `json:"files,omitempty"`
+	// Force accepts the risks of that. DryRun changes nothing.
+	Force  bool `json:"force,omitempty"`
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// Redo returns to the conversation, and the files, from before the last undo.
+type Redo struct {
+	Origin
+	Force  bool `json:"force,omitempty"`
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// Rewound is the result of an undo or a redo, or what it would be.
+type Rewound struct {
+	Launched
+	// Prompts is those of the turns that went, or came back, oldest first.
+	Prompts []string `json:"prompts"`
+	// Changes is what was done to the working folder, and Risks what was at stake.
+	Changes []sidecar.Change `json:"changes,omitempty"`
+	Risks   []string         `json:"risks,omitempty"`
+}
+
+// Fork starts a new conversation from the finished turns of another.
+type Fork struct {
+	Origin
+	Place Place `json:"place,omitempty"`
+	// Worktree names a branch, to run in a git worktree of its own.
+	Worktree string `json:"worktree,omitempty"`
+}
+
+// A Place says where a fork runs.
+type Place string
+
+// The places. In place, the fork takes over its parent's pane.
+const (
+	InPlace Place = ""
+	InSplit Place = "split"
+	InTab   Place = "tab"
+)
+
+// A History is a pane's conversation, and those that branch off it.
+type History struct {
+	Pane         string   `json:"pane"`
+	Conversation string   `json:"conversation"`
+	Turns        []Turn   `json:"turns"`
+	Branches     []Branch `json:"branches"`
+}
+
+// A Turn is a prompt, and what the agent did to the working folder for it.
+type Turn struct {
+	// Number counts from 1.
+	Number  int              `json:"turn"`
+	Time    time.Time        `json:"time"`
+	Prompt  string           `json:"prompt"`
+	Changes []sidecar.Change `json:"changes"`
+	// NotUndoable is the reason that the turn's files cannot be undone.
+	NotUndoable string `json:"not_undoable,omitempty"`
+}
+
+// A Branch is a conversation that parts from a pane's.
+type Branch struct {
+	// Kind is undone, parent or fork.
+	Kind         string `json:"kind"`
+	Conversation string `json:"conversation"`
+	// Pane is set while a pane runs it.
+	Pane string `json:"pane,omitempty"`
+	// After is how many turns the two share, and Turns the branch's own.
+	After int    `json:"after"`
+	Turns []Turn `json:"turns"`
+}
+
+// Diff asks for what one turn did to the working folder.
+type Diff struct {
+	Origin
+	// Turn is the last one if left out.
+	Turn   int  `json:"turn,omitempty"`
+	Colour bool `json:"colour,omitempty"`
+}
+
+// Patch is a turn's changes, as git writes them.
+type Patch struct {
+	Turn  int    `json:"turn"`
+	Patch []byte `json:"patch"`
+}
+
+// Handoff moves a pane's conversation. If its agent does not start there, the
+// conversation is back where it was.
+func (c *Client) Handoff(ctx context.Context, pane string, handoff Handoff) (Launched, error) {
+	return post[Launched](ctx, c, pane, "handoff", handoff)
+}
+
+// Undo takes back a pane's last turns.
+func (c *Client) Undo(ctx context.Context, pane string, undo Undo) (Rewound, error) {
+	return post[Rewound](ctx, c, pane, "undo", undo)
+}
+
+// Redo takes back a pane's last undo.
+func (c *Client) Redo(ctx context.Context, pane string, redo Redo) (Rewound, error) {
+	return post[Rewound](ctx, c, pane, "redo", redo)
+}
+
+// Fork branches a pane's conversation, and returns the pane that runs the fork.
+func (c *Client) Fork(ctx context.Context, pane string, fork Fork) (Launched, error) {
+	return post[Launched](ctx, c, pane, "fork", fork)
+}
+
+// History returns a pane's turns and branches.
+func (c *Client) History(ctx context.Context, pane string, origin Origin) (History, error) {
+	return post[History](ctx, c, pane, "history", origin)
+}
+
+// Diff returns the changes of one of a pane's turns.
+func (c *Client) Diff(ctx context.Context, pane string, diff Diff) (Patch, error) {
+	return post[Patch](ctx, c, pane, "diff", diff)
+}

@@ -1,0 +1,103 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+func (s *server) fork(ctx context.Context, c caller, target records.Record, request api.Fork) (api.Launched, error) {
+	if !slices.Contains([]api.Place{api.InPlace, api.InSplit, api.InTab}, request.Place) {
+		return api.Launched{}, api.Errorf(api.Invalid, "a fork runs in place, in a split or in a tab, not in %q", request.Place)
+	}
+	m, err := s.begin(ctx, c, target.Pane, request.Origin)
+	if err != nil {
+		return api.Launched{}, err
+	}
+	defer m.done()
+	past, err := m.past()
+	if err != nil {
+		return api.Launched{}, err
+	}
+	if request.Place != api.InPlace {
+		return m.forkBeside(past, request)
+	}
+	if err := m.busy(); err != nil {
+		return api.Launched{}, fmt.Errorf("%w; with --split it goes on beside the fork", err)
+	}
+	return m.forkInPlace(past, request.Worktree)
+}
+
+// copyConversation makes a conversation of the pane's finished turns.
+func (m *move) copyConversation(past sidecar.Past) (launchspec.Conversation, error) {
+	status := m.record.Status
+	transcript, err := past.Read(status)
+	if err != nil {
+		return launchspec.Conversation{}, err
+	}
+	turns := transcript.Turns()
+	if m.record.Live() && !m.halted {
+		// A transcript's times are in milliseconds.
+		turns = slices.DeleteFunc(turns, func(turn sidecar.PastTurn) bool { return !turn.At.Before(status.Rested.Truncate(time.Millisecond)) })
+	}
+	return transcript.Cut(len(turns))
+}
+
+func (m *move) forkInPlace(past sidecar.Past, branch string) (launched api.Launched, err error) {
+	next := m.record
+	if _, err := past.Read(m.record.Status); err != nil {
+		return launched, err
+	}
+	if err := m.rehearse(next); err != nil {
+		return launched, err
+	}
+	unmake, err := m.addWorktree(m.ctx, m.from, &next, branch, true)
+	if err != nil {
+		return launched, err
+	}
+	var child launchspec.Conversation
+	if err = m.halt(); err == nil {
+		child, err = m.copyConversation(past)
+	}
+	if err == nil {
+		parent := m.record.Status.Conversation
+		next.Lineage = m.record.Lineage.With("parent", parent, m.record.Dir)
+		next.Lineage.Undone = nil
+		if launched, err = m.relaunch("fork", next, child, "fork of "+parent.ID); err == nil {
+			return launched, nil
+		}
+	}
+	past.Discard(child)
+	unmake()
+	return launched, m.back(err)
+}
+
+func (m *move) forkBeside(past sidecar.Past, request api.Fork) (launched api.Launched, err error) {
+	next := heirOf(m.record)
+	if request.Place == api.InSplit {
+		next.Tab = m.record.Tab
+	}
+	next.Lineage = next.Lineage.With("parent", m.record.Status.Conversation, m.record.Dir)
+	child, err := m.copyConversation(past)
+	if err != nil {
+		return launched, err
+	}
+	unmake, err := m.addWorktree(m.ctx, m.from, &next, request.Worktree, true)
+	if err == nil {
+		if launched, err = m.create(launch{path: "fork", from: m.from, record: next, conversation: child, again: true, argsOf: m.record.Pane}); err != nil {
+			unmake()
+		}
+	}
+	if err != nil {
+		past.Discard(child)
+		return launched, err
+	}
+	_, _ = m.panes.update(m.record.Pane, func(r *records.Record) { r.Lineage = r.Lineage.With("fork", child, next.Dir) })
+	return launched, nil
+}

@@ -1,0 +1,183 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+// A rewind is an undo or a redo, worked out and not yet made.
+type rewind struct {
+	// turns is those that go, or come back.
+	turns []sidecar.PastTurn
+	// revert names what is to be taken back in the working folder.
+	revert []string
+	// commit returns the conversation to go on with, and the lineage after.
+	// files is the name under which the folder's change will be recorded.
+	commit func(files string) (launchspec.Conversation, records.Lineage, error)
+	// made is set if commit makes a conversation that nobody has run.
+	made bool
+}
+
+func (s *server) undo(ctx context.Context, c caller, target records.Record, request api.Undo) (api.Rewound, error) {
+	n := cmp.Or(request.Turns, 1)
+	if n < 0 {
+		return api.Rewound{}, api.Errorf(api.Invalid, "the number of turns must be at least 1")
+	}
+	return s.rewind(ctx, c, target, "undo", request, func(m *move, past sidecar.Past, transcript sidecar.Transcript) (rewind, error) {
+		turns := transcript.Turns()
+		keep := len(turns) - n
+		if keep < 0 {
+			return rewind{}, fmt.Errorf("its conversation has %s", count(len(turns), "turn"))
+		}
+		r := rewind{turns: turns[keep:], made: true}
+		if request.Files {
+			r.revert = past.Checkpointed(r.turns...)
+		}
+		r.commit = func(files string) (launchspec.Conversation, records.Lineage, error) {
+			cut, err := transcript.Cut(keep)
+			return cut, m.record.Lineage.Undoing(records.Undone{From: m.record.Status.Conversation, Kept: keep, Files: files}, m.record.Dir), err
+		}
+		return r, nil
+	})
+}
+
+func (s *server) redo(ctx context.Context, c caller, target records.Record, request api.Redo) (api.Rewound, error) {
+	options := api.Undo{Origin: request.Origin, Force: request.Force, DryRun: request.DryRun}
+	return s.rewind(ctx, c, target, "redo", options, func(m *move, past sidecar.Past, transcript sidecar.Transcript) (rewind, error) {
+		lineage := m.record.Lineage
+		if len(lineage.Undone) == 0 {
+			return rewind{}, errors.New("nothing was undone")
+		}
+		undone := lineage.Undone[0]
+		original, err := past.Read(sidecar.Status{State: sidecar.Exited, Conversation: undone.From})
+		if err != nil {
+			return rewind{}, err
+		}
+		now, then := transcript.Turns(), original.Turns()
+		if len(now) != undone.Kept || sharedTurns(now, then) != undone.Kept {
+			return rewind{}, fmt.Errorf(`the conversation has gone on since the undo; "berth resume %s" opens what was undone in a pane of its own`, undone.From.ID)
+		}
+		r := rewind{turns: then[undone.Kept:]}
+		if undone.Files != "" {
+			r.revert = []string{undone.Files}
+		}
+		r.commit = func(string) (launchspec.Conversation, records.Lineage, error) {
+			lineage.Undone, undone.From.PermissionMode = lineage.Undone[1:], m.record.Status.Conversation.PermissionMode
+			return undone.From, lineage, nil
+		}
+		return r, nil
+	})
+}
+
+// rewind works an undo or a redo out twice: first while the agent runs, so that
+// a refusal touches nothing, and again once it has ended and written its last.
+func (s *server) rewind(ctx context.Context, c caller, target records.Record, path string, request api.Undo,
+	workOut func(*move, sidecar.Past, sidecar.Transcript) (rewind, error),
+) (result api.Rewound, err error) {
+	m, err := s.begin(ctx, c, target.Pane, request.Origin)
+	if err != nil {
+		return result, err
+	}
+	defer m.done()
+	past, err := m.past()
+	if err != nil {
+		return result, err
+	}
+	var r rewind
+	var revert sidecar.Revert
+	look := func() error {
+		transcript, err := past.Read(m.record.Status)
+		if err == nil {
+			r, err = workOut(m, past, transcript)
+		}
+		if err == nil && len(r.revert) > 0 {
+			revert, err = past.PlanRevert(m.ctx, r.revert, m.record.Pane)
+		}
+		if err == nil && len(revert.Risks) > 0 && !request.Force && !request.DryRun {
+			err = fmt.Errorf("this is at stake:\n  %s\nwith --force it goes ahead, and checkpoints what it overwrites", strings.Join(revert.Risks, "\n  "))
+		}
+		result = api.Rewound{Launched: api.Launched{Pane: s.view(c, m.record), Existing: true}, Changes: revert.Changes, Risks: revert.Risks}
+		for _, turn := range r.turns {
+			result.Prompts = append(result.Prompts, turn.Prompt)
+		}
+		return err
+	}
+	if err := inOrder(m.busy, look); err != nil || request.DryRun {
+		return result, err
+	}
+	if err := inOrder(func() error { return m.rehearse(m.record) }, m.halt, look); err != nil {
+		return result, m.back(err)
+	}
+	result.Launched, err = m.apply(path, past, r, revert)
+	return result, err
+}
+
+// apply makes a rewind in a halted pane, or else leaves all as it was.
+func (m *move) apply(path string, past sidecar.Past, r rewind, revert sidecar.Revert) (launched api.Launched, err error) {
+	files := ""
+	if len(revert.Changes) > 0 {
+		files = path + "-" + rand.Text()
+	}
+	next := m.record
+	conversation, lineage, err := r.commit(files)
+	if err != nil {
+		return launched, m.back(err)
+	}
+	if next.Lineage = lineage; files != "" {
+		err = past.Apply(m.ctx, revert, files, next.Pane)
+	}
+	if err == nil {
+		if launched, err = m.relaunch(path, next, conversation, path+" of "+count(len(r.turns), "turn")); err == nil {
+			return launched, nil
+		}
+		if files != "" {
+			err = errors.Join(err, m.restoreFiles(past, files))
+		}
+	}
+	if r.made {
+		past.Discard(conversation)
+	}
+	return launched, m.back(err)
+}
+
+func (m *move) restoreFiles(past sidecar.Past, files string) error {
+	revert, err := past.PlanRevert(m.ctx, []string{files}, m.record.Pane)
+	if err != nil {
+		return err
+	}
+	return past.Apply(m.ctx, revert, "back-"+files, m.record.Pane)
+}
+
+// inOrder runs the steps up to the first that fails.
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sharedTurns counts the turns that two conversations open with alike.
+func sharedTurns(a, b []sidecar.PastTurn) (n int) {
+	for n < min(len(a), len(b)) && a[n].IDs[0] == b[n].IDs[0] {
+		n++
+	}
+	return n
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
