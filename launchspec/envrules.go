@@ -104,7 +104,21 @@ func isSecretValue(value string) bool {
 // passwords and nested schemes that connection strings often have.
 func hasURLPassword(value string) bool {
 	_, rest, _ := strings.Cut(value, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	user, _, hasUser := strings.Cut(authority, "@")
-	return hasUser && strings.Contains(user, ":")
+	_, query, _ := strings.Cut(rest, "?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		if name, password, _ := strings.Cut(parameter, "="); strings.EqualFold(name, "password") && password != "" {
+			return true
+		}
+	}
+	user, _, hasUser := strings.Cut(rest, "@")
+	if !hasUser || strings.HasPrefix(user, "[") {
+		return false
+	}
+	end := strings.IndexAny(user, "/?,")
+	if end < 0 {
+		return strings.Contains(user, ":")
+	}
+	// After a host and its port, the "@" is part of a path, a query or a list.
+	_, port, _ := strings.Cut(user[:end], ":")
+	return strings.Trim(port, "0123456789") != ""
 }
