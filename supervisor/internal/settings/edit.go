@@ -49,7 +49,6 @@ func meaning(piece string) (value any, ok bool) {
 
 // edit returns content, which is valid TOML, with key set to a literal.
 func edit(content string, key toml.Key, literal string) string {
-	const bom = "\uFEFF"
 	if rest, ok := strings.CutPrefix(content, bom); ok {
 		return bom + edit(rest, key, literal)
 	}
@@ -69,7 +68,7 @@ func edit(content string, key toml.Key, literal string) string {
 	}
 	for i, s := range all {
 		if s.key != nil && shared(s.key, key) == len(s.key) {
-			all[i].text = replaceValue(s.text, key[len(s.key):], literal, newline)
+			all[i].text = replaceValue(s.text, key, len(s.key), literal, newline)
 			return join()
 		}
 	}
@@ -88,18 +87,23 @@ func edit(content string, key toml.Key, literal string) string {
 	return content + "[" + table.String() + "]" + newline + key[len(table):].String() + " = " + literal + newline
 }
 
-// shared counts the leading parts that two keys have in common. The second part
-// of a profile's key is the person's own name for it, where letter case counts.
+// isPart reports whether name spells part n of key. The second part of a
+// profile's key is the person's own name for it, where letter case counts.
+func isPart(name string, key toml.Key, n int) bool {
+	return name == key[n] || strings.EqualFold(name, key[n]) && (n != 1 || key[0] != "profiles")
+}
+
+// shared counts the leading parts that two keys have in common.
 func shared(a, b toml.Key) (n int) {
-	for n < min(len(a), len(b)) && (a[n] == b[n] || strings.EqualFold(a[n], b[n]) && (n != 1 || b[0] != "profiles")) {
+	for n < min(len(a), len(b)) && isPart(a[n], b, n) {
 		n++
 	}
 	return n
 }
 
-// replaceValue rewrites a key and value. inner is the rest of the key, if the
-// value is an inline table. Comments from within the old value move above it.
-func replaceValue(text string, inner toml.Key, literal, newline string) string {
+// replaceValue rewrites a key and value. The parts of key from depth on are
+// inside an inline table. Comments from within the old value move above it.
+func replaceValue(text string, key toml.Key, depth int, literal, newline string) string {
 	head := text
 	for i, char := range text {
 		if _, ok := meaning(text[:i] + "= 0"); char == '=' && ok {
@@ -107,10 +111,10 @@ func replaceValue(text string, inner toml.Key, literal, newline string) string {
 			break
 		}
 	}
-	if len(inner) > 0 {
+	if depth < len(key) {
 		var old struct{ V any }
 		_, _ = toml.Decode("V = "+text[len(head):], &old)
-		literal = inline(old.V, inner, literal)
+		literal = setInline(old.V, key, depth, literal)
 	}
 	whole, _ := meaning(text)
 	above, after, offset := "", "", 0
@@ -135,30 +139,46 @@ func replaceValue(text string, inner toml.Key, literal, newline string) string {
 	return above + head + literal + after + newline
 }
 
-// inline spells a decoded value on one line, with the key inside it set.
-func inline(value any, key toml.Key, literal string) string {
-	table, isTable := value.(map[string]any)
-	if !isTable && len(key) == 0 {
+// setInline spells a decoded table on one line, with key set inside it. The
+// table is the one that the first depth parts of key name.
+func setInline(value any, key toml.Key, depth int, literal string) string {
+	if depth == len(key) {
+		return literal
+	}
+	table, _ := value.(map[string]any)
+	names := slices.Sorted(maps.Keys(table))
+	hit := slices.IndexFunc(names, func(name string) bool { return isPart(name, key, depth) })
+	if hit < 0 {
+		hit, names = len(names), append(names, key[depth])
+	}
+	return braces(names, func(name string) string {
+		if name == names[hit] {
+			return setInline(table[name], key, depth+1, literal)
+		}
+		return inline(table[name])
+	})
+}
+
+// inline spells a decoded value on one line.
+func inline(value any) string {
+	switch value := value.(type) {
+	case map[string]any:
+		return braces(slices.Sorted(maps.Keys(value)), func(name string) string { return inline(value[name]) })
+	case []any:
+		items := make([]string, len(value))
+		for i, item := range value {
+			items[i] = inline(item)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	default:
 		return Value{value}.TOML()
 	}
-	var entries []string
-	found := len(key) == 0
-	entry := func(name string, old any, hit bool) {
-		spelled := literal
-		if !hit {
-			spelled = inline(old, nil, "")
-		} else if len(key) > 1 {
-			spelled = inline(old, key[1:], literal)
-		}
-		entries = append(entries, toml.Key{name}.String()+" = "+spelled)
-	}
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		hit := !found && strings.EqualFold(name, key[0])
-		found = found || hit
-		entry(name, table[name], hit)
-	}
-	if !found {
-		entry(key[0], nil, true)
+}
+
+func braces(names []string, spell func(name string) string) string {
+	entries := make([]string, len(names))
+	for i, name := range names {
+		entries[i] = toml.Key{name}.String() + " = " + spell(name)
 	}
 	return "{ " + strings.Join(entries, ", ") + " }"
 }

@@ -55,11 +55,19 @@ type reader struct {
 	seen map[string]string
 }
 
+const bom = "\uFEFF"
+
+// decode takes a byte order mark off first. The decoder skips one too, but
+// then gives columns that are three short.
+func decode(content string, into *map[string]toml.Primitive) (toml.MetaData, error) {
+	return toml.Decode(strings.TrimPrefix(content, bom), into)
+}
+
 func parse(path, content string) (Settings, error) {
 	r := &reader{path: path, settings: Defaults(), seen: map[string]string{}}
 	var top map[string]toml.Primitive
 	var err error
-	if r.meta, err = toml.Decode(content, &top); err != nil {
+	if r.meta, err = decode(content, &top); err != nil {
 		return Settings{}, r.locate(err)
 	}
 	if err := r.table(r.settings.schema(), nil, nil, top); err != nil {

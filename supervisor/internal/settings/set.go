@@ -24,10 +24,7 @@ func Set(path, dotted, text string) error {
 		return fmt.Errorf("%s cannot be %q: %w", key, text, err)
 	}
 
-	// A file that is a link, as among dotfiles, stays one.
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = behindLinks(path)
 	unlock, err := lockFolder(filepath.Dir(path))
 	if err != nil {
 		return err
@@ -37,7 +34,7 @@ func Set(path, dotted, text string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := toml.Decode(content, &struct{}{}); err != nil {
+	if _, err := decode(content, new(map[string]toml.Primitive)); err != nil {
 		return (&reader{path: path}).locate(err)
 	}
 	content = edit(content, key, n.get().TOML())
@@ -45,6 +42,27 @@ func Set(path, dotted, text string) error {
 		return fmt.Errorf("nothing was changed, since the file would not load: %w", err)
 	}
 	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// behindLinks returns the file that path leads to, which need not exist yet, so
+// that a settings file which is a link, as among dotfiles, stays one.
+func behindLinks(path string) string {
+	const mostLinks = 40 // A loop is for the read to report.
+	for range mostLinks {
+		dir, name := filepath.Split(path)
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			path = filepath.Join(resolved, name)
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Dir(path) + "/" + target // Join would take ".." without looking at links.
+		}
+		path = target
+	}
+	return path
 }
 
 // setFromText stores a value given on a command line. Text needs no quotes

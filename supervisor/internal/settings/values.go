@@ -67,6 +67,7 @@ func (n node) walk(key toml.Key, visit func(toml.Key, node)) {
 // Get returns the value in force of a dotted key.
 func (s Settings) Get(dotted string) (Entry, error) {
 	profiles := s.ProfileNames()
+	s.Profiles = maps.Clone(s.Profiles) // find adds the profile that a key names.
 	n, key, err := s.find(dotted)
 	if err != nil {
 		return Entry{}, err
