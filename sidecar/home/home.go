@@ -42,7 +42,7 @@ func Find(environ launchspec.Environ) (Place, error) {
 			return Place{}, fmt.Errorf("%s: %w", Env, err)
 		}
 		place.Home, place.Settings = Home(filepath.Join(dir, "state")), filepath.Join(dir, "config.toml")
-		if inPane && paneHome != place.Home {
+		if inPane && !paneHome.is(place.Home) {
 			place.Pane, place.Token = "", ""
 		}
 		return place, nil
@@ -62,6 +62,16 @@ func Find(environ launchspec.Environ) (Place, error) {
 		return Place{}, fmt.Errorf("cannot tell where to keep berth's files: set HOME or %s", Env)
 	}
 	return place, nil
+}
+
+// is reports whether two paths name one folder, as they may through a link.
+func (h Home) is(other Home) bool {
+	if h == other {
+		return true
+	}
+	a, errA := os.Stat(string(h))
+	b, errB := os.Stat(string(other))
+	return errA == nil && errB == nil && os.SameFile(a, b)
 }
 
 // Path joins names to the state folder.
