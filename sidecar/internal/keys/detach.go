@@ -18,7 +18,7 @@ func ParseDetachKey(name string) (DetachKey, error) {
 	}
 	for _, prefix := range []string{"ctrl-", "ctrl+", "c-", "^"} {
 		// Ctrl with h, i, j, m or [ sends the same as Backspace, Tab, Enter or Esc.
-		if char, ok := strings.CutPrefix(lower, prefix); ok && len(char) == 1 && strings.Contains(`abcdefgklnopqrstuvwxyz\]^_`, char) {
+		if char, ok := strings.CutPrefix(lower, prefix); ok && len(char) == 1 && strings.ContainsAny(char, `abcdefgklnopqrstuvwxyz\]^_`) {
 			return DetachKey(char[0]), nil
 		}
 	}
@@ -56,7 +56,7 @@ func (d *Detector) Scan(input []byte) (pass []byte, detach bool) {
 	}
 	d.open, d.passed = nil, 0
 	code, _ := controlCode(rune(d.Key))
-	for i := 0; i < len(p); i++ {
+	for i := range p {
 		if p[i] == code && !d.inPaste {
 			return p[min(from, i):i], true
 		}
