@@ -42,6 +42,9 @@ func (s ClaudeLaunchSpec) Render(site Site) Launch {
 	var ours []string
 	if s.Pane != nil {
 		ours = append(ours, "--plugin-dir="+launch.addClaudeHooks(site))
+		// That view moves a conversation into a daemon which all of the person's
+		// Claudes share, and which keeps the token and ids of the first.
+		launch.Env = launch.Env.With("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")
 	}
 	if s.MCP != nil {
 		ours = append(ours, "--mcp-config="+launch.addClaudeServer(site, *s.MCP))

@@ -27,6 +27,9 @@ func agentCommand(kind launchspec.Kind) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if preview.BareWord && !preview.OneShot && len(args) == 1 && atTerminal() {
+			notef(`%q may be a subcommand, so it gets no pane; for a prompt, run "berth %s -- %s"`, args[0], name, args[0])
+		}
 		if preview.OneShot || preview.BareWord || !atTerminal() {
 			return runDirect(preview, from.Dir)
 		}

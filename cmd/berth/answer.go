@@ -7,9 +7,9 @@ func answerCommand() *cobra.Command {
 		Use:   "answer PANE allow|deny",
 		Short: "Answer an agent's permission question",
 		Long:  "Answer an agent's permission question. allow holds for this once; deny ends the turn.",
-		Args:  cobra.RangeArgs(1, 2),
+		Args:  cobra.ExactArgs(2),
 	}, func(s *session, args []string) error {
-		pane, answer := paneAnd(args)
+		pane, answer := args[0], args[1]
 		if answer != "allow" && answer != "deny" {
 			return usagef("the answer is allow or deny, not %q", answer)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +36,7 @@ func main() {
 
 func execute() error {
 	root := &cobra.Command{
-		Use:           "berth",
+		Use:           "berth COMMAND",
 		Short:         "Start coding agents, and keep them",
 		Long:          "berth starts coding agents, gives them tools for their own pane, keeps your credentials\nfrom them, and keeps them running when the terminal closes.\n\nPANE is an id such as p3, or a name. Inside a pane it can be left out.",
 		Version:       version(),
@@ -69,7 +70,7 @@ func execute() error {
 	root.PersistentPreRun = func(*cobra.Command, []string) { reached = true }
 	command, err := root.ExecuteC()
 	if err != nil && !reached {
-		return usagef(`%v; see "%s --help"`, err, command.CommandPath())
+		return usagef("%v\nusage: %s", strings.TrimSpace(err.Error()), strings.TrimSuffix(command.UseLine(), " [flags]")+"; --help says more")
 	}
 	return err
 }

@@ -21,12 +21,12 @@ func promptCommand() *cobra.Command {
 		Short: "Give an agent a prompt",
 		Long: "Give an agent a prompt, once it is idle: exactly once and as given, or not at all.\n" +
 			`With "-" the text is read from standard input.`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: cobra.ExactArgs(2),
 	}
 	wait := command.Flags().Bool("wait", false, "wait for the turn to end, and print the answer")
 	timeout := timeoutFlag(command)
 	return reporting(command, func(s *session, args []string) (err error) {
-		pane, text := paneAnd(args)
+		pane, text := args[0], args[1]
 		if text == "-" {
 			if text, err = readPrompt(os.Stdin); err != nil {
 				return err

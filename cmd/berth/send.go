@@ -12,7 +12,7 @@ func sendCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "send PANE [-l] KEYS...",
 		Short: "Type into a pane",
-		Long:  "Type into a pane. Keys have tmux's names, such as Enter, Escape, C-c, M-x, S-Tab, Up\nand F5; any other word is typed as text.",
+		Long:  "Type into a pane. Keys have tmux's names, such as Enter, Escape, C-c, M-x, S-Tab, Up\nand F5; any other word is typed as text. No space is put between words.",
 		Example: `  berth send p2 'make test' Enter
   berth send p2 -l -- --help`,
 		Args: cobra.MinimumNArgs(2),

@@ -54,11 +54,6 @@ func optional(args []string) string {
 	return args[0]
 }
 
-// paneAnd splits the arguments of "[PANE] WORD".
-func paneAnd(args []string) (pane, word string) {
-	return optional(args[:len(args)-1]), args[len(args)-1]
-}
-
 // launcher returns this process as the start of a launch in dir, or with "" in
 // the working folder.
 func launcher(dir string) (supervisor.Launcher, error) {

@@ -48,5 +48,5 @@ var (
 	ErrNotRunning = errors.New("the supervisor is not running")
 	// ErrLost occurs when the supervisor ends in the middle of a call, which
 	// may or may not have been carried out.
-	ErrLost = errors.New(`the supervisor went away before it answered; "berth logs" may say why`)
+	ErrLost = errors.New(`the supervisor went away before it answered, so this may or may not have been done; look before you try again`)
 )

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -68,7 +69,7 @@ type terminal struct {
 	leaving  bool
 	signal   syscall.Signal
 	// suspended is set while we stop ourselves, and continued takes the SIGCONT.
-	suspended bool
+	suspended atomic.Bool
 	continued chan struct{}
 }
 
@@ -82,6 +83,9 @@ func Run(ctx context.Context, h home.Home, pane string, options Options) (Result
 	t := &terminal{Options: options, detector: keys.Detector{Key: key}, continued: make(chan struct{}, 1)}
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
+	// A read in the background then fails, and does not stop us before we can
+	// act on a signal.
+	signal.Ignore(syscall.SIGTTIN)
 	defer close(signals)
 	defer signal.Stop(signals)
 	if err := t.raw(); err != nil {
@@ -161,6 +165,12 @@ func (t *terminal) send(tag wire.Tag, payload []byte) {
 func (t *terminal) sendLocked(tag wire.Tag, payload []byte) {
 	t.frame = wire.AppendFrame(t.frame[:0], tag, payload)
 	_, _ = t.conn.Write(t.frame) // A broken connection shows in the next read.
+}
+
+func (t *terminal) isLeaving() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.leaving
 }
 
 // leave asks the sidecar for the terminal back.

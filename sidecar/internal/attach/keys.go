@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"errors"
 	"syscall"
 	"time"
 
@@ -20,6 +21,10 @@ func (t *terminal) readKeys() {
 	buf := make([]byte, 16<<10)
 	for {
 		n, err := t.In.Read(buf)
+		if errors.Is(err, syscall.EIO) && t.inBackground() {
+			time.Sleep(sequenceWait)
+			continue
+		}
 		if err != nil {
 			t.leave(syscall.SIGHUP)
 			return

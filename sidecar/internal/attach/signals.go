@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -25,7 +26,14 @@ func (t *terminal) raw() (err error) {
 func (t *terminal) restore() {
 	if t.cooked != nil {
 		_ = term.Restore(int(t.In.Fd()), t.cooked)
+		t.cooked = nil
 	}
+}
+
+// inBackground reports whether the terminal belongs to another job.
+func (t *terminal) inBackground() bool {
+	group, err := unix.IoctlGetInt(int(t.In.Fd()), unix.TIOCGPGRP)
+	return err == nil && group != syscall.Getpgrp()
 }
 
 func (t *terminal) handle(signals <-chan os.Signal) {
@@ -41,46 +49,50 @@ func (t *terminal) handle(signals <-chan os.Signal) {
 	}
 }
 
-// suspend stops this process as Ctrl-Z would have, and returns after fg.
+// suspend stops this process as Ctrl-Z would have, and returns after fg, or
+// when it is told to end. After bg it stops again: a pane cannot be shown there.
 func (t *terminal) suspend() {
 	t.restore()
-	t.setSuspended(true)
-	defer t.setSuspended(false)
-	_ = syscall.Kill(0, syscall.SIGTSTP)
-	select {
-	case <-t.continued:
-	case <-time.After(stopPatience):
+	t.suspended.Store(true)
+	defer t.suspended.Store(false)
+	for {
+		select {
+		case <-t.continued:
+		default:
+		}
+		_ = syscall.Kill(0, syscall.SIGTSTP)
+		select {
+		case <-t.continued:
+		case <-time.After(stopPatience):
+		}
+		if !t.inBackground() {
+			break
+		}
+		time.Sleep(stopPatience) // The shell's kill sends its signal beside SIGCONT.
+		if t.isLeaving() {
+			return
+		}
 	}
-	// After bg this stops us again, until fg.
 	if t.raw() == nil {
 		t.send(wire.Resume, wire.JSON(SizeOf(t.In)))
-	}
-}
-
-func (t *terminal) setSuspended(suspended bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.suspended = suspended
-	select {
-	case <-t.continued:
-	default:
 	}
 }
 
 // wake handles SIGCONT. If the stop was not ours, a shell has had the terminal
 // meanwhile, and may have left it in its own mode.
 func (t *terminal) wake() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.suspended {
+	if t.suspended.Load() {
 		select {
 		case t.continued <- struct{}{}:
 		default:
 		}
 		return
 	}
+	if t.inBackground() {
+		return
+	}
 	if found, err := term.MakeRaw(int(t.In.Fd())); err == nil && !t.isRaw(found) {
-		t.sendLocked(wire.Resume, wire.JSON(SizeOf(t.In)))
+		t.send(wire.Resume, wire.JSON(SizeOf(t.In)))
 	}
 }
 

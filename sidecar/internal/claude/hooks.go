@@ -35,7 +35,8 @@ type hooks struct {
 	hookMu sync.Mutex
 	fired  bool
 	answer string
-	// seen is the transcript's size at the last hook.
+	// last is the last hook's event, and seen the transcript's size then.
+	last hookEvent
 	seen int64
 }
 
@@ -49,7 +50,7 @@ func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 		return nil, nil
 	}
 	h.hookMu.Lock()
-	h.fired, h.answer, h.seen = true, event.Answer, sizeOf(event.Transcript)
+	h.fired, h.answer, h.last, h.seen = true, event.Answer, event, sizeOf(event.Transcript)
 	h.hookMu.Unlock()
 	h.pane.Converse(func(c *launchspec.Conversation) {
 		if c.ID != "" && c.ID != event.Conversation {
@@ -89,6 +90,23 @@ func (h *hooks) firing() bool {
 	h.hookMu.Lock()
 	defer h.hookMu.Unlock()
 	return h.fired
+}
+
+// accepted reports whether Claude has gone on from the last prompt's hook. Until
+// then, a hook of the person's may still turn the prompt down.
+func (h *hooks) accepted() bool {
+	h.hookMu.Lock()
+	event, seen := h.last, h.seen
+	h.hookMu.Unlock()
+	if event.Name != "UserPromptSubmit" {
+		return true
+	}
+	for r := range recordsSince(event.Transcript, seen, event.PromptID) {
+		if r.Type == "user" && r.PromptSource != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (h *hooks) takeAnswer() string {

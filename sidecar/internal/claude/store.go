@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,15 +26,21 @@ func isID(text string) bool { return len(text) == 36 && uuid.Validate(text) == n
 // A record is the part of a transcript's line that tells what it is.
 type record struct {
 	Type           string `json:"type"`
+	PromptSource   string `json:"promptSource"`
 	Entrypoint     string `json:"entrypoint"`
 	PermissionMode string `json:"permissionMode"`
 }
 
-// records yields the lines that contain the marker, and skips what does not
-// parse: the last line may be half written.
-func records(from io.Reader, marker string) iter.Seq[record] {
+// recordsSince yields a transcript's lines past an offset that contain the
+// marker. It skips what does not parse: the last line may be half written.
+func recordsSince(path string, offset int64, marker string) iter.Seq[record] {
 	return func(yield func(record) bool) {
-		reader := bufio.NewReader(from)
+		file, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		reader := bufio.NewReader(io.NewSectionReader(file, offset, math.MaxInt64-offset))
 		for {
 			line, err := reader.ReadBytes('\n')
 			var r record
@@ -46,12 +53,7 @@ func records(from io.Reader, marker string) iter.Seq[record] {
 
 // firstTurn returns the first user record of a transcript, if it has one.
 func firstTurn(path string) (record, bool) {
-	file, err := os.Open(path)
-	if err != nil {
-		return record{}, false
-	}
-	defer file.Close()
-	for r := range records(file, `"user"`) {
+	for r := range recordsSince(path, 0, `"user"`) {
 		if r.Type == "user" {
 			return r, true
 		}
@@ -135,15 +137,7 @@ func (s store) projects(dir string) []string {
 // a transcript, or "". It notes the mode as it exits, and no hook tells of a
 // change made after the last turn.
 func modeSince(path string, offset int64) (mode string) {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	if _, err := file.Seek(offset, io.SeekStart); err != nil {
-		return ""
-	}
-	for r := range records(file, `"permission-mode"`) {
+	for r := range recordsSince(path, offset, `"permission-mode"`) {
 		if r.Type == "permission-mode" {
 			mode = r.PermissionMode
 		}

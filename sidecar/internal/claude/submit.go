@@ -18,12 +18,16 @@ const (
 	boxPatience = 2 * time.Second
 	// submitPatience is how long Claude has to take a prompt that was typed.
 	submitPatience = 30 * time.Second
+	// acceptPatience is how long a prompt has to show up in the transcript,
+	// which is looked at every acceptInterval.
+	acceptPatience = 8 * time.Second
+	acceptInterval = 20 * time.Millisecond
 	// doublePress is the time within which a second Ctrl-C makes Claude exit.
 	doublePress = time.Second
 )
 
 var (
-	errDraft = errors.New("its input box holds a draft, which the prompt would be mixed with; submit or clear the draft first")
+	errDraft = errors.New("its input box holds a draft, which the prompt would be mixed with; submit the draft first, or clear it with Ctrl-C")
 	errNoBox = errors.New("it shows a menu or a dialog in place of its input box; attach, or send Escape, to close that first")
 )
 
@@ -66,6 +70,9 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 	}
 	select {
 	case refusal := <-d.result:
+		if refusal == nil && t.firing() {
+			refusal = t.awaitAcceptance()
+		}
 		if refusal != nil {
 			// A prompt that a hook turned down comes back to the box.
 			time.Sleep(drawLag)
@@ -79,6 +86,23 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 	case <-time.After(submitPatience):
 		return errors.New("the text was typed, but the agent has not said that it took it; look at its screen before you try again")
 	}
+}
+
+// awaitAcceptance waits for the person's own hooks to have their say. A turn
+// that is still running after acceptPatience has surely begun.
+func (t *tui) awaitAcceptance() error {
+	var over time.Time
+	for start := time.Now(); !t.accepted() && time.Since(start) < acceptPatience; time.Sleep(acceptInterval) {
+		t.mu.Lock()
+		inTurn := t.inTurn
+		t.mu.Unlock()
+		if inTurn {
+			over = time.Now()
+		} else if time.Since(latest(over, start)) > drawLag {
+			return errors.New(`one of the agent's own hooks turned it down; "berth capture" shows why`)
+		}
+	}
+	return nil
 }
 
 func hasText(s *screen.Screen) bool {
@@ -109,7 +133,9 @@ func (t *tui) submitted(prompt string, refusal error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	d := t.delivery
-	if d == nil {
+	if d == nil && t.terminal.LastKey().IsZero() {
+		t.delivered = prompt // It came on the command line, and is nobody's draft.
+	} else if d == nil {
 		t.delivered = ""
 	} else if refusal == nil && prompt != d.text {
 		refusal = fmt.Errorf("the agent's input box changed the text at %q, so it was not sent", firstDifference(d.text, prompt))

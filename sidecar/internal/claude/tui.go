@@ -2,6 +2,7 @@ package claude
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -61,6 +62,9 @@ func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 // Reported implements [agent.Driver].
 func (t *tui) Reported(payload string) {
 	report := agent.ParseReport(payload)
+	if report.State == "working" && onlyShellsRun(report.Message) {
+		report.State = "done"
+	}
 	state, known := map[string]wire.State{
 		"idle": wire.Idle, "done": wire.Idle, "error": wire.Idle, "working": wire.Working, "blocked": wire.Blocked,
 	}[report.State]
@@ -82,6 +86,13 @@ func (t *tui) Reported(payload string) {
 	default:
 		t.endTurn(report)
 	}
+}
+
+// onlyShellsRun recognises the report, such as "1 shell still running", with
+// which Claude ends a turn that left a command in the background.
+func onlyShellsRun(message string) bool {
+	tasks, ok := strings.CutSuffix(message, " still running")
+	return ok && strings.IndexAny(tasks, "123456789") == 0 && !strings.Contains(tasks, "agent")
 }
 
 // The methods from here to endTurn are called with mu held.

@@ -177,7 +177,7 @@ func (p *pane) render(spec launchspec.Spec, request wire.Start) launchspec.Launc
 
 func programOf(launch launchspec.Launch, request wire.Start) (job.Program, error) {
 	if info, err := os.Stat(launch.Dir); err != nil || !info.IsDir() {
-		return job.Program{}, fmt.Errorf("there is no folder %s", launch.Dir)
+		return job.Program{}, fmt.Errorf("there is no folder %s; make it, or launch from another", launch.Dir)
 	}
 	path, err := job.LookPath(launch.Argv[0], request.Environ, launch.Dir)
 	return job.Program{Path: path, Argv: launch.Argv, Env: launch.Env, Dir: launch.Dir, Umask: request.Umask, Mark: request.Mark}, err

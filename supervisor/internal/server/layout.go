@@ -68,8 +68,8 @@ func checkName(name, pane string, others []records.Record) error {
 		return api.Errorf(api.Invalid, "a name has at most %d characters", longestName)
 	case strings.ContainsFunc(name, unicode.IsControl):
 		return api.Errorf(api.Invalid, "the name %q has a control character", name)
-	case records.IsID(name), name == api.OwnPane:
-		return api.Errorf(api.Invalid, "the name %q would be taken for an id", name)
+	case records.IsID(name), name == api.NewPane, name[0] == '-':
+		return api.Errorf(api.Invalid, "the name %q would be taken for an id, a flag or a new pane", name)
 	}
 	for _, other := range others {
 		if other.Name == name && other.Pane != pane && other.Live() {

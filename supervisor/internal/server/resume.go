@@ -81,6 +81,10 @@ func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.
 		if len(here) == 0 {
 			return api.Launched{}, api.Errorf(api.NotFound, "no pane belongs to this folder; name one: %s", s.choices())
 		}
+		// A launch that never had a turn, such as one with a mistyped flag, comes last.
+		if used := slices.DeleteFunc(slices.Clone(here), func(r records.Record) bool { return !r.Live() && !r.Status.Conversation.Saved }); len(used) > 0 {
+			here = used
+		}
 		request.Target = latest(here).Pane
 	}
 	target, err := s.find(c, request.Target)
@@ -120,6 +124,9 @@ func (s *server) revive(ctx context.Context, path string, from origin, target re
 	if profile != "" {
 		if record.Command != "" {
 			record.Command, record.Args = "", nil
+		}
+		if profile != record.Profile {
+			record.Status.Conversation.PermissionMode = "" // The new profile has its say.
 		}
 		record.Profile, record.Lane = profile, ""
 	}
