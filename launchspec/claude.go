@@ -70,6 +70,14 @@ func (s ClaudeLaunchSpec) Render(site Site) Launch {
 		ours = append(ours, "--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
 			"--include-partial-messages", "--permission-prompt-tool=stdio")
 	}
+	// What follows the profile's "--" goes last, or it would take our flags for text.
+	if i := slices.IndexFunc(profile, claudeArg.endsFlags); i >= 0 {
+		tail := profile[i:]
+		if slices.ContainsFunc(person, claudeArg.endsFlags) {
+			tail = tail[1:]
+		}
+		profile, person = profile[:i], slices.Concat(person, tail)
+	}
 	launch.Argv = slices.Concat([]string{s.Command}, profile.words(), ours, person.words())
 	return launch
 }
@@ -102,8 +110,8 @@ func (l *Launch) liftJSON(args claudeArgs, stem string) claudeArgs {
 	})
 }
 
-// WithoutConfigs returns the spec less those values of --settings and
-// --mcp-config, files or inline JSON, for which drop reports true.
+// WithoutConfigs returns the spec less those values of --settings, --mcp-config
+// and the other flags that name a file, for which drop reports true.
 func (s ClaudeLaunchSpec) WithoutConfigs(drop func(flag, value string) bool) ClaudeLaunchSpec {
 	keep := func(flag, value string) (string, bool) { return value, !drop(flag, value) }
 	s.ProfileArgs = parseClaudeArgs(s.ProfileArgs).mapConfigs(keep).words()
@@ -111,8 +119,8 @@ func (s ClaudeLaunchSpec) WithoutConfigs(drop func(flag, value string) bool) Cla
 	return s
 }
 
-// Configs returns the values of --settings and --mcp-config: the paths of
-// files, and the JSON given inline.
+// Configs returns the values of --settings, --mcp-config and the other flags
+// that name a file: the paths, and the JSON given inline.
 func (s ClaudeLaunchSpec) Configs() (files, inline []string) {
 	for _, arg := range slices.Concat(parseClaudeArgs(s.ProfileArgs), parseClaudeArgs(s.Args)) {
 		for _, value := range arg.configs() {

@@ -90,6 +90,8 @@ func isInlineJSON(value string) bool {
 	return strings.HasPrefix(strings.TrimLeft(value, " \t\r\n\uFEFF"), "{")
 }
 
+func (a claudeArg) endsFlags() bool { return a.flag == endOfFlags }
+
 func (a claudeArg) value() string {
 	if len(a.values) == 0 {
 		return ""
@@ -168,7 +170,7 @@ func (args claudeArgs) withoutMode() claudeArgs {
 	return out
 }
 
-// mapConfigs replaces or drops each value of --settings and --mcp-config. An
+// mapConfigs replaces or drops each value of the claudeConfigFlags. An
 // argument that does not change stays as it was typed.
 func (args claudeArgs) mapConfigs(change func(flag, value string) (string, bool)) claudeArgs {
 	var out claudeArgs

@@ -68,6 +68,7 @@ var (
 	claudeChoosers = []string{"--continue", "--resume", "--session-id", "--from-pr", "--teleport"}
 	// claudeFirstOnly would repeat their effect on a relaunch.
 	claudeFirstOnly = []string{"--fork-session", "--resume-session-at", "--worktree", "--prefill", "--file", "--init"}
-	// claudeConfigFlags take a file, or JSON in its place.
-	claudeConfigFlags = []string{"--settings", "--mcp-config"}
+	// claudeConfigFlags take a path that Claude insists on. The first two also
+	// take JSON in its place.
+	claudeConfigFlags = []string{"--settings", "--mcp-config", "--system-prompt-file", "--append-system-prompt-file", "--plugin-dir"}
 )

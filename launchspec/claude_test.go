@@ -76,14 +76,15 @@ func TestRenderNamesTheConversation(t *testing.T) {
 func TestAProgramGetsOnlyItsOwnPanesVariables(t *testing.T) {
 	inPane := Environ(words("PATH=/bin PWD=/project BERTH=1 BERTH_URL=unix:///s BERTH_TOKEN=made-up-token " +
 		"BERTH_TAB_ID=t2 BERTH_PANE_ID=p3 BERTH_MARK=mark"))
+	claude := inPane.With("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")
 	noTools := fullSpec()
 	noTools.MCP = nil
 	for name, test := range map[string]struct {
 		spec Spec
 		want Environ
 	}{
-		"tools on":  {fullSpec(), inPane},
-		"tools off": {noTools, inPane},
+		"tools on":  {fullSpec(), claude},
+		"tools off": {noTools, claude},
 		"a command": {Command{}.Spec(fullSpec().Plan()), inPane},
 		"no pane":   {claudeWith("-p"), inPane[:2]},
 	} {
@@ -217,5 +218,14 @@ func TestAnEnvelopeCarriesEveryKind(t *testing.T) {
 	}
 	if err := json.Unmarshal([]byte(`{"kind":"other","spec":{}}`), new(Envelope)); err == nil {
 		t.Error("an unknown kind was accepted")
+	}
+}
+
+func TestOurFlagsStayAheadOfAProfilesDoubleDash(t *testing.T) {
+	spec := fullSpec()
+	spec.ProfileArgs, spec.Args = words("--model opus -- hello"), words("--verbose")
+	argv := spec.Render(testSite()).Argv
+	if got, want := argv[len(argv)-3:], words("--verbose -- hello"); !slices.Equal(got, want) {
+		t.Errorf("the command line ends with %q, want %q", got, want)
 	}
 }

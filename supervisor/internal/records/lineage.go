@@ -40,7 +40,7 @@ type Undone struct {
 // With returns the lineage with one more branch.
 func (l Lineage) With(kind string, conversation launchspec.Conversation, dir string) Lineage {
 	others := slices.DeleteFunc(slices.Clone(l.Branches), func(b Branch) bool { return b.Conversation.ID == conversation.ID })
-	l.Branches = append(others[max(len(others)+1-mostBranches, 0):], Branch{kind, conversation, dir})
+	l.Branches = slices.Concat(others[max(len(others)+1-mostBranches, 0):], []Branch{{kind, conversation, dir}})
 	return l
 }
 
