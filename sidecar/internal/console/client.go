@@ -29,6 +29,8 @@ type client struct {
 	// its other frames wait in overdue.
 	behind  bool
 	overdue []byte
+	// owed is the replies that its terminal has yet to give. It has its own lock.
+	owed debts
 	// progress counts the client's signs of life. It is set without the lock.
 	progress atomic.Int64
 }

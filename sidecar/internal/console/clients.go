@@ -47,6 +47,7 @@ func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
 		var size wire.Size
 		switch tag {
 		case wire.Input:
+			cl.owed.settle(payload)
 			byHand := typed(payload)
 			if byHand && (c.first.Load() != cl || c.suspended.Load()) {
 				chores <- func() { c.promote(cl) }
@@ -95,6 +96,7 @@ func (c *Console) join(cl *client) bool {
 func (c *Console) leave(cl *client) {
 	if i := slices.Index(c.clients, cl); i >= 0 {
 		c.clients = slices.Delete(c.clients, i, i+1)
+		c.input.answer(cl.owed.take())
 		c.fit()
 		c.count()
 	}

@@ -117,7 +117,9 @@ func (c *Console) show(output []byte, reported func(string)) {
 		switch {
 		case event.Kind == screen.Query && leader == nil:
 			c.input.answer(event.Answer)
-		case event.Kind != screen.Status || reported == nil:
+		case event.Kind == screen.Query:
+			leader.owed.add(event.Answer)
+		case reported == nil:
 		case event.Payload == statusQuery:
 			// This goes in before any terminal sees the output, so it comes
 			// ahead of the reply that tells the program to stop waiting.
