@@ -1,7 +1,7 @@
 # Test binaries run in a network namespace of their own, where the machine allows.
 GOTEST = go test -exec '$(CURDIR)/fixtures/isolated' -timeout 30m
 
-.PHONY: build test quick lint
+.PHONY: build test quick lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o berth ./cmd/berth
@@ -23,3 +23,8 @@ lint:
 		export GOOS=$$os CGO_ENABLED=0; \
 		golangci-lint run ./... && go vet ./... && go build ./... || exit 1; \
 	done
+
+# berth beside tmux and a bare relay; docs/performance.md has the method.
+bench: build
+	fixtures/fetch-bench
+	go run ./fixtures/bench -berth ./berth

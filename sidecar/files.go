@@ -12,6 +12,11 @@ import (
 	"github.com/berth/berth/sidecar/internal/worktree"
 )
 
+// Kept returns the person's arguments as a relaunch of the pane takes them.
+func Kept(spec launchspec.Spec, h home.Home, paneID string) []string {
+	return spec.Render(launchspec.Site{FilesDir: pane.FilesDir(h, paneID)}).Kept
+}
+
 // Bequeath returns one pane's kept arguments for another pane, which gets its
 // own copy of the files that hold the person's inline JSON.
 func Bequeath(h home.Home, from, to string, args []string) ([]string, error) {

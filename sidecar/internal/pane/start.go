@@ -55,8 +55,6 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	if request.Spec.Spec == nil {
 		return nil, started, errors.New("no spec was given")
 	}
-	// The arguments to keep are the person's own, before Prepare leaves any out.
-	started.Kept = request.Spec.Render(Site(p.home, p.id, p.binary)).Kept
 	request.Spec.Spec, started.Warnings = p.checkRecipe(request.Spec.Spec)
 	prepared := agent.Prepared{Spec: request.Spec.Spec}
 	cli := AgentOf(request.Spec.Kind())
@@ -105,7 +103,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	close(p.ready)
 	p.mu.Unlock()
 
-	started.Status, started.Tools = p.journal.current(), prepared.Spec.Plan().MCP != nil
+	started.Status = p.journal.current()
 	started.Withheld, started.Warnings = launch.Withheld, append(started.Warnings, prepared.Warnings...)
 	go r.follow()
 	return r, started, nil

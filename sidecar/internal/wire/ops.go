@@ -60,11 +60,7 @@ type Start struct {
 
 // Started says that the program's process exists.
 type Started struct {
-	Status Status `json:"status"`
-	// Tools reports whether the agent was given the recipe.
-	Tools bool `json:"tools"`
-	// Kept is the person's arguments as a relaunch takes them.
-	Kept     []string `json:"kept,omitempty"`
+	Status   Status   `json:"status"`
 	Withheld []string `json:"withheld,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -91,10 +91,13 @@ func (s *server) launch(l launch) (api.Launched, error) {
 	if draft.Conversation = l.conversation; draft.Kind.IsAgent() && draft.Conversation.ID == "" {
 		draft.Conversation.ID = uuid.NewString()
 	}
+	spec := draft.Spec()
+	// The arguments as given may hold secrets, and the first prompt.
+	l.record.Args, l.record.Launch.Tools = sidecar.Kept(spec, s.home, l.record.Pane), draft.MCP != nil && draft.MCP.Check() == nil
 
 	// 5. The sidecar.
 	record, started, err := s.handOver(l.record, sidecar.Start{
-		Spec: launchspec.Envelope{Spec: draft.Spec()}, Environ: l.from.Environ, Umask: l.from.Umask,
+		Spec: launchspec.Envelope{Spec: spec}, Environ: l.from.Environ, Umask: l.from.Umask,
 		Token: token, Mark: l.record.Launch.Mark, Size: l.from.Size, Relaunch: l.again,
 		// An agent whose output is held back for a terminal cannot prove itself.
 		ClientComing: l.from.Attach && !l.prove, Prove: l.prove, Notice: l.notice,
@@ -104,7 +107,7 @@ func (s *server) launch(l launch) (api.Launched, error) {
 		return api.Launched{}, err
 	}
 	recipe := []any{"recipe", "none"}
-	if started.Tools {
+	if record.Launch.Tools {
 		recipe = []any{"recipe", "resolved", "command", draft.MCP.Command}
 	}
 	log.Info("launch.mcp_injection", append(recipe, "tab", record.Tab, "profile", record.Profile)...)
@@ -117,15 +120,19 @@ func (s *server) launch(l launch) (api.Launched, error) {
 }
 
 // handOver gives the spec to the pane's sidecar: a new one, or the one that was
-// halted. The record is written first, so that a supervisor which takes over at
-// any point finds the sidecar, and so that the token is good by the time the
-// program can use it.
-func (s *server) handOver(next records.Record, start sidecar.Start) (records.Record, sidecar.Started, error) {
+// halted. The record is written first, while a new sidecar boots, so that a
+// supervisor which takes over at any point finds the program, and so that the
+// token is good by the time the program can use it.
+func (s *server) handOver(next records.Record, start sidecar.Start) (_ records.Record, started sidecar.Started, err error) {
 	pane := next.Pane
 	before, _ := s.panes.get(pane)
 	halted := before.Live() && before.Status.Seq > 0
-	// The arguments as given may hold secrets; the sidecar says what to keep.
-	next.Args, next.Used = before.Args, time.Now()
+	if !halted {
+		if next.Launch.SidecarPID, err = sidecar.Spawn(s.home, s.binary, pane); err != nil {
+			return before, started, err
+		}
+	}
+	next.Used = time.Now()
 	next.Status = sidecar.Status{State: sidecar.Starting, Since: next.Used, Conversation: before.Status.Conversation}
 	become := func(record records.Record) error {
 		_, err := s.panes.update(pane, func(r *records.Record) {
@@ -140,29 +147,23 @@ func (s *server) handOver(next records.Record, start sidecar.Start) (records.Rec
 	// A client that hangs up, or a shutdown, must not leave a launch half done.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.life), startPatience)
 	defer cancel()
-	var started sidecar.Started
-	pid, err := before.Launch.SidecarPID, become(next)
-	if err == nil && !halted {
-		pid, err = sidecar.Spawn(s.home, s.binary, pane)
-	}
-	if err == nil {
+	if err = become(next); err == nil {
 		started, err = s.sidecar(pane).Start(ctx, start)
+	} else if !halted {
+		_, _ = s.sidecar(pane).Stop(ctx)
 	}
 	if err != nil {
 		_ = become(before)
 		return before, started, err
 	}
 	if halted {
-		_, _ = s.panes.caughtUp(ctx, pane, started.Status)
+		record, err := s.panes.caughtUp(ctx, pane, started.Status)
+		return record, started, err
 	}
-	// The program runs, so a record that cannot be written is only logged.
-	record, _ := s.panes.update(pane, func(r *records.Record) {
-		if r.Args, r.Launch.Tools, r.Launch.SidecarPID = started.Kept, started.Tools, pid; !halted {
-			r.Status = started.Status
-		}
-	})
-	if !halted {
-		go s.follow(pane)
-	}
-	return record, started, nil
+	record, err := s.panes.change(pane, func(r *records.Record) { r.Status = started.Status })
+	go func() {
+		_ = s.panes.save(pane) // The sidecar knows all of this, so nobody need wait for the disk.
+		s.follow(pane)
+	}()
+	return record, started, err
 }

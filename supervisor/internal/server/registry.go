@@ -81,6 +81,12 @@ func (r *registry) get(pane string) (records.Record, bool) {
 	return records.Record{}, false
 }
 
+func (r *registry) entry(pane string) *entry {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.entries[pane]
+}
+
 // add gives a record its ids, and its turn to the caller. Nothing is written
 // yet. admit sees the other records, and may refuse.
 func (r *registry) add(record records.Record, admit func(others []records.Record) error) (_ records.Record, done func(), _ error) {
@@ -100,9 +106,7 @@ func (r *registry) add(record records.Record, admit func(others []records.Record
 
 // take waits for the pane's turn, and returns its record as it is then.
 func (r *registry) take(ctx context.Context, pane string) (_ records.Record, done func(), _ error) {
-	r.mu.Lock()
-	e := r.entries[pane]
-	r.mu.Unlock()
+	e := r.entry(pane)
 	if e == nil {
 		return records.Record{}, nil, errRemoved
 	}
@@ -119,31 +123,46 @@ func (r *registry) take(ctx context.Context, pane string) (_ records.Record, don
 	return record, func() { <-e.turn }, nil
 }
 
-// update changes a record, tells the listeners, and then writes it.
+// update changes a record, and writes it.
 func (r *registry) update(pane string, change func(*records.Record)) (records.Record, error) {
+	record, err := r.change(pane, change)
+	if err == nil {
+		err = r.save(pane)
+	}
+	return record, err
+}
+
+// change changes a record in memory, and tells the listeners.
+func (r *registry) change(pane string, change func(*records.Record)) (records.Record, error) {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	e := r.entries[pane]
 	if e == nil {
-		r.mu.Unlock()
 		return records.Record{}, errRemoved
 	}
 	before := e.record
 	change(&e.record)
-	after := e.record
-	r.tell(before, after)
-	r.mu.Unlock()
+	r.tell(before, e.record)
+	return e.record, nil
+}
 
+// save writes a record as it is by then.
+func (r *registry) save(pane string) error {
+	e := r.entry(pane)
+	if e == nil {
+		return errRemoved
+	}
 	e.saving.Lock()
 	defer e.saving.Unlock()
 	latest, ok := r.get(pane)
 	if !ok {
-		return after, errRemoved
+		return errRemoved
 	}
 	err := r.store.Save(latest)
 	if err != nil {
 		r.log.Error("supervisor.save_failed", "pane", pane, "error", err)
 	}
-	return after, err
+	return err
 }
 
 func (r *registry) remove(pane string) error {
