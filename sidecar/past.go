@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -30,17 +32,35 @@ type (
 // has a past too.
 type Past struct {
 	agent agent.Agent
+	dir   string
 	store *checkpoint.Store
+	// earlier has the stores of the folders that the conversation was in before.
+	earlier map[string]*checkpoint.Store
 }
 
 // OpenPast returns the past of an agent of that kind in dir. git is run with
-// that environment.
-func OpenPast(h home.Home, kind launchspec.Kind, dir string, environ launchspec.Environ) (Past, error) {
+// that environment. Turns that were made in the earlier folders can be looked
+// at, and not undone.
+func OpenPast(h home.Home, kind launchspec.Kind, environ launchspec.Environ, dir string, earlier ...string) (Past, error) {
 	cli := pane.AgentOf(kind)
 	if cli == nil {
 		return Past{}, errors.New("it runs a plain program, which has no conversation")
 	}
-	return Past{cli, pane.Checkpoints(h, dir, environ)}, nil
+	past := Past{cli, dir, pane.Checkpoints(h, dir, environ), map[string]*checkpoint.Store{}}
+	for _, other := range earlier {
+		past.earlier[other] = pane.Checkpoints(h, other, environ)
+	}
+	return past, nil
+}
+
+// where returns the past as seen from the folder in which a turn was made.
+func (p Past) where(name string) Past {
+	for dir, store := range p.earlier {
+		if !p.store.Knows(name) && store.Knows(name) {
+			p.dir, p.store = dir, store
+		}
+	}
+	return p
 }
 
 // Read reads the conversation of a pane. An agent writes its transcript a
@@ -79,20 +99,25 @@ func (p Past) Checkpointed(turns ...PastTurn) (names []string) {
 	return names
 }
 
-// Changes returns what a turn did to the working folder, or the reason that it
+// Changes returns what a turn did to its working folder, and the reason if that
 // cannot be undone.
 func (p Past) Changes(ctx context.Context, turn PastTurn) (changes []Change, notUndoable string) {
-	for _, files := range p.store.Files(ctx, p.Checkpointed(turn)) {
+	there := p.where(turn.IDs[0])
+	for _, files := range there.store.Files(ctx, there.Checkpointed(turn)) {
 		if files.NotUndoable != "" {
 			return nil, files.NotUndoable
 		}
 		changes = append(changes, files.Changes...)
 	}
-	return changes, ""
+	if there.dir != p.dir && len(changes) > 0 {
+		notUndoable = "they are in " + there.dir
+	}
+	return changes, notUndoable
 }
 
 // Diff returns a turn's changes as a git patch.
 func (p Past) Diff(ctx context.Context, turn PastTurn, colour bool) (patch []byte, err error) {
+	p = p.where(turn.IDs[0])
 	for _, name := range p.Checkpointed(turn) {
 		part, err := p.store.Diff(ctx, name, colour)
 		if err != nil {
@@ -106,7 +131,32 @@ func (p Past) Diff(ctx context.Context, turn PastTurn, colour bool) (patch []byt
 // PlanRevert works out how a pane can take back what was recorded under those
 // names, oldest first. It changes nothing.
 func (p Past) PlanRevert(ctx context.Context, names []string, paneID string) (Revert, error) {
+	for _, name := range names {
+		if there := p.where(name); there.dir != p.dir {
+			return Revert{}, fmt.Errorf("a turn was made in %s, before the fork, so its files cannot be undone here", there.dir)
+		}
+	}
 	return p.store.Plan(ctx, names, paneID)
+}
+
+// SaveCopies copies the files that a revert will change into a folder, where
+// the person can find them without berth.
+func (p Past) SaveCopies(revert Revert, into string) error {
+	for _, change := range revert.Changes {
+		path, target := filepath.Join(p.dir, change.Path), filepath.Join(into, change.Path)
+		info, err := os.Lstat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		content, err := os.ReadFile(path)
+		if err == nil {
+			err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o700), os.WriteFile(target, content, info.Mode().Perm()))
+		}
+		if err != nil {
+			return fmt.Errorf("keeping a copy of %s: %w", change.Path, err)
+		}
+	}
+	return nil
 }
 
 // Apply carries a revert out, risks and all, and records it under a name of its

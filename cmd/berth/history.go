@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	promptWidth = 60
-	filesShown  = 5
+	promptWidth      = 60
+	branchTurnsShown = 3
+	filesShown       = 5
 )
 
 func historyCommand() *cobra.Command {
@@ -52,6 +53,10 @@ func drawBranch(branch api.Branch) {
 		where = "running in " + branch.Pane
 	}
 	fmt.Printf("├─╮ %s (%s)\n", branch.Kind, where)
+	if hidden := len(branch.Turns) - branchTurnsShown; hidden > 0 {
+		fmt.Printf("│ ┊ %d earlier\n", hidden)
+		branch.Turns = branch.Turns[hidden:]
+	}
 	for _, turn := range branch.Turns {
 		drawTurn("│ ", "○", turn)
 	}
@@ -71,7 +76,7 @@ func drawTurn(margin, mark string, turn api.Turn) {
 		files = append(files, fmt.Sprintf("and %d more", more))
 	}
 	if turn.NotUndoable != "" {
-		files = []string{"files not undoable: " + turn.NotUndoable}
+		files = append(files, "files not undoable: "+turn.NotUndoable)
 	}
 	if len(files) > 0 {
 		fmt.Printf("%s│    %s\n", margin, oneLine(strings.Join(files, "  ")))

@@ -16,7 +16,7 @@ type Handoff struct {
 	To string `json:"to,omitempty"`
 }
 
-// NewPane, as [Handoff.To], asks for a pane in a new tab.
+// NewPane is the [Handoff.To] that asks for a pane in a new tab.
 const NewPane = "new"
 
 // Undo takes back the last turns of a conversation.
@@ -87,7 +87,7 @@ type Turn struct {
 
 // A Branch is a conversation that parts from a pane's.
 type Branch struct {
-	// Kind is undone, parent or fork.
+	// Kind is undone, parent, fork, or left: from inside the agent, as with /clear.
 	Kind         string `json:"kind"`
 	Conversation string `json:"conversation"`
 	// Pane is set while a pane runs it.

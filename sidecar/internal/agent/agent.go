@@ -57,6 +57,8 @@ type Turn struct {
 	IDs    []string
 	Prompt string
 	At     time.Time
+	// Void is set for a last prompt that got no reply at all, as after Esc.
+	Void bool
 }
 
 // A Driver follows one running agent, and acts on it.

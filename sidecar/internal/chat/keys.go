@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -82,6 +83,10 @@ func (v *View) press(k key, deliberate bool) func() {
 		return v.actions.Quit
 	case k.name == keySuspend:
 		return v.actions.Suspend
+	case v.asking && k.name == keyEnter && slices.Contains([]string{"y", "yes", "n", "no"}, strings.ToLower(v.draft.text)):
+		allow := strings.ContainsAny(v.draft.text, "yY")
+		v.draft.remove(0, len(v.draft.text))
+		return func() { v.actions.Answer(allow) }
 	case k.name == keyEnter && strings.TrimSpace(v.draft.text) != "":
 		text := v.draft.take()
 		v.queued = append(v.queued, text)

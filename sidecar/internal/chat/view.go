@@ -94,6 +94,16 @@ func (v *View) Resize(cols, rows int) {
 	})
 }
 
+// Recall puts the queued prompts back in the draft, since they will not be sent.
+func (v *View) Recall() {
+	v.update(func() {
+		if len(v.queued) > 0 {
+			v.draft.text = strings.TrimSuffix(strings.Join(append(v.queued, v.draft.text), "\n"), "\n")
+			v.draft.cursor, v.queued = len(v.draft.text), nil
+		}
+	})
+}
+
 // Prompt echoes a prompt that was submitted, by anyone.
 func (v *View) Prompt(text string) {
 	v.update(func() {

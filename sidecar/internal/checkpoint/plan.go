@@ -202,7 +202,8 @@ func headRisks(then, now heads) []string {
 	return risks
 }
 
-// paneRisks names the other panes whose work may have passed for the turns' own.
+// paneRisks names the other panes whose work may have passed for the turns' own,
+// and those that would take the revert for theirs.
 func (s *Store) paneRisks(turns []record, pane string) []string {
 	var risks []string
 	for _, p := range places(s.root) {
@@ -211,6 +212,10 @@ func (s *Store) paneRisks(turns []record, pane string) []string {
 		}
 		for _, id := range p.list("turns") {
 			other, err := p.read(id)
+			if err == nil && other.Pane != pane && other.running() {
+				risks = append(risks, fmt.Sprintf("pane %s is working in %q now", other.Pane, p.work))
+				continue
+			}
 			if err != nil || !slices.ContainsFunc(turns, other.overlaps) {
 				continue
 			}

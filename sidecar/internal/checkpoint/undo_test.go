@@ -141,15 +141,16 @@ func TestOtherPanes(t *testing.T) {
 	r := top.in("app")
 	for dir, risky := range map[string]bool{".": true, "..": true, "sub": true, "../apple": false} {
 		other, theirs := r.in(dir), r.nextID()
-		var risks []string
+		var risks, running []string
 		if risky {
+			running = []string{fmt.Sprintf("pane p2 is working in %q", other.Dir)}
 			risks = []string{fmt.Sprintf("pane p2 worked in %q", other.Dir)}
 		}
 		earlier := r.turn("echo x >> a")
 		r.must(other.Begin(t.Context(), theirs, "p2"))
-		r.planFor([]string{earlier})
+		r.planFor([]string{earlier}, running...)
 		during := r.turn("echo x >> a")
-		r.planFor([]string{during}, risks...)
+		r.planFor([]string{during}, running...)
 		r.must(other.End(t.Context(), theirs))
 		r.planFor([]string{during}, risks...)
 		r.planFor([]string{r.turn("echo x >> a")})

@@ -44,7 +44,7 @@ func (h history) Turns() (turns []agent.Turn) {
 		return nil
 	}
 	for i, turn := range h.file.Turns() {
-		turns = append(turns, agent.Turn{IDs: h.file.Prompts(i), Prompt: turn.Prompt, At: turn.At})
+		turns = append(turns, agent.Turn{IDs: h.file.Prompts(i), Prompt: turn.Prompt, At: turn.At, Void: i >= h.file.Replied()})
 	}
 	return turns
 }

@@ -133,11 +133,12 @@ func (t *tui) submitted(prompt string, refusal error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	d := t.delivery
-	if d == nil && t.terminal.LastKey().IsZero() {
+	switch {
+	case d == nil && t.terminal.LastKey().IsZero():
 		t.delivered = prompt // It came on the command line, and is nobody's draft.
-	} else if d == nil {
+	case d == nil:
 		t.delivered = ""
-	} else if refusal == nil && prompt != d.text {
+	case refusal == nil && prompt != d.text:
 		refusal = fmt.Errorf("the agent's input box changed the text at %q, so it was not sent", firstDifference(d.text, prompt))
 	}
 	if refusal == nil && !t.inTurn {

@@ -26,8 +26,11 @@ type chatLane struct {
 	view  *chat.View
 	tty   *os.File
 	stdin *os.File
-	// typed is the person's prompts, which wait here for their turn.
-	typed chan string
+	// typed is the person's prompts, which wait here for their turn. more
+	// holds a token when one was added.
+	mu    sync.Mutex
+	typed []string
+	more  chan struct{}
 	life  context.Context
 	end   context.CancelFunc
 	// notes is done once all of the agent's standard error has been shown.
@@ -36,7 +39,7 @@ type chatLane struct {
 
 // spawnChat starts an agent in the chat lane, and gives it its first prompt.
 func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start, prompt string) (err error) {
-	p, lane := r.pane, &chatLane{run: r, typed: make(chan string, 64)}
+	p, lane := r.pane, &chatLane{run: r, more: make(chan struct{}, 1)}
 	made := make(chan struct{})
 	defer close(made)
 	r.session, err = p.console.Open(console.Options{ClientComing: request.ClientComing, Resized: func() {
@@ -114,19 +117,38 @@ func (l *chatLane) showErrors(stderr io.Reader) {
 func (l *chatLane) deliver() {
 	p := l.run.pane
 	for {
-		select {
-		case text := <-l.typed:
-			_, err := p.journal.await(l.life, func(s wire.Status) bool { return s.State == wire.Idle })
-			if err == nil {
-				_, _, err = p.deliver(l.life, text)
-			}
-			if err != nil {
+		if _, err := p.journal.await(l.life, func(s wire.Status) bool { return s.State == wire.Idle }); err != nil {
+			return
+		}
+		if text, ok := l.next(); ok {
+			if _, _, err := p.deliver(l.life, text); err != nil {
 				l.view.Note("not sent: " + err.Error())
 			}
+			continue
+		}
+		select {
+		case <-l.more:
 		case <-l.life.Done():
 			return
 		}
 	}
+}
+
+func (l *chatLane) next() (text string, ok bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.typed) > 0 {
+		text, l.typed, ok = l.typed[0], l.typed[1:], true
+	}
+	return text, ok
+}
+
+// recall takes the waiting prompts back, so that an interrupt leaves the agent idle.
+func (l *chatLane) recall() {
+	l.mu.Lock()
+	l.typed = nil
+	l.mu.Unlock()
+	l.view.Recall()
 }
 
 func (l *chatLane) redraw() {
@@ -143,10 +165,12 @@ func (l *chatLane) close() {
 
 // Submit implements [chat.Actions].
 func (l *chatLane) Submit(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.typed = append(l.typed, text)
 	select {
-	case l.typed <- text:
+	case l.more <- struct{}{}:
 	default:
-		l.view.Note("not sent: too many prompts are waiting")
 	}
 }
 
@@ -154,7 +178,10 @@ func (l *chatLane) Submit(text string) {
 func (l *chatLane) Answer(allow bool) { _ = l.run.driver.Answer(l.life, allow) }
 
 // Interrupt implements [chat.Actions].
-func (l *chatLane) Interrupt() { _ = l.run.driver.Interrupt(l.life) }
+func (l *chatLane) Interrupt() {
+	l.recall()
+	_ = l.run.driver.Interrupt(l.life)
+}
 
 // Suspend implements [chat.Actions].
 func (l *chatLane) Suspend() { l.run.job.Suspend() }

@@ -134,6 +134,9 @@ func (p *pane) interrupt(ctx context.Context, _ wire.None) (wire.Status, error) 
 		if stopped(status) {
 			return stopped, nil // A second Esc would open a menu.
 		}
+		if r.chat != nil {
+			r.chat.recall()
+		}
 		return stopped, r.driver.Interrupt(ctx)
 	})
 }

@@ -30,7 +30,9 @@ func (p *pane) halt(ctx context.Context, _ wire.None) (wire.Status, error) {
 	// No prompt can be typed between the look at the state and the halt.
 	err := p.console.Exclusively(func() error {
 		switch state := p.journal.current().State; {
-		case state == wire.Working, state == wire.Blocked:
+		case state == wire.Blocked:
+			return fmt.Errorf(`the agent is blocked; attach, or run "berth answer %s allow|deny"`, p.id)
+		case state == wire.Working:
 			return fmt.Errorf(`the agent is %s; wait, or run "berth interrupt %s"`, state, p.id)
 		case state == wire.Running && r.job.Busy():
 			return fmt.Errorf("the shell in %s is running a command", p.id)

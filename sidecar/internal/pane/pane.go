@@ -57,6 +57,9 @@ type pane struct {
 	// run is nil before the first program and between two; ready is open then.
 	run   *run
 	ready chan struct{}
+	// environment is that of the last run. It stays in memory, for relaunches
+	// and for the panes that this one opens.
+	environment *wire.Environment
 }
 
 // Run is the sidecar of a pane. It returns when the pane's program has exited.

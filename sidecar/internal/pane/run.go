@@ -14,9 +14,7 @@ import (
 
 // A run is one launch of a program in the pane.
 type run struct {
-	pane *pane
-	// environment stays in memory, for the panes that this one opens.
-	environment   wire.Environment
+	pane          *pane
 	stopIdleAfter time.Duration
 	session       *console.Session
 	job           *job.Job
@@ -37,11 +35,10 @@ type run struct {
 	conversing sync.Mutex
 }
 
-func (p *pane) newRun(spec launchspec.Spec, request wire.Start, removed []string) *run {
+func (p *pane) newRun(spec launchspec.Spec, request wire.Start) *run {
 	plan := spec.Plan()
 	r := &run{
 		pane:          p,
-		environment:   wire.Environment{Environ: request.Environ, Umask: request.Umask, Removed: removed, Denied: plan.Env.Denied},
 		stopIdleAfter: request.StopIdleAfter,
 		tools:         newToolsGate(plan.MCP, p.binary),
 		turns:         &turns{journal: p.journal, pane: p.id},

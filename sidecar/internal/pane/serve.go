@@ -124,11 +124,16 @@ func (p *pane) resize(_ context.Context, size wire.Size) (wire.None, error) {
 }
 
 func (p *pane) environ(ctx context.Context, _ wire.None) (wire.Environment, error) {
-	r, err := p.current(ctx)
-	if err != nil {
-		return wire.Environment{}, err
+	p.mu.Lock()
+	kept := p.environment
+	p.mu.Unlock()
+	if kept == nil {
+		if _, err := p.current(ctx); err != nil {
+			return wire.Environment{}, err
+		}
+		return p.environ(ctx, wire.None{})
 	}
-	environment := r.environment
+	environment := *kept
 	if p.linkSSHAgent(p.sshAgentLink()) {
 		environment.Environ = environment.Environ.With(sshAgentVariable, p.sshAgentLink())
 	}

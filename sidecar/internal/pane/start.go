@@ -80,7 +80,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	if request.Notice != "" {
 		p.console.Print(request.Notice)
 	}
-	r := p.newRun(prepared.Spec, request, launch.Removed)
+	r := p.newRun(prepared.Spec, request)
 	// The driver may report from the moment that it exists.
 	p.journal.update(func(s *wire.Status) {
 		s.State, s.Conversation, s.Rested, s.Answered = wire.Starting, prepared.Conversation, time.Now(), ""
@@ -100,6 +100,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	})
 	p.mu.Lock()
 	p.run = r
+	p.environment = &wire.Environment{Environ: request.Environ, Umask: request.Umask, Removed: launch.Removed, Denied: prepared.Spec.Plan().Env.Denied}
 	close(p.ready)
 	p.mu.Unlock()
 

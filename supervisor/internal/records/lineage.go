@@ -22,7 +22,7 @@ type Lineage struct {
 
 // A Branch is a conversation that was left, or that split off.
 type Branch struct {
-	// Kind is undone, parent or fork.
+	// Kind is undone, parent, fork, or left: from inside the agent, as with /clear.
 	Kind         string                  `json:"kind"`
 	Conversation launchspec.Conversation `json:"conversation"`
 	Dir          string                  `json:"cwd"`
@@ -48,4 +48,21 @@ func (l Lineage) With(kind string, conversation launchspec.Conversation, dir str
 func (l Lineage) Undoing(undone Undone, dir string) Lineage {
 	l.Undone = slices.Concat([]Undone{undone}, l.Undone[:min(len(l.Undone), mostBranches-1)])
 	return l.With("undone", undone.From, dir)
+}
+
+// A Move is what it takes to put a pane back, should the supervisor die in the
+// middle of changing its conversation.
+type Move struct {
+	// PID and Conversation are the agent's from before, by which to tell whether
+	// the next one has started.
+	PID          int    `json:"pid,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
+
+	Dir     string          `json:"cwd"`
+	Lane    launchspec.Lane `json:"lane,omitempty"`
+	Lineage Lineage         `json:"lineage,omitzero"`
+	// Made is a copy of the conversation that was made for the move, and Files
+	// the name of its change to the working folder.
+	Made  launchspec.Conversation `json:"made,omitzero"`
+	Files string                  `json:"files,omitempty"`
 }

@@ -39,7 +39,10 @@ type Record struct {
 	Lane launchspec.Lane `json:"lane,omitempty"`
 	// Worktrees is those that berth made for the pane.
 	Worktrees []string `json:"worktrees,omitempty"`
-	Lineage   Lineage  `json:"lineage,omitzero"`
+	// Moving is set from before an undo, redo, fork or handoff ends the agent
+	// until the next one has started.
+	Moving  *Move   `json:"moving,omitempty"`
+	Lineage Lineage `json:"lineage,omitzero"`
 
 	// OpenedBy is the pane that asked for this one, and Depth counts such steps
 	// back to the person.

@@ -46,6 +46,11 @@ func (s *server) adopt() {
 		})
 	}
 	adoptions.Wait()
+	for _, record := range s.panes.all() {
+		if record.Moving != nil {
+			s.recoverMove(record.Pane)
+		}
+	}
 }
 
 // follow applies a sidecar's reports until its program has exited. A sidecar
@@ -53,9 +58,10 @@ func (s *server) adopt() {
 func (s *server) follow(pane string) {
 	for {
 		record, _ := s.panes.get(pane)
-		err := s.sidecar(pane).Watch(s.life, record.Status.Seq, func(status sidecar.Status) { s.apply(pane, status) })
+		// This outlasts s.life, so that a move in progress can finish during a shutdown.
+		err := s.sidecar(pane).Watch(context.Background(), record.Status.Seq, func(status sidecar.Status) { s.apply(pane, status) })
 		switch {
-		case err == nil, s.life.Err() != nil:
+		case err == nil:
 			return
 		case errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, fs.ErrNotExist):
 			s.bury(pane)
@@ -84,6 +90,11 @@ func (s *server) apply(pane string, status sidecar.Status) {
 	_, _ = s.panes.update(pane, func(record *records.Record) {
 		if status.Clients > record.Status.Clients {
 			record.Used = time.Now()
+		}
+		// A conversation that changes under a running agent was left from inside it.
+		if was := record.Status; was.Conversation.Saved && was.Conversation.ID != status.Conversation.ID && was.PID != 0 && was.PID == status.PID {
+			record.Lineage = record.Lineage.With("left", was.Conversation, record.Dir)
+			record.Lineage.Undone = nil
 		}
 		if record.Status = status; !record.Live() {
 			record.Launch.TokenHash = ""

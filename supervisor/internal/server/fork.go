@@ -41,7 +41,7 @@ func (m *move) copyConversation(past sidecar.Past) (launchspec.Conversation, err
 	if err != nil {
 		return launchspec.Conversation{}, err
 	}
-	turns := transcript.Turns()
+	turns := slices.DeleteFunc(transcript.Turns(), func(turn sidecar.PastTurn) bool { return turn.Void })
 	if m.record.Live() && !m.halted {
 		// A transcript's times are in milliseconds.
 		turns = slices.DeleteFunc(turns, func(turn sidecar.PastTurn) bool { return !turn.At.Before(status.Rested.Truncate(time.Millisecond)) })
@@ -64,6 +64,9 @@ func (m *move) forkInPlace(past sidecar.Past, branch string) (launched api.Launc
 	var child launchspec.Conversation
 	if err = m.halt(); err == nil {
 		child, err = m.copyConversation(past)
+	}
+	if err == nil {
+		err = m.intend(child, "")
 	}
 	if err == nil {
 		parent := m.record.Status.Conversation
@@ -90,7 +93,7 @@ func (m *move) forkBeside(past sidecar.Past, request api.Fork) (launched api.Lau
 	}
 	unmake, err := m.addWorktree(m.ctx, m.from, &next, request.Worktree, true)
 	if err == nil {
-		if launched, err = m.create(launch{path: "fork", from: m.from, record: next, conversation: child, again: true, argsOf: m.record.Pane}); err != nil {
+		if launched, err = m.create(launch{path: "fork", from: m.from, record: next, conversation: child, again: true, prove: true, argsOf: m.record.Pane}); err != nil {
 			unmake()
 		}
 	}

@@ -49,7 +49,7 @@ func (s *server) history(ctx context.Context, c caller, target records.Record, g
 			continue // The agent prunes old transcripts by itself.
 		}
 		own := transcript.Turns()
-		if branch.Kind == "undone" && slices.ContainsFunc(shown, func(other []sidecar.PastTurn) bool { return sharedTurns(own, other) == len(own) }) {
+		if branch.Kind != "fork" && branch.Kind != "parent" && slices.ContainsFunc(shown, func(other []sidecar.PastTurn) bool { return sharedTurns(own, other) == len(own) }) {
 			continue
 		}
 		after := sharedTurns(turns, own)

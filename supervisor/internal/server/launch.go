@@ -139,6 +139,7 @@ func (s *server) handOver(next records.Record, start sidecar.Start) (_ records.R
 			if halted { // Its sidecar goes on reporting.
 				record.Status, record.Launch.SidecarPID, record.Launch.Binary = r.Status, r.Launch.SidecarPID, r.Launch.Binary
 			}
+			record.Moving = r.Moving
 			*r = record
 		})
 		return err

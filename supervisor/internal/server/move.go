@@ -21,7 +21,9 @@ type move struct {
 	// record is the pane as it was; after halt, as its program left it.
 	record records.Record
 	halted bool
-	done   func()
+	// moving is set once the record has the intent.
+	moving  bool
+	release func()
 }
 
 // begin takes a pane's turn. A live pane is launched again from its own
@@ -31,12 +33,32 @@ func (s *server) begin(ctx context.Context, c caller, pane string, given api.Ori
 	if err != nil {
 		return nil, err
 	}
-	m := &move{server: s, ctx: context.WithoutCancel(ctx), record: record, done: done}
+	m := &move{server: s, ctx: context.WithoutCancel(ctx), record: record, release: done}
 	if m.from, err = s.originFor(ctx, c, record, given); err != nil {
 		done()
 		return nil, err
 	}
 	return m, nil
+}
+
+// done gives the pane's turn back.
+func (m *move) done() {
+	if m.moving {
+		_, _ = m.panes.update(m.record.Pane, func(r *records.Record) { r.Moving = nil })
+	}
+	m.release()
+}
+
+// intend writes down what is about to be done: the conversation that was made,
+// and the name of the change to the files, once those are known.
+func (m *move) intend(made launchspec.Conversation, files string) error {
+	m.moving = true
+	_, err := m.panes.update(m.record.Pane, func(r *records.Record) {
+		intent := records.Move{PID: r.Status.PID, Conversation: r.Status.Conversation.ID, Dir: r.Dir, Lane: r.Lane, Lineage: r.Lineage}
+		intent.Made, intent.Files = made, files
+		r.Moving = &intent
+	})
+	return err
 }
 
 func (s *server) originFor(ctx context.Context, c caller, record records.Record, given api.Origin) (origin, error) {
@@ -50,24 +72,32 @@ func (s *server) originFor(ctx context.Context, c caller, record records.Record,
 
 // pastOf returns what a pane's agent left in a folder.
 func (s *server) pastOf(record records.Record, dir string, from origin) (sidecar.Past, error) {
-	if to := record.Lineage.HandedTo; to != "" {
-		return sidecar.Past{}, fmt.Errorf("its conversation was handed to %s", to)
+	if record.Lineage.HandedTo != "" {
+		return sidecar.Past{}, exitedError{record}
 	}
 	kind, err := launchspec.KindNamed(record.Launch.Kind)
 	if err != nil {
 		return sidecar.Past{}, err
 	}
-	return sidecar.OpenPast(s.home, kind, dir, from.Environ)
+	var earlier []string
+	for _, branch := range record.Lineage.Branches {
+		earlier = append(earlier, branch.Dir)
+	}
+	return sidecar.OpenPast(s.home, kind, from.Environ, dir, earlier...)
 }
 
 func (m *move) past() (sidecar.Past, error) { return m.pastOf(m.record, m.record.Dir, m.from) }
 
 // busy reports whether the agent is in the middle of a turn.
 func (m *move) busy() error {
-	if state := m.record.Status.State; state == sidecar.Working || state == sidecar.Blocked {
-		return fmt.Errorf(`the agent is %s; wait, or run "berth interrupt %s"`, state, m.record.Pane)
+	switch m.record.Status.State {
+	case sidecar.Working:
+		return fmt.Errorf(`the agent is working; wait, or run "berth interrupt %s"`, m.record.Pane)
+	case sidecar.Blocked:
+		return fmt.Errorf(`the agent is blocked; attach, or run "berth answer %s allow|deny"`, m.record.Pane)
+	default:
+		return nil
 	}
-	return nil
 }
 
 // rehearse refuses, while the agent still runs, a launch that is sure to fail.
@@ -83,6 +113,9 @@ func (m *move) rehearse(next records.Record) error {
 func (m *move) halt() error {
 	if !m.record.Live() {
 		return nil
+	}
+	if err := m.intend(launchspec.Conversation{}, ""); err != nil {
+		return err
 	}
 	status, err := m.sidecar(m.record.Pane).Halt(m.ctx)
 	if err != nil {

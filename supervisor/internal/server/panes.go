@@ -124,13 +124,16 @@ func (s *server) stopPane(ctx context.Context, c caller, target records.Record, 
 func (s *server) live(ctx context.Context, pane string) (sidecar.Client, error) {
 	record, err := s.panes.await(ctx, pane, func(r records.Record) bool { return r.Status.Seq > 0 })
 	if err == nil && !record.Live() {
-		err = exitedError{pane}
+		err = exitedError{record}
 	}
 	return s.sidecar(pane), err
 }
 
-type exitedError struct{ pane string }
+type exitedError struct{ record records.Record }
 
 func (e exitedError) Error() string {
-	return fmt.Sprintf(`it has exited; "berth resume %s" runs it again`, e.pane)
+	if to := e.record.Lineage.HandedTo; to != "" {
+		return "its conversation was handed to " + to
+	}
+	return fmt.Sprintf(`it has exited; "berth resume %s" runs it again`, e.record.Pane)
 }

@@ -118,8 +118,8 @@ func (s *server) revive(ctx context.Context, path string, from origin, target re
 		}
 		return s.existing(ctx, from, record.Pane)
 	}
-	if to := record.Lineage.HandedTo; to != "" {
-		return api.Launched{}, fmt.Errorf("its conversation was handed to %s", to)
+	if record.Lineage.HandedTo != "" {
+		return api.Launched{}, exitedError{record}
 	}
 	if profile != "" {
 		if record.Command != "" {

@@ -6,7 +6,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
@@ -58,6 +60,11 @@ func (s *server) redo(ctx context.Context, c caller, target records.Record, requ
 			return rewind{}, errors.New("nothing was undone")
 		}
 		undone := lineage.Undone[0]
+		for _, other := range s.panes.live() {
+			if other.Status.Conversation.ID == undone.From.ID {
+				return rewind{}, fmt.Errorf("what was undone is running in %s", other.Pane)
+			}
+		}
 		original, err := past.Read(sidecar.Status{State: sidecar.Exited, Conversation: undone.From})
 		if err != nil {
 			return rewind{}, err
@@ -103,7 +110,7 @@ func (s *server) rewind(ctx context.Context, c caller, target records.Record, pa
 			revert, err = past.PlanRevert(m.ctx, r.revert, m.record.Pane)
 		}
 		if err == nil && len(revert.Risks) > 0 && !request.Force && !request.DryRun {
-			err = fmt.Errorf("this is at stake:\n  %s\nwith --force it goes ahead, and checkpoints what it overwrites", strings.Join(revert.Risks, "\n  "))
+			err = fmt.Errorf("this is at stake:\n  %s\nwith --force it goes ahead, and keeps copies of what it overwrites", strings.Join(revert.Risks, "\n  "))
 		}
 		result = api.Rewound{Launched: api.Launched{Pane: s.view(c, m.record), Existing: true}, Changes: revert.Changes, Risks: revert.Risks}
 		for _, turn := range r.turns {
@@ -132,7 +139,18 @@ func (m *move) apply(path string, past sidecar.Past, r rewind, revert sidecar.Re
 	if err != nil {
 		return launched, m.back(err)
 	}
-	if next.Lineage = lineage; files != "" {
+	var made launchspec.Conversation
+	if next.Lineage = lineage; r.made {
+		made = conversation
+	}
+	copies := filepath.Join(m.home.PaneDir(next.Pane), "overwritten", time.Now().Format("20060102-150405.000"))
+	if err = m.intend(made, files); err == nil && files != "" && len(revert.Risks) > 0 {
+		err = past.SaveCopies(revert, copies)
+		defer func() {
+			launched.Warnings = append(launched.Warnings, "copies of the files as they were are in "+copies)
+		}()
+	}
+	if err == nil && files != "" {
 		err = past.Apply(m.ctx, revert, files, next.Pane)
 	}
 	if err == nil {
@@ -143,9 +161,7 @@ func (m *move) apply(path string, past sidecar.Past, r rewind, revert sidecar.Re
 			err = errors.Join(err, m.restoreFiles(past, files))
 		}
 	}
-	if r.made {
-		past.Discard(conversation)
-	}
+	past.Discard(made)
 	return launched, m.back(err)
 }
 

@@ -48,7 +48,7 @@ func (s *server) waitState(ctx context.Context, target records.Record, wanted []
 	reached := func(r records.Record) bool { return slices.Contains(wanted, r.Status.State) }
 	record, err := s.panes.await(ctx, target.Pane, reached)
 	if err == nil && !reached(record) {
-		err = exitedError{target.Pane}
+		err = exitedError{record}
 	}
 	return record, err
 }

@@ -22,6 +22,8 @@ type Transcript struct {
 	prompts [][]string
 	// answered is set if the last of the prompts and replies is a reply.
 	answered bool
+	// replied counts the turns up to the last that has any reply.
+	replied int
 	// cuts[n] is where the history with n turns ends.
 	cuts []cut
 }
@@ -80,6 +82,9 @@ func Read(path string) (*Transcript, error) {
 		if last := len(t.prompts) - 1; last >= 0 && n.promptID != "" && !slices.Contains(t.prompts[last], n.promptID) {
 			t.prompts[last] = append(t.prompts[last], n.promptID)
 		}
+		if n.fromModel {
+			t.replied = len(t.turns)
+		}
 		t.answered = n.fromModel || t.answered && n.promptID == ""
 		if resumable = resumable || n.turn != nil || n.fromModel; resumable {
 			leaf = n.id
@@ -100,3 +105,7 @@ func (t *Transcript) Prompts(i int) []string { return slices.Clone(t.prompts[i])
 
 // Answered reports whether the transcript ends with a reply of the model's.
 func (t *Transcript) Answered() bool { return t.answered }
+
+// Replied counts the turns up to the last that has any reply. A prompt after it
+// was taken back, or never got anywhere.
+func (t *Transcript) Replied() int { return t.replied }
