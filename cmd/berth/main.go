@@ -1,3 +1,8 @@
+// Reading the cgroup's CPU limit would cost each of a launch's three processes
+// time, and none of them has use for many threads.
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
+
 // Berth starts coding-agent CLIs and keeps them. Run "berth help" for its
 // commands.
 package main

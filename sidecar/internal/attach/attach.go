@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/signal"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -81,13 +80,8 @@ func Run(ctx context.Context, h home.Home, pane string, options Options) (Result
 		return result, err
 	}
 	t := &terminal{Options: options, detector: keys.Detector{Key: key}, continued: make(chan struct{}, 1)}
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
-	// A read in the background then fails, and does not stop us before we can
-	// act on a signal.
-	signal.Ignore(syscall.SIGTTIN)
-	defer close(signals)
-	defer signal.Stop(signals)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	if err := t.raw(); err != nil {
 		return result, err
 	}
@@ -104,7 +98,7 @@ func Run(ctx context.Context, h home.Home, pane string, options Options) (Result
 		t.mu.Unlock()
 		listen.Do(func() {
 			go t.readKeys()
-			go t.handle(signals)
+			go t.handleSignals(ctx)
 		})
 		ending, err := t.show(conn)
 		conn.Close()

@@ -1,8 +1,10 @@
 package attach
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"syscall"
 	"time"
 
@@ -36,7 +38,19 @@ func (t *terminal) inBackground() bool {
 	return err == nil && group != syscall.Getpgrp()
 }
 
-func (t *terminal) handle(signals <-chan os.Signal) {
+// handleSignals runs beside the first output, because asking for signals takes
+// a noticeable part of a launch's time.
+func (t *terminal) handleSignals(ctx context.Context) {
+	// A read in the background then fails, and does not stop us before we can
+	// act on a signal.
+	signal.Ignore(syscall.SIGTTIN)
+	signals := make(chan os.Signal, 8)
+	signals <- syscall.SIGWINCH // One may have come already.
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		signal.Stop(signals)
+		close(signals)
+	})
 	for received := range signals {
 		switch received {
 		case syscall.SIGWINCH:

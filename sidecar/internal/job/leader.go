@@ -19,10 +19,6 @@ func Lead() error {
 	syscall.CloseOnExec(3)
 	syscall.CloseOnExec(4)
 	orders, reports := json.NewDecoder(os.NewFile(3, "orders")), json.NewEncoder(os.NewFile(4, "reports"))
-	// A signal that we catch is back at its default in the program, even if
-	// whoever started the supervisor ignored it. And we outlive a hang-up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
-		syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	adoptOrphans()
 
 	var program Program
@@ -48,6 +44,8 @@ func Lead() error {
 	}
 	// From here on a dead sidecar is no error: it shows as the end of orders.
 	_ = reports.Encode(report{PID: pid})
+	// The terminal hangs up when the sidecar dies, and the job is then ours to end.
+	signal.Ignore(syscall.SIGHUP)
 
 	changes, commands := make(chan syscall.WaitStatus), make(chan order)
 	go reapChildren(pid, changes)

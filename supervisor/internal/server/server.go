@@ -55,6 +55,9 @@ func Serve(h home.Home, version string) error {
 	s := &server{home: h, binary: binary, version: version, started: time.Now(), log: h.Logger("supervisor")}
 	s.life, s.stop = signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer s.stop()
+	// A signal that we catch is back at its default in every pane, even if the
+	// command that started us ignored it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	s.panes = loadRegistry(records.Store{Home: h}, s.log)
 	s.adopt()
 	s.log.Info("supervisor.started", "pid", os.Getpid(), "version", version, "panes", len(s.panes.live()))
