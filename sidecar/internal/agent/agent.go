@@ -86,7 +86,7 @@ type Pane interface {
 	SetState(state wire.State, question string)
 	// Converse changes what is known of the agent's conversation.
 	Converse(change func(*launchspec.Conversation))
-	// AwaitTools returns once the agent has been sent its tools, if it has any.
+	// AwaitTools returns once the agent has taken in its tools, if it has any.
 	AwaitTools(ctx context.Context)
 	// BeginTurn is called before the model sees a prompt, and may take its
 	// time. An error is the reason for which the prompt must be turned down.

@@ -52,8 +52,8 @@ func (Agent) Drive(pane agent.Pane, terminal agent.Terminal) agent.Driver {
 }
 
 // Hook implements [agent.Driver]. Claude starts no turn before the hook that
-// opens a session has returned, so that one waits for the tools: Claude has
-// then read their list by the time it runs the prompt's hook.
+// opens a session has returned, so that one waits for the tools. By the
+// prompt's own hook, Claude may already have chosen the turn's tools.
 func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	defer t.pane.AwaitTools(ctx)
 	return t.hooks.Hook(ctx, payload)

@@ -127,7 +127,7 @@ func (r *run) Converse(change func(*launchspec.Conversation)) {
 }
 
 // AwaitTools implements [agent.Pane].
-func (r *run) AwaitTools(ctx context.Context) { r.tools.wait(ctx) }
+func (r *run) AwaitTools(ctx context.Context) { r.tools.taken(ctx) }
 
 // BeginTurn implements [agent.Pane].
 func (r *run) BeginTurn(ctx context.Context) error {

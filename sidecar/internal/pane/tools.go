@@ -9,7 +9,10 @@ import (
 )
 
 const (
-	// toolsLag is how long an agent takes to put a tool list to use.
+	// toolsIntake is how long an agent on a busy machine takes to put a tool
+	// list to use. No signal tells when it has.
+	toolsIntake = 750 * time.Millisecond
+	// toolsLag is the least that a fresh list has before a turn goes ahead.
 	toolsLag = 250 * time.Millisecond
 	// toolsFresh is how long after the list a busy agent may still lack it.
 	toolsFresh = 3 * time.Second
@@ -44,6 +47,13 @@ func (g *toolsGate) pass(at time.Time) {
 		g.opened = at
 		close(g.open)
 	})
+}
+
+// taken waits for the list, and until the agent can be trusted to have it.
+func (g *toolsGate) taken(ctx context.Context) {
+	if g.wait(ctx); ctx.Err() == nil {
+		time.Sleep(time.Until(g.opened.Add(toolsIntake)))
+	}
 }
 
 // settle waits for the list, and then gives the agent time to take it in.
