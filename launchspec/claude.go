@@ -21,6 +21,8 @@ type ClaudeLaunchSpec struct {
 	Pane *PaneContext `json:"pane,omitempty"`
 	// Conversation is started or resumed, unless the arguments choose one.
 	Conversation Conversation `json:"conversation,omitzero"`
+	// Services is the remote services that Claude is lent.
+	Services []Service `json:"services,omitempty"`
 }
 
 // Kind implements [Spec].
@@ -41,17 +43,17 @@ func (s ClaudeLaunchSpec) Render(site Site) Launch {
 
 	var ours []string
 	if s.Pane != nil {
-		ours = append(ours, "--plugin-dir="+launch.addClaudeHooks(site))
+		ours = append(ours, "--plugin-dir="+launch.addClaudeHooks(site, len(s.Services) > 0))
 		// That view moves a conversation into a daemon which all of the person's
 		// Claudes share, and which keeps the token and ids of the first.
 		launch.Env = launch.Env.With("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")
 	}
-	if s.MCP != nil {
-		ours = append(ours, "--mcp-config="+launch.addClaudeServer(site, *s.MCP))
-		if len(s.Approved) > 0 {
-			prefix := "mcp__" + ServerName + "__"
-			ours = append(ours, "--allowedTools="+prefix+strings.Join(s.Approved, ","+prefix))
-		}
+	if s.MCP != nil || len(s.Services) > 0 {
+		ours = append(ours, "--mcp-config="+launch.addClaudeServers(site, s.MCP, s.Services))
+	}
+	if s.MCP != nil && len(s.Approved) > 0 {
+		prefix := "mcp__" + ServerName + "__"
+		ours = append(ours, "--allowedTools="+prefix+strings.Join(s.Approved, ","+prefix))
 	}
 	if s.Conversation.Saved {
 		profile = profile.forRelaunch()
@@ -142,6 +144,14 @@ func (Claude) Name() string { return "claude" }
 
 // IsAgent implements [Kind].
 func (Claude) IsAgent() bool { return true }
+
+// Traits implements [Kind].
+func (Claude) Traits() Traits {
+	return Traits{
+		Command: "claude", Install: "npm install -g @anthropic-ai/claude-code",
+		Lanes: []Lane{LaneTerminal, LaneChat}, Twin: ACP{claudeConnector},
+	}
+}
 
 // Read implements [Kind].
 func (Claude) Read(args []string) Invocation { return parseClaudeArgs(args).invocation() }

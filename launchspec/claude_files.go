@@ -10,16 +10,21 @@ import (
 // name that it does not know.
 var claudeHookEvents = []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure"}
 
+// signInSeconds outlasts any sign-in to a service. Claude lets a prompt through
+// whose hook has timed out.
+const signInSeconds = 120
+
 // addClaudeHooks adds a plugin that holds our hooks, and returns its folder.
 // Claude reads only the last --settings flag, which belongs to the person;
 // plugins add up.
-func (l *Launch) addClaudeHooks(site Site) string {
+func (l *Launch) addClaudeHooks(site Site, signsIn bool) string {
 	type manifest struct {
 		Name string `json:"name"`
 	}
 	type hook struct {
 		Type    string `json:"type"`
 		Command string `json:"command"`
+		Timeout int    `json:"timeout,omitempty"`
 	}
 	type matcher struct {
 		Hooks []hook `json:"hooks"`
@@ -27,9 +32,13 @@ func (l *Launch) addClaudeHooks(site Site) string {
 	type config struct {
 		Hooks map[string][]matcher `json:"hooks"`
 	}
+	ours := hook{Type: "command", Command: ShellJoin(site.Hook)}
+	if signsIn {
+		ours.Timeout = signInSeconds
+	}
 	hooks := map[string][]matcher{}
 	for _, event := range claudeHookEvents {
-		hooks[event] = []matcher{{[]hook{{"command", ShellJoin(site.Hook)}}}}
+		hooks[event] = []matcher{{[]hook{ours}}}
 	}
 	dir := filepath.Join(site.FilesDir, "plugin")
 	l.addJSON(filepath.Join(dir, ".claude-plugin", "plugin.json"), manifest{ServerName})
@@ -37,8 +46,8 @@ func (l *Launch) addClaudeHooks(site Site) string {
 	return dir
 }
 
-// addClaudeServer adds the MCP configuration, and returns its path.
-func (l *Launch) addClaudeServer(site Site, recipe MCPRecipe) string {
+// addClaudeServers adds the MCP configuration, and returns its path.
+func (l *Launch) addClaudeServers(site Site, tools *MCPRecipe, services []Service) string {
 	type server struct {
 		Command string   `json:"command"`
 		Args    []string `json:"args,omitempty"`
@@ -57,8 +66,15 @@ func (l *Launch) addClaudeServer(site Site, recipe MCPRecipe) string {
 			env[name] = "${" + name + "}"
 		}
 	}
+	servers := map[string]server{}
+	if tools != nil {
+		servers[ServerName] = server{tools.Command, tools.Args, env, true}
+	}
+	for _, service := range services {
+		servers[service.ServerName()] = server{service.Shim.Command, service.Shim.Args, env, true}
+	}
 	path := filepath.Join(site.FilesDir, "mcp.json")
-	l.addJSON(path, config{map[string]server{ServerName: {recipe.Command, recipe.Args, env, true}}})
+	l.addJSON(path, config{servers})
 	return path
 }
 

@@ -11,6 +11,9 @@ func (Command) Name() string { return "command" }
 // IsAgent implements [Kind].
 func (Command) IsAgent() bool { return false }
 
+// Traits implements [Kind].
+func (Command) Traits() Traits { return Traits{Lanes: []Lane{LaneTerminal}} }
+
 // Read implements [Kind]. A plain program's arguments mean nothing to berth.
 func (Command) Read([]string) Invocation { return Invocation{} }
 

@@ -46,8 +46,11 @@ type EnvPolicy struct {
 	Keep []string `json:"keep,omitempty"`
 	Drop []string `json:"drop,omitempty"`
 	// Denied names the variables that the pane which asked for this launch
-	// did not get itself. Nothing overrides it.
+	// did not get itself. Nothing in the settings overrides it.
 	Denied []string `json:"denied,omitempty"`
+	// OwnKeys has the sidecar take out of Denied the provider keys that the
+	// person's own configuration of the agent names.
+	OwnKeys bool `json:"own_keys,omitempty"`
 }
 
 // Scrubbed is an environment after a policy was applied.
@@ -88,7 +91,7 @@ func (p EnvPolicy) Scrub(environ Environ, needed []string) Scrubbed {
 // environment is the scrub plus berth's own variables.
 func environment(spec Spec, site Site) Scrubbed {
 	plan := spec.Plan()
-	out := plan.Env.Scrub(site.Environ, slices.Concat(spec.Kind().Needs(site.Environ), site.Needed))
+	out := plan.Env.Scrub(outsideGemini(site.Environ), slices.Concat(spec.Kind().Needs(site.Environ), site.Needed))
 	if out.Env.Get("PWD") != "" {
 		out.Env = out.Env.With("PWD", plan.Dir)
 	}

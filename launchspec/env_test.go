@@ -33,8 +33,9 @@ func TestWhatAParentAgentSetGoesOnlyWithItsMarker(t *testing.T) {
 	for given, want := range map[string]string{
 		"GIT_EDITOR=vi":                "GIT_EDITOR",
 		"GIT_EDITOR=true CLAUDECODE=1": "",
-		"CLAUDE_CODE_CHILD_SESSION=1 CLAUDE_CODE_USE_VERTEX=1": "CLAUDE_CODE_USE_VERTEX",
-		"CODEX_SANDBOX_NETWORK_DISABLED=1 GEMINI_CLI=1":        "",
+		"CLAUDE_CODE_CHILD_SESSION=1 CLAUDE_CODE_USE_VERTEX=1":        "CLAUDE_CODE_USE_VERTEX",
+		"CODEX_THREAD_ID=1 CODEX_TOOL_CALL_ID=1 NO_COLOR=1 PAGER=cat": "",
+		"CODEX_SANDBOX_NETWORK_DISABLED=1 GEMINI_CLI=1":               "",
 	} {
 		out := EnvPolicy{Mode: EnvInherit}.Scrub(words(given), Claude{}.Needs(nil))
 		if got := out.Env.Names(); !slices.Equal(got, words(want)) {

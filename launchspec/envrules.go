@@ -24,8 +24,12 @@ type parentAgent struct {
 
 var parentAgents = []parentAgent{
 	{claudeMarkers, claudeOverrides},
-	{markers: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX*"}},
-	{markers: []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH"}},
+	{
+		[]string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX*"},
+		[]string{"CODEX_VERSION", "CODEX_PERMISSION_PROFILE", "CODEX_APPLY_PATCH_*", "NO_COLOR", "PAGER", "GIT_PAGER", "GH_PAGER"},
+	},
+	{markers: []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_CLI_NO_RELAUNCH"}},
+	{[]string{"OPENCODE_PID", "OPENCODE"}, []string{"AGENT", "OPENCODE_CONFIG_CONTENT", "OPENCODE_TUI_CONFIG", "OPENCODE_PERMISSION"}},
 }
 
 // staleVariables returns globs for what no mode and no setting passes on.

@@ -3,6 +3,8 @@ package launchspec
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // A Kind is what is particular to one program's command line.
@@ -11,6 +13,8 @@ type Kind interface {
 	Name() string
 	// IsAgent reports whether the program holds conversations and takes tools.
 	IsAgent() bool
+	// Traits tells how the program is found and run.
+	Traits() Traits
 	// Read tells what the program's arguments ask for.
 	Read(args []string) Invocation
 	// Needs returns globs for the variables that the program's provider needs.
@@ -21,8 +25,42 @@ type Kind interface {
 	decode(json.RawMessage) (Spec, error)
 }
 
+// Traits is what holds for every launch of a kind.
+type Traits struct {
+	// Command is the program, unless a profile names another. It is empty for a
+	// kind that stands for many programs.
+	Command string
+	// Install says how a person gets the program, if berth knows.
+	Install string
+	// Lanes has the lanes that it can run in, the usual one first.
+	Lanes []Lane
+	// Twin is a kind that goes on with the same conversations in other lanes.
+	Twin Kind
+}
+
+// agents has the kinds that have an interface of their own. Claude, the default,
+// is first; each of the others adds itself in its own file.
+var agents = []Kind{Claude{}}
+
 // Kinds returns every kind of program that berth can launch.
-func Kinds() []Kind { return []Kind{Claude{}, Command{}} }
+func Kinds() []Kind {
+	kinds := append(slices.Clone(agents), Command{}, ACP{})
+	for _, connector := range connectors {
+		kinds = append(kinds, ACP{connector.name})
+	}
+	return kinds
+}
+
+// KindFor returns the kind that runs a kind's conversations in that lane: the
+// kind itself, or its twin.
+func KindFor(kind Kind, lane Lane) (Kind, bool) {
+	for _, candidate := range []Kind{kind, kind.Traits().Twin} {
+		if candidate != nil && slices.Contains(candidate.Traits().Lanes, lane) {
+			return candidate, true
+		}
+	}
+	return nil, false
+}
 
 // KindNamed returns the kind with that name.
 func KindNamed(name string) (Kind, error) {
@@ -33,7 +71,7 @@ func KindNamed(name string) (Kind, error) {
 		}
 		names = append(names, kind.Name())
 	}
-	return nil, fmt.Errorf("unknown kind %q; the kinds are %q", name, names)
+	return nil, fmt.Errorf("unknown kind %q; the kinds are %s", name, strings.Join(names, ", "))
 }
 
 // An Invocation is what berth understands of a program's arguments.

@@ -21,14 +21,16 @@ type Spec interface {
 }
 
 // A Plan is what the launch path decides, whichever program it starts.
-// [Kind.Spec] takes from it what applies to that kind.
+// [Kind.Spec] takes from it what applies to that kind. The fields mean what those
+// of [ClaudeLaunchSpec] do.
 type Plan struct {
 	Program
-	Lane         Lane
-	MCP          *MCPRecipe
-	Approved     []string
-	Pane         *PaneContext
-	Conversation Conversation
+	Lane         Lane         `json:"lane,omitempty"`
+	MCP          *MCPRecipe   `json:"mcp,omitempty"`
+	Approved     []string     `json:"approved,omitempty"`
+	Pane         *PaneContext `json:"pane,omitempty"`
+	Conversation Conversation `json:"conversation,omitzero"`
+	Services     []Service    `json:"services,omitempty"`
 }
 
 // A Lane is how berth and the person talk to an agent.
@@ -40,6 +42,8 @@ const (
 	LaneTerminal Lane = "terminal"
 	// LaneChat runs the agent over pipes, behind berth's own plain chat.
 	LaneChat Lane = "chat"
+	// LaneACP speaks the Agent Client Protocol to the agent, behind the same chat.
+	LaneACP Lane = "acp"
 )
 
 // Program is the part that every spec has.
@@ -71,7 +75,10 @@ type Conversation struct {
 	// turn there is none, and the conversation is started, not resumed.
 	Saved bool `json:"saved,omitempty"`
 	// ForkOf is the conversation whose history this one starts from.
-	ForkOf     string `json:"fork_of,omitempty"`
+	ForkOf string `json:"fork_of,omitempty"`
+	// ForkAt says where that history ends, in the agent's own terms, for an agent
+	// that makes the copy only as it is launched.
+	ForkAt     string `json:"fork_at,omitempty"`
 	Transcript string `json:"transcript,omitempty"`
 	// ConfigDir is the agent's configuration folder, which holds the transcript.
 	ConfigDir string `json:"config_dir,omitempty"`
@@ -89,6 +96,10 @@ type Site struct {
 	FilesDir string
 	// Hook is the command that reports an agent's hooks to its sidecar.
 	Hook []string
+	// Enter goes before a command, and runs it with the launch's own variables.
+	Enter []string
+	// Password is made for this launch, to lock what the program would leave open.
+	Password Token
 	// URL is the supervisor's address, and Token what the program shows there.
 	URL   string
 	Token Token
@@ -102,9 +113,11 @@ type Launch struct {
 	Dir   string
 	Files []File
 	Scrubbed
-	// Prompt is a first prompt that the sidecar must deliver, because this lane
-	// takes none on its command line.
+	// Prompt is a first prompt that the sidecar must deliver, because the lane
+	// takes none on its command line, or the agent would not wait for its tools.
 	Prompt string
+	// Session is what the sidecar tells the agent as it opens one, in the ACP lane.
+	Session Session
 	// Kept is the person's arguments as a relaunch takes them: without the
 	// first prompt, the choice of a conversation, or inline secrets.
 	Kept []string
@@ -124,6 +137,10 @@ const FileMode fs.FileMode = 0o600
 // A Token lets a pane's program speak to the supervisor. It prints as a
 // placeholder, so that it cannot reach a log or an error by accident.
 type Token string
+
+// TokenWithSidecar stands in for the token in an environment that is written to
+// a file. A command that finds it there asks its pane's sidecar for the real one.
+const TokenWithSidecar Token = "with-the-sidecar"
 
 // String hides the token.
 func (Token) String() string { return "<token>" }
