@@ -36,6 +36,12 @@ func (c Client) Halt(ctx context.Context) (Status, error) {
 	return wire.OpHalt.Call(ctx, c.Socket, wire.None{})
 }
 
+// Settle returns the pane's status once no start or halt is under way. One that
+// a caller asked for before it died has then been made, or never will be.
+func (c Client) Settle(ctx context.Context) (Status, error) {
+	return wire.OpSettle.Call(ctx, c.Socket, wire.None{})
+}
+
 // Stop ends the program and every process that it started.
 func (c Client) Stop(ctx context.Context) (Status, error) {
 	return wire.OpStop.Call(ctx, c.Socket, wire.None{})

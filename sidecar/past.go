@@ -89,6 +89,14 @@ func (p Past) Read(status Status) (Transcript, error) {
 // Discard removes a conversation that [Transcript.Cut] made, and nobody ran.
 func (p Past) Discard(c launchspec.Conversation) { p.agent.Discard(c) }
 
+// CanCut reports why the agent cannot go on from exactly the first keep turns.
+func (Past) CanCut(transcript Transcript, keep int) error {
+	if limited, ok := transcript.(agent.Limited); ok {
+		return limited.CanCut(keep)
+	}
+	return nil
+}
+
 // Checkpointed returns the names under which the turns' files were recorded. A
 // turn that has none keeps its own, for which the store has the reason.
 func (p Past) Checkpointed(turns ...PastTurn) (names []string) {
@@ -171,4 +179,12 @@ func (p Past) Apply(ctx context.Context, revert Revert, name, paneID string) err
 // PruneCheckpoints removes the checkpoints of all working folders but those.
 func PruneCheckpoints(h home.Home, keep []string) error {
 	return checkpoint.Prune(pane.CheckpointRoot(h), keep)
+}
+
+// Forget removes what berth itself keeps of a conversation. The agent's own
+// transcript stays.
+func Forget(h home.Home, c launchspec.Conversation) {
+	if filepath.Dir(c.Transcript) == pane.LedgerRoot(h) {
+		_ = os.Remove(c.Transcript)
+	}
 }

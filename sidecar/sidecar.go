@@ -11,14 +11,17 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/attach"
 	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/keys"
 	"github.com/berth/berth/sidecar/internal/pane"
+	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-// Run is the main function of the process that [Spawn] starts.
+// Run is the main function of the process that [Spawn] starts, or with the
+// empty id [NewSpare].
 func Run(h home.Home, paneID string) error { return pane.Run(h, paneID) }
 
 // Lead is the main function of the process that a sidecar starts to lead its
@@ -28,12 +31,18 @@ func Lead() error { return job.Lead() }
 // Spawn starts the sidecar of a pane, which then waits for [Client.Start].
 // binary is berth's own.
 func Spawn(h home.Home, binary, paneID string) (pid int, err error) {
-	if err := os.MkdirAll(h.PaneDir(paneID), 0o700); err != nil {
+	if err := pane.ClearFor(h, paneID); err != nil {
 		return 0, err
 	}
-	pane.ForgetStatus(h, paneID)
 	return h.Spawn(binary, h.PaneSocket(paneID), "sidecar", paneID)
 }
+
+// A Spare is a sidecar that has booted before it has a pane.
+type Spare = pane.Spare
+
+// NewSpare starts a sidecar that waits for [Spare.Assign], and otherwise exits
+// with this process. A state folder has room for one at a time.
+func NewSpare(h home.Home, binary string) (*Spare, error) { return pane.NewSpare(h, binary) }
 
 // Bury cleans up after a sidecar that is gone, and returns the last status that
 // it saved, if any. mark is its last launch's.
@@ -41,6 +50,11 @@ func Bury(h home.Home, paneID, mark string) (Status, bool) {
 	status, ok := pane.LastStatus(h, paneID)
 	if status.State != Exited {
 		job.Sweep(mark)
+		for _, kind := range launchspec.Kinds() {
+			if salvager, ok := pane.AgentOf(kind).(agent.Salvager); ok {
+				salvager.Salvage(pane.FilesDir(h, paneID))
+			}
+		}
 	}
 	return status, ok
 }
@@ -57,13 +71,27 @@ func LookPath(command string, environ launchspec.Environ, dir string) (string, e
 	return job.LookPath(command, environ, dir)
 }
 
+// FindProgram finds a spec's program, or says how to get it.
+func FindProgram(spec launchspec.Spec, environ launchspec.Environ) (string, error) {
+	return pane.FindProgram(spec, environ)
+}
+
 // TestedVersion returns the version of an agent that berth is tested with, or
 // "" for a plain program.
 func TestedVersion(kind launchspec.Kind) string {
-	if agent := pane.AgentOf(kind); agent != nil {
-		return agent.Tested()
+	if cli := pane.AgentOf(kind); cli != nil {
+		return cli.Tested()
 	}
 	return ""
+}
+
+// ConfigFiles returns the files from which an agent that runs in dir takes MCP
+// servers of its own. They need not exist.
+func ConfigFiles(kind launchspec.Kind, dir string, environ launchspec.Environ) []string {
+	if configured, ok := pane.AgentOf(kind).(agent.Configured); ok {
+		return configured.ConfigFiles(dir, environ)
+	}
+	return nil
 }
 
 // Attach shows a pane on a terminal, until the person detaches or the pane's
@@ -80,6 +108,22 @@ func CheckDetachKey(name string) error {
 
 // SizeOf returns the size of a terminal, or zero if the file is none.
 func SizeOf(terminal *os.File) Size { return attach.SizeOf(terminal) }
+
+// SeatOf returns the seat of a command with that environment and terminal. It
+// is zero outside tmux.
+func SeatOf(environ launchspec.Environ, terminal *os.File) Seat {
+	return wire.SeatOf(environ, terminal)
+}
+
+// Keystrokes returns what a terminal without a keyboard protocol sends for text
+// and named keys. appCursor is its mode for the arrows.
+func Keystrokes(send Send, appCursor bool) []byte {
+	strokes := []byte(send.Text)
+	for _, name := range send.Keys {
+		strokes = append(strokes, keys.Encode(name, screen.Modes{AppCursor: appCursor})...)
+	}
+	return strokes
+}
 
 // ErrGone occurs when no sidecar listens, or it ends in the middle of a call.
 var ErrGone = wire.ErrGone

@@ -12,6 +12,8 @@ type (
 	State = wire.State
 	// Size is a terminal's size.
 	Size = wire.Size
+	// Seat is the tmux pane that a terminal claims to be.
+	Seat = wire.Seat
 	// Screen is the end of an exited program's output.
 	Screen = wire.Screen
 	// Start hands a sidecar its spec.
@@ -24,6 +26,8 @@ type (
 	Send = wire.Send
 	// Prompt is text to submit to an agent.
 	Prompt = wire.Prompt
+	// Again is the text of a prompt whose call was cut off.
+	Again = wire.Again
 	// Prompted is the result of a prompt.
 	Prompted = wire.Prompted
 	// Turn is the end of an agent's work on one prompt.
@@ -34,6 +38,8 @@ type (
 	Error = wire.Error
 	// AttachOptions says how a terminal is attached.
 	AttachOptions = attach.Options
+	// AttachHooks is what an attachment asks of its caller.
+	AttachHooks = attach.Hooks
 	// AttachResult says how an attachment ended.
 	AttachResult = attach.Result
 )

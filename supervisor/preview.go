@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/berth/berth/launchspec"
@@ -22,6 +23,8 @@ type Preview struct {
 	launchspec.Invocation
 	// Warnings are those that the launch would give.
 	Warnings []string
+	// Host is the profile's, or "" for this machine.
+	Host string
 
 	home   home.Home
 	from   Launcher
@@ -31,22 +34,51 @@ type Preview struct {
 
 // NewPreview reads the settings, and works out a launch of that profile.
 func NewPreview(place home.Place, from Launcher, profile string, args []string) (Preview, error) {
+	return newPreview(place, from, plan.Request{Profile: profile, Args: args})
+}
+
+// NewAgentPreview is [NewPreview] for an agent's own command, such as "berth codex".
+// Its subcommands are known even if the profile of its name runs a plain program.
+func NewAgentPreview(place home.Place, from Launcher, agent launchspec.Kind, args []string) (p Preview, note string, err error) {
+	if p, err = newPreview(place, from, plan.Request{Profile: agent.Name(), Args: args, AsAgent: true}); err != nil || p.draft.Kind.IsAgent() {
+		return p, "", err
+	}
+	p.Invocation = agent.Read(args)
+	if fault, fix := p.draft.Demotion(); fault != "" {
+		note = fault + "; " + fix
+	}
+	return p, note, nil
+}
+
+func newPreview(place home.Place, from Launcher, request plan.Request) (Preview, error) {
+	request.Dir, request.Environ = from.Dir, from.Environ
 	config, err := settings.Load(place.Settings)
 	if err != nil {
 		return Preview{}, err
 	}
-	draft, err := plan.New(config, plan.Request{Profile: profile, Args: args, Dir: from.Dir, Environ: from.Environ})
+	draft, err := plan.New(config, request)
 	if err != nil {
 		return Preview{}, err
 	}
-	return Preview{draft.Invocation(), config.Warnings, place.Home, from, config, draft}, nil
+	return Preview{draft.Invocation(), config.Warnings, "", place.Home, from, config, draft}.On(draft.Profile.Host), nil
+}
+
+// On returns the launch on that host, or with "" as it is.
+func (p Preview) On(host string) Preview {
+	if p.Host = cmp.Or(host, p.Host); p.Host == settings.Local {
+		p.Host = ""
+	}
+	return p
 }
 
 // Direct returns the run that gets the scrub and nothing else: no pane, no
 // token, no tools, and the arguments as they were given.
 func (p Preview) Direct() (path string, argv []string, environ launchspec.Environ, err error) {
+	if p.Host != "" {
+		return "", nil, nil, fmt.Errorf(`this run would get no pane, and only panes go to the host %s; run it there yourself, or here with "berth run --host local"`, p.Host)
+	}
 	launch := sidecar.Render(p.draft.Spec(), p.home, "", "", p.from.Environ)
-	path, err = sidecar.LookPath(p.draft.Command, p.from.Environ, p.from.Dir)
+	path, err = sidecar.FindProgram(p.draft.Spec(), p.from.Environ)
 	return path, append([]string{p.draft.Command}, p.draft.AllArgs()...), launch.Env, err
 }
 
@@ -58,6 +90,11 @@ func (p *Preview) InPane() (launchspec.Spec, launchspec.Launch, error) {
 		return nil, launchspec.Launch{}, err
 	}
 	draft := p.draft
+	if p.Host != "" {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("it runs on the host %s, whose paths and variables are not shown", p.Host))
+		p.home, p.from.Environ, p.config.MCP = "/HOST", nil, p.config.MCP.Fixed()
+		binary, draft.Dir = p.home.Path("berth"), "FOLDER"
+	}
 	draft.Pane = &launchspec.PaneContext{TabID: "TAB", PaneID: "PANE"}
 	draft.Conversation.ID = "CONVERSATION"
 	if err = draft.AddTools(p.config.MCP, binary, p.from.Environ); err == nil && draft.MCP != nil {
@@ -66,6 +103,13 @@ func (p *Preview) InPane() (launchspec.Spec, launchspec.Launch, error) {
 	if err != nil {
 		draft.MCP = nil
 		p.Warnings = append(p.Warnings, fmt.Sprintf("it would start without berth's tools: %v", err))
+	}
+	if err := draft.CheckServices(p.config); err != nil {
+		return nil, launchspec.Launch{}, err
+	}
+	p.Warnings = append(p.Warnings, draft.AddServices(binary)...)
+	if p.Host == "" {
+		p.Warnings = append(p.Warnings, plan.Warnings(draft.Duplicates(p.config, p.from.Environ))...)
 	}
 	launch := sidecar.Render(draft.Spec(), p.home, binary, draft.Pane.PaneID, p.from.Environ)
 	if p.InlineJSON {

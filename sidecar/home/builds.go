@@ -3,6 +3,7 @@ package home
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,7 +32,12 @@ func (h Home) readSelf() (copyPath string, content []byte, err error) {
 
 // install keeps a copy of this binary, so that an upgrade, or the end of
 // "go run", takes nothing away from a live pane.
-func (h Home) install() (string, error) {
+func (h Home) install() (_ string, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot copy berth into %s: %w", h, err)
+		}
+	}()
 	path, content, err := h.readSelf()
 	if err != nil {
 		return "", err
@@ -44,6 +50,16 @@ func (h Home) install() (string, error) {
 		return "", err
 	}
 	return path, renameio.WriteFile(path, content, 0o700, renameio.WithTempDir(dir))
+}
+
+// lastBuildLink leads to the build that was last started as the supervisor.
+const lastBuildLink = "supervisor.build"
+
+func (h Home) lastBuild() (string, error) {
+	if path, err := filepath.EvalSymlinks(h.Path(lastBuildLink)); err == nil {
+		return path, nil
+	}
+	return h.install()
 }
 
 // PruneBuilds removes the copies of berth other than those in use.

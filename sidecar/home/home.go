@@ -96,6 +96,10 @@ func (h Home) Create() error {
 	if err := os.MkdirAll(string(h), 0o700); err != nil {
 		return fmt.Errorf("cannot make the state folder: %w", err)
 	}
+	// Root could go on, as under sudo, and would leave files that lock the owner out.
+	if info, err := os.Stat(string(h)); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return fmt.Errorf("the state folder %s belongs to another user; run berth as that user, or set %s to a folder of your own", h, Env)
+	}
 	return os.Chmod(string(h), 0o700)
 }
 

@@ -1,6 +1,7 @@
 package home
 
 import (
+	"io"
 	"os"
 
 	"github.com/hashicorp/go-hclog"
@@ -42,7 +43,11 @@ func (l logFile) Write(line []byte) (int, error) {
 		return 0, err
 	}
 	defer file.Close()
-	return file.Write(line)
+	n, err := file.Write(line)
+	if end, _ := file.Seek(0, io.SeekCurrent); err != nil && n > 0 {
+		_ = file.Truncate(end - int64(n)) // Half a line, as on a full disk, would spoil the next.
+	}
+	return n, err
 }
 
 func (l logFile) full(path string) bool {

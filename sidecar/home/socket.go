@@ -12,14 +12,20 @@ import (
 // longestSocketPath fits sockaddr_un on every system that berth runs on.
 const longestSocketPath = 103
 
-// Dial connects to one of berth's sockets.
+// Dial connects to one of berth's sockets, unless another user listens there: a
+// call may hold a whole environment.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
 	address, done, err := socketAddress(path)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	return new(net.Dialer).DialContext(ctx, "unix", address)
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", address)
+	if err == nil && !fromOwner(conn.(*net.UnixConn)) {
+		conn.Close()
+		return nil, fmt.Errorf("the socket %s belongs to another user", path)
+	}
+	return conn, err
 }
 
 // bind makes a listening socket to hand to a child. Its parent can dial it at
@@ -55,6 +61,18 @@ func Listener() (net.Listener, error) {
 		return nil, fmt.Errorf("berth starts this part by itself: %w", err)
 	}
 	return ownerOnly{listener}, nil
+}
+
+// Listen takes a socket over from whoever had it, for this user only. Closing
+// it leaves the path alone, which may by then be another's.
+func Listen(path string) (net.Listener, error) {
+	file, err := bind(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	listener, err := net.FileListener(file)
+	return ownerOnly{listener}, err
 }
 
 type ownerOnly struct{ net.Listener }

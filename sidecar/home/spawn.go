@@ -8,11 +8,15 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/berth/berth/launchspec"
 )
 
 // Internal is the hidden command under which berth runs its own parts.
 const Internal = "internal"
+
+const supervisor = "supervisor"
 
 // Spawn starts one of berth's parts in the background, listening on socket,
 // in a session of its own and with none of this process's environment.
@@ -45,6 +49,39 @@ func (h Home) Spawn(binary, socket, part string, args ...string) (pid int, err e
 // StartSupervisor starts the supervisor unless one is listening. Of several
 // processes that call it at once, one does.
 func (h Home) StartSupervisor(ctx context.Context) error {
+	if h.Hosted() {
+		return h.awaitLink(ctx)
+	}
+	return h.Start(ctx, h.Socket(), supervisor)
+}
+
+// ReviveSupervisor is [Home.StartSupervisor] for a process that may be old. It
+// starts the build that was the supervisor last.
+func (h Home) ReviveSupervisor(ctx context.Context) error {
+	if h.Hosted() {
+		return h.awaitLink(ctx)
+	}
+	return h.start(ctx, nil, h.lastBuild, h.Socket(), supervisor)
+}
+
+// ReplaceSupervisor runs makeWay, and then starts the supervisor unless one is
+// listening. Nobody else can start one in between.
+func (h Home) ReplaceSupervisor(ctx context.Context, makeWay func() error) error {
+	return h.start(ctx, func() error {
+		// On a full disk, the supervisor that runs is the only one to be had.
+		if _, err := h.install(); err != nil {
+			return err
+		}
+		return makeWay()
+	}, h.install, h.Socket(), supervisor)
+}
+
+// Start starts a part from a copy of this binary, unless one listens on socket.
+func (h Home) Start(ctx context.Context, socket, part string, args ...string) error {
+	return h.start(ctx, nil, h.install, socket, part, args...)
+}
+
+func (h Home) start(ctx context.Context, makeWay func() error, build func() (string, error), socket, part string, args ...string) error {
 	if err := h.Create(); err != nil {
 		return err
 	}
@@ -53,15 +90,23 @@ func (h Home) StartSupervisor(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
-	if conn, err := Dial(ctx, h.Socket()); err == nil {
+	if makeWay != nil {
+		if err := makeWay(); err != nil {
+			return err
+		}
+	}
+	if conn, err := Dial(ctx, socket); err == nil {
 		return conn.Close()
 	}
-	binary, err := h.install()
+	binary, err := build()
 	if err != nil {
-		return fmt.Errorf("cannot copy berth into %s: %w", h, err)
+		return err
+	}
+	if part == supervisor {
+		_ = renameio.Symlink(binary, h.Path(lastBuildLink)) // Without it, a sidecar falls back on its own.
 	}
 	withholdOpenFiles()
-	_, err = h.Spawn(binary, h.Socket(), "supervisor")
+	_, err = h.Spawn(binary, socket, part, args...)
 	return err
 }
 

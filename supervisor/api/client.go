@@ -3,13 +3,17 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/internal/protocol"
 )
 
 // OwnPane stands in a route for the caller's own pane.
@@ -20,15 +24,30 @@ func paneRoute(pane string) string {
 }
 
 func get[Result any](ctx context.Context, c *Client, route string) (Result, error) {
-	return again(func() (Result, error) { return call[Result](ctx, c, http.MethodGet, route, nil) })
+	return protocol.Again(func() (Result, error) { return call[Result](ctx, c, http.MethodGet, route, nil) })
 }
 
 func post[Result any](ctx context.Context, c *Client, pane, action string, request any) (Result, error) {
-	return call[Result](ctx, c, http.MethodPost, paneRoute(pane)+"/"+action, request)
+	return act[Result](ctx, c, paneRoute(pane)+"/"+action, request)
+}
+
+// act makes a call that may change something. If the supervisor dies under it,
+// the next one is started at once, and takes back what is half made.
+func act[Result any](ctx context.Context, c *Client, route string, request any) (Result, error) {
+	result, err := call[Result](ctx, c, http.MethodPost, route, request)
+	if errors.Is(err, ErrLost) {
+		_, _ = c.Status(ctx)
+	}
+	return result, err
 }
 
 // Status describes the supervisor.
 func (c *Client) Status(ctx context.Context) (Status, error) { return get[Status](ctx, c, "/status") }
+
+// Unread returns a line for each pane's record that the supervisor could not load.
+func (c *Client) Unread(ctx context.Context) ([]string, error) {
+	return get[[]string](ctx, c, "/unread")
+}
 
 // Shutdown stops the supervisor. The panes go on.
 func (c *Client) Shutdown(ctx context.Context) (Status, error) {
@@ -45,7 +64,7 @@ func (c *Client) Pane(ctx context.Context, pane string) (Pane, error) {
 
 // Run opens a pane in a new tab.
 func (c *Client) Run(ctx context.Context, run Run) (Launched, error) {
-	return call[Launched](ctx, c, http.MethodPost, "/panes", run)
+	return act[Launched](ctx, c, "/panes", run)
 }
 
 // Split opens a pane in the tab of another.
@@ -55,13 +74,13 @@ func (c *Client) Split(ctx context.Context, pane string, run Run) (Launched, err
 
 // Resume runs a stopped pane, or a saved conversation, again.
 func (c *Client) Resume(ctx context.Context, resume Resume) (Launched, error) {
-	return call[Launched](ctx, c, http.MethodPost, "/resume", resume)
+	return act[Launched](ctx, c, "/resume", resume)
 }
 
 // Attach makes a pane ready for [sidecar.Attach], and resumes it if it has
 // exited. The empty pane is here the latest one in the origin's folder.
 func (c *Client) Attach(ctx context.Context, pane string, origin Origin) (Launched, error) {
-	return call[Launched](ctx, c, http.MethodPost, "/attach", Resume{Origin: origin, Target: pane})
+	return act[Launched](ctx, c, "/attach", Resume{Origin: origin, Target: pane})
 }
 
 // Stop ends a pane's program, and every process that it started.
@@ -92,7 +111,7 @@ func (c *Client) Resize(ctx context.Context, pane string, size sidecar.Size) (Pa
 
 // Capture returns a pane's screen.
 func (c *Client) Capture(ctx context.Context, pane string, capture Capture) (Captured, error) {
-	return again(func() (Captured, error) { return post[Captured](ctx, c, pane, "capture", capture) })
+	return protocol.Again(func() (Captured, error) { return post[Captured](ctx, c, pane, "capture", capture) })
 }
 
 // Send types into a pane.
@@ -102,24 +121,40 @@ func (c *Client) Send(ctx context.Context, pane string, send Send) (Pane, error)
 
 // Wait waits for a pane. It goes on across a restart of the supervisor.
 func (c *Client) Wait(ctx context.Context, pane string, wait Wait) (Waited, error) {
-	deadline, first := time.Now().Add(wait.Timeout), true
-	return again(func() (Waited, error) {
-		if wait.Timeout > 0 && !first {
-			wait.Timeout = max(time.Until(deadline), time.Millisecond)
-		}
-		first = false
-		return post[Waited](ctx, c, pane, "wait", wait)
+	began, timeout := time.Now(), wait.Timeout
+	return protocol.Again(func() (Waited, error) {
+		waited, err := post[Waited](ctx, c, pane, "wait", wait)
+		wait.Timeout, wait.Since = left(timeout, began), cmp.Or(wait.Since, began)
+		return waited, err
 	})
 }
 
-// Prompt submits text to an agent.
+// left returns what remains of a time-out. Zero stands for none.
+func left(timeout time.Duration, began time.Time) time.Duration {
+	if timeout <= 0 {
+		return timeout
+	}
+	return max(timeout-time.Since(began), time.Millisecond)
+}
+
+// Prompt submits text to an agent. It goes on across a restart of the
+// supervisor, and the agent gets the text once.
 func (c *Client) Prompt(ctx context.Context, pane string, prompt Prompt) (Prompted, error) {
-	return post[Prompted](ctx, c, pane, "prompt", prompt)
+	began := time.Now()
+	sent := sidecar.Prompt{ID: rand.Text(), Text: prompt.Text, Wait: prompt.Wait, UntilBlocked: prompt.UntilBlocked, Timeout: prompt.Timeout}
+	return protocol.Again(func() (Prompted, error) {
+		prompted, err := post[Prompted](ctx, c, pane, "prompt", sent)
+		if sent.Again != nil && err != nil && !errors.Is(err, ErrLost) && CodeOf(err) != TimedOut {
+			err = fmt.Errorf("the supervisor was restarted, and the agent may have the prompt: %w", err)
+		}
+		sent.Text, sent.Again, sent.Timeout = "", &sidecar.Again{Text: prompt.Text, Began: began}, left(prompt.Timeout, began)
+		return prompted, err
+	})
 }
 
 // Answer replies to an agent's permission question. Only the person may.
 func (c *Client) Answer(ctx context.Context, pane string, allow bool) (Pane, error) {
-	return post[Pane](ctx, c, pane, "answer", Answer{allow})
+	return post[Pane](ctx, c, pane, "answer", Answer{Allow: allow})
 }
 
 // Interrupt ends an agent's turn.
@@ -130,7 +165,11 @@ func (c *Client) Interrupt(ctx context.Context, pane string) (Pane, error) {
 // Events calls each with every event until it returns an error, ctx ends, or
 // the supervisor goes away.
 func (c *Client) Events(ctx context.Context, each func(Event) error) error {
-	response, err := c.open(ctx, http.MethodGet, "/events", nil)
+	return c.events(ctx, "", each)
+}
+
+func (c *Client) events(ctx context.Context, query string, each func(Event) error) error {
+	response, err := c.open(ctx, http.MethodGet, "/events"+query, nil)
 	if err != nil {
 		return err
 	}

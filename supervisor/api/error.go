@@ -3,6 +3,8 @@ package api
 import (
 	"errors"
 	"fmt"
+
+	"github.com/berth/berth/supervisor/internal/protocol"
 )
 
 // An Error is the supervisor's answer to a call that failed.
@@ -48,5 +50,5 @@ var (
 	ErrNotRunning = errors.New("the supervisor is not running")
 	// ErrLost occurs when the supervisor ends in the middle of a call, which
 	// may or may not have been carried out.
-	ErrLost = errors.New(`the supervisor went away before it answered, so this may or may not have been done; look before you try again`)
+	ErrLost = protocol.ErrLost
 )

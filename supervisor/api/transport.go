@@ -9,17 +9,27 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"syscall"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor/internal/protocol"
 )
 
 // Protocol is the API's version, which opens every route.
 const Protocol = 1
 
+// Revision goes up with each release that adds to the API or to what is stored.
+// It orders two builds that have no version.
+const Revision = 1
+
 // A Client calls the supervisor of a place, as the pane of that place's token
 // or, without one, as the person.
 type Client struct {
+	// Prepare, if set, runs before each call.
+	Prepare func()
+
 	place home.Place
 	start bool
 	http  http.Client
@@ -62,7 +72,9 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 		}
 	}
 	if err == nil {
-		conn, err = home.Dial(ctx, h.Socket())
+		if conn, err = home.Dial(ctx, h.Socket()); errors.Is(err, syscall.ECONNREFUSED) {
+			return nil, err // It has died already, which is for the caller to weigh.
+		}
 	}
 	if err != nil {
 		return nil, startError{fmt.Errorf("cannot start the supervisor: %w", err)}
@@ -72,18 +84,30 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 
 // open sends a request, and returns the response if it is a success.
 func (c *Client) open(ctx context.Context, method, route string, request any) (*http.Response, error) {
+	if c.Prepare != nil {
+		c.Prepare()
+	}
 	var body bytes.Buffer
 	if request != nil {
 		if err := json.NewEncoder(&body).Encode(request); err != nil {
 			return nil, err
 		}
 	}
+	if body.Len() > protocol.LargestRequest { // The supervisor would hang up before we could hear why.
+		return nil, Errorf(Invalid, "%v", protocol.ErrTooLarge)
+	}
 	call, err := http.NewRequestWithContext(ctx, method, "http://berth/v"+strconv.Itoa(Protocol)+route, &body)
 	if err != nil {
 		return nil, err
 	}
+	token := c.place.Token
+	if token == launchspec.TokenWithSidecar {
+		if token, err = (sidecar.Client{Socket: c.place.Home.PaneSocket(c.place.Pane)}).Token(ctx); err != nil {
+			return nil, fmt.Errorf("this command runs in pane %s, whose sidecar has its token: %w", c.place.Pane, err)
+		}
+	}
 	if c.place.Token != "" {
-		call.Header.Set("Authorization", "Bearer "+string(c.place.Token))
+		call.Header.Set("Authorization", "Bearer "+string(token))
 	}
 	response, err := c.http.Do(call)
 	if err != nil {
@@ -110,26 +134,21 @@ func lost(ctx context.Context, err error) error {
 	return ErrLost
 }
 
-func call[Result any](ctx context.Context, c *Client, method, route string, request any) (result Result, err error) {
+// Call makes one call to a route, such as "/panes", and decodes its JSON into
+// result. It is for a route that has no method here.
+func (c *Client) Call(ctx context.Context, method, route string, request, result any) error {
 	response, err := c.open(ctx, method, route, request)
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer response.Body.Close()
-	if err := json.NewDecoder(response.Body).Decode(&result); err != nil {
-		return result, lost(ctx, err)
+	if err := json.NewDecoder(response.Body).Decode(result); err != nil {
+		return lost(ctx, err)
 	}
-	return result, nil
+	return nil
 }
 
-// again repeats a call that changes nothing, for as long as supervisors come
-// and go under it.
-func again[Result any](do func() (Result, error)) (result Result, err error) {
-	const tries = 10
-	for range tries {
-		if result, err = do(); !errors.Is(err, ErrLost) {
-			break
-		}
-	}
+func call[Result any](ctx context.Context, c *Client, method, route string, request any) (result Result, err error) {
+	err = c.Call(ctx, method, route, request, &result)
 	return result, err
 }

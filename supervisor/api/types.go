@@ -25,17 +25,35 @@ type Pane struct {
 	// Since is when the pane came into that state.
 	Since time.Time `json:"since"`
 	// Question is what a blocked agent asks.
-	Question     string `json:"question,omitempty"`
+	Question string `json:"question,omitempty"`
+	// Prompt is the start of the last prompt that a running agent was given.
+	Prompt       string `json:"prompt,omitempty"`
 	Conversation string `json:"conversation"`
 	Dir          string `json:"cwd"`
+	// Host names the machine of a pane that is not on this one. Dir and the
+	// process ids are then that machine's.
+	Host string `json:"host,omitempty"`
+	// Unreachable is set while there is no link to it. State is the last known.
+	Unreachable bool `json:"unreachable,omitempty"`
 	// PID is the program's process id. Both ids are 0 once it has exited.
 	PID        int `json:"pid"`
 	SidecarPID int `json:"sidecar_pid"`
 	// ExitCode is set once the program has exited, unless its end went unseen.
 	ExitCode *int `json:"exit_code,omitempty"`
+	// Restorable marks a pane that a shutdown or a crash has ended.
+	Restorable bool `json:"restorable,omitempty"`
 	// Attached reports whether a terminal shows the pane.
 	Attached  bool `json:"attached"`
 	Suspended bool `json:"suspended,omitempty"`
+	// Unseen marks an agent that has ended a turn, and was not looked at since.
+	Unseen bool `json:"unseen,omitempty"`
+	// TmuxPane is tmux's id, such as %3, of the tmux pane that shows it.
+	// TabName is then the name of its window.
+	TmuxPane string `json:"tmux_pane,omitempty"`
+	TabName  string `json:"tab_name,omitempty"`
+	// Foreign marks a tmux pane in which berth runs nothing. Its id is tmux's, as
+	// is its tab's, unless one of berth's panes is in that window.
+	Foreign bool `json:"foreign,omitempty"`
 	// Active marks the pane of each tab that has the focus.
 	Active bool `json:"active"`
 	// Own marks the caller's own pane.
@@ -70,6 +88,8 @@ type Origin struct {
 	Size sidecar.Size `json:"size,omitzero"`
 	// Attach says that the command's terminal is about to show the pane.
 	Attach bool `json:"attach,omitempty"`
+	// Seat is set for a command that runs under tmux.
+	Seat sidecar.Seat `json:"seat,omitzero"`
 }
 
 // Run asks for a new pane, with a profile or a command. With neither, the pane
@@ -82,6 +102,16 @@ type Run struct {
 	Args    []string `json:"args,omitempty"`
 	// Worktree names a branch, to run in a git worktree of its own.
 	Worktree string `json:"worktree,omitempty"`
+	// Near names a pane. If tmux shows that, a new tab is a window of its session.
+	Near string `json:"near,omitempty"`
+	// Direction is for a split.
+	Direction Direction `json:"direction,omitempty"`
+	// Host replaces the profile's, and "local" is the supervisor's machine. With
+	// neither, the pane is on that of the caller, or of the pane that is split.
+	Host string `json:"host,omitempty"`
+	// HostDir replaces Dir on any other machine. It may be relative to where
+	// that host's panes start, or open with "~/".
+	HostDir string `json:"host_cwd,omitempty"`
 }
 
 // Resume asks for a stopped pane, or any saved conversation, to run again.
@@ -135,6 +165,8 @@ type Wait struct {
 	Match   string          `json:"match,omitempty"`
 	Quiet   time.Duration   `json:"quiet,omitempty"`
 	Timeout time.Duration   `json:"timeout,omitempty"`
+	// Since makes a state count that has begun after it, even if it is over.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Waited is the pane at the end of a wait.
@@ -163,12 +195,18 @@ type Prompted struct {
 // Answer replies to an agent's permission question.
 type Answer struct {
 	Allow bool `json:"allow"`
+	// With Since, the answer holds only for that Question, asked in the state
+	// that began then.
+	Question string    `json:"question,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
 }
 
 // An Event is a change of a pane.
 type Event struct {
 	Time time.Time `json:"time"`
 	Type EventType `json:"event"`
+	// Seq numbers the pane's status, among those of its sidecar.
+	Seq uint64 `json:"seq,omitempty"`
 	Pane
 }
 
@@ -181,10 +219,19 @@ const (
 	EventLaunched     EventType = "launched"
 	EventState        EventType = "state"
 	EventConversation EventType = "conversation"
+	EventPrompted     EventType = "prompted"
 	EventAttached     EventType = "attached"
 	EventDetached     EventType = "detached"
 	EventRenamed      EventType = "renamed"
 	EventRemoved      EventType = "removed"
+	EventUnreachable  EventType = "unreachable"
+	EventReachable    EventType = "reachable"
+	// EventMoved is a new tab or tmux pane, and EventUnseen a change of [Pane.Unseen] alone.
+	EventMoved  EventType = "moved"
+	EventUnseen EventType = "unseen"
+	// These two go only to the setting notify.command.
+	EventBlocked  EventType = "blocked"
+	EventFinished EventType = "finished"
 )
 
 // Status describes the supervisor.
@@ -192,6 +239,7 @@ type Status struct {
 	PID      int       `json:"pid"`
 	Version  string    `json:"version"`
 	Protocol int       `json:"protocol"`
+	Revision int       `json:"revision"`
 	Started  time.Time `json:"started"`
 	Socket   string    `json:"socket"`
 	// Panes counts the live ones.

@@ -4,11 +4,9 @@ package agent
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"github.com/berth/berth/launchspec"
-	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -18,19 +16,42 @@ type Agent interface {
 	// Needed returns globs for the variables that the agent's own
 	// configuration names.
 	Needed(launchspec.Spec, launchspec.Environ) []string
-	// Prepare holds a spec against the agent's files, or refuses the launch.
+	// Prepare holds a spec against the agent's files, or refuses the launch. A
+	// new conversation comes with a made-up id, which an agent that names its own
+	// clears. One that comes from the ACP lane has an id and no transcript's path.
 	Prepare(start wire.Start) (Prepared, error)
-	// Drive and Chat return the driver for one launch, in the terminal lane and
-	// in the chat lane.
-	Drive(Pane, Terminal) Driver
-	Chat(pane Pane, view *chat.View, stdin io.Writer, stdout io.Reader) Driver
 	// Read reads a conversation, which the agent may be running.
 	Read(launchspec.Conversation) (Transcript, error)
 	// Discard removes a conversation that [Transcript.Cut] made, and nobody ran.
 	Discard(launchspec.Conversation)
-	// Tested is the version of the CLI that berth is tested with.
+	// Tested is the version of the CLI that berth is tested with, if any.
 	Tested() string
 }
+
+// A Keyed agent reads its provider's key from a variable of the person's choice.
+type Keyed interface {
+	// Keys has globs for those variables. They pass even if the pane that opens the agent
+	// lacks them, so a project's files and a launch's arguments, which agents write, have
+	// no say here. The arguments of berth's profile are the person's.
+	Keys(environ launchspec.Environ, profileArgs []string) []string
+}
+
+// A Configured agent takes MCP servers from files of its own.
+type Configured interface {
+	// ConfigFiles returns where it looks for them when it runs in dir.
+	ConfigFiles(dir string, environ launchspec.Environ) []string
+}
+
+// A Salvager is an agent that saves things among its launch's files, for
+// [Driver.Exited] to carry home.
+type Salvager interface {
+	// Salvage does that for a sidecar that died. The folder may be any agent's.
+	Salvage(filesDir string)
+}
+
+// A Prover alone can tell whether it still has a conversation, and exits if not. A
+// resume waits until it is ready, so that the refusal reaches whoever asked.
+type Prover interface{ Proves() }
 
 // Prepared is a launch that is ready to render.
 type Prepared struct {
@@ -48,6 +69,12 @@ type Transcript interface {
 	// Cut makes a new conversation of the first keep turns, and leaves this
 	// one as it is.
 	Cut(keep int) (launchspec.Conversation, error)
+}
+
+// A Limited transcript is one that its agent cannot cut everywhere.
+type Limited interface {
+	// CanCut reports why there can be no copy with exactly keep turns.
+	CanCut(keep int) error
 }
 
 // A Turn is a prompt, with all that follows it up to the next.
@@ -80,6 +107,12 @@ type Driver interface {
 	Interrupt(ctx context.Context) error
 }
 
+// A Pacer is a [Driver] whose agent mistakes a key that comes too soon after text.
+type Pacer interface {
+	// BeforeKey returns once a named key would be taken as that key.
+	BeforeKey(ctx context.Context, name string)
+}
+
 // A Pane is what a driver reports to.
 type Pane interface {
 	// SetState reports the agent's state, and the question if it is blocked.
@@ -90,7 +123,7 @@ type Pane interface {
 	AwaitTools(ctx context.Context)
 	// BeginTurn is called before the model sees a prompt, and may take its
 	// time. An error is the reason for which the prompt must be turned down.
-	BeginTurn(ctx context.Context) error
+	BeginTurn(ctx context.Context, prompt string) error
 	// WorkOn names the prompt that the agent is working on. With begun unset it
 	// has only taken the prompt, which may have to wait for the one before.
 	WorkOn(id string, begun bool)

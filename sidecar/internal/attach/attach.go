@@ -3,6 +3,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -43,6 +44,19 @@ type Options struct {
 	Inside string
 	// SSHAgent is this process's SSH_AUTH_SOCK.
 	SSHAgent string
+	// Seat is set under tmux.
+	Seat wire.Seat
+	// Hooks may be nil. It is a pointer so that programs can compare two Options.
+	Hooks *Hooks
+}
+
+// Hooks is what an attachment asks of its caller. Either may be nil.
+type Hooks struct {
+	// Copied takes what a pane's program puts on the clipboard under tmux, and
+	// must not block.
+	Copied func(pane string, text []byte)
+	// MayFollow is asked when one pane's sidecar sends the terminal to another.
+	MayFollow func(from, to string) error
 }
 
 // A Result says how an attachment ended.
@@ -87,38 +101,51 @@ func Run(ctx context.Context, h home.Home, pane string, options Options) (Result
 	}
 	defer t.restore()
 
+	hooks := cmp.Or(options.Hooks, &Hooks{})
 	var listen sync.Once
+	// Keys wait while there is no connection, as on the way to another pane.
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for {
-		conn, err := wire.OpAttach.Open(ctx, h.PaneSocket(result.Pane), wire.Attach{Size: SizeOf(t.In), Inside: t.Inside, SSHAgent: t.SSHAgent})
+		request := wire.Attach{Size: SizeOf(t.In), Inside: t.Inside, SSHAgent: t.SSHAgent, Seat: t.Seat}
+		filter := func(output []byte) []byte { return output }
+		if t.Seat.Pane != "" && hooks.Copied != nil {
+			filter = (&goBetween{copied: func(text []byte) { hooks.Copied(result.Pane, text) }}).pass
+		} else {
+			request.Offer = wire.Offer{PID: os.Getpid(), FD: int(t.Out.Fd())}
+		}
+		conn, err := wire.OpAttach.Open(ctx, h.PaneSocket(result.Pane), request)
 		if err != nil {
 			return result, err
 		}
-		t.mu.Lock()
 		t.conn = conn
 		t.mu.Unlock()
 		listen.Do(func() {
-			go t.readKeys()
+			go t.readKeys(ctx)
 			go t.handleSignals(ctx)
 		})
-		ending, err := t.show(conn)
+		ending, err := t.show(conn, filter)
 		conn.Close()
 
 		t.mu.Lock()
-		leaving := t.leaving
 		result.ExitCode, result.Signal = ending.ExitCode, t.signal
-		t.mu.Unlock()
-		if leaving {
+		if t.leaving {
 			return result, nil
 		}
 		if err != nil || ending.SwitchTo == "" {
 			return result, err
+		}
+		if hooks.MayFollow != nil {
+			if err := hooks.MayFollow(result.Pane, ending.SwitchTo); err != nil {
+				return result, err
+			}
 		}
 		result.Pane = ending.SwitchTo
 	}
 }
 
 // show copies the sidecar's output to the terminal until the sidecar ends it.
-func (t *terminal) show(conn *wire.Conn) (ending wire.Ending, err error) {
+func (t *terminal) show(conn *wire.Conn, filter func([]byte) []byte) (ending wire.Ending, err error) {
 	if _, err := wire.OpAttach.Result(conn); err != nil {
 		return ending, err
 	}
@@ -131,7 +158,7 @@ func (t *terminal) show(conn *wire.Conn) (ending wire.Ending, err error) {
 		}
 		switch tag {
 		case wire.Output:
-			for len(payload) > 0 {
+			for payload = filter(payload); len(payload) > 0; {
 				n, err := t.Out.Write(payload[:min(len(payload), pieceSize)])
 				if err != nil {
 					t.leave(syscall.SIGHUP)

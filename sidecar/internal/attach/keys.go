@@ -1,10 +1,14 @@
 package attach
 
 import (
+	"context"
 	"errors"
+	"io"
+	"os"
 	"syscall"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/direct"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -17,10 +21,14 @@ const (
 
 // readKeys passes the terminal's input on until the detach key. What is typed
 // after that is left for the shell.
-func (t *terminal) readKeys() {
-	buf := make([]byte, 16<<10)
+func (t *terminal) readKeys(ctx context.Context) {
+	in, buf := io.Reader(t.In), make([]byte, 16<<10)
+	if fresh := direct.Reopen(os.Getpid(), int(t.In.Fd()), os.O_RDONLY); fresh != nil {
+		context.AfterFunc(ctx, func() { fresh.Close() })
+		in = direct.Of(fresh)
+	}
 	for {
-		n, err := t.In.Read(buf)
+		n, err := in.Read(buf)
 		if errors.Is(err, syscall.EIO) && t.inBackground() {
 			time.Sleep(sequenceWait)
 			continue

@@ -1,14 +1,34 @@
 package chat
 
 import (
+	"errors"
+	"fmt"
 	"sort"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
 )
 
 const tabStop = 4
+
+const longestPrompt = 1 << 20
+
+// CheckPrompt reports why text cannot be a prompt. A leading "!" or "/" is no
+// reason: nothing is typed in a chat.
+func CheckPrompt(text string) error {
+	switch {
+	case strings.TrimSpace(strings.ReplaceAll(text, "\uFEFF", "")) == "":
+		return errors.New("the text is empty")
+	case len(text) > longestPrompt:
+		return fmt.Errorf("the text has %d bytes and the limit is %d; put it in a file, and name the file", len(text), longestPrompt)
+	case !utf8.ValidString(text):
+		return errors.New("the text is not valid UTF-8")
+	default:
+		return nil
+	}
+}
 
 // printable puts a visible sign in place of every character that would act on
 // a terminal or reorder its text, but for newlines and tabs.

@@ -161,3 +161,19 @@ func restore(root *os.Root, name string, want state, content []byte) (err error)
 	}
 	return err
 }
+
+// clearScratch removes what a crash in restore left beside the goals.
+func clearScratch(work string, goals map[string]goal) {
+	root, err := os.OpenRoot(work)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	cleared := map[string]bool{}
+	for name := range goals {
+		if dir := path.Dir(name); !cleared[dir] {
+			cleared[dir] = true
+			_ = root.Remove(path.Join(dir, scratchName))
+		}
+	}
+}

@@ -116,3 +116,14 @@ func (p place) undoable(turn string) (record, error) {
 		return r, errors.New("the turn was cut short before its closing checkpoint")
 	}
 }
+
+// Rename gives a finished turn another name. One that fails is left without a
+// checkpoint, which an undo says.
+func (s *Store) Rename(turn, name string) {
+	for _, folder := range []string{"spoiled", "turns"} {
+		err := os.Rename(s.place().path(folder, key(turn)), s.place().path(folder, key(name)))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+	}
+}

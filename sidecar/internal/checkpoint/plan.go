@@ -75,6 +75,7 @@ func (s *Store) plan(ctx context.Context, turns []string, pane string) (Plan, er
 
 // survey checkpoints all that reaching the goals could overwrite, ignored or not.
 func (s *Store) survey(ctx context.Context, goals map[string]goal) (manifest, heads, error) {
+	clearScratch(s.place().work, goals)
 	wanted := map[string]bool{}
 	for name := range goals {
 		wanted[name] = true

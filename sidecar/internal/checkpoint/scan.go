@@ -73,6 +73,8 @@ func (s *Store) scan(ctx context.Context, known func() manifest, judge func(stri
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	// A sidecar runs on one thread at all other times.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.NumCPU()))
 	sc := &scanner{
 		Store: s, git: g, work: strings.TrimSuffix(work, "/") + "/", judge: judge, began: time.Now(),
 		fail: fail, helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), heads: heads{},

@@ -74,7 +74,7 @@ func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	if event.Name != "UserPromptSubmit" {
 		return nil, nil
 	}
-	refusal := h.submitted(event.Prompt, h.pane.BeginTurn(ctx))
+	refusal := h.submitted(event.Prompt, h.pane.BeginTurn(ctx, event.Prompt))
 	if refusal == nil {
 		h.pane.WorkOn(event.PromptID, false)
 		return nil, nil

@@ -2,10 +2,12 @@ package claude
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/berth/berth/launchspec"
@@ -28,45 +30,76 @@ var variableReference = sync.OnceValue(func() *regexp.Regexp { return regexp.Mus
 func (Agent) Needed(s launchspec.Spec, environ launchspec.Environ) []string {
 	spec := s.(launchspec.ClaudeLaunchSpec)
 	folders := ancestors(spec.Dir)
-	var needed []string
-	var settingsEnv launchspec.Environ
-	for _, content := range configurations(spec, environ, folders) {
-		var config configuration
-		// A file that Claude cannot read names nothing; it is for Claude to complain.
-		_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &config)
-		texts := [][]byte{config.Servers, config.APIKeyHelper}
+	all := parse(configurations(spec, environ))
+	needed := keysOf(all)
+	for _, config := range all {
+		needed = append(needed, referredTo(config.Servers)...)
 		for _, folder := range folders {
-			texts = append(texts, config.Projects[folder].Servers)
+			needed = append(needed, referredTo(config.Projects[folder].Servers)...)
 		}
-		for _, match := range variableReference().FindAllSubmatch(bytes.Join(texts, nil), -1) {
-			needed = append(needed, string(match[1]))
-		}
+	}
+	return needed
+}
+
+// Keys implements [agent.Keyed].
+func (Agent) Keys(environ launchspec.Environ, profileArgs []string) []string {
+	spec := launchspec.ClaudeLaunchSpec{Program: launchspec.Program{Dir: "/", ProfileArgs: profileArgs}}
+	paths, inline := spec.Configs()
+	// A relative path is a project's file.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+	own := filepath.Join(string(storeOf(spec, environ)), "settings.json")
+	return keysOf(parse(contentsOf(spec.Dir, append([]string{own}, paths...), inline)))
+}
+
+// keysOf names the variables of the key helper, and of a cloud that the settings turn on.
+func keysOf(all []configuration) (keys []string) {
+	var settingsEnv launchspec.Environ
+	for _, config := range all {
+		keys = append(keys, referredTo(config.APIKeyHelper)...)
 		for name, value := range config.Env {
 			settingsEnv = settingsEnv.With(name, string(bytes.Trim(value, `"`)))
 		}
 	}
-	return append(needed, spec.Kind().Needs(settingsEnv)...)
+	return append(keys, launchspec.Claude{}.Needs(settingsEnv)...)
+}
+
+func referredTo(text []byte) (names []string) {
+	for _, match := range variableReference().FindAllSubmatch(text, -1) {
+		names = append(names, string(match[1]))
+	}
+	return names
+}
+
+func parse(contents [][]byte) []configuration {
+	all := make([]configuration, len(contents))
+	for i, content := range contents {
+		// A file that Claude cannot read names nothing; it is for Claude to complain.
+		_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &all[i])
+	}
+	return all
+}
+
+// ConfigFiles implements [agent.Configured].
+func (Agent) ConfigFiles(dir string, environ launchspec.Environ) []string {
+	paths := []string{filepath.Join(within(dir, cmp.Or(environ.Get("CLAUDE_CONFIG_DIR"), environ.Get("HOME"))), ".claude.json")}
+	for _, folder := range ancestors(dir) {
+		paths = append(paths, filepath.Join(folder, ".mcp.json"))
+	}
+	return paths
 }
 
 // configurations returns the content of Claude's settings and MCP files.
-func configurations(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ, folders []string) [][]byte {
-	configDir := string(storeOf(spec, environ))
-	stateDir := configDir
-	if environ.Get("CLAUDE_CONFIG_DIR") == "" {
-		stateDir = environ.Get("HOME")
-	}
-	paths := []string{
-		filepath.Join(stateDir, ".claude.json"), filepath.Join(configDir, "settings.json"),
-		".claude/settings.json", ".claude/settings.local.json",
-	}
-	for _, folder := range folders {
-		paths = append(paths, filepath.Join(folder, ".mcp.json"))
-	}
+func configurations(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ) [][]byte {
+	paths := append(Agent{}.ConfigFiles(spec.Dir, environ),
+		filepath.Join(string(storeOf(spec, environ)), "settings.json"), ".claude/settings.json", ".claude/settings.local.json")
 	given, inline := spec.Configs()
-	var contents [][]byte
-	for _, path := range append(paths, given...) {
+	return contentsOf(spec.Dir, append(paths, given...), inline)
+}
+
+func contentsOf(dir string, paths, inline []string) (contents [][]byte) {
+	for _, path := range paths {
 		// Reading a pipe, as from <(…), would take its content away from Claude.
-		path = within(spec.Dir, path)
+		path = within(dir, path)
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			content, _ := os.ReadFile(path)
 			contents = append(contents, content)

@@ -27,6 +27,8 @@ func (Agent) Prepare(start wire.Start) (agent.Prepared, error) {
 	if start.Relaunch {
 		spec, warnings = withoutMissingFiles(spec)
 	}
+	spec, unusable := withoutUnusableServices(spec, start.Environ)
+	warnings = append(warnings, unusable...)
 	if asked := spec.Kind().Read(spec.AllArgs()); asked.Chooses && !spec.Conversation.Saved {
 		return agent.Prepared{Spec: spec, Conversation: store.chosen(asked, spec), Warnings: warnings}, nil
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/chat"
@@ -67,24 +65,14 @@ func (s *stream) Exited() {
 	s.locate()
 }
 
-// Deliverable implements [agent.Driver]. In this lane a leading "!" or "/" is
-// text like any other.
-func (*stream) Deliverable(text string) (string, error) {
-	switch {
-	case strings.TrimSpace(strings.ReplaceAll(text, "\uFEFF", "")) == "":
-		return "", errors.New("the text is empty")
-	case !utf8.ValidString(text):
-		return "", errors.New("the text is not valid UTF-8")
-	default:
-		return text, nil
-	}
-}
+// Deliverable implements [agent.Driver].
+func (*stream) Deliverable(text string) (string, error) { return text, chat.CheckPrompt(text) }
 
 // Submit implements [agent.Driver].
 func (s *stream) Submit(ctx context.Context, text string) error {
 	// With hooks on, it is the prompt's hook that begins the turn.
 	if !s.firing() {
-		if err := s.pane.BeginTurn(ctx); err != nil {
+		if err := s.pane.BeginTurn(ctx, text); err != nil {
 			return err
 		}
 	}
@@ -118,7 +106,8 @@ func (s *stream) post(text string) (written <-chan error, err error) {
 func (s *stream) submitted(_ string, refusal error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if refusal != nil && s.turn != nil {
+	// An interrupt cuts the sign-in short, which is then no fault.
+	if refusal != nil && s.turn != nil && !s.turn.stopping {
 		s.turn.refusal = refusal.Error()
 	}
 	return refusal

@@ -112,7 +112,7 @@ func (*streamRig) WorkOn(string, bool) {}
 
 func (*streamRig) BeforeTool() {}
 
-func (r *streamRig) BeginTurn(context.Context) error { return r.refusal }
+func (r *streamRig) BeginTurn(context.Context, string) error { return r.refusal }
 
 func (r *streamRig) must(err error) {
 	r.t.Helper()

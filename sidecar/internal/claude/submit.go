@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 const (
@@ -47,6 +48,7 @@ func (d *delivery) end(err error) {
 
 // Submit implements [agent.Driver].
 func (t *tui) Submit(ctx context.Context, text string) error {
+	t.pane.AwaitTools(ctx) // With hooks off, nothing else does.
 	if err := t.clearBox(ctx); err != nil {
 		return err
 	}
@@ -140,6 +142,9 @@ func (t *tui) submitted(prompt string, refusal error) error {
 		t.delivered = ""
 	case refusal == nil && prompt != d.text:
 		refusal = fmt.Errorf("the agent's input box changed the text at %q, so it was not sent", firstDifference(d.text, prompt))
+		if !t.inTurn { // The pane has begun a turn, of which no report will tell the end.
+			t.pane.EndTurn(wire.Turn{Outcome: wire.Failed, Answer: refusal.Error()})
+		}
 	}
 	if refusal == nil && !t.inTurn {
 		t.beginTurn()

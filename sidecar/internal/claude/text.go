@@ -1,11 +1,11 @@
 package claude
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/berth/berth/sidecar/internal/agent"
 )
 
 const (
@@ -18,27 +18,9 @@ const (
 // Deliverable implements [agent.Driver]. Claude drops the white space at the
 // end of any prompt.
 func (*tui) Deliverable(text string) (string, error) {
+	box := agent.InputBox{Longest: longestPrompt, Commands: "!/", Exits: []string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}}
 	text = strings.TrimRightFunc(text, unicode.IsSpace)
-	trimmed := strings.TrimSpace(text)
-	switch {
-	case trimmed == "":
-		return "", errors.New("the text is empty")
-	case len(text) > longestPrompt:
-		return "", fmt.Errorf("the text has %d bytes and the limit is %d; put it in a file, and name the file", len(text), longestPrompt)
-	case trimmed[0] == '!' || trimmed[0] == '/':
-		return "", fmt.Errorf("the agent would run a text that starts with %q as a command; start it otherwise, or type it with \"berth send\"", trimmed[:1])
-	case slices.Contains([]string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}, trimmed):
-		return "", fmt.Errorf("the agent would take %q as the command to exit", trimmed)
-	}
-	for number, line := range strings.Split(text, "\n") {
-		if strings.Contains(line, "\t") {
-			return "", fmt.Errorf("line %d has a tab, which the agent's input box would turn into spaces", number+1)
-		}
-		if i := strings.IndexFunc(line, unicode.IsControl); i >= 0 {
-			return "", fmt.Errorf("line %d has the control character %U, which cannot be typed as text", number+1, []rune(line[i:])[0])
-		}
-	}
-	return text, nil
+	return text, box.Takes(text)
 }
 
 // pastes returns the input that puts exactly the text in Claude's box. Claude

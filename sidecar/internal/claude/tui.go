@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
-	"github.com/berth/berth/sidecar/internal/keys"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -44,11 +43,11 @@ type tui struct {
 	erased time.Time
 }
 
-// Drive implements [agent.Agent].
-func (Agent) Drive(pane agent.Pane, terminal agent.Terminal) agent.Driver {
-	t := &tui{terminal: terminal}
-	t.hooks = &hooks{pane: pane, submitted: t.submitted, stopped: t.stopped}
-	return t
+// Drive implements [agent.TerminalLane].
+func (Agent) Drive(run agent.Run) (agent.Driver, error) {
+	t := &tui{terminal: run.Terminal}
+	t.hooks = &hooks{pane: run.Pane, submitted: t.submitted, stopped: t.stopped}
+	return t, nil
 }
 
 // Hook implements [agent.Driver]. Claude starts no turn before the hook that
@@ -168,15 +167,8 @@ func (t *tui) lastReport() (agent.Report, time.Time) {
 // Interrupt implements [agent.Driver].
 func (t *tui) Interrupt(ctx context.Context) error { return t.press(ctx, "Escape") }
 
-func (t *tui) press(ctx context.Context, key string) error {
-	var modes screen.Modes
-	t.terminal.Read(func(s *screen.Screen) { modes = s.Modes() })
-	return t.terminal.Type(ctx, keys.Encode(key, modes))
-}
+func (t *tui) press(ctx context.Context, key string) error { return agent.Press(ctx, t.terminal, key) }
 
-// sees reports whether the screen comes to hold within that time.
 func (t *tui) sees(ctx context.Context, patience time.Duration, holds func(*screen.Screen) bool) bool {
-	ctx, stop := context.WithTimeout(ctx, patience)
-	defer stop()
-	return t.terminal.Await(ctx, holds) == nil
+	return agent.Sees(ctx, t.terminal, patience, holds)
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"sync/atomic"
 	"time"
@@ -20,9 +21,12 @@ const stallLimit = time.Second
 type client struct {
 	console *Console
 	conn    *wire.Conn
-	inside  string
-	size    wire.Size
-	frame   []byte
+	// terminal, if set, takes the output in place of conn.
+	terminal *terminal
+	inside   string
+	seat     wire.Seat
+	size     wire.Size
+	frame    []byte
 	// suspended is set from Ctrl-Z until fg.
 	suspended bool
 	// behind is set while a stalled client catches up. It misses output, and
@@ -38,57 +42,82 @@ type client struct {
 // following reports whether the client is taking output.
 func (cl *client) following() bool { return !cl.suspended && !cl.behind }
 
+// A sink is the client's connection, or its terminal.
+type sink interface {
+	io.Writer
+	SetWriteDeadline(time.Time) error
+}
+
 // write sends a frame. A slow terminal holds the program up here, as it would
 // without berth.
 func (cl *client) write(tag wire.Tag, payload []byte) {
 	switch {
-	case tag == wire.Output && (!cl.following() || len(payload) == 0):
+	case tag == wire.Output:
+		if cl.following() && len(payload) > 0 {
+			cl.output(payload)
+		}
 	case cl.behind:
 		cl.overdue = wire.AppendFrame(cl.overdue, tag, payload)
 	default:
-		cl.frame = wire.AppendFrame(cl.frame[:0], tag, payload)
-		cl.send(cl.frame)
-		if cap(cl.frame) > 64<<10 {
-			cl.frame = nil // A snapshot is too large to keep room for.
-		}
+		cl.send(cl.conn, wire.AppendFrame(nil, tag, payload))
 	}
 }
 
-func (cl *client) send(frames []byte) {
+func (cl *client) output(payload []byte) {
+	// It is never taken up again: output could then overtake that in the socket.
+	if cl.terminal != nil && !cl.terminal.lent() {
+		cl.terminal.close()
+		cl.terminal = nil
+	}
+	if cl.terminal != nil {
+		cl.send(cl.terminal, payload)
+		return
+	}
+	cl.frame = wire.AppendFrame(cl.frame[:0], wire.Output, payload)
+	cl.send(cl.conn, cl.frame)
+	if cap(cl.frame) > 64<<10 {
+		cl.frame = nil // A snapshot is too large to keep room for.
+	}
+}
+
+func (cl *client) send(to sink, data []byte) {
 	const looks = 4
 	for idle := 0; idle < looks; idle++ {
 		before := cl.progress.Load()
-		_ = cl.conn.SetWriteDeadline(time.Now().Add(stallLimit / looks))
-		n, err := cl.conn.Write(frames)
+		_ = to.SetWriteDeadline(time.Now().Add(stallLimit / looks))
+		n, err := to.Write(data)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return // The client's reader notices any other error.
 		}
-		if frames = frames[n:]; n > 0 || cl.progress.Load() != before {
+		if data = data[n:]; n > 0 || cl.progress.Load() != before {
 			idle = -1
 		}
 	}
 	cl.behind = true
-	go cl.catchUp(bytes.Clone(frames))
+	go cl.catchUp(to, bytes.Clone(data))
 }
 
-// catchUp finishes the frame at which the client stalled, whenever it reads
+// catchUp finishes the write at which the client stalled, whenever it reads
 // again, and then redraws its terminal.
-func (cl *client) catchUp(rest []byte) {
-	_ = cl.conn.SetWriteDeadline(time.Time{})
-	if _, err := cl.conn.Write(rest); err != nil {
+func (cl *client) catchUp(to sink, rest []byte) {
+	_ = to.SetWriteDeadline(time.Time{})
+	if _, err := to.Write(rest); err != nil {
 		return
 	}
 	c := cl.console
 	c.out.Lock()
 	defer c.out.Unlock()
-	frames := wire.AppendFrame(nil, wire.Output, c.draw((*screen.Screen).Repaint))
+	redraw := c.draw((*screen.Screen).Repaint)
 	if len(cl.overdue) > 0 {
 		// Every frame but output gives the terminal back to the shell.
-		frames = wire.AppendFrame(frames, wire.Output, c.draw((*screen.Screen).Release))
-		frames = append(frames, cl.overdue...)
+		redraw = append(redraw, c.draw((*screen.Screen).Release)...)
 	}
-	cl.behind, cl.overdue = false, nil
-	cl.send(frames)
+	cl.behind = false
+	if cl.output(redraw); !cl.behind && len(cl.overdue) > 0 {
+		overdue := cl.overdue
+		cl.overdue = nil
+		cl.send(cl.conn, overdue)
+	}
 }
 
 // release gives the terminal back to the person's shell, and says why.

@@ -19,7 +19,11 @@ const (
 
 // Serve attaches the client on conn, and returns when it has gone.
 func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
-	cl := &client{console: c, conn: conn, inside: request.Inside, size: request.Size}
+	borrowed := borrow(conn.Conn, request.Offer)
+	if borrowed != nil {
+		defer borrowed.close()
+	}
+	cl := &client{console: c, conn: conn, terminal: borrowed, inside: request.Inside, seat: request.Seat, size: request.Size}
 	if !c.join(cl) {
 		return
 	}
@@ -43,6 +47,9 @@ func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
 		tag, payload, err := conn.ReadFrame()
 		if err != nil {
 			return
+		}
+		if borrowed != nil {
+			borrowed.vouch()
 		}
 		var size wire.Size
 		switch tag {
@@ -141,12 +148,21 @@ func (c *Console) leader() *client {
 
 func (c *Console) count() {
 	var shownIn []string
+	var seats, left []wire.Seat
 	for _, cl := range c.clients {
+		switch seat := cl.seat; {
+		case seat.Pane == "":
+		case cl.suspended:
+			seat.Suspended = true
+			left = append(left, seat)
+		default:
+			seats = append(seats, seat)
+		}
 		if cl.inside != "" {
 			shownIn = append(shownIn, cl.inside)
 		}
 	}
-	c.owner.Clients(len(c.clients), shownIn)
+	c.owner.Clients(len(c.clients), shownIn, append(seats, left...))
 }
 
 func (c *Console) wake() {
@@ -167,6 +183,7 @@ func (c *Console) resume(cl *client, size wire.Size) {
 		c.resize(size)
 		cl.write(wire.Output, c.draw(redraw))
 		c.promote(cl)
+		c.count()
 	}
 }
 
@@ -185,6 +202,7 @@ func (c *Console) Suspend() {
 	}
 	cl.release(wire.Suspended, nil)
 	cl.suspended = true
+	c.count()
 }
 
 // Switch sends the client last typed in, or every client, to another pane.

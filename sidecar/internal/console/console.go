@@ -23,9 +23,9 @@ const (
 
 // An Owner hears what happens on a console. It must not call back into it.
 type Owner interface {
-	// Clients is called when a client comes or goes. shownIn names the panes
-	// that clients run in.
-	Clients(count int, shownIn []string)
+	// Clients is called when a client comes, goes, stops or runs again. shownIn
+	// names the panes that clients run in, and seats the tmux panes.
+	Clients(count int, shownIn []string, seats []wire.Seat)
 	// Continue is called when a suspended program should run again.
 	Continue()
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/sidecar/internal/direct"
 )
 
 const (
@@ -93,8 +95,8 @@ func (in *input) put(p []byte) {
 	_, in.line = lineLengths(in.line, p)
 	if in.moved == nil {
 		control(in.master, func(fd int) {
-			n, _ := unix.Write(fd, p)
-			p = p[max(n, 0):]
+			n, _ := direct.Write(fd, p)
+			p = p[n:]
 		})
 	}
 	in.queue = append(in.queue, p...)

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/direct"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -67,13 +68,13 @@ func (s *Session) Relay() {
 		case <-time.After(clientPatience):
 		}
 	}
-	buf := make([]byte, 32<<10)
+	master, buf := direct.Of(s.master), make([]byte, 32<<10)
 	for late := 0; late < lastOutputLimit; {
 		ended := s.ended.Load()
 		if ended {
 			_ = s.master.SetReadDeadline(time.Now().Add(lastOutputPause))
 		}
-		n, err := s.master.Read(buf)
+		n, err := master.Read(buf)
 		if err != nil {
 			return
 		}

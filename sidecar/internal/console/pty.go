@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -38,7 +39,7 @@ func openPTY(size wire.Size) (master, tty *os.File, err error) {
 
 // control runs do with the file's descriptor, unless the file is closed.
 // File.Fd would put it back in blocking mode.
-func control(file *os.File, do func(fd int)) {
+func control(file syscall.Conn, do func(fd int)) {
 	if raw, err := file.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { do(int(fd)) })
 	}

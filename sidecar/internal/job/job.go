@@ -14,11 +14,15 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 )
+
+// ErrLeaderGone occurs when a leader has ended before it was told its program.
+var ErrLeaderGone = errors.New("its leader has ended")
 
 // A Program is what a job runs.
 type Program struct {
@@ -32,8 +36,10 @@ type Program struct {
 	// HangUp adds SIGHUP to the SIGTERM that asks the program to end, for
 	// shells, which ignore the latter.
 	HangUp bool
-	// Piped is set by Start when the standard files are not the terminal.
-	Piped bool
+	// Terminal is the path of the program's terminal. Piped is set when its
+	// standard files are others. Start sets both.
+	Terminal string
+	Piped    bool
 }
 
 // An order goes from the sidecar to the leader, after the Program.
@@ -49,24 +55,28 @@ type report struct {
 	Error     string `json:",omitempty"`
 	Suspended bool   `json:",omitempty"`
 	ExitCode  *int   `json:",omitempty"`
+	Killed    bool   `json:",omitempty"`
 }
 
-// A Job is a running program.
+// A Job is a leader, and once it is started a running program.
 type Job struct {
 	// PID is the program's process id.
 	PID int
 
+	piped   bool
 	mark    string
 	leader  *exec.Cmd
 	orders  *os.File
 	reports *os.File
 	decoder *json.Decoder
+	asked   atomic.Bool
+	killed  bool
 }
 
-// Start runs the program on the terminal tty, which is also its standard input,
-// output and error unless those three are given. binary is berth itself.
-func Start(binary string, program Program, tty *os.File, stdio ...*os.File) (*Job, error) {
-	program.Piped = len(stdio) > 0
+// New boots a leader, which waits for [Job.Start] and exits with this process.
+// binary is berth itself. stdio is the program's standard input, output and
+// error, if those are not to be its terminal.
+func New(binary string, stdio ...*os.File) (*Job, error) {
 	ordersIn, orders, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -76,45 +86,52 @@ func Start(binary string, program Program, tty *os.File, stdio ...*os.File) (*Jo
 		return nil, errors.Join(err, ordersIn.Close(), orders.Close())
 	}
 	leader := exec.Command(binary, home.Internal, "leader")
-	leader.Env = []string{"GOMAXPROCS=1"}
-	leader.Stdin, leader.Stdout, leader.Stderr = tty, tty, tty
+	leader.Env, leader.Stderr = []string{"GOMAXPROCS=1"}, os.Stderr
 	leader.ExtraFiles = append([]*os.File{ordersIn, reportsOut}, stdio...)
-	leader.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	leader.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = leader.Start()
 	ordersIn.Close()
 	reportsOut.Close()
 	if err != nil {
 		return nil, errors.Join(err, orders.Close(), reports.Close())
 	}
+	return &Job{piped: len(stdio) > 0, leader: leader, orders: orders, reports: reports, decoder: json.NewDecoder(reports)}, nil
+}
 
-	job := &Job{mark: program.Mark, leader: leader, orders: orders, reports: reports, decoder: json.NewDecoder(reports)}
+// Start runs the program on the terminal tty. If it fails, the leader is gone.
+func (j *Job) Start(program Program, tty *os.File) (err error) {
+	program.Terminal, program.Piped = tty.Name(), j.piped
 	var first report
-	if err = json.NewEncoder(orders).Encode(program); err == nil {
-		err = job.decoder.Decode(&first)
+	if json.NewEncoder(j.orders).Encode(program) != nil {
+		err = ErrLeaderGone
+	} else if err = j.decoder.Decode(&first); err != nil {
+		Sweep(program.Mark) // It may have started the program.
 	}
 	if first.Error != "" {
 		err = errors.New(first.Error)
 	}
 	if err != nil {
-		job.reap()
-		return nil, fmt.Errorf("cannot run %s: %w", program.Path, err)
+		j.Discard()
+		return fmt.Errorf("cannot run %s: %w", program.Path, err)
 	}
-	job.PID = first.PID
-	return job, nil
+	j.PID, j.mark = first.PID, program.Mark
+	return nil
 }
 
 // Wait returns the program's exit code, as a shell reports it, once all of
 // its processes are gone. It calls suspended each time the program stops.
 func (j *Job) Wait(suspended func()) int {
-	defer j.reap()
+	defer j.Discard()
 	for {
 		var r report
 		switch err := j.decoder.Decode(&r); {
 		case err != nil:
 			// Somebody killed the leader, so its clean-up falls to us.
 			Sweep(j.mark)
+			j.killed = true
 			return 128 + int(syscall.SIGKILL)
 		case r.ExitCode != nil:
+			j.killed = r.Killed
 			return *r.ExitCode
 		case r.Suspended:
 			suspended()
@@ -134,12 +151,22 @@ func (j *Job) Busy() bool {
 }
 
 // End asks the program to exit, and kills it if it does not.
-func (j *Job) End() { j.send(order{End: true}) }
+func (j *Job) End() {
+	j.asked.Store(true)
+	j.send(order{End: true})
+}
+
+// Asked reports whether [Job.End] was called.
+func (j *Job) Asked() bool { return j.asked.Load() }
+
+// Killed reports, after [Job.Wait], whether the program or its leader died of a signal.
+func (j *Job) Killed() bool { return j.killed }
 
 // send has no error to return: a leader that takes no order has ended.
 func (j *Job) send(o order) { _ = json.NewEncoder(j.orders).Encode(o) }
 
-func (j *Job) reap() {
+// Discard ends a leader that runs no program.
+func (j *Job) Discard() {
 	j.orders.Close()
 	_ = j.leader.Wait()
 	j.reports.Close()

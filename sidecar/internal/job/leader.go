@@ -3,52 +3,53 @@ package job
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-// endGrace is how long a program has to save its work after SIGTERM.
-const endGrace = 3 * time.Second
+const (
+	// endGrace is how long a program has to save its work after SIGTERM.
+	endGrace = 3 * time.Second
+	// followTime is how long its children have to follow it unasked.
+	followTime = 20 * time.Millisecond
+)
 
-// Lead is the leader's process. Its standard files are the terminal, and the
-// next two are the pipes from and to the sidecar. Three more are a piped
-// program's standard files.
+// Lead is the leader's process. After its standard files come the pipes from
+// and to the sidecar. Three more are a piped program's standard files.
 func Lead() error {
 	syscall.CloseOnExec(3)
 	syscall.CloseOnExec(4)
 	orders, reports := json.NewDecoder(os.NewFile(3, "orders")), json.NewEncoder(os.NewFile(4, "reports"))
-	adoptOrphans()
+	adopts := adoptOrphans()
 
 	var program Program
-	if err := orders.Decode(&program); err != nil {
-		return err
+	if orders.Decode(&program) != nil {
+		return nil // The sidecar had no use for us.
 	}
-	stdio := []uintptr{0, 1, 2}
-	if program.Piped {
-		stdio = []uintptr{5, 6, 7}
-		for _, fd := range stdio {
-			syscall.CloseOnExec(int(fd))
-		}
-	}
-	syscall.Umask(program.Umask)
-	pid, err := syscall.ForkExec(program.Path, program.Argv, &syscall.ProcAttr{
-		Dir:   program.Dir,
-		Env:   program.Env,
-		Files: stdio,
-		Sys:   &syscall.SysProcAttr{Foreground: true},
-	})
+	pid, err := fork(program)
+	// A dead sidecar is no error: it shows as the end of orders.
 	if err != nil {
-		return reports.Encode(report{Error: err.Error()})
+		_ = reports.Encode(report{Error: err.Error()})
+		return nil
 	}
-	// From here on a dead sidecar is no error: it shows as the end of orders.
 	_ = reports.Encode(report{PID: pid})
 	// The terminal hangs up when the sidecar dies, and the job is then ours to end.
 	signal.Ignore(syscall.SIGHUP)
 
 	changes, commands := make(chan syscall.WaitStatus), make(chan order)
-	go reapChildren(pid, changes)
+	// A leader that adopts every orphan, and has no child left, is all that remains of the job.
+	alone := make(chan struct{})
+	go func() {
+		if reapChildren(pid, changes); adopts {
+			close(alone)
+		}
+	}()
 	go func() {
 		for o := (order{}); orders.Decode(&o) == nil; o = (order{}) {
 			commands <- o
@@ -78,14 +79,44 @@ func Lead() error {
 				_ = reports.Encode(report{Suspended: true})
 				continue
 			}
-			sweep(program.Mark, os.Getpid())
-			_ = reports.Encode(report{ExitCode: new(exitCode(status))})
+			select {
+			case <-alone: // A sweep reads every process of the machine.
+			case <-time.After(followTime):
+				sweep(program.Mark, os.Getpid())
+			}
+			_ = reports.Encode(report{ExitCode: new(exitCode(status)), Killed: status.Signaled()})
 			return nil
 		}
 	}
 }
 
+// fork makes the program's terminal ours, and starts the program in its foreground.
+func fork(program Program) (pid int, err error) {
+	tty, err := syscall.Open(program.Terminal, syscall.O_RDWR|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0)
+	if err == nil {
+		err = unix.IoctlSetInt(tty, unix.TIOCSCTTY, 0)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", program.Terminal, err)
+	}
+	stdio := slices.Repeat([]uintptr{uintptr(tty)}, 3)
+	if program.Piped {
+		stdio = []uintptr{5, 6, 7}
+		for _, fd := range stdio {
+			syscall.CloseOnExec(int(fd))
+		}
+	}
+	syscall.Umask(program.Umask)
+	return syscall.ForkExec(program.Path, program.Argv, &syscall.ProcAttr{
+		Dir:   program.Dir,
+		Env:   program.Env,
+		Files: stdio,
+		Sys:   &syscall.SysProcAttr{Foreground: true, Ctty: tty},
+	})
+}
+
 // reapChildren waits for every child, adopted ones too, and reports the program.
+// It returns when there is none left.
 func reapChildren(program int, changes chan<- syscall.WaitStatus) {
 	for {
 		var status syscall.WaitStatus

@@ -9,7 +9,7 @@ import (
 
 // adoptOrphans does nothing: macOS has no subreapers, and an orphan is found
 // by its mark alone.
-func adoptOrphans() {}
+func adoptOrphans() bool { return false }
 
 func processes() []process {
 	const zombie = 5

@@ -9,8 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// adoptOrphans keeps a process that left its parent among our descendants.
-func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// adoptOrphans keeps a process that left its parent among our descendants, and
+// reports whether it can.
+func adoptOrphans() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
 
 func processes() []process {
 	entries, _ := os.ReadDir("/proc")

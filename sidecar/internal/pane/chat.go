@@ -6,11 +6,15 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/console"
@@ -18,14 +22,28 @@ import (
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
+const (
+	// quitPatience is how long an ACP agent has to exit at the end of its input.
+	quitPatience = time.Second
+	// lastLogged is how many lines of its log are shown if it fails.
+	lastLogged = 10
+	notSent    = "not sent: "
+)
+
 // A chatLane is an agent on pipes, and the view that takes its place on the
 // pane's terminal. To the console the view is a program like any other, so
 // attaching, capture and Ctrl-Z need nothing of their own.
 type chatLane struct {
-	run   *run
+	*run
 	view  *chat.View
 	tty   *os.File
 	stdin *os.File
+	// acp is set in the ACP lane, whose agents log to standard error, and may
+	// outlast their input. logged is the last lines of that log.
+	acp    bool
+	logged []string
+	// verdict is the exit code of an agent that the lane has ended.
+	verdict atomic.Pointer[int]
 	// typed is the person's prompts, which wait here for their turn. more
 	// holds a token when one was added.
 	mu    sync.Mutex
@@ -37,9 +55,10 @@ type chatLane struct {
 	notes sync.WaitGroup
 }
 
-// spawnChat starts an agent in the chat lane, and gives it its first prompt.
-func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start, prompt string) (err error) {
-	p, lane := r.pane, &chatLane{run: r, more: make(chan struct{}, 1)}
+// spawnChat starts an agent in the chat lane or the ACP lane, and gives it its
+// first prompt.
+func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start, plan launchspec.Plan, launch launchspec.Launch) (err error) {
+	p, lane := r.pane, &chatLane{run: r, acp: plan.Lane == launchspec.LaneACP, more: make(chan struct{}, 1)}
 	made := make(chan struct{})
 	defer close(made)
 	r.session, err = p.console.Open(console.Options{ClientComing: request.ClientComing, Resized: func() {
@@ -61,7 +80,7 @@ func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start
 	ours[2], theirs[2], failed[4] = os.Pipe()
 	defer closeAll(theirs[:]...)
 	if err = errors.Join(failed[:]...); err == nil {
-		r.job, err = job.Start(p.binary, program, r.session.TTY, theirs[:]...)
+		err = r.startJob(program, theirs[:]...)
 	}
 	if err != nil {
 		closeAll(lane.tty, ours[0], ours[1], ours[2])
@@ -74,9 +93,19 @@ func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start
 	context.AfterFunc(lane.life, func() { closeAll(ours[:]...) })
 	lane.stdin = ours[0]
 	lane.view = chat.New(lane.tty, size.Cols, size.Rows, request.Environ.Get("NO_COLOR") == "", lane)
-	r.chat, r.driver = lane, cli.Chat(r, lane.view, ours[0], ours[1])
-	if prompt != "" {
-		lane.Submit(prompt)
+	if r.chat = lane; lane.acp {
+		if cli.Tested() == "" {
+			r.tools.patience = min(r.tools.patience, sessionServerPatience)
+		}
+		plan.Conversation = p.journal.current().Conversation
+		r.driver = cli.(agent.ACPLane).Converse(agent.Link{
+			Plan: plan, Session: launch.Session, Pane: lane, View: lane.view, Stdin: ours[0], Stdout: ours[1], Ledgers: LedgerRoot(p.home),
+		})
+	} else {
+		r.driver = cli.(agent.ChatLane).Chat(r, lane.view, ours[0], ours[1])
+	}
+	if launch.Prompt != "" {
+		lane.Submit(launch.Prompt)
 	}
 	go lane.readKeys()
 	go lane.deliver()
@@ -108,21 +137,26 @@ func (l *chatLane) showErrors(stderr io.Reader) {
 		if err != nil {
 			return
 		}
-		l.view.Note(string(line))
+		if l.acp {
+			l.logged = append(l.logged[max(len(l.logged)+1-lastLogged, 0):], string(line))
+		} else {
+			l.view.Note(string(line))
+		}
 	}
 }
 
 // deliver submits the person's prompts. Unlike a script's, they also wait out
 // a question, since the person is there to answer it.
 func (l *chatLane) deliver() {
-	p := l.run.pane
+	p := l.pane
 	for {
 		if _, err := p.journal.await(l.life, func(s wire.Status) bool { return s.State == wire.Idle }); err != nil {
 			return
 		}
 		if text, ok := l.next(); ok {
-			if _, _, err := p.deliver(l.life, text); err != nil {
-				l.view.Note("not sent: " + err.Error())
+			if _, _, err := p.deliver(l.life, text); err != nil && !errors.As(err, new(shownError)) {
+				l.view.Note(notSent + err.Error())
+				l.recall()
 			}
 			continue
 		}
@@ -152,12 +186,23 @@ func (l *chatLane) recall() {
 }
 
 func (l *chatLane) redraw() {
-	size := l.run.pane.console.Size()
+	size := l.pane.console.Size()
 	l.view.Resize(size.Cols, size.Rows)
+}
+
+// endWith ends the agent, whose exit code then says nothing.
+func (l *chatLane) endWith(exitCode int) {
+	l.verdict.CompareAndSwap(nil, &exitCode)
+	l.job.End()
 }
 
 func (l *chatLane) close() {
 	l.notes.Wait()
+	if verdict := l.verdict.Load(); verdict != nil {
+		l.exitCode = *verdict
+	} else if l.exitCode != 0 && l.exitCode != 128+int(syscall.SIGTERM) {
+		l.view.Note(strings.Join(l.logged, "\n"))
+	}
 	l.view.Close()
 	l.end()
 	l.tty.Close()
@@ -175,16 +220,20 @@ func (l *chatLane) Submit(text string) {
 }
 
 // Answer implements [chat.Actions]. It fails only if the question has gone.
-func (l *chatLane) Answer(allow bool) { _ = l.run.driver.Answer(l.life, allow) }
+func (l *chatLane) Answer(allow bool) { _ = l.driver.Answer(l.life, allow) }
 
 // Interrupt implements [chat.Actions].
 func (l *chatLane) Interrupt() {
 	l.recall()
-	_ = l.run.driver.Interrupt(l.life)
+	_ = l.driver.Interrupt(l.life)
 }
 
 // Suspend implements [chat.Actions].
-func (l *chatLane) Suspend() { l.run.job.Suspend() }
+func (l *chatLane) Suspend() { l.job.Suspend() }
 
-// Quit implements [chat.Actions]. The end of its input makes an agent exit.
-func (l *chatLane) Quit() { l.stdin.Close() }
+// Quit implements [chat.Actions]. The end of its input makes most agents exit.
+func (l *chatLane) Quit() {
+	if l.stdin.Close(); l.acp {
+		time.AfterFunc(quitPatience, func() { l.endWith(0) })
+	}
+}

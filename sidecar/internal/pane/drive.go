@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -37,23 +38,37 @@ func (p *pane) prompt(ctx context.Context, request wire.Prompt) (result wire.Pro
 	if err != nil {
 		return result, err
 	}
+	if request.Again != nil {
+		request.Text = request.Again.Text
+	}
 	text, err := r.driver.Deliverable(request.Text)
 	if err != nil {
 		return result, err
 	}
+	e, done, err := p.errands.take(ctx, request)
+	if err != nil {
+		return result, err
+	}
+	defer done()
 	if request.Timeout > 0 {
 		var stop context.CancelFunc
 		ctx, stop = context.WithTimeoutCause(ctx, request.Timeout, errTimedOut)
 		defer stop()
 	}
-	turn, before, err := p.deliver(ctx, text)
+	if e.turn == nil {
+		e.turn, e.before, e.err = p.deliver(ctx, text)
+	}
+	err = e.err
 	if result.Delivered = err == nil; result.Delivered && request.Wait {
-		_, err = p.journal.follow(ctx, before, func(s wire.Status) bool {
-			return s.State == wire.Idle && len(turn) > 0 || s.State == wire.Blocked && request.UntilBlocked
-		})
-		if len(turn) > 0 {
-			result.Turn, err = new(<-turn), nil
+		if e.end == nil {
+			_, err = p.journal.follow(ctx, e.before, func(s wire.Status) bool {
+				return s.State == wire.Idle && len(e.turn) > 0 || s.State == wire.Blocked && request.UntilBlocked
+			})
 		}
+		if len(e.turn) > 0 {
+			e.end, err = new(<-e.turn), nil
+		}
+		result.Turn = e.end
 	}
 	if result.TimedOut = errors.Is(err, errTimedOut); result.TimedOut {
 		err = nil
@@ -93,8 +108,24 @@ func (p *pane) deliver(ctx context.Context, text string) (turn <-chan wire.Turn,
 			// Half a prompt is worse than a late one, so only the pane's end stops this.
 			return r.driver.Submit(p.life, text)
 		})
+		if admitter, ok := r.driver.(agent.Admitter); ok && turn != nil && err == nil {
+			err = admitter.Admitted()
+		}
 	}
 	return turn, before, err
+}
+
+// deliverFirst submits the command line's prompt. It waits out the dialogs that
+// an agent opens with.
+func (r *run) deliverFirst(text string) {
+	p := r.pane
+	_, err := p.journal.await(r.life, func(s wire.Status) bool { return s.State == wire.Idle })
+	if err == nil {
+		_, _, err = p.deliver(r.life, text)
+	}
+	if err != nil && r.life.Err() == nil {
+		p.log.Warn("sidecar.prompt_undelivered", "reason", err)
+	}
 }
 
 // awaitIdle waits while the agent is starting or working.
@@ -112,7 +143,7 @@ func (p *pane) awaitIdle(ctx context.Context) error {
 	case status.State == wire.Blocked:
 		return fmt.Errorf(`the agent is blocked on %q; attach, or run "berth answer %s allow|deny"`, status.Question, p.id)
 	case status.State == wire.Exited:
-		return errExited
+		return whyExited(status)
 	default:
 		return nil
 	}
@@ -122,6 +153,9 @@ func (p *pane) answer(ctx context.Context, request wire.Answer) (wire.Status, er
 	return p.react(ctx, func(r *run, status wire.Status) (func(wire.Status) bool, error) {
 		if status.State != wire.Blocked {
 			return nil, fmt.Errorf("the agent is %s, and asks nothing", status.State)
+		}
+		if err := request.Fits(status); err != nil {
+			return nil, err
 		}
 		movedOn := func(s wire.Status) bool { return s.State != wire.Blocked || s.Question != status.Question }
 		return movedOn, r.driver.Answer(ctx, request.Allow)

@@ -76,6 +76,9 @@ func (p *pane) prove(r *run) (wire.Status, error) {
 		return status, nil
 	}
 	<-r.gone
+	if fault := p.journal.current().Fault; fault != "" {
+		return status, errors.New(fault)
+	}
 	lines := strings.Split(strings.TrimSpace(p.console.Capture(0, false)), "\n")
 	return status, errors.New(strings.TrimSpace(fmt.Sprintf("the agent exited with code %d as it started: %s", r.exitCode, lines[len(lines)-1])))
 }

@@ -95,7 +95,14 @@ func statusPath(h home.Home, pane string) string {
 	return filepath.Join(h.PaneDir(pane), "status.json")
 }
 
+// save writes a status, unless the exit has been written.
 func (p *pane) save(status wire.Status) {
+	p.saving.Lock()
+	defer p.saving.Unlock()
+	if p.savedExit {
+		return
+	}
+	p.savedExit = status.State == wire.Exited
 	content, err := json.Marshal(savedStatus{wire.Version, status.Storable()})
 	if err == nil {
 		err = renameio.WriteFile(statusPath(p.home, p.id), content, 0o600, renameio.WithTempDir(p.home.PaneDir(p.id)))
@@ -113,5 +120,9 @@ func LastStatus(h home.Home, pane string) (wire.Status, bool) {
 	return saved.Status, ok
 }
 
-// ForgetStatus removes what an earlier sidecar of the pane saved.
-func ForgetStatus(h home.Home, pane string) { _ = os.Remove(statusPath(h, pane)) }
+// ClearFor makes a pane's folder ready for a new sidecar, without what an
+// earlier one saved.
+func ClearFor(h home.Home, pane string) error {
+	_ = os.Remove(statusPath(h, pane))
+	return os.MkdirAll(h.PaneDir(pane), 0o700)
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/console"
+	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -22,6 +24,8 @@ const (
 	// specPatience is how long a sidecar without a program waits for a spec.
 	// The supervisor may have died before it could send one.
 	specPatience = time.Minute
+	// watcherPatience is how long an exit waits for the supervisor to begin watching.
+	watcherPatience = 10 * time.Second
 	// exitVacant is the exit code of a pane that ends without a program.
 	exitVacant = 1
 	// lastLines is how much history is handed over with the last screen.
@@ -42,16 +46,25 @@ type pane struct {
 	// prompts holds a token while a prompt is being delivered. The others wait
 	// for it in the order in which they came.
 	prompts chan struct{}
+	errands errands
 
 	// life ends with the pane's last program.
 	life context.Context
 	end  context.CancelCauseFunc
+	// unwatched ends when a supervisor first watches or stops the pane.
+	unwatched context.Context
+	watched   context.CancelFunc
 
 	// launching is held while a program is being started, halted or stopped.
 	launching sync.Mutex
-	// It guards launches, and vacancy, which ends a pane that has no program.
+	// It guards launches; booted, a leader that has no program yet; and
+	// vacancy, which ends a pane that has none.
 	launches int
+	booted   *job.Job
 	vacancy  *time.Timer
+
+	saving    sync.Mutex
+	savedExit bool
 
 	mu sync.Mutex
 	// run is nil before the first program and between two; ready is open then.
@@ -62,7 +75,8 @@ type pane struct {
 	environment *wire.Environment
 }
 
-// Run is the sidecar of a pane. It returns when the pane's program has exited.
+// Run is the sidecar of a pane, or with "" a spare one. It returns when the
+// pane's program has exited.
 func Run(h home.Home, id string) error {
 	listener, err := home.Listener()
 	if err != nil {
@@ -72,16 +86,27 @@ func Run(h home.Home, id string) error {
 	if err != nil {
 		return err
 	}
+	// Its boot goes on beside the rest of ours. Should it fail, a launch says why.
+	booted, _ := job.New(binary)
+	if id == "" {
+		if id = awaitPane(listener); id == "" {
+			return nil
+		}
+	}
+	// With a second thread free to run, each key would wake that one too.
+	runtime.GOMAXPROCS(1)
 	p := &pane{
-		home: h, id: id, binary: binary,
+		home: h, id: id, binary: binary, booted: booted,
 		log:     h.Logger("sidecar").With("pane", id),
 		journal: newJournal(),
 		claim:   claim{home: h, pane: id},
 		prompts: make(chan struct{}, 1),
+		errands: errands{whole: time.Now()},
 		ready:   make(chan struct{}),
 	}
 	p.console = console.New(p, wire.Size{})
 	p.life, p.end = context.WithCancelCause(context.Background())
+	p.unwatched, p.watched = context.WithCancel(context.Background())
 	p.vacate()
 	served := make(chan struct{})
 	go func() {
@@ -93,7 +118,9 @@ func Run(h home.Home, id string) error {
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	select {
 	case <-p.life.Done():
+		p.awaitWatcher(signals)
 	case <-signals:
+		p.journal.update(func(s *wire.Status) { s.Cut = true })
 		_, _ = p.stop(p.life, wire.None{})
 	}
 	listener.Close()
@@ -103,6 +130,19 @@ func Run(h home.Home, id string) error {
 	case <-time.After(time.Second): // A caller that does not read holds nothing up.
 	}
 	return nil
+}
+
+// awaitWatcher keeps the last screen of a program that exited at once, which is
+// the one that tells why. It is stored nowhere, so the supervisor must fetch it.
+func (p *pane) awaitWatcher(signals <-chan os.Signal) {
+	if last := p.journal.current(); last.State != wire.Exited || last.Rested.IsZero() {
+		return
+	}
+	select {
+	case <-p.unwatched.Done():
+	case <-signals:
+	case <-time.After(watcherPatience):
+	}
 }
 
 // current returns the run, and waits for one while there is none.
@@ -149,15 +189,18 @@ func (p *pane) finish(exitCode int) {
 	p.claim.release()
 	status := p.journal.current()
 	status.State, status.Since, status.ExitCode = wire.Exited, time.Now(), &exitCode
-	status.Question, status.Suspended, status.Clients, status.ShownIn = "", false, 0, nil
+	status.Question, status.Suspended, status.Clients, status.ShownIn, status.Seats = "", false, 0, nil, nil
 	status.LastScreen = p.console.Last(lastLines)
-	p.save(status)
+	if !status.Rested.IsZero() { // One that has launched nothing may have a successor by now.
+		p.save(status)
+	}
 	p.journal.update(func(s *wire.Status) { *s = status })
 	p.console.End(exitCode)
-	p.end(errExited)
+	p.end(whyExited(p.journal.current()))
 }
 
 func (p *pane) stop(context.Context, wire.None) (wire.Status, error) {
+	p.watched()
 	p.launching.Lock()
 	defer p.launching.Unlock()
 	if r := p.running(); r != nil {
@@ -170,8 +213,8 @@ func (p *pane) stop(context.Context, wire.None) (wire.Status, error) {
 }
 
 // Clients implements [console.Owner].
-func (p *pane) Clients(count int, shownIn []string) {
-	p.journal.update(func(s *wire.Status) { s.Clients, s.ShownIn = count, shownIn })
+func (p *pane) Clients(count int, shownIn []string, seats []wire.Seat) {
+	p.journal.update(func(s *wire.Status) { s.Clients, s.ShownIn, s.Seats = count, shownIn, seats })
 }
 
 // Continue implements [console.Owner].

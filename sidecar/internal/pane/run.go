@@ -2,7 +2,9 @@ package pane
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -18,9 +20,14 @@ type run struct {
 	stopIdleAfter time.Duration
 	session       *console.Session
 	job           *job.Job
+	// life ends, by leave, with the program. environ is the program's.
+	life    context.Context
+	leave   context.CancelFunc
+	environ launchspec.Environ
 	// driver is nil for a plain program.
 	driver agent.Driver
 	tools  *toolsGate
+	lender *lender
 
 	// chat is set in the chat lane.
 	chat  *chatLane
@@ -33,6 +40,10 @@ type run struct {
 	exitCode int
 	// conversing keeps changes of the conversation in order.
 	conversing sync.Mutex
+	// known is set once the agent has reported a state, and pending waits for that.
+	knowing sync.Mutex
+	known   bool
+	pending func()
 }
 
 func (p *pane) newRun(spec launchspec.Spec, request wire.Start) *run {
@@ -40,10 +51,15 @@ func (p *pane) newRun(spec launchspec.Spec, request wire.Start) *run {
 	r := &run{
 		pane:          p,
 		stopIdleAfter: request.StopIdleAfter,
-		tools:         newToolsGate(plan.MCP, p.binary),
+		tools:         newToolsGate(plan, p.binary),
 		turns:         &turns{journal: p.journal, pane: p.id},
 		retained:      request.Prove,
 		gone:          make(chan struct{}),
+		pending:       func() {},
+	}
+	r.life, r.leave = context.WithCancel(p.life)
+	if r.lender = (&lender{pane: p, tools: r.tools}); len(plan.Services) > 0 {
+		r.lender.token = request.Token
 	}
 	if request.Checkpoints && spec.Kind().IsAgent() {
 		r.turns.store = Checkpoints(p.home, plan.Dir, request.Environ)
@@ -54,17 +70,17 @@ func (p *pane) newRun(spec launchspec.Spec, request wire.Start) *run {
 // follow sees the program through to its end.
 func (r *run) follow() {
 	p := r.pane
-	ctx, done := context.WithCancel(p.life)
-	defer done()
 	go r.session.Relay()
-	go r.turns.warm(ctx)
+	go r.turns.warm(r.life)
 	if r.stopIdleAfter > 0 {
-		go r.stopWhenIdle(ctx)
+		go r.stopWhenIdle(r.life)
 	}
 	r.exitCode = r.job.Wait(func() {
 		p.journal.update(func(s *wire.Status) { s.Suspended = true })
 		p.console.Suspend()
 	})
+	r.leave()
+	r.lender.close()
 	if r.chat != nil {
 		r.driver.Exited()
 		r.chat.close()
@@ -84,9 +100,18 @@ func (r *run) follow() {
 	if retained {
 		p.journal.update(func(s *wire.Status) { s.State, s.Question, s.PID, s.Suspended = wire.Starting, "", 0, false })
 	} else {
+		p.journal.update(func(s *wire.Status) { s.Cut = s.Cut || r.wasCut() })
 		p.finish(r.exitCode)
 	}
 	close(r.gone)
+}
+
+// wasCut reports whether the program was ended from outside, as by a shutdown that
+// has yet to come to the sidecar. An agent catches the signal, and tells by its
+// exit code; a shell's may be that of its last command.
+func (r *run) wasCut() bool {
+	signalled := slices.Contains([]syscall.Signal{syscall.SIGHUP, syscall.SIGKILL, syscall.SIGTERM}, syscall.Signal(r.exitCode-128))
+	return signalled && !r.job.Asked() && (r.job.Killed() || r.driver != nil)
 }
 
 func (r *run) stopWhenIdle(ctx context.Context) {
@@ -106,7 +131,25 @@ func (r *run) stopWhenIdle(ctx context.Context) {
 }
 
 // SetState implements [agent.Pane].
-func (r *run) SetState(state wire.State, question string) { r.turns.setState(state, question) }
+func (r *run) SetState(state wire.State, question string) {
+	r.knowing.Lock()
+	if !r.known && state != wire.Starting {
+		r.known = true
+		r.pending()
+	}
+	r.knowing.Unlock()
+	r.turns.setState(state, question)
+}
+
+// onceKnown does something at once, or else just before the agent's first state
+// is published. A launch waits only so long for that.
+func (r *run) onceKnown(do func()) {
+	r.knowing.Lock()
+	defer r.knowing.Unlock()
+	if r.pending = do; r.known {
+		do()
+	}
+}
 
 // Converse implements [agent.Pane].
 func (r *run) Converse(change func(*launchspec.Conversation)) {
@@ -126,20 +169,55 @@ func (r *run) Converse(change func(*launchspec.Conversation)) {
 	}
 }
 
+// saveConversation tells a supervisor that finds this sidecar dead, and never
+// heard of the launch, which conversation it ran.
+func (r *run) saveConversation() {
+	r.conversing.Lock()
+	defer r.conversing.Unlock()
+	r.pane.save(r.pane.journal.current())
+}
+
 // AwaitTools implements [agent.Pane].
 func (r *run) AwaitTools(ctx context.Context) { r.tools.taken(ctx) }
 
 // BeginTurn implements [agent.Pane].
-func (r *run) BeginTurn(ctx context.Context) error {
+func (r *run) BeginTurn(ctx context.Context, prompt string) error {
 	r.tools.settle(ctx)
-	return r.pane.claim.take(r.pane.journal.current().Conversation.ID)
+	if err := r.pane.claim.take(r.pane.journal.current().Conversation.ID); err != nil {
+		return err
+	}
+	if err := r.lender.begin(ctx); err != nil {
+		return err
+	}
+	r.pane.journal.update(func(s *wire.Status) { s.Prompt = agent.Gist(prompt) })
+	return nil
+}
+
+// recallPrompt reports the last prompt of a conversation that was resumed.
+func (r *run) recallPrompt(cli agent.Agent, conversation launchspec.Conversation) {
+	transcript, err := cli.Read(conversation)
+	if err != nil || len(transcript.Turns()) == 0 {
+		return
+	}
+	turns := transcript.Turns()
+	r.pane.journal.update(func(s *wire.Status) {
+		if s.Conversation.ID == conversation.ID && s.Prompt == "" {
+			s.Prompt = agent.Gist(turns[len(turns)-1].Prompt)
+		}
+	})
 }
 
 // WorkOn implements [agent.Pane].
 func (r *run) WorkOn(id string, begun bool) { r.turns.workOn(id, begun) }
 
 // BeforeTool implements [agent.Pane].
-func (r *run) BeforeTool() { r.turns.beforeTool() }
+func (r *run) BeforeTool() {
+	r.lender.resume(r.turns.working)
+	r.turns.beforeTool()
+}
 
 // EndTurn implements [agent.Pane].
-func (r *run) EndTurn(turn wire.Turn) { r.turns.end(turn) }
+func (r *run) EndTurn(turn wire.Turn) {
+	r.turns.end(turn)
+	r.lender.end()
+}

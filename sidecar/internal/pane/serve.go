@@ -18,13 +18,15 @@ type handler func(conn *wire.Conn, body json.RawMessage) error
 type router struct {
 	life     context.Context
 	handlers map[string]handler
+	orders   *sync.Mutex
 }
 
 func (p *pane) routes() router {
-	r := router{p.life, map[string]handler{}}
-	call(r, wire.OpStart, p.start)
+	r := router{p.life, map[string]handler{}, new(sync.Mutex)}
+	order(r, wire.OpStart, p.start)
+	order(r, wire.OpHalt, p.halt)
+	order(r, wire.OpSettle, p.status)
 	call(r, wire.OpStatus, p.status)
-	call(r, wire.OpHalt, p.halt)
 	call(r, wire.OpStop, p.stop)
 	call(r, wire.OpEnviron, p.environ)
 	call(r, wire.OpSwitch, p.switchClient)
@@ -37,8 +39,11 @@ func (p *pane) routes() router {
 	call(r, wire.OpInterrupt, p.interrupt)
 	call(r, wire.OpHook, p.hook)
 	call(r, wire.OpToolsListed, p.toolsListed)
+	call(r, wire.OpServiceListed, p.serviceListed)
+	call(r, wire.OpVariables, p.variables)
 	call(r, wire.OpStartSupervisor, p.startSupervisor)
 	stream(r, wire.OpWatch, p.watch)
+	stream(r, wire.OpScreens, p.screens)
 	stream(r, wire.OpAttach, p.attach)
 	return r
 }
@@ -47,6 +52,19 @@ func (p *pane) routes() router {
 // or the pane ends.
 func call[Request, Result any](r router, op wire.Op[Request, Result], do func(context.Context, Request) (Result, error)) {
 	stream(r, op, func(conn *wire.Conn, request Request) error {
+		return conn.Reply(do(conn.UntilClosed(r.life), request))
+	})
+}
+
+// order is call, for the ops that take turns. One whose caller has died by its
+// turn is dropped, or it could come after the next supervisor's.
+func order[Request, Result any](r router, op wire.Op[Request, Result], do func(context.Context, Request) (Result, error)) {
+	stream(r, op, func(conn *wire.Conn, request Request) error {
+		r.orders.Lock()
+		defer r.orders.Unlock()
+		if conn.HungUp() {
+			return nil
+		}
 		return conn.Reply(do(conn.UntilClosed(r.life), request))
 	})
 }
@@ -98,6 +116,7 @@ func (p *pane) status(context.Context, wire.None) (wire.Status, error) {
 }
 
 func (p *pane) watch(conn *wire.Conn, request wire.Watch) error {
+	p.watched()
 	var err error
 	_, _ = p.journal.follow(conn.UntilClosed(p.life), request.After, func(status wire.Status) bool {
 		err = conn.Reply(status, nil)
@@ -109,6 +128,9 @@ func (p *pane) watch(conn *wire.Conn, request wire.Watch) error {
 func (p *pane) attach(conn *wire.Conn, request wire.Attach) error {
 	if err := conn.Reply(wire.None{}, nil); err != nil {
 		return err
+	}
+	if p.home.Hosted() { // The client's paths and process ids are another machine's.
+		request.SSHAgent, request.Offer = "", wire.Offer{}
 	}
 	p.linkSSHAgent(request.SSHAgent)
 	p.console.Serve(conn, request)
@@ -151,7 +173,7 @@ func (p *pane) hook(ctx context.Context, payload []byte) ([]byte, error) {
 func (p *pane) toolsListed(ctx context.Context, _ wire.None) (wire.None, error) {
 	r, err := p.current(ctx)
 	if err == nil {
-		r.tools.pass(time.Now())
+		r.tools.listed(ownTools, "")
 	}
 	return wire.None{}, err
 }
@@ -159,5 +181,5 @@ func (p *pane) toolsListed(ctx context.Context, _ wire.None) (wire.None, error) 
 // startSupervisor serves a command inside the pane, which must not do this
 // itself: the supervisor would be in the agent's process tree, and its sandbox.
 func (p *pane) startSupervisor(ctx context.Context, _ wire.None) (wire.None, error) {
-	return wire.None{}, p.home.StartSupervisor(ctx)
+	return wire.None{}, p.home.ReviveSupervisor(ctx)
 }

@@ -2,10 +2,12 @@ package pane
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -32,11 +34,16 @@ func (p *pane) start(_ context.Context, request wire.Start) (wire.Started, error
 	if first {
 		_ = p.console.Resize(request.Size) // A terminal that is already attached keeps its say.
 	}
+	request, ledger := fromACP(proving(request))
 	r, started, err := p.launch(request)
+	if err == nil && r.driver != nil {
+		r.saveConversation()
+	}
 	if err == nil && request.Prove {
 		started.Status, err = p.prove(r)
 	}
 	if err == nil {
+		r.onceKnown(func() { r.inherit(ledger, request.Spec.Kind()) })
 		return started, nil
 	}
 	p.claim.release()
@@ -64,10 +71,13 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 			return nil, started, err
 		}
 	}
+	p.claim.markWith(request.Mark)
 	if err := p.claim.take(prepared.Conversation.ID); err != nil {
 		return nil, started, err
 	}
-	launch := p.render(prepared.Spec, request)
+	prepared.Spec = withOwnKeys(prepared.Spec, cli, request.Environ)
+	site := p.site(request)
+	launch := Render(prepared.Spec, site)
 	program, err := programOf(launch, request)
 	if err != nil {
 		return nil, started, err
@@ -83,14 +93,16 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	r := p.newRun(prepared.Spec, request)
 	// The driver may report from the moment that it exists.
 	p.journal.update(func(s *wire.Status) {
-		s.State, s.Conversation, s.Rested, s.Answered = wire.Starting, prepared.Conversation, time.Now(), ""
+		s.State, s.Conversation, s.Rested, s.Answered, s.Prompt = wire.Starting, prepared.Conversation, time.Now(), "", ""
+		s.Fault, s.Unserved, s.Touched = "", false, nil
 	})
-	if prepared.Spec.Plan().Lane == launchspec.LaneChat {
-		err = r.spawnChat(cli, program, request, launch.Prompt)
+	if plan := prepared.Spec.Plan(); plan.Lane == launchspec.LaneChat || plan.Lane == launchspec.LaneACP {
+		err = r.spawnChat(cli, program, request, plan, launch)
 	} else {
-		err = r.spawn(cli, program, request)
+		err = r.spawn(cli, program, request, agent.Run{Plan: plan, Site: site, Launch: &launch, Ledgers: LedgerRoot(p.home)})
 	}
 	if err != nil {
+		r.leave()
 		return nil, started, err
 	}
 	p.journal.update(func(s *wire.Status) {
@@ -99,7 +111,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 		}
 	})
 	p.mu.Lock()
-	p.run = r
+	p.run, r.environ = r, launch.Env
 	p.environment = &wire.Environment{Environ: request.Environ, Umask: request.Umask, Removed: launch.Removed, Denied: prepared.Spec.Plan().Env.Denied}
 	close(p.ready)
 	p.mu.Unlock()
@@ -107,25 +119,59 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	started.Status = p.journal.current()
 	started.Withheld, started.Warnings = launch.Withheld, append(started.Warnings, prepared.Warnings...)
 	go r.follow()
+	if r.chat == nil && launch.Prompt != "" {
+		go r.deliverFirst(launch.Prompt)
+	}
+	if prepared.Conversation.Saved {
+		go r.recallPrompt(cli, prepared.Conversation)
+	}
 	return r, started, nil
 }
 
 // spawn starts a program that has the terminal to itself. cli is nil for a
 // plain one.
-func (r *run) spawn(cli agent.Agent, program job.Program, request wire.Start) (err error) {
+func (r *run) spawn(cli agent.Agent, program job.Program, request wire.Start, about agent.Run) (err error) {
 	options := console.Options{ClientComing: request.ClientComing}
 	if cli != nil {
-		r.driver = cli.Drive(r, r.pane.console)
-		options.Reported = r.driver.Reported
+		about.Life, about.Path, about.Pane, about.Terminal = r.life, program.Path, r, r.pane.console
+		about.Conversation = r.pane.journal.current().Conversation
+		if r.driver, err = cli.(agent.TerminalLane).Drive(about); err != nil {
+			return err
+		}
+		defer func() {
+			if err != nil {
+				r.leave()
+				r.driver.Exited()
+			}
+		}()
+		program.Argv, program.Env, options.Reported = about.Launch.Argv, about.Launch.Env, r.driver.Reported
 	}
 	if r.session, err = r.pane.console.Open(options); err != nil {
 		return err
 	}
 	defer r.session.TTY.Close()
-	if r.job, err = job.Start(r.pane.binary, program, r.session.TTY); err != nil {
+	if err = r.startJob(program); err != nil {
 		r.session.Abandon()
 	}
 	return err
+}
+
+// startJob runs the program on the run's terminal, under the leader that a
+// spare sidecar has booted if that will do.
+func (r *run) startJob(program job.Program, stdio ...*os.File) (err error) {
+	booted := r.pane.booted
+	if r.pane.booted = nil; booted != nil && len(stdio) > 0 {
+		booted.Discard()
+	} else if booted != nil {
+		r.job = booted
+		if err := booted.Start(program, r.session.TTY); !errors.Is(err, job.ErrLeaderGone) {
+			return err
+		}
+	}
+	if r.job, err = job.New(r.pane.binary, stdio...); err != nil {
+		return err
+	}
+	return r.job.Start(program, r.session.TTY)
 }
 
 // checkRecipe leaves a malformed recipe out: an agent without tools is of more
@@ -152,6 +198,7 @@ func Site(h home.Home, pane, binary string) launchspec.Site {
 	return launchspec.Site{
 		FilesDir: FilesDir(h, pane),
 		Hook:     []string{binary, "hook", h.PaneSocket(pane)},
+		Enter:    []string{binary, home.Internal, "enter", h.PaneSocket(pane)},
 		URL:      h.URL(),
 	}
 }
@@ -165,20 +212,33 @@ func Render(spec launchspec.Spec, site launchspec.Site) launchspec.Launch {
 	return spec.Render(site)
 }
 
-func (p *pane) render(spec launchspec.Spec, request wire.Start) launchspec.Launch {
+func (p *pane) site(request wire.Start) launchspec.Site {
 	site := Site(p.home, p.id, p.binary)
 	site.Environ, site.Token, site.Mark = request.Environ, request.Token, request.Mark
+	site.Password = launchspec.Token(rand.Text())
 	if p.linkSSHAgent(site.Environ.Get(sshAgentVariable)) {
 		site.Environ = site.Environ.With(sshAgentVariable, p.sshAgentLink())
 	}
-	return Render(spec, site)
+	return site
+}
+
+// withOwnKeys lets an agent that another has opened have its provider's key.
+func withOwnKeys(spec launchspec.Spec, cli agent.Agent, environ launchspec.Environ) launchspec.Spec {
+	plan := spec.Plan()
+	keyed, ok := cli.(agent.Keyed)
+	if !ok || !plan.Env.OwnKeys {
+		return spec
+	}
+	keys := keyed.Keys(environ, plan.ProfileArgs)
+	plan.Env.Denied = slices.DeleteFunc(slices.Clone(plan.Env.Denied), func(name string) bool { return launchspec.Matches(keys, name) })
+	return spec.Kind().Spec(plan)
 }
 
 func programOf(launch launchspec.Launch, request wire.Start) (job.Program, error) {
 	if info, err := os.Stat(launch.Dir); err != nil || !info.IsDir() {
 		return job.Program{}, fmt.Errorf("there is no folder %s; make it, or launch from another", launch.Dir)
 	}
-	path, err := job.LookPath(launch.Argv[0], request.Environ, launch.Dir)
+	path, err := FindProgram(request.Spec.Spec, request.Environ)
 	return job.Program{Path: path, Argv: launch.Argv, Env: launch.Env, Dir: launch.Dir, Umask: request.Umask, Mark: request.Mark}, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/keys"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -70,6 +71,9 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 		for i, name := range request.Keys {
 			if r.driver != nil && (i > 0 || request.Text != "") {
 				time.Sleep(keyGap)
+			}
+			if pacer, ok := r.driver.(agent.Pacer); ok {
+				pacer.BeforeKey(ctx, name)
 			}
 			var modes screen.Modes
 			p.console.Read(func(s *screen.Screen) { modes = s.Modes() })

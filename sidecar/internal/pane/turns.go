@@ -48,6 +48,8 @@ type turns struct {
 	// answered is the last prompt whose turn was completed.
 	answered string
 	waiters  []chan<- wire.Turn
+	// busy is set from the report that the agent works until its turn's end.
+	busy bool
 	// muted is set once the agent is being halted, and no longer has a state.
 	muted bool
 }
@@ -62,9 +64,16 @@ func (t *turns) warm(ctx context.Context) {
 func (t *turns) setState(state wire.State, question string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.busy = state == wire.Working || t.busy && state == wire.Blocked
 	if t.resting = state == wire.Idle && t.closing > 0; !t.resting {
 		t.publish(state, question)
 	}
+}
+
+func (t *turns) working() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.busy
 }
 
 // publish is called with mu held, as are queue and closeOpen.
@@ -157,6 +166,7 @@ func (t *turns) next() <-chan wire.Turn {
 func (t *turns) end(turn wire.Turn) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.busy = false
 	for _, waiter := range t.waiters {
 		waiter <- turn
 	}

@@ -40,6 +40,9 @@ func (s *Screen) osc(body []byte, terminator string) {
 	}
 }
 
+// Title returns the window's title, as the program last set it.
+func (s *Screen) Title() string { return string(s.title) }
+
 // setLink opens a hyperlink, or closes it if the address is empty or too long.
 func (s *Screen) setLink(link []byte) {
 	if _, uri := cutField(link); len(uri) == 0 || len(link) > maxLink {

@@ -13,9 +13,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
+	"syscall"
 
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/direct"
 )
 
 // Version is the version of the protocol that this build speaks.
@@ -44,20 +47,36 @@ type Message struct {
 // A Conn is a connection to or from a sidecar.
 type Conn struct {
 	net.Conn
+	writer io.Writer
 	reader *bufio.Reader
+	// source is what reader reads. It has a limit while a message is read.
+	source io.LimitedReader
 	frame  []byte
 }
 
 // NewConn wraps a connection.
-func NewConn(conn net.Conn) *Conn { return &Conn{Conn: conn, reader: bufio.NewReader(conn)} }
+func NewConn(conn net.Conn) *Conn {
+	stream := direct.Of(conn)
+	c := &Conn{Conn: conn, writer: stream, source: io.LimitedReader{R: stream, N: math.MaxInt64}}
+	c.reader = bufio.NewReader(&c.source)
+	return c
+}
+
+func (c *Conn) Write(p []byte) (int, error) { return c.writer.Write(p) }
 
 // Read reads what follows the messages and frames taken so far.
 func (c *Conn) Read(p []byte) (int, error) { return c.reader.Read(p) }
 
-// Receive reads one message.
+// Receive reads one message, of no more than a frame's size: the other end may
+// be a host that is not to be trusted.
 func (c *Conn) Receive() (Message, error) {
 	var message Message
+	c.source.N = largestFrame
+	defer func() { c.source.N = math.MaxInt64 }()
 	line, err := c.reader.ReadBytes('\n')
+	if err != nil && c.source.N == 0 {
+		return message, fmt.Errorf("a message is larger than %d MiB", largestFrame>>20)
+	}
 	if err != nil {
 		return message, fmt.Errorf("%w: %w", ErrGone, err)
 	}
@@ -142,6 +161,19 @@ func (Op[Request, Result]) Result(conn *Conn) (result Result, err error) {
 		return result, message.Error
 	}
 	return result, json.Unmarshal(message.Body, &result)
+}
+
+// HungUp reports whether the caller has closed the connection by now.
+func (c *Conn) HungUp() (closed bool) {
+	if socket, ok := c.Conn.(syscall.Conn); ok {
+		if raw, err := socket.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) {
+				n, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
+				closed = n == 0 && err == nil
+			})
+		}
+	}
+	return closed
 }
 
 // UntilClosed returns a context that ends when the caller hangs up. Nothing

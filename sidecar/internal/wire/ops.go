@@ -15,6 +15,7 @@ const (
 	OpStatus    Op[None, Status]       = "status"
 	OpWatch     Op[Watch, Status]      = "watch"
 	OpHalt      Op[None, Status]       = "halt"
+	OpSettle    Op[None, Status]       = "settle"
 	OpStop      Op[None, Status]       = "stop"
 	OpEnviron   Op[None, Environment]  = "environ"
 	OpAttach    Op[Attach, None]       = "attach"
@@ -31,6 +32,9 @@ const (
 	OpHook            Op[[]byte, []byte] = "hook"
 	OpToolsListed     Op[None, None]     = "tools-listed"
 	OpStartSupervisor Op[None, None]     = "start-supervisor"
+
+	// OpVariables returns berth's own variables, as the agent has them.
+	OpVariables Op[None, launchspec.Environ] = "variables"
 )
 
 // Start hands a sidecar its spec.
@@ -87,6 +91,15 @@ type Attach struct {
 	Inside string `json:"inside,omitempty"`
 	// SSHAgent is the client's SSH_AUTH_SOCK.
 	SSHAgent string `json:"ssh_agent,omitempty"`
+	Offer    Offer  `json:"offer,omitzero"`
+	Seat     Seat   `json:"seat,omitzero"`
+}
+
+// An Offer names the client's descriptor for its terminal. The sidecar may write
+// there in place of sending output.
+type Offer struct {
+	PID int `json:"pid"`
+	FD  int `json:"fd"`
 }
 
 // Switch sends the terminal last typed in, or all of them, to another pane.
@@ -126,6 +139,16 @@ type Prompt struct {
 	// Timeout bounds the wait for an idle agent and for the turn, together.
 	// It never cuts the typing short.
 	Timeout time.Duration `json:"timeout,omitempty"`
+	// ID lets the call be made again. It then has Again in place of Text, so a
+	// build that would send the text twice finds none.
+	ID    string `json:"id,omitempty"`
+	Again *Again `json:"again,omitempty"`
+}
+
+// Again is the text of a prompt whose call was cut off, and when that began.
+type Again struct {
+	Text  string    `json:"text"`
+	Began time.Time `json:"began"`
 }
 
 // Prompted is the result of a Prompt.
@@ -157,4 +180,8 @@ type Turn struct {
 // Answer replies to an agent's permission question.
 type Answer struct {
 	Allow bool `json:"allow"`
+	// With Since, the answer holds only for that Question, asked in the state
+	// that began then.
+	Question string    `json:"question,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
 }

@@ -25,28 +25,41 @@ type Status struct {
 	Seq   uint64    `json:"seq"`
 	State State     `json:"state"`
 	Since time.Time `json:"since"`
-	// Question is what a blocked agent asks. It may quote a secret, so it is
-	// never stored.
+	// Question is what a blocked agent asks, and Prompt the start of the last
+	// one that it was given. They may quote a secret, so they are never stored.
 	Question     string                  `json:"question,omitempty"`
+	Prompt       string                  `json:"prompt,omitempty"`
 	PID          int                     `json:"pid,omitempty"`
 	Conversation launchspec.Conversation `json:"conversation,omitzero"`
 	// Rested is when the agent last became idle: a later turn is still running.
 	// Answered is the id of the prompt that it had answered then, if any.
 	Rested   time.Time `json:"rested,omitzero"`
 	Answered string    `json:"answered,omitempty"`
+	// Loan is set while the agent may use its services. It is never stored.
+	Loan *Loan `json:"loan,omitempty"`
+	// Fault is why berth ended the agent. It quotes the agent, so it is never stored.
+	Fault string `json:"fault,omitempty"`
+	// Unserved is set if the agent rejected its session servers.
+	Unserved bool `json:"unserved,omitempty"`
+	// Touched has the paths that the agent's tool calls named, the latest last.
+	Touched []string `json:"touched,omitempty"`
 	// Suspended is set while the program is stopped, as after Ctrl-Z.
 	Suspended bool `json:"suspended,omitempty"`
-	// Clients counts the attached terminals. ShownIn names the panes among them.
+	// Clients counts the attached terminals. ShownIn names the panes among them,
+	// and Seats the tmux panes, with the one last attached first.
 	Clients  int      `json:"clients,omitempty"`
 	ShownIn  []string `json:"shown_in,omitempty"`
+	Seats    []Seat   `json:"seats,omitempty"`
 	ExitCode *int     `json:"exit_code,omitempty"`
+	// Cut is set if a signal that was not berth's ended the pane, as in a shutdown.
+	Cut bool `json:"cut,omitempty"`
 	// LastScreen comes with the state Exited. It is never stored either.
 	LastScreen *Screen `json:"last_screen,omitempty"`
 }
 
 // Storable returns the status without what must not reach the disk.
 func (s Status) Storable() Status {
-	s.Question, s.LastScreen = "", nil
+	s.Question, s.Prompt, s.Fault, s.LastScreen, s.Loan = "", "", "", nil, nil
 	return s
 }
 

@@ -2,15 +2,18 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -62,12 +65,15 @@ func Check(ctx context.Context, place home.Place, environ launchspec.Environ, di
 	e.supervisor(ctx, version)
 	for _, name := range config.ProfileNames() {
 		// A built-in profile for another lane runs the same program again.
-		if p := config.Profiles[name]; !p.BuiltIn || p.Lane == "" || p.Command != "" || name == p.Kind {
+		if p := config.Profiles[name]; (p.Host == "" || p.Host == settings.Local) && (!p.BuiltIn || p.Lane == "" || p.Command != "" || name == p.Kind) {
 			e.profile(ctx, config, name)
 		}
 	}
 	e.recipe(ctx, config)
+	e.services(ctx, config)
+	e.targets(config)
 	e.checkpoints(config)
+	e.hosts(ctx, config)
 	return e.findings
 }
 
@@ -99,17 +105,28 @@ func (e *exam) state() {
 func (e *exam) supervisor(ctx context.Context, version string) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	switch status, err := api.NewClient(e.place).Status(ctx); {
+	client := api.NewClient(e.place)
+	status, err := client.Status(ctx)
+	unread, _ := client.Unread(ctx) // An older supervisor cannot say.
+	for _, fault := range unread {
+		e.warn("records", fault, "its conversation can still be resumed by id; meanwhile no checkpoints or old builds are cleared away")
+	}
+	defer e.logout(ctx, cmp.Or(status.PID, os.Getpid()))
+	switch {
 	case errors.Is(err, api.ErrNotRunning):
 		e.ok("supervisor", "not running; the first command that needs it starts it")
 	case api.CodeOf(err) == api.Denied:
 		e.fail("supervisor", err.Error(), "run berth from a shell that is outside that pane")
+	case errors.Is(err, context.DeadlineExceeded): // A restart would wait for it too.
+		e.fail("supervisor", fmt.Sprintf("it did not answer within %v", patience),
+			fmt.Sprintf(`end the process "berth %s supervisor %s" with kill -KILL; the panes go on`, home.Internal, e.place.Home))
 	case err != nil:
 		e.fail("supervisor", err.Error(), `run "berth supervisor restart"; the panes go on`)
 	case status.Version != version:
-		e.warn("supervisor", fmt.Sprintf("it is version %s, and this is %s", status.Version, version), `run "berth supervisor restart"; the panes go on`)
+		e.warn("supervisor", fmt.Sprintf("it is version %s, and this is %s", status.Version, version), `run "berth supervisor restart" with the newer of the two; the panes go on`)
 	default:
 		e.ok("supervisor", fmt.Sprintf("pid %d, %d running panes", status.PID, status.Panes))
+		e.sidecars(ctx)
 	}
 }
 
@@ -122,10 +139,16 @@ func (e *exam) profile(ctx context.Context, config settings.Settings, name strin
 	}
 	path, err := sidecar.LookPath(draft.Command, e.environ, e.dir)
 	if err != nil {
-		e.fail(check, err.Error(), fmt.Sprintf(`install it, or run "berth config set profiles.%s.command PATH"`, name))
+		e.missing(check, name, draft, err)
 		return
 	}
-	if !draft.Kind.IsAgent() {
+	if fault, fix := draft.Demotion(); fault != "" {
+		e.warn(check, fault, fix)
+		return
+	}
+	// Only an agent that berth was tested with is known to take --version.
+	tested := sidecar.TestedVersion(draft.Kind)
+	if tested == "" {
 		e.ok(check, path)
 		return
 	}
@@ -133,8 +156,10 @@ func (e *exam) profile(ctx context.Context, config settings.Settings, name strin
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	output, err := e.command(ctx, launch.Env, path, "--version").Output()
-	version, _, _ := strings.Cut(strings.TrimSpace(string(output)), " ")
-	switch tested := sidecar.TestedVersion(draft.Kind); {
+	version := versionIn(string(output))
+	switch {
+	case err != nil && e.unasked(draft):
+		e.warn(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again, if you use this profile")
 	case err != nil:
 		e.fail(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again")
 	case version != tested:
@@ -145,6 +170,38 @@ func (e *exam) profile(ctx context.Context, config settings.Settings, name strin
 	if len(launch.Withheld) > 0 {
 		e.ok(check, "does not get "+strings.Join(launch.Withheld, ", ")+"; env.keep would pass them")
 	}
+}
+
+// unasked reports whether a profile is one that the person never set up, and
+// can do without. The default agent is needed only while there is no other.
+func (e *exam) unasked(draft plan.Draft) bool {
+	own, kinds := draft.Profile, launchspec.Kinds()
+	installed := func(kind launchspec.Kind) bool {
+		_, err := sidecar.LookPath(kind.Traits().Command, e.environ, e.dir)
+		return kind.IsAgent() && kind.Traits().Lanes[0] == launchspec.LaneTerminal && err == nil
+	}
+	return own.BuiltIn && own.Command == "" && len(own.Args) == 0 && (draft.Kind != kinds[0] || slices.ContainsFunc(kinds[1:], installed))
+}
+
+func (e *exam) missing(check, name string, draft plan.Draft, err error) {
+	install := "install it"
+	if how := draft.Kind.Traits().Install; how != "" {
+		install += fmt.Sprintf(" with %q", how)
+	}
+	switch {
+	case e.unasked(draft):
+		e.ok(check, draft.Command+" is not installed; to use this profile, "+install)
+	case draft.Lane == launchspec.LaneACP: // A command alone could make the profile a plain one.
+		e.fail(check, err.Error(), fmt.Sprintf(`%s, or put kind = %q and command = "PATH" in [profiles.%s]`, install, draft.Profile.Kind, name))
+	default:
+		e.fail(check, err.Error(), fmt.Sprintf(`%s, or run "berth config set profiles.%s.command PATH"`, install, name))
+	}
+}
+
+// versionIn returns the first word that opens with a digit, or else the first.
+func versionIn(output string) string {
+	words := append(strings.Fields(output), "")
+	return words[max(slices.IndexFunc(words, func(word string) bool { return word != "" && unicode.IsDigit(rune(word[0])) }), 0)]
 }
 
 func (e *exam) checkpoints(config settings.Settings) {

@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
@@ -23,6 +24,9 @@ type Request struct {
 	Lane    launchspec.Lane
 	Dir     string
 	Environ launchspec.Environ
+	// AsAgent is set for an agent's own command, such as "berth codex", under which
+	// a run that holds no conversation is still the agent's.
+	AsAgent bool
 }
 
 // A Draft is a plan, with the profile that it came from.
@@ -30,6 +34,13 @@ type Draft struct {
 	launchspec.Plan
 	Kind    launchspec.Kind
 	Profile settings.Profile
+	// Lent names the services that the pane may have. A plain program uses
+	// none, but can pass them on to an agent that it starts.
+	Lent []string
+	// name is the profile's.
+	name string
+	// Unused has the arguments that are for the profile's own kind, when its twin runs.
+	Unused []string
 }
 
 // New drafts a launch that has no tools and no pane yet.
@@ -45,16 +56,23 @@ func New(s settings.Settings, request Request) (Draft, error) {
 	if err != nil {
 		return Draft{}, err
 	}
-	command := cmp.Or(profile.Command, request.Environ.Get("SHELL"), "/bin/sh")
-	lane := cmp.Or(request.Lane, profile.Lane, launchspec.LaneTerminal)
+	lane := cmp.Or(request.Lane, profile.Lane, kind.Traits().Lanes[0])
+	// Such a profile asks for a pane that runs "codex exec" or "opencode serve" as it is.
+	if profile.Guessed && !request.AsAgent && lane == launchspec.LaneTerminal && kind.Read(slices.Concat(profile.Args, request.Args)).OneShot {
+		kind = launchspec.Command{}
+	}
 	if kind.IsAgent() {
-		// An agent is installed in one place, so its other profiles find it there too.
-		command = cmp.Or(profile.Command, s.Profiles[kind.Name()].Command, kind.Name())
-	} else if lane != launchspec.LaneTerminal {
+		return agentDraft(s, request, profile, kind, lane)
+	}
+	if lane != launchspec.LaneTerminal {
 		return Draft{}, fmt.Errorf("the profile %s runs no agent, so it has no %s lane", request.Profile, lane)
 	}
+	command := cmp.Or(profile.Command, request.Environ.Get("SHELL"), "/bin/sh")
 	program := launchspec.Program{Command: command, ProfileArgs: profile.Args, Args: request.Args, Dir: request.Dir, Env: s.Policy(profile)}
-	return Draft{Plan: launchspec.Plan{Program: program, Lane: lane}, Kind: kind, Profile: profile}, nil
+	return Draft{
+		Plan: launchspec.Plan{Program: program, Lane: lane}, Kind: kind, Profile: profile,
+		Lent: s.ServicesOf(request.Profile), name: request.Profile,
+	}, nil
 }
 
 // AddTools resolves the MCP recipe, for an agent and with the switch on. berth
@@ -73,7 +91,7 @@ func (d *Draft) AddTools(mcp settings.MCP, berth string, environ launchspec.Envi
 	}
 	d.MCP = &launchspec.MCPRecipe{Command: command, Args: mcp.Args}
 	if mcp.Approve != settings.ApproveNone {
-		d.Approved = tools.Names(mcp.Approve == settings.ApproveRead)
+		d.Approved = tools.Names(d.Profile.Grant, mcp.Approve == settings.ApproveRead)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -13,10 +14,47 @@ type IDs struct {
 	Tab     int `json:"tab"`
 }
 
+// markerFormat names an empty file that says what ids.json does. A name cannot
+// be damaged as content can, and needs no room on a full disk.
+const markerFormat = "ids.p%d.t%d"
+
+// markers returns the ids of each such file, by its name.
+func (s Store) markers() map[string]IDs {
+	markers := map[string]IDs{}
+	entries, _ := os.ReadDir(string(s.Home))
+	for _, entry := range entries {
+		var ids IDs
+		if _, err := fmt.Sscanf(entry.Name(), markerFormat, &ids.Pane, &ids.Tab); err == nil {
+			markers[entry.Name()] = ids
+		}
+	}
+	return markers
+}
+
+// note keeps the ids given out so far.
+func (s Store) note(used IDs) error {
+	name := fmt.Sprintf(markerFormat, used.Pane, used.Tab)
+	if err := os.WriteFile(s.Home.Path(name), nil, 0o600); err != nil {
+		return err
+	}
+	// Older builds read only this. Its sync makes the marker last, too.
+	used.Version = Version
+	_ = writeJSON(s.Home.Path("ids.json"), used)
+	for older := range s.markers() {
+		if older != name {
+			_ = os.Remove(s.Home.Path(older))
+		}
+	}
+	return nil
+}
+
 // UsedIDs returns the ids given out so far.
 func (s Store) UsedIDs(all []Record) IDs {
 	var ids IDs
 	_ = readJSON(s.Home.Path("ids.json"), &ids) // There is none until a pane is removed.
+	for _, marker := range s.markers() {
+		ids.Pane, ids.Tab = max(ids.Pane, marker.Pane), max(ids.Tab, marker.Tab)
+	}
 	// A folder counts even if its record cannot be read.
 	entries, _ := os.ReadDir(s.Home.Path("panes"))
 	for _, entry := range entries {
@@ -24,6 +62,9 @@ func (s Store) UsedIDs(all []Record) IDs {
 	}
 	for _, record := range all {
 		ids.Tab = max(ids.Tab, number(record.Tab))
+		if record.Moving != nil {
+			ids.Pane = max(ids.Pane, number(record.Moving.To))
+		}
 	}
 	return ids
 }

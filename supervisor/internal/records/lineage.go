@@ -37,6 +37,15 @@ type Undone struct {
 	Files string `json:"files,omitempty"`
 }
 
+// Conversations returns the pane's conversation, and those of its branches.
+func (r Record) Conversations() []launchspec.Conversation {
+	all := []launchspec.Conversation{r.Status.Conversation}
+	for _, branch := range r.Lineage.Branches {
+		all = append(all, branch.Conversation)
+	}
+	return all
+}
+
 // With returns the lineage with one more branch.
 func (l Lineage) With(kind string, conversation launchspec.Conversation, dir string) Lineage {
 	others := slices.DeleteFunc(slices.Clone(l.Branches), func(b Branch) bool { return b.Conversation.ID == conversation.ID })
@@ -65,4 +74,14 @@ type Move struct {
 	// the name of its change to the working folder.
 	Made  launchspec.Conversation `json:"made,omitzero"`
 	Files string                  `json:"files,omitempty"`
+	// Git is the program that makes that change.
+	Git string `json:"git,omitempty"`
+
+	// To is the pane that is to get the conversation, or with Beside the copy.
+	// New is set if it is opened for that.
+	To     string `json:"to,omitempty"`
+	Beside bool   `json:"beside,omitempty"`
+	New    bool   `json:"new,omitempty"`
+	// Was is the whole record of a pane that is to adopt another's conversation.
+	Was *Record `json:"was,omitempty"`
 }

@@ -4,9 +4,7 @@ package records
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,8 +18,13 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// Version is the format of every file that this package writes.
-const Version = 1
+const (
+	// Version is the format of the files that this package writes.
+	Version = 1
+	// hostedVersion is that of a record with a host. A berth that knows no hosts
+	// would take its paths for this machine's, so it must not read one.
+	hostedVersion = 2
+)
 
 // A Record is one pane. It holds no token and no value of any variable.
 type Record struct {
@@ -35,6 +38,13 @@ type Record struct {
 	Command string   `json:"command,omitempty"`
 	Args    []string `json:"args,omitempty"`
 	Dir     string   `json:"cwd"`
+	// Host is the machine that the pane is on for good, or "" for this one. Its
+	// paths and process ids are those of that machine.
+	Host string `json:"host,omitempty"`
+	// LaunchedIn is the folder on this machine from which it was sent to a host.
+	LaunchedIn string `json:"launched_in,omitempty"`
+	// Unreachable is set from when the link drops until Status is current again.
+	Unreachable bool `json:"-"`
 	// Lane is set once a handoff has chosen one in place of the profile's.
 	Lane launchspec.Lane `json:"lane,omitempty"`
 	// Worktrees is those that berth made for the pane.
@@ -43,6 +53,8 @@ type Record struct {
 	// until the next one has started.
 	Moving  *Move   `json:"moving,omitempty"`
 	Lineage Lineage `json:"lineage,omitzero"`
+	// Opening is set until the pane's first program has started.
+	Opening bool `json:"opening,omitempty"`
 
 	// OpenedBy is the pane that asked for this one, and Depth counts such steps
 	// back to the person.
@@ -54,6 +66,11 @@ type Record struct {
 	// it last got its tab's focus.
 	Used     time.Time `json:"used"`
 	Selected time.Time `json:"selected,omitzero"`
+	// Unseen is set from the end of a turn that no terminal showed, until one does.
+	Unseen bool `json:"unseen,omitempty"`
+
+	Tmux  TmuxPlace `json:"tmux,omitzero"`
+	Shown TmuxView  `json:"-"`
 
 	Launch Launch         `json:"launch"`
 	Status sidecar.Status `json:"status"`
@@ -68,6 +85,10 @@ type Launch struct {
 	Grant    api.Grant          `json:"grant"`
 	EnvMode  launchspec.EnvMode `json:"env_mode"`
 	Tools    bool               `json:"tools,omitempty"`
+	// Services names those that the pane may have.
+	Services []string `json:"services,omitempty"`
+	// Provided names the provider's variables that the program got.
+	Provided []string `json:"provided,omitempty"`
 	// TokenHash is empty once the token is revoked.
 	TokenHash string `json:"token_hash,omitempty"`
 	Mark      string `json:"mark"`
@@ -93,17 +114,18 @@ type Store struct{ Home home.Home }
 
 func (s Store) path(pane string) string { return filepath.Join(s.Home.PaneDir(pane), "record.json") }
 
-// Load returns every record that can be read, oldest first, and an error for
-// each that cannot. Those are left as they are.
-func (s Store) Load() (all []Record, unread []error) {
+// Load returns a record for every pane's folder, oldest first, and an error for
+// each that it cannot read, or not in this format. Those are left as they are.
+func (s Store) Load() (all []Record, unread map[string]error) {
+	unread = map[string]error{}
 	entries, _ := os.ReadDir(s.Home.Path("panes"))
 	for _, entry := range entries {
-		var record Record
-		switch err := readJSON(s.path(entry.Name()), &record); {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			unread = append(unread, err)
-		default:
+		if !entry.IsDir() || !IsID(entry.Name()) {
+			continue
+		}
+		if record, err := s.load(entry.Name()); err != nil {
+			unread[entry.Name()] = err
+		} else {
 			all = append(all, record)
 		}
 	}
@@ -114,14 +136,16 @@ func (s Store) Load() (all []Record, unread []error) {
 // Save writes a record.
 func (s Store) Save(record Record) error {
 	record.Version, record.Status = Version, record.Status.Storable()
+	if record.Host != "" {
+		record.Version = hostedVersion
+	}
 	return writeJSON(s.path(record.Pane), record)
 }
 
 // Remove deletes everything that is kept for a pane. The ids given out so far
 // are noted first, since the pane's folder was the proof that its own was used.
 func (s Store) Remove(pane string, used IDs) error {
-	used.Version = Version
-	if err := writeJSON(s.Home.Path("ids.json"), used); err != nil {
+	if err := s.note(used); err != nil {
 		return err
 	}
 	return os.RemoveAll(s.Home.PaneDir(pane))
@@ -133,11 +157,11 @@ func readJSON(path string, value any) error {
 		return err
 	}
 	var header struct{ Version int }
-	if err = json.Unmarshal(content, &header); err == nil && header.Version != Version {
-		return fmt.Errorf("%s has format %d, and this berth reads format %d", path, header.Version, Version)
+	if err = json.Unmarshal(content, &header); err == nil && header.Version > hostedVersion {
+		return fmt.Errorf("%s has format %d, and this berth reads up to %d; it is left as it is, for a newer berth", path, header.Version, hostedVersion)
 	}
-	if err = json.Unmarshal(content, value); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
+	if header.Version < Version || json.Unmarshal(content, value) != nil {
+		return errDamaged
 	}
 	return nil
 }

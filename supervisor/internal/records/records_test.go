@@ -74,24 +74,33 @@ func TestSaveKeepsAllButWhatMayQuoteASecret(t *testing.T) {
 	}
 }
 
-func TestAnUnreadableRecordCostsOnlyItself(t *testing.T) {
-	for content, cause := range map[string]string{
-		"":                          "damaged",
-		`{"version": 1, "pane": "p`: "damaged",
-		`{"version": 1, "pane": 1}`: "damaged",
-		`{"version": 99}`:           "format 99",
-		"null":                      "format 0",
-	} {
+func TestADamagedRecordIsSetAside(t *testing.T) {
+	for _, content := range []string{"", `{"version": 1, "pane": "p`, `{"version": 1, "pane": 1}`, `{"version": 1, "pane": "p7"}`, "null"} {
 		s := newStore(t)
 		must(t, s.Save(sample()))
 		plant(t, s, "p8", content)
-		all, unread := s.Load()
-		if len(all) != 1 || len(unread) != 1 || !strings.Contains(unread[0].Error(), cause) {
-			t.Errorf("%q: got %d records and %v, want 1 and %q", content, len(all), unread, cause)
+		for range 2 {
+			all, unread := s.Load()
+			if len(all) != 2 || len(unread) > 0 || all[0].Salvaged() || !all[1].Salvaged() || all[1].Opening {
+				t.Errorf("%q: got %+v and %v, want the sample and a stand-in", content, all, unread)
+			}
 		}
-		if ids := s.UsedIDs(all); ids.NextPane() != "p9" {
-			t.Errorf("%q: its id would be used again", content)
+		if kept, err := os.ReadFile(aside(s.path("p8"))); err != nil || string(kept) != content {
+			t.Errorf("%q was set aside as %q: %v", content, kept, err)
 		}
+	}
+}
+
+func TestANewerRecordCostsOnlyItself(t *testing.T) {
+	s := newStore(t)
+	must(t, s.Save(sample()))
+	plant(t, s, "p8", `{"version": 99}`)
+	all, unread := s.Load()
+	if len(all) != 1 || len(unread) != 1 || !strings.Contains(unread["p8"].Error(), "format 99") {
+		t.Errorf("got %d records and %v", len(all), unread)
+	}
+	if ids := s.UsedIDs(all); ids.NextPane() != "p9" {
+		t.Error("its id would be used again")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -18,9 +19,24 @@ import (
 // mostPanes stops an agent that opens panes in a loop.
 const mostPanes = 500
 
+// checkCount makes sure that one more pane may run.
+func checkCount(live []records.Record) error {
+	if len(live) >= mostPanes {
+		return fmt.Errorf(`%d panes are running, which is the limit; "berth stop" one first`, len(live))
+	}
+	return nil
+}
+
 func (s *server) run(ctx context.Context, c caller, request api.Run) (api.Launched, error) {
 	request.Dir = cmp.Or(request.Dir, c.Dir)
-	launched, err := s.open(ctx, c, "", request)
+	l := launch{record: records.Record{Host: c.Host}, opening: opening{tab: true, name: request.Name}}
+	var err error
+	if request.Near != "" {
+		if l.near, err = s.locate(ctx, c, request.Near); err != nil {
+			return api.Launched{}, err
+		}
+	}
+	launched, err := s.open(ctx, c, l, request)
 	if err != nil {
 		return launched, fmt.Errorf("cannot launch %s: %w", cmp.Or(request.Profile, request.Command, settings.Shell), err)
 	}
@@ -29,11 +45,15 @@ func (s *server) run(ctx context.Context, c caller, request api.Run) (api.Launch
 
 func (s *server) split(ctx context.Context, c caller, target records.Record, request api.Run) (api.Launched, error) {
 	request.Dir = cmp.Or(request.Dir, target.Dir)
-	return s.open(ctx, c, target.Tab, request)
+	if !slices.Contains([]api.Direction{"", api.SplitRight, api.SplitDown}, request.Direction) {
+		return api.Launched{}, api.Errorf(api.Invalid, "a split opens %s or %s, not %q", api.SplitRight, api.SplitDown, request.Direction)
+	}
+	return s.open(ctx, c, launch{record: records.Record{Host: target.Host}, near: target, opening: opening{direction: request.Direction}}, request)
 }
 
-// open opens a pane in that tab, or with "" in a new one.
-func (s *server) open(ctx context.Context, c caller, tab string, request api.Run) (api.Launched, error) {
+// open opens a pane where l says: on the host of its record, unless the request
+// or its profile names another.
+func (s *server) open(ctx context.Context, c caller, l launch, request api.Run) (api.Launched, error) {
 	if request.Command == "" {
 		request.Profile = cmp.Or(request.Profile, settings.Shell)
 	} else if request.Profile != "" {
@@ -43,12 +63,16 @@ func (s *server) open(ctx context.Context, c caller, tab string, request api.Run
 	if err != nil {
 		return api.Launched{}, err
 	}
-	record := records.Record{Tab: tab, Name: request.Name, Profile: request.Profile, Command: request.Command, Args: request.Args, Dir: request.Dir}
+	record := records.Record{Name: request.Name, Profile: request.Profile, Command: request.Command, Args: request.Args, Dir: request.Dir, Host: l.record.Host}
+	if from, err = s.place(ctx, from, &record, request.Host, request.HostDir); err != nil {
+		return api.Launched{}, err
+	}
 	unmake, err := s.addWorktree(ctx, from, &record, request.Worktree, false)
 	if err != nil {
 		return api.Launched{}, err
 	}
-	launched, err := s.create(launch{path: "create", from: from, record: record})
+	l.path, l.from, l.record = "create", from, record
+	launched, err := s.create(l)
 	if err != nil {
 		unmake()
 	}
@@ -63,30 +87,34 @@ func (s *server) create(l launch) (api.Launched, error) {
 	if !filepath.IsAbs(l.record.Dir) {
 		return api.Launched{}, api.Errorf(api.Invalid, "the folder %q is not an absolute path", l.record.Dir)
 	}
+	if !l.opening.tab && records.IsID(l.near.Tab) {
+		l.record.Tab = l.near.Tab
+	}
+	if l.near.Shown.Pane == "" && l.record.Tmux.Socket == "" {
+		s.arrive(s.life, l.from, &l.record)
+	}
 	args := l.record.Args
 	l.record.Args, l.record.Created, l.record.Status.State = nil, time.Now(), sidecar.Starting
+	l.record.Opening = true
 	if c := l.from.caller; !c.isPerson() {
 		l.record.OpenedBy, l.record.Depth = c.Pane, c.Depth+1
 	}
-	record, done, err := s.panes.add(l.record, func(others []records.Record) error {
-		live := 0
-		for _, other := range others {
-			if other.Live() {
-				live++
-			}
-		}
-		if live >= mostPanes {
-			return fmt.Errorf("%d panes are running, which is the limit", live)
-		}
-		return checkName(l.record.Name, "", others)
+	record, done, err := s.panes.add(l.record, func(live []records.Record) error {
+		return cmp.Or(checkCount(live), checkName(l.record.Name, "", live))
 	})
 	if err != nil {
 		return api.Launched{}, err
 	}
 	defer done()
 	l.record, l.record.Args = record, args
-	launched, err := s.launch(l)
-	if err != nil {
+	var launched api.Launched
+	if l.announce != nil {
+		err = l.announce(record.Pane)
+	}
+	if err == nil {
+		launched, err = s.launchNear(l)
+	}
+	if err != nil && !errors.Is(err, errUnsure) {
 		_ = s.panes.remove(record.Pane)
 	}
 	return launched, err
@@ -115,7 +143,7 @@ func (s *server) join(ctx context.Context, from origin, holder records.Record, a
 		asked = kind.Read(args)
 	}
 	if asked.Prompt != "" {
-		if _, err := s.prompt(ctx, from.caller, holder, api.Prompt{Text: asked.Prompt, Timeout: promptPatience}); err != nil {
+		if _, err := s.prompt(ctx, from.caller, holder, sidecar.Prompt{Text: asked.Prompt, Timeout: promptPatience}); err != nil {
 			return api.Launched{}, api.Errorf(api.Failed, "that conversation runs in pane %s, which did not take the prompt: %v", holder.Pane, err)
 		}
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -20,10 +21,25 @@ func (s *server) exited(ctx context.Context, pane string, failure error) (record
 	if failure == nil {
 		return records.Record{}, false
 	}
-	ctx, cancel := context.WithTimeout(ctx, exitPatience)
+	patience := exitPatience
+	if record, _ := s.panes.get(pane); record.Host == "" && errors.Is(failure, sidecar.ErrGone) {
+		patience = recordPatience // On a host, it may be only the link that has gone.
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	record, err := s.panes.await(ctx, pane, func(records.Record) bool { return false })
-	return record, err == nil
+	record, err := s.panes.await(ctx, pane, func(r records.Record) bool { return r.Unreachable })
+	return record, err == nil && !record.Live()
+}
+
+// unlessExited returns the error of a call to a sidecar, or its pane's exit if
+// that is why it failed: the socket closes before the record says so.
+func (s *server) unlessExited(ctx context.Context, pane string, err error) error {
+	if errors.Is(err, sidecar.ErrGone) {
+		if record, exited := s.exited(ctx, pane, err); exited {
+			return exitedError{record}
+		}
+	}
+	return err
 }
 
 func (s *server) capture(ctx context.Context, _ caller, target records.Record, request api.Capture) (api.Captured, error) {
@@ -62,15 +78,15 @@ func (s *server) send(ctx context.Context, c caller, target records.Record, requ
 		// The sidecar checks again at each key, since the agent may block meanwhile.
 		err = client.Send(ctx, sidecar.Send{Text: request.Text, Keys: request.Keys, UnlessBlocked: !c.isPerson()})
 	}
-	return s.view(c, target), err
+	return s.view(c, target), s.unlessExited(ctx, target.Pane, err)
 }
 
-func (s *server) prompt(ctx context.Context, c caller, target records.Record, request api.Prompt) (api.Prompted, error) {
-	client, err := s.live(ctx, target.Pane)
-	if err != nil {
-		return api.Prompted{}, err
+// prompt takes an [api.Prompt], with what lets a client repeat the call.
+func (s *server) prompt(ctx context.Context, c caller, target records.Record, request sidecar.Prompt) (api.Prompted, error) {
+	result, err := s.promptAcrossCuts(ctx, target, request)
+	if errors.Is(err, sidecar.ErrGone) {
+		return api.Prompted{}, s.whyUnanswered(ctx, target.Pane, err)
 	}
-	result, err := client.Prompt(ctx, sidecar.Prompt(request))
 	pane, err := s.after(ctx, c, target.Pane, result.Status, err)
 	prompted := api.Prompted{Pane: pane}
 	switch {
@@ -85,12 +101,24 @@ func (s *server) prompt(ctx context.Context, c caller, target records.Record, re
 	return prompted, err
 }
 
+// whyUnanswered explains a prompt whose sidecar has gone. Unless that ended its
+// agent for a fault, the prompt may have got through.
+func (s *server) whyUnanswered(ctx context.Context, pane string, failure error) error {
+	if record, exited := s.exited(ctx, pane, failure); exited && record.Status.Fault != "" {
+		return exitedError{record}
+	}
+	return fmt.Errorf(`%w, and the agent may have had the prompt; look at "berth history %s", and go on with "berth resume %[2]s"`, sidecar.ErrGone, pane)
+}
+
 func (s *server) answer(ctx context.Context, c caller, target records.Record, request api.Answer) (api.Pane, error) {
 	client, err := s.live(ctx, target.Pane)
+	if err == nil {
+		err = sidecar.Answer(request).Fits(target.Status) // An older sidecar would not look.
+	}
 	if err != nil {
 		return api.Pane{}, err
 	}
-	status, err := client.Answer(ctx, request.Allow)
+	status, err := client.Reply(ctx, sidecar.Answer(request))
 	return s.after(ctx, c, target.Pane, status, err)
 }
 
@@ -106,7 +134,7 @@ func (s *server) interrupt(ctx context.Context, c caller, target records.Record,
 // after returns the pane once its record has the status that a call returned.
 func (s *server) after(ctx context.Context, c caller, pane string, status sidecar.Status, err error) (api.Pane, error) {
 	if err != nil {
-		return api.Pane{}, err
+		return api.Pane{}, s.unlessExited(ctx, pane, err)
 	}
 	record, err := s.panes.caughtUp(ctx, pane, status)
 	return s.view(c, record), err

@@ -1,11 +1,13 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"time"
 
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/protocol"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
@@ -13,46 +15,64 @@ import (
 // so that a gap is never silent.
 const eventBacklog = 4 * mostPanes
 
+// A happening is an event before it is fitted to whoever hears it.
+type happening struct {
+	time   time.Time
+	kinds  []api.EventType
+	record records.Record
+}
+
 func (s *server) events(w http.ResponseWriter, request *http.Request, c caller, _ records.Record) error {
-	type change struct {
-		time   time.Time
-		kind   api.EventType
-		record records.Record
+	var heard protocol.Heard
+	if after := request.URL.Query().Get("after"); after != "" && json.Unmarshal([]byte(after), &heard) != nil {
+		return api.Errorf(api.Invalid, "after is unreadable")
 	}
-	queue, overflowed := make(chan change, eventBacklog), false
-	tell := func(kind api.EventType, record records.Record) {
-		if !overflowed {
-			select {
-			case queue <- change{time.Now(), kind, record}:
-			default:
-				overflowed = true
-				close(queue)
-			}
-		}
-	}
-	defer s.panes.listen(func(all []records.Record) {
-		for _, record := range all {
-			if record.Live() && record.Status.Seq > 0 {
-				tell(api.EventPresent, record)
-			}
-		}
+	queue, overflowed := make(chan happening, eventBacklog), false
+	var all []records.Record
+	defer s.panes.listen(func() {
+		all = s.panes.whereLocked(hasBegun)
 	}, func(before, after records.Record) {
+		kinds := changes(before, after)
 		if after.Pane == "" && !before.Live() {
-			tell(api.EventRemoved, before)
+			kinds, after = []api.EventType{api.EventRemoved}, before
 		}
-		for _, kind := range changes(before, after) {
-			tell(kind, after)
+		// The last supervisor may have told of more than it had written down.
+		last := heard.Panes[after.Pane]
+		told := last.SidecarPID == after.Launch.SidecarPID && before.Status.Seq < after.Status.Seq && after.Status.Seq <= last.Seq
+		if len(kinds) == 0 || told || overflowed {
+			return
+		}
+		select {
+		case queue <- happening{time.Now(), kinds, after}:
+		default:
+			overflowed = true
+			close(queue)
 		}
 	})()
 
-	encoder, stream := json.NewEncoder(w), http.NewResponseController(w)
-	for stream.Flush() == nil {
+	// The events of one change go in one write, so a listener has all or none.
+	tell := func(h happening) {
+		var lines bytes.Buffer
+		for _, kind := range h.kinds {
+			_ = json.NewEncoder(&lines).Encode(api.Event{Time: h.time, Type: kind, Seq: h.record.Status.Seq, Pane: s.view(c, h.record)})
+		}
+		_, _ = lines.WriteTo(w)
+	}
+	for _, h := range s.missed(request.Context(), heard, all) {
+		tell(h)
+	}
+	for _, record := range all {
+		if record.Live() {
+			tell(happening{time.Now(), []api.EventType{api.EventPresent}, record})
+		}
+	}
+	for stream := http.NewResponseController(w); stream.Flush() == nil; {
 		select {
-		case change, ok := <-queue:
+		case h, ok := <-queue:
 			if !ok {
 				return nil
 			}
-			_ = encoder.Encode(api.Event{Time: change.time, Type: change.kind, Pane: s.view(c, change.record)})
+			tell(h)
 		case <-request.Context().Done():
 			return nil
 		}
@@ -75,10 +95,15 @@ func changes(before, after records.Record) (kinds []api.EventType) {
 		happened bool
 	}{
 		{api.EventConversation, is.Conversation.ID != was.Conversation.ID},
+		{api.EventPrompted, is.Prompt != was.Prompt && is.Prompt != ""},
 		{api.EventAttached, is.Clients > was.Clients},
 		{api.EventDetached, is.Clients < was.Clients},
 		{api.EventState, is.State != was.State || is.Question != was.Question},
+		{api.EventUnreachable, after.Unreachable && !before.Unreachable},
+		{api.EventReachable, before.Unreachable && !after.Unreachable},
 		{api.EventRenamed, after.Name != before.Name},
+		{api.EventMoved, after.Tab != before.Tab || after.Shown.Pane != before.Shown.Pane && after.Shown.Pane != ""},
+		{api.EventUnseen, after.Unseen != before.Unseen && is.Seq == was.Seq},
 	} {
 		if change.happened {
 			kinds = append(kinds, change.kind)

@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
@@ -35,7 +36,7 @@ func (s *server) fork(ctx context.Context, c caller, target records.Record, requ
 }
 
 // copyConversation makes a conversation of the pane's finished turns.
-func (m *move) copyConversation(past sidecar.Past) (launchspec.Conversation, error) {
+func (m *move) copyConversation(past machine.Past) (launchspec.Conversation, error) {
 	status := m.record.Status
 	transcript, err := past.Read(status)
 	if err != nil {
@@ -49,9 +50,13 @@ func (m *move) copyConversation(past sidecar.Past) (launchspec.Conversation, err
 	return transcript.Cut(len(turns))
 }
 
-func (m *move) forkInPlace(past sidecar.Past, branch string) (launched api.Launched, err error) {
+func (m *move) forkInPlace(past machine.Past, branch string) (launched api.Launched, err error) {
 	next := m.record
-	if _, err := past.Read(m.record.Status); err != nil {
+	transcript, err := past.Read(m.record.Status)
+	if err == nil {
+		err = past.CanCut(transcript, len(transcript.Turns()))
+	}
+	if err != nil {
 		return launched, err
 	}
 	if err := m.rehearse(next); err != nil {
@@ -66,7 +71,7 @@ func (m *move) forkInPlace(past sidecar.Past, branch string) (launched api.Launc
 		child, err = m.copyConversation(past)
 	}
 	if err == nil {
-		err = m.intend(child, "")
+		err = m.intend(func(intent *records.Move) { intent.Made = child })
 	}
 	if err == nil {
 		parent := m.record.Status.Conversation
@@ -81,19 +86,21 @@ func (m *move) forkInPlace(past sidecar.Past, branch string) (launched api.Launc
 	return launched, m.back(err)
 }
 
-func (m *move) forkBeside(past sidecar.Past, request api.Fork) (launched api.Launched, err error) {
+func (m *move) forkBeside(past machine.Past, request api.Fork) (launched api.Launched, err error) {
 	next := heirOf(m.record)
-	if request.Place == api.InSplit {
-		next.Tab = m.record.Tab
-	}
 	next.Lineage = next.Lineage.With("parent", m.record.Status.Conversation, m.record.Dir)
 	child, err := m.copyConversation(past)
 	if err != nil {
 		return launched, err
 	}
-	unmake, err := m.addWorktree(m.ctx, m.from, &next, request.Worktree, true)
+	var unmake func()
+	if err = m.intend(func(intent *records.Move) { intent.Made, intent.Beside = child, true }); err == nil {
+		unmake, err = m.addWorktree(m.ctx, m.from, &next, request.Worktree, true)
+	}
 	if err == nil {
-		if launched, err = m.create(launch{path: "fork", from: m.from, record: next, conversation: child, again: true, prove: true, argsOf: m.record.Pane}); err != nil {
+		l := launch{path: "fork", from: m.from, record: next, conversation: child, again: true, prove: true, argsOf: m.record.Pane}
+		l.near, l.opening.tab, l.announce = m.record, request.Place == api.InTab, m.announce
+		if launched, err = m.create(l); err != nil {
 			unmake()
 		}
 	}
@@ -101,6 +108,13 @@ func (m *move) forkBeside(past sidecar.Past, request api.Fork) (launched api.Lau
 		past.Discard(child)
 		return launched, err
 	}
-	_, _ = m.panes.update(m.record.Pane, func(r *records.Record) { r.Lineage = r.Lineage.With("fork", child, next.Dir) })
+	if forked, ok := m.panes.get(launched.ID); ok {
+		m.noteFork(forked)
+	}
 	return launched, nil
+}
+
+// noteFork takes the copy from the fork's record, since its agent may have named it.
+func (m *move) noteFork(fork records.Record) {
+	_, _ = m.panes.update(m.record.Pane, func(r *records.Record) { r.Lineage = r.Lineage.With("fork", fork.Status.Conversation, fork.Dir) })
 }

@@ -11,8 +11,10 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/hosts"
 	"github.com/berth/berth/supervisor/internal/plan"
 	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/settings"
 )
 
 // This file is the one place that says who may do what.
@@ -36,17 +38,20 @@ func hashOf(token string) string {
 }
 
 // identify finds the caller. A token that names no pane is refused, and never
-// taken for the person.
+// taken for the person. Nor is anything from a host, where a token is good only
+// for a pane of that host.
 func (s *server) identify(request *http.Request) (caller, error) {
 	header, given := request.Header["Authorization"]
-	if !given {
+	host := request.Header.Get(hosts.Header)
+	switch {
+	case !given && host == "":
 		return caller{}, nil
+	case !given, header[0] == "" && host != "":
+		return caller{}, api.Errorf(api.Denied, "a call from the host %s needs the token of a pane there", host)
 	}
 	hash := hashOf(strings.TrimPrefix(header[0], "Bearer "))
-	for _, record := range s.panes.live() {
-		if record.Launch.TokenHash == hash {
-			return caller{record}, nil
-		}
+	if found := s.panes.where(func(r *records.Record) bool { return r.Launch.TokenHash == hash && r.Host == host && r.Live() }); len(found) > 0 {
+		return caller{found[0]}, nil
 	}
 	return caller{}, api.Errorf(api.Denied, "the token in %s is stale: its pane has exited or was launched again", launchspec.EnvToken)
 }
@@ -81,6 +86,10 @@ func (s *server) permit(c caller, needs permission, target records.Record) error
 		return deny("pane %s has the grant %q; do it from outside any pane", c.Pane, c.Launch.Grant)
 	case needs == managing:
 		return nil
+	case isForeign(target) && !c.reaches(target):
+		return deny("it is one of the person's own tmux panes, which the grant %q only lists", c.Launch.Grant)
+	case !c.reaches(target) && c.Host != "" && c.Host != target.Host:
+		return deny("pane %s has the grant %q, which covers nothing beyond the host %s", c.Pane, c.Launch.Grant, c.Host)
 	case !c.reaches(target):
 		return deny("pane %s has the grant %q, which covers only its own tab and the panes that it opened", c.Pane, c.Launch.Grant)
 	case needs == typing && s.showsBlocked(target, deepest):
@@ -96,7 +105,29 @@ func (s *server) permit(c caller, needs permission, target records.Record) error
 }
 
 func (c caller) reaches(target records.Record) bool {
-	return c.isPerson() || c.Launch.Grant == api.GrantManage || target.Tab == c.Tab || target.OpenedBy == c.Pane
+	if c.isPerson() || c.Launch.Grant == api.GrantManage {
+		return true
+	}
+	return !isForeign(target) && (c.Host == "" || c.Host == target.Host) && (target.Tab == c.Tab || target.OpenedBy == c.Pane)
+}
+
+// mayCross checks the opening of a pane on another machine. A shell on this one
+// may, since whoever types there could run the host's command too.
+func (c caller) mayCross(host string) error {
+	if c.Launch.Grant == api.GrantManage || c.Host == "" && !c.IsAgent() {
+		return nil
+	}
+	return api.Errorf(api.Denied, "pane %s has the grant %q, which opens no pane on %s", c.Pane, c.Launch.Grant, machineName(host))
+}
+
+// mayRead keeps a host from fetching the arguments of a profile that was not
+// meant for it, by launching that. They may hold secrets.
+func (c caller) mayRead(config settings.Settings, name string) error {
+	profile := config.Profiles[name]
+	if c.Host == "" || c.Launch.Grant == api.GrantManage || profile == nil || len(profile.Args) == 0 || profile.Host == c.Host || name == c.Profile {
+		return nil
+	}
+	return api.Errorf(api.Denied, "the profile has arguments, and is neither that of pane %s nor one for the host %s", c.Pane, c.Host)
 }
 
 // showsBlocked reports whether keys sent to a pane would reach a blocked agent:
@@ -123,8 +154,9 @@ func (c caller) confine(draft *plan.Draft, environ launchspec.Environ) error {
 		draft.Env.Mode = c.Launch.EnvMode
 	}
 	providers := draft.Kind.Needs(environ)
+	draft.Env.OwnKeys = draft.RunsStockAgent()
 	draft.Env.Denied = slices.DeleteFunc(slices.Clone(draft.Env.Denied), func(name string) bool {
-		return draft.Profile.BuiltIn && launchspec.Matches(providers, name)
+		return draft.Env.OwnKeys && launchspec.Matches(providers, name)
 	})
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/hosts"
 	"github.com/berth/berth/supervisor/internal/records"
 	"github.com/berth/berth/supervisor/internal/settings"
 )
@@ -19,8 +20,8 @@ import (
 const adopterPatience = 10 * time.Second
 
 func (s *server) handoff(ctx context.Context, c caller, target records.Record, request api.Handoff) (api.Launched, error) {
-	if !slices.Contains([]launchspec.Lane{"", launchspec.LaneTerminal, launchspec.LaneChat}, request.Lane) {
-		return api.Launched{}, api.Errorf(api.Invalid, "the lanes are %s and %s, not %q", launchspec.LaneTerminal, launchspec.LaneChat, request.Lane)
+	if !slices.Contains([]launchspec.Lane{"", launchspec.LaneTerminal, launchspec.LaneChat, launchspec.LaneACP}, request.Lane) {
+		return api.Launched{}, api.Errorf(api.Invalid, "the lanes are %s, %s and %s, not %q", launchspec.LaneTerminal, launchspec.LaneChat, launchspec.LaneACP, request.Lane)
 	}
 	if request.Lane == "" && request.To == "" {
 		return api.Launched{}, api.Errorf(api.Invalid, "name a lane with --lane, or a pane with --to")
@@ -68,6 +69,9 @@ func (m *move) adopter(ctx context.Context, name string) (*move, error) {
 	if err := m.permit(c, reach, found); err != nil {
 		return nil, err
 	}
+	if found.Host != m.record.Host {
+		return nil, fmt.Errorf("%s is on %s, and the conversation and its files are on %s", found.Pane, machineName(found.Host), machineName(m.record.Host))
+	}
 	ctx, cancel := context.WithTimeout(ctx, adopterPatience)
 	defer cancel()
 	to, err := m.begin(ctx, c, found.Pane, m.from.Origin)
@@ -91,7 +95,14 @@ func (m *move) handTo(ctx context.Context, name string, lane launchspec.Lane) (l
 	if to != nil {
 		defer to.done()
 		// The shell goes first: if it is not idle after all, the agent is untouched.
-		if err := to.halt(); err != nil {
+		was := to.record
+		was.Status = was.Status.Storable()
+		err = inOrder(
+			func() error { return to.intend(func(intent *records.Move) { intent.Was = &was }) },
+			func() error { return m.intend(func(intent *records.Move) { intent.To = was.Pane }) },
+			to.halt,
+		)
+		if err != nil {
 			return launched, err
 		}
 		defer func() {
@@ -108,10 +119,15 @@ func (m *move) handTo(ctx context.Context, name string, lane launchspec.Lane) (l
 	l := launch{path: "handoff", from: m.from, record: heirOf(source), conversation: source.Status.Conversation, again: true, prove: true, argsOf: source.Pane}
 	l.record.Lane, l.record.Lineage, l.record.Worktrees = lane, source.Lineage, source.Worktrees
 	if to == nil {
+		if source.Shown.Pane != "" { // Its terminal goes along, and keeps it in that window.
+			l.record.Tab, l.record.Tmux = source.Tab, source.Tmux
+		}
+		l.announce = m.announce
 		launched, err = m.create(l)
 	} else {
 		old := to.record
 		l.record.Pane, l.record.Tab, l.record.Created, l.record.OpenedBy, l.record.Depth = old.Pane, old.Tab, old.Created, old.OpenedBy, old.Depth
+		l.record.Tmux = old.Tmux
 		l.record.Worktrees, l.notice = slices.Concat(old.Worktrees, source.Worktrees), "berth: handoff from "+source.Pane
 		if checkName(old.Name, old.Pane, m.panes.live()) == nil {
 			l.record.Name = old.Name
@@ -129,21 +145,28 @@ func (m *move) handTo(ctx context.Context, name string, lane launchspec.Lane) (l
 func (m *move) leaveFor(adopter api.Launched) api.Launched {
 	source := m.record
 	if m.halted {
-		_ = m.sidecar(source.Pane).Switch(m.ctx, adopter.ID, true)
-		_ = m.end()
-	}
-	_, _ = m.panes.update(source.Pane, func(r *records.Record) {
-		r.Lineage, r.Worktrees = records.Lineage{HandedTo: adopter.ID}, nil
-		r.Status.Conversation, r.Status.ExitCode = launchspec.Conversation{}, new(0)
-		if adopter.Name == "" {
-			r.Name = ""
+		// An adopter that has a tmux pane keeps it.
+		if adopter.TmuxPane == "" && m.sidecar(source.Pane).Switch(m.ctx, adopter.ID, true) == nil && source.Shown.Pane != "" {
+			if record, err := m.awaitViewer(m.ctx, adopter.ID); err == nil {
+				adopter.Pane = m.view(m.from.caller, record)
+			}
 		}
-	})
+		if m.cut = hosts.IsUnreachable(m.end()); m.cut {
+			return adopter // The recovery does the rest.
+		}
+	}
 	// The name goes with the conversation, unless the adopter has its own.
 	if adopter.Name == "" && checkName(source.Name, adopter.ID, m.panes.live()) == nil {
 		adopter.Name = source.Name
 		_, _ = m.panes.update(adopter.ID, func(r *records.Record) { r.Name = source.Name })
 	}
+	_, _ = m.panes.update(source.Pane, func(r *records.Record) {
+		r.Lineage, r.Worktrees = records.Lineage{HandedTo: adopter.ID}, nil
+		r.Status.Conversation, r.Status.ExitCode = launchspec.Conversation{}, new(0)
+		if adopter.Name == "" || adopter.Name == r.Name {
+			r.Name = ""
+		}
+	})
 	adopter.Attached = adopter.Attached || source.Status.Clients > 0
 	return adopter
 }

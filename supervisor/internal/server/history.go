@@ -8,16 +8,17 @@ import (
 
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
 // read returns a pane's turns, for a command that only looks.
-func (s *server) read(ctx context.Context, c caller, target records.Record, given api.Origin) (origin, sidecar.Past, []sidecar.PastTurn, error) {
+func (s *server) read(ctx context.Context, c caller, target records.Record, given api.Origin) (origin, machine.Past, []sidecar.PastTurn, error) {
 	from, err := s.originFor(ctx, c, target, given)
 	if err != nil {
-		return from, sidecar.Past{}, nil, err
+		return from, nil, nil, err
 	}
-	past, err := s.pastOf(target, target.Dir, from)
+	past, err := s.pastOf(ctx, target, target.Dir, from)
 	if err != nil {
 		return from, past, nil, err
 	}
@@ -43,7 +44,10 @@ func (s *server) history(ctx context.Context, c caller, target records.Record, g
 				status, pane = record.Status, record.Pane
 			}
 		}
-		past, _ := s.pastOf(target, branch.Dir, from)
+		past, err := s.pastOf(ctx, target, branch.Dir, from)
+		if err != nil {
+			return history, err
+		}
 		transcript, err := past.Read(status)
 		if err != nil || pane == target.Pane {
 			continue // The agent prunes old transcripts by itself.
@@ -62,7 +66,7 @@ func (s *server) history(ctx context.Context, c caller, target records.Record, g
 }
 
 // describeTurns describes the turns after the first so many.
-func describeTurns(ctx context.Context, past sidecar.Past, turns []sidecar.PastTurn, after int) []api.Turn {
+func describeTurns(ctx context.Context, past machine.Past, turns []sidecar.PastTurn, after int) []api.Turn {
 	described := []api.Turn{}
 	for i := after; i < len(turns); i++ {
 		changes, reason := past.Changes(ctx, turns[i])

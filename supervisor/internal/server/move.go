@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
@@ -22,13 +24,18 @@ type move struct {
 	record records.Record
 	halted bool
 	// moving is set once the record has the intent.
-	moving  bool
+	moving bool
+	// cut is set if a link has dropped, so that nobody knows how far the move came.
+	cut     bool
 	release func()
 }
 
 // begin takes a pane's turn. A live pane is launched again from its own
 // environment, whoever asks; an exited one from the caller's.
 func (s *server) begin(ctx context.Context, c caller, pane string, given api.Origin) (*move, error) {
+	if err := s.recoverFirst(ctx, c, pane, given); err != nil {
+		return nil, err
+	}
 	record, done, err := s.panes.take(ctx, pane)
 	if err != nil {
 		return nil, err
@@ -43,50 +50,77 @@ func (s *server) begin(ctx context.Context, c caller, pane string, given api.Ori
 
 // done gives the pane's turn back.
 func (m *move) done() {
-	if m.moving {
-		_, _ = m.panes.update(m.record.Pane, func(r *records.Record) { r.Moving = nil })
+	link, pane := m.link(m.record.Host), m.record.Pane
+	if m.cut || m.moving && m.wasCut() {
+		_ = link.Forward(m.ctx, pane, nil) // For a pane that has exited, the relay would not try again.
+		go m.recoverHosted(link, pane)
+	} else if m.moving {
+		if record, _ := m.panes.update(pane, func(r *records.Record) { r.Moving = nil }); link.Name != "" && !record.Live() {
+			link.Release(m.ctx, pane)
+		}
 	}
 	m.release()
 }
 
-// intend writes down what is about to be done: the conversation that was made,
-// and the name of the change to the files, once those are known.
-func (m *move) intend(made launchspec.Conversation, files string) error {
-	m.moving = true
+// intend writes down how the pane is, and what is about to be done as far as
+// that is known. Each call adds to the one before.
+func (m *move) intend(add func(*records.Move)) error {
 	_, err := m.panes.update(m.record.Pane, func(r *records.Record) {
-		intent := records.Move{PID: r.Status.PID, Conversation: r.Status.Conversation.ID, Dir: r.Dir, Lane: r.Lane, Lineage: r.Lineage}
-		intent.Made, intent.Files = made, files
-		r.Moving = &intent
+		intent := records.Move{PID: r.Status.PID, Dir: r.Dir, Lane: r.Lane, Lineage: r.Lineage}
+		if m.moving {
+			intent = *r.Moving
+		}
+		intent.Conversation = r.Status.Conversation.ID
+		add(&intent)
+		m.moving, r.Moving = true, &intent
 	})
 	return err
 }
 
-func (s *server) originFor(ctx context.Context, c caller, record records.Record, given api.Origin) (origin, error) {
-	if !record.Live() {
-		return s.originOf(ctx, c, given)
+// announce notes the new pane that a move is opening.
+func (m *move) announce(pane string) error {
+	return m.intend(func(intent *records.Move) { intent.To, intent.New = pane, true })
+}
+
+// originFor returns the origin of a pane's next launch, with its site.
+func (s *server) originFor(ctx context.Context, c caller, record records.Record, given api.Origin) (from origin, err error) {
+	if record.Live() {
+		from, err = s.keptOrigin(ctx, c, record, given)
+	} else {
+		from, err = s.originOf(ctx, c, given)
 	}
+	if err != nil {
+		return from, err
+	}
+	return s.toward(ctx, from, record.Host)
+}
+
+func (s *server) keptOrigin(ctx context.Context, c caller, record records.Record, given api.Origin) (origin, error) {
+	s.meet(c, given)
 	kept, err := s.sidecar(record.Pane).Environment(ctx)
+	if err != nil {
+		return origin{}, err
+	}
 	given.Environ, given.Umask = kept.Environ, kept.Umask
-	return origin{Origin: given, caller: c, settings: record.Launch.Settings, denied: kept.Denied}, err
+	return s.inheritedOn(ctx, origin{Origin: given, caller: c, settings: record.Launch.Settings, denied: kept.Denied}, record)
 }
 
 // pastOf returns what a pane's agent left in a folder.
-func (s *server) pastOf(record records.Record, dir string, from origin) (sidecar.Past, error) {
+func (s *server) pastOf(ctx context.Context, record records.Record, dir string, from origin) (machine.Past, error) {
 	if record.Lineage.HandedTo != "" {
-		return sidecar.Past{}, exitedError{record}
+		return nil, exitedError{record}
 	}
-	kind, err := launchspec.KindNamed(record.Launch.Kind)
-	if err != nil {
-		return sidecar.Past{}, err
+	if record.Salvaged() {
+		return nil, errors.New(s.panes.store.Damage(record.Pane))
 	}
 	var earlier []string
 	for _, branch := range record.Lineage.Branches {
 		earlier = append(earlier, branch.Dir)
 	}
-	return sidecar.OpenPast(s.home, kind, from.Environ, dir, earlier...)
+	return machine.OpenPast(ctx, from.site.link, machine.Whose{Kind: record.Launch.Kind, Environ: from.site.Environ, Dir: dir, Earlier: earlier})
 }
 
-func (m *move) past() (sidecar.Past, error) { return m.pastOf(m.record, m.record.Dir, m.from) }
+func (m *move) past() (machine.Past, error) { return m.pastOf(m.ctx, m.record, m.record.Dir, m.from) }
 
 // busy reports whether the agent is in the middle of a turn.
 func (m *move) busy() error {
@@ -104,17 +138,14 @@ func (m *move) busy() error {
 func (m *move) rehearse(next records.Record) error {
 	_, draft, err := launch{from: m.from, record: next, conversation: m.record.Status.Conversation}.draft()
 	if err == nil {
-		_, err = sidecar.LookPath(draft.Command, m.from.Environ, next.Dir)
+		_, err = machine.FindProgram.Call(m.ctx, m.from.site.link, machine.Program{Spec: launchspec.Envelope{Spec: draft.Spec()}, Environ: m.from.site.Environ})
 	}
-	return err
+	return cmp.Or(err, checkRoom(m.home))
 }
 
 // halt ends the pane's program, and leaves its terminals attached.
 func (m *move) halt() error {
-	if !m.record.Live() {
-		return nil
-	}
-	if err := m.intend(launchspec.Conversation{}, ""); err != nil {
+	if err := m.intend(func(*records.Move) {}); err != nil || !m.record.Live() {
 		return err
 	}
 	status, err := m.sidecar(m.record.Pane).Halt(m.ctx)
@@ -135,6 +166,9 @@ func (m *move) relaunch(path string, next records.Record, conversation launchspe
 
 // back starts again what halt ended, and returns the cause with what came of that.
 func (m *move) back(cause error) error {
+	if m.moving && m.wasCut() {
+		return fmt.Errorf("%w; once the host is back, %s is as it was or as it was to be", m.unlessCut(m.ctx, m.record, cause), m.record.Pane)
+	}
 	if !m.halted {
 		return cause
 	}
@@ -145,19 +179,25 @@ func (m *move) back(cause error) error {
 	if err == nil {
 		return fmt.Errorf("%w; %s is back as it was", cause, m.record.Pane)
 	}
+	if m.wasCut() {
+		return m.back(cause)
+	}
 	return errors.Join(fmt.Errorf(`%w; %s has exited, and "berth resume %[2]s" goes on as it was`, cause, m.record.Pane), m.end())
+}
+
+// wasCut reports whether the channel on which the move began has ended.
+func (m *move) wasCut() bool {
+	m.cut = m.cut || m.from.site.link.Name != "" && m.from.site.link.Dropped(m.ctx)
+	return m.cut
 }
 
 // end ends a halted pane.
 func (m *move) end() error {
-	if _, err := m.sidecar(m.record.Pane).Stop(m.ctx); err != nil && !errors.Is(err, sidecar.ErrGone) {
-		return err
-	}
-	_, err := m.panes.await(m.ctx, m.record.Pane, func(records.Record) bool { return false })
+	_, err := m.stopSidecar(m.ctx, m.record)
 	return err
 }
 
 // heirOf returns the record for a new pane that runs as another does.
 func heirOf(record records.Record) records.Record {
-	return records.Record{Profile: record.Profile, Args: record.Args, Lane: record.Lane, Dir: record.Dir}
+	return records.Record{Profile: record.Profile, Args: record.Args, Lane: record.Lane, Dir: record.Dir, Host: record.Host, LaunchedIn: record.LaunchedIn}
 }

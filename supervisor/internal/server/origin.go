@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
 )
@@ -19,6 +20,8 @@ type origin struct {
 	settings string
 	// denied names the variables that the caller's pane did not get.
 	denied []string
+	// site is whole once toward has been asked.
+	site site
 }
 
 // originOf takes the person's environment from their command, and an agent's
@@ -26,7 +29,13 @@ type origin struct {
 // pane brings its own, to which the copy adds what the pane was not given, so
 // that an agent started there can still get its provider's key.
 func (s *server) originOf(ctx context.Context, c caller, given api.Origin) (origin, error) {
+	if s.meet(c, given); c.Host != "" {
+		given.Seat = sidecar.Seat{}
+	}
 	from := origin{Origin: given, caller: c, settings: c.Launch.Settings}
+	if c.isPerson() && len(given.Environ) == 0 {
+		return from, api.Errorf(api.Invalid, "the call has neither a pane's token nor an environment to start from; make it from inside a pane")
+	}
 	if c.isPerson() {
 		place, err := home.Find(given.Environ)
 		from.settings = place.Settings
@@ -38,7 +47,7 @@ func (s *server) originOf(ctx context.Context, c caller, given api.Origin) (orig
 	}
 	if c.IsAgent() || len(given.Environ) == 0 {
 		from.Environ, from.Umask, from.denied = kept.Environ, kept.Umask, kept.Removed
-		return from, nil
+		return s.inheritedOn(ctx, from, c.Record)
 	}
 	own := given.Environ.Names()
 	for _, entry := range kept.Environ {
@@ -46,5 +55,5 @@ func (s *server) originOf(ctx context.Context, c caller, given api.Origin) (orig
 			from.Environ, from.denied = append(from.Environ, entry), append(from.denied, name)
 		}
 	}
-	return from, nil
+	return s.inheritedOn(ctx, from, c.Record)
 }

@@ -1,49 +1,149 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/hosts"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
+// A launch or a move is made at the moment that its program starts. Recovery
+// finds out whether that came, and then does the rest, or takes back what was
+// done. Each step can be done twice, since recovery can be cut short too.
+
 var errHalfMade = errors.New("the supervisor ended in the middle of a move")
 
-// recoverMove deals with a move that the last supervisor did not see through.
-// If the next agent has started, the move stands; otherwise all is put back. It
-// takes the pane's turn at once, and does the rest in the background.
-func (s *server) recoverMove(pane string) {
-	record, release, err := s.panes.take(s.life, pane)
-	if err != nil {
-		return
-	}
-	m := &move{server: s, ctx: s.life, record: record, moving: true, release: release}
-	go func() {
-		defer m.done()
-		intent := *record.Moving
-		if record.Live() && record.Status.PID == intent.PID {
-			// The agent may be on its way out. If it was never asked, it is left alone.
-			m.record, _ = s.panes.await(m.ctx, pane, func(r records.Record) bool { return r.Status.PID == 0 || r.Status.State != sidecar.Starting })
-		}
-		if status := m.record.Status; status.Conversation.ID != intent.Conversation || m.record.Live() && status.PID != 0 {
-			return
-		}
-		s.log.Warn("pane.move_recovered", "pane", pane, "outcome", m.putBack(intent))
-	}()
+// unfinished reports whether a pane, whose turn nobody has, was left in the
+// middle of a launch or a move.
+func unfinished(r *records.Record) bool {
+	return r.Moving != nil || r.Opening || r.Live() && r.Status.PID == 0
 }
 
-func (m *move) putBack(intent records.Move) (err error) {
-	m.halted = m.record.Live()
-	m.record, err = m.panes.update(m.record.Pane, func(r *records.Record) { r.Dir, r.Lane, r.Lineage = intent.Dir, intent.Lane, intent.Lineage })
+// recovery takes a pane's turn, and returns what recovers it and gives that back.
+func (s *server) recovery(pane string) (finish func()) {
+	record, release, err := s.panes.take(s.life, pane)
+	if err != nil {
+		return func() {}
+	}
+	if !unfinished(&record) {
+		return release
+	}
+	// In a shutdown it is cut short as by a crash, with the intent still there.
+	m := &move{server: s, ctx: context.WithoutCancel(s.life), record: record, moving: record.Moving != nil, release: release}
+	return func() {
+		defer m.done()
+		if outcome := m.recover(); outcome != nil {
+			s.log.Warn("pane.move_recovered", "pane", pane, "outcome", outcome)
+		}
+	}
+}
+
+// recover returns what came of taking something back, or nil if nothing was.
+func (m *move) recover() (err error) {
+	if m.cut = !m.settle(); m.cut {
+		return nil
+	}
+	// A sidecar that waits for a spec ends, unless it was halted and is to be put back.
+	status := m.record.Status
+	vacant := m.record.Live() && status.PID == 0 && (status.Rested.IsZero() || !m.moving)
+	if vacant {
+		if m.record, err = m.stopSidecar(m.ctx, m.record); err != nil {
+			m.cut = hosts.IsUnreachable(err)
+			return err
+		}
+	}
+	if m.record.Opening {
+		// A plain command whose sidecar has died may have run, and nothing tells.
+		nothingRan := m.record.IsAgent() && status.Conversation.ID == "" || vacant || m.record.Salvaged()
+		if !m.record.Live() && nothingRan {
+			return errors.Join(errors.New("the pane was never opened"), m.panes.remove(m.record.Pane))
+		}
+		m.record, _ = m.panes.update(m.record.Pane, func(r *records.Record) { r.Opening = false })
+	}
+	if !m.moving {
+		return nil
+	}
+
+	intent := *m.record.Moving
+	m.halted = m.record.Live() && status.PID == 0
+	heir, inherited := m.heir(intent)
+	switch {
+	case intent.Beside && inherited:
+		m.noteFork(heir)
+	case intent.Beside:
+		return m.takeBack(intent)
+	case inherited && (m.halted || !m.record.Live()):
+		m.leaveFor(api.Launched{Pane: m.view(caller{}, heir)})
+	case m.halted, !m.record.Live() && status.Conversation.ID == intent.Conversation:
+		return m.takeBack(intent)
+	}
+	return nil
+}
+
+// settle waits until the sidecar has done all that the last supervisor asked of
+// it, and the record says so. It reports false if the sidecar is out of reach.
+func (m *move) settle() bool {
+	if !m.record.Live() {
+		return true
+	}
+	status, err := m.sidecar(m.record.Pane).Settle(m.ctx)
+	_, older := errors.AsType[*sidecar.Error](err)
+	if err != nil && !older {
+		record, exited := m.exited(m.ctx, m.record.Pane, err)
+		m.record = record
+		return exited
+	}
+	m.record, _ = m.panes.await(m.ctx, m.record.Pane, func(r records.Record) bool {
+		// An older sidecar shows only that an agent is on its way in or out.
+		return r.Status.Seq >= status.Seq && (!older || r.Status.PID == 0 || r.Status.State != sidecar.Starting)
+	})
+	return true
+}
+
+// heir returns the pane that a move was to launch, if that has come about.
+func (m *move) heir(intent records.Move) (records.Record, bool) {
+	m.recovery(intent.To)()
+	heir, ok := m.panes.get(intent.To)
+	return heir, ok && (intent.New || heir.IsAgent() && heir.Status.Conversation.ID == intent.Conversation)
+}
+
+// takeBack puts the record, the files and the program back as they were.
+func (m *move) takeBack(intent records.Move) (err error) {
+	m.record, err = m.panes.update(m.record.Pane, func(r *records.Record) {
+		r.Dir, r.Lane, r.Lineage = intent.Dir, intent.Lane, intent.Lineage
+		if was := intent.Was; was != nil {
+			r.Profile, r.Command, r.Args, r.Name, r.Worktrees = was.Profile, was.Command, was.Args, was.Name, was.Worktrees
+			r.Launch.Kind, r.Launch.Lane, r.Launch.Settings = was.Launch.Kind, was.Launch.Lane, was.Launch.Settings
+		}
+	})
 	if err != nil {
 		return err
 	}
 	// An exited pane has no environment left, and needs only git.
-	given := api.Origin{Environ: launchspec.Environ{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + os.TempDir()}}
-	if m.from, err = m.originFor(m.ctx, caller{}, m.record, given); err != nil {
+	path := "/usr/local/bin:/usr/bin:/bin"
+	if intent.Git != "" {
+		path = filepath.Dir(intent.Git) + ":" + path
+	}
+	given := api.Origin{Environ: launchspec.Environ{"PATH=" + path, "HOME=" + os.TempDir()}}
+	if m.record.Host != "" {
+		given.Environ, _, err = m.localTo(m.ctx, m.record)
+	}
+	if err == nil {
+		m.from, err = m.originFor(m.ctx, caller{}, m.record, given)
+	}
+	if errors.Is(err, sidecar.ErrGone) && m.record.Host == "" { // It has just died too.
+		m.record, _ = m.panes.awaitExit(m.ctx, m.record.Pane)
+		m.halted = false
+		m.from, err = m.originFor(m.ctx, caller{}, m.record, given)
+	}
+	if err != nil {
+		m.cut = hosts.IsUnreachable(m.unlessCut(m.ctx, m.record, err))
 		return err
 	}
 	cause := errHalfMade

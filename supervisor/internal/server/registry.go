@@ -3,14 +3,19 @@ package server
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/internal/records"
 )
+
+// savePause spaces the tries at writing a record, as on a full disk.
+const savePause = time.Second
 
 var errRemoved = errors.New("the pane was removed")
 
@@ -19,12 +24,18 @@ var errRemoved = errors.New("the pane was removed")
 type registry struct {
 	store records.Store
 	log   hclog.Logger
+	// unread says why some panes' records were not loaded.
+	unread map[string]error
 	// shared guards the files that belong to no one pane.
 	shared sync.Mutex
+	// updating is read-locked from an update's change to its write.
+	updating sync.RWMutex
 
-	mu        sync.Mutex
-	ids       records.IDs
-	entries   map[string]*entry
+	mu      sync.Mutex
+	ids     records.IDs
+	entries map[string]*entry
+	// ordered has the same entries, oldest first.
+	ordered   []*entry
 	listeners map[*listener]bool
 }
 
@@ -34,6 +45,8 @@ type entry struct {
 	turn chan struct{}
 	// saving keeps an older record from being written over a newer one.
 	saving sync.Mutex
+	// retry is the next try at a record that could not be written.
+	retry *time.Timer
 }
 
 // A listener hears of every change, with the registry's lock held. After a
@@ -42,35 +55,65 @@ type listener func(before, after records.Record)
 
 func loadRegistry(store records.Store, log hclog.Logger) *registry {
 	all, unread := store.Load()
+	r := &registry{store: store, log: log, unread: unread, ids: store.UsedIDs(all), entries: map[string]*entry{}, listeners: map[*listener]bool{}}
 	for _, err := range unread {
 		log.Error("supervisor.record_unreadable", "error", err)
 	}
-	r := &registry{store: store, log: log, ids: store.UsedIDs(all), entries: map[string]*entry{}, listeners: map[*listener]bool{}}
 	for _, record := range all {
-		r.entries[record.Pane] = &entry{record: record, turn: make(chan struct{}, 1)}
+		if record.Tab == "" {
+			record.Tab = r.ids.NextTab()
+		}
+		if isDamaged(&record) {
+			log.Error("supervisor.record_unreadable", "error", store.Damage(record.Pane))
+		}
+		r.enter(record)
 	}
 	return r
 }
 
-// all returns every record, oldest first.
-func (r *registry) all() []records.Record {
+func isDamaged(r *records.Record) bool { return r.Salvaged() && !r.Opening }
+
+// faults has a line for each record that did not load.
+func (r *registry) faults() (faults []string) {
+	for _, pane := range slices.Sorted(maps.Keys(r.unread)) {
+		faults = append(faults, r.unread[pane].Error())
+	}
+	for _, record := range r.where(isDamaged) {
+		faults = append(faults, r.store.Damage(record.Pane))
+	}
+	return faults
+}
+
+// knowsAll reports whether every pane's record has loaded. Until then nothing
+// can be called unused: not a build, and not a folder's checkpoints.
+func (r *registry) knowsAll() bool { return len(r.unread)+len(r.where(isDamaged)) == 0 }
+
+func (r *registry) enter(record records.Record) *entry {
+	e := &entry{record: record, turn: make(chan struct{}, 1)}
+	r.entries[record.Pane], r.ordered = e, append(r.ordered, e)
+	return e
+}
+
+// where returns the records of which holds reports true, oldest first. It
+// copies no others, and holds must change none.
+func (r *registry) where(holds func(*records.Record) bool) []records.Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.allLocked()
+	return r.whereLocked(holds)
 }
 
-func (r *registry) allLocked() []records.Record {
-	all := make([]records.Record, 0, len(r.entries))
-	for _, e := range r.entries {
-		all = append(all, e.record)
+func (r *registry) whereLocked(holds func(*records.Record) bool) (found []records.Record) {
+	for _, e := range r.ordered {
+		if holds(&e.record) {
+			found = append(found, e.record)
+		}
 	}
-	slices.SortFunc(all, records.Compare)
-	return all
+	return found
 }
 
-func (r *registry) live() []records.Record {
-	return slices.DeleteFunc(r.all(), func(record records.Record) bool { return !record.Live() })
-}
+func (r *registry) all() []records.Record { return r.where(func(*records.Record) bool { return true }) }
+
+func (r *registry) live() []records.Record { return r.where((*records.Record).Live) }
 
 func (r *registry) get(pane string) (records.Record, bool) {
 	r.mu.Lock()
@@ -88,20 +131,25 @@ func (r *registry) entry(pane string) *entry {
 }
 
 // add gives a record its ids, and its turn to the caller. Nothing is written
-// yet. admit sees the other records, and may refuse.
-func (r *registry) add(record records.Record, admit func(others []records.Record) error) (_ records.Record, done func(), _ error) {
+// yet. admit sees the live records, and may refuse.
+func (r *registry) add(record records.Record, admit func(live []records.Record) error) (_ records.Record, done func(), _ error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := admit(r.allLocked()); err != nil {
+	if err := admit(r.whereLocked((*records.Record).Live)); err != nil {
 		return record, nil, err
 	}
 	if record.Pane = r.ids.NextPane(); record.Tab == "" {
 		record.Tab = r.ids.NextTab()
 	}
-	e := &entry{record: record, turn: make(chan struct{}, 1)}
+	e := r.enter(record)
 	e.turn <- struct{}{}
-	r.entries[record.Pane] = e
 	return record, func() { <-e.turn }, nil
+}
+
+func (r *registry) newTab() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.ids.NextTab()
 }
 
 // take waits for the pane's turn, and returns its record as it is then.
@@ -125,12 +173,18 @@ func (r *registry) take(ctx context.Context, pane string) (_ records.Record, don
 
 // update changes a record, and writes it.
 func (r *registry) update(pane string, change func(*records.Record)) (records.Record, error) {
+	r.updating.RLock()
+	defer r.updating.RUnlock()
 	record, err := r.change(pane, change)
 	if err == nil {
 		err = r.save(pane)
 	}
 	return record, err
 }
+
+// seal waits until every update that was told of is written, and holds up all
+// later ones for good.
+func (r *registry) seal() { r.updating.Lock() }
 
 // change changes a record in memory, and tells the listeners.
 func (r *registry) change(pane string, change func(*records.Record)) (records.Record, error) {
@@ -146,7 +200,7 @@ func (r *registry) change(pane string, change func(*records.Record)) (records.Re
 	return e.record, nil
 }
 
-// save writes a record as it is by then.
+// save writes a record as it is by then. If it cannot, it keeps trying.
 func (r *registry) save(pane string) error {
 	e := r.entry(pane)
 	if e == nil {
@@ -159,8 +213,13 @@ func (r *registry) save(pane string) error {
 		return errRemoved
 	}
 	err := r.store.Save(latest)
-	if err != nil {
+	if e.retry != nil {
+		e.retry.Stop()
+	} else if err != nil {
 		r.log.Error("supervisor.save_failed", "pane", pane, "error", err)
+	}
+	if e.retry = nil; err != nil {
+		e.retry = time.AfterFunc(savePause, func() { _ = r.save(pane) })
 	}
 	return err
 }
@@ -173,6 +232,7 @@ func (r *registry) remove(pane string) error {
 		return errRemoved
 	}
 	delete(r.entries, pane)
+	r.ordered = slices.DeleteFunc(r.ordered, func(other *entry) bool { return other == e })
 	r.tell(e.record, records.Record{})
 	r.mu.Unlock()
 
@@ -192,11 +252,11 @@ func (r *registry) tell(before, after records.Record) {
 	}
 }
 
-// listen calls open with every record, and from then on hear with every change.
-func (r *registry) listen(open func([]records.Record), hear listener) (stop func()) {
+// listen calls open, with the lock held, and from then on hear with every change.
+func (r *registry) listen(open func(), hear listener) (stop func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	open(r.allLocked())
+	open()
 	r.listeners[&hear] = true
 	return func() {
 		r.mu.Lock()
@@ -214,7 +274,7 @@ func (r *registry) await(ctx context.Context, pane string, holds func(records.Re
 			found <- record
 		}
 	}
-	defer r.listen(func([]records.Record) {
+	defer r.listen(func() {
 		if e := r.entries[pane]; e != nil {
 			look(e.record)
 		} else {
@@ -235,6 +295,11 @@ func (r *registry) await(ctx context.Context, pane string, holds func(records.Re
 		record, _ := r.get(pane)
 		return record, context.Cause(ctx)
 	}
+}
+
+// awaitExit returns the pane's record once it has exited.
+func (r *registry) awaitExit(ctx context.Context, pane string) (records.Record, error) {
+	return r.await(ctx, pane, func(records.Record) bool { return false })
 }
 
 // caughtUp returns the pane's record once it has that status, or a later one.

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/settings"
 )
 
 func (s *server) resume(ctx context.Context, c caller, request api.Resume) (api.Launched, error) {
@@ -21,7 +24,7 @@ func (s *server) resume(ctx context.Context, c caller, request api.Resume) (api.
 	if err != nil {
 		ran := slices.DeleteFunc(s.panes.all(), func(r records.Record) bool { return r.Status.Conversation.ID != request.Target })
 		switch {
-		case uuid.Validate(request.Target) != nil:
+		case request.Target == "" || !s.mayBeConversation(request):
 			return api.Launched{}, err
 		case len(ran) == 0:
 			return s.resumeElsewhere(ctx, from, request)
@@ -39,12 +42,22 @@ func (s *server) resume(ctx context.Context, c caller, request api.Resume) (api.
 	return launched, nil
 }
 
+// mayBeConversation tells a conversation's id from a mistyped pane. Not every
+// agent's ids are UUIDs.
+func (s *server) mayBeConversation(request api.Resume) bool {
+	const shortestID = 16
+	return uuid.Validate(request.Target) == nil || request.Profile != "" && len(request.Target) >= shortestID ||
+		slices.ContainsFunc(s.panes.all(), func(r records.Record) bool {
+			return slices.ContainsFunc(r.Conversations(), func(c launchspec.Conversation) bool { return c.ID == request.Target })
+		})
+}
+
 // resumeElsewhere gives a pane to a conversation that has none. One that an
 // undo or a fork left behind gets the options and the folder that it had.
 func (s *server) resumeElsewhere(ctx context.Context, from origin, request api.Resume) (api.Launched, error) {
 	l := launch{
 		path: "resume", from: from,
-		record:       records.Record{Profile: launchspec.Kinds()[0].Name(), Dir: from.Dir},
+		record:       records.Record{Profile: launchspec.Kinds()[0].Name(), Dir: cmp.Or(from.site.Dir, from.Dir), Host: from.caller.Host},
 		conversation: launchspec.Conversation{ID: request.Target, Saved: true},
 	}
 	for _, record := range s.panes.all() {
@@ -58,7 +71,16 @@ func (s *server) resumeElsewhere(ctx context.Context, from origin, request api.R
 	if request.Profile != "" {
 		l.record.Profile, l.record.Lane = request.Profile, ""
 	}
-	launched, err := s.create(l)
+	var err error
+	if l.again {
+		err = staysOn(from, l.record, request.Profile)
+	} else {
+		l.from, err = s.place(ctx, from, &l.record, "", "")
+	}
+	var launched api.Launched
+	if err == nil {
+		launched, err = s.create(l)
+	}
 	if holder, held := s.holder(err); held {
 		launched, err = s.join(ctx, from, holder, nil)
 	}
@@ -76,7 +98,7 @@ func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.
 	if request.Target == "" {
 		here := slices.DeleteFunc(s.panes.all(), func(r records.Record) bool {
 			// A plain command is run again only when the person names its pane.
-			return r.Dir != from.Dir || r.Pane == c.Pane || !r.Live() && !r.IsAgent() || r.Lineage.HandedTo != ""
+			return !belongsTo(r, c.Host, cmp.Or(from.site.Dir, from.Dir)) || r.Pane == c.Pane || !r.Live() && !r.IsAgent() || r.Lineage.HandedTo != ""
 		})
 		if len(here) == 0 {
 			return api.Launched{}, api.Errorf(api.NotFound, "no pane belongs to this folder; name one: %s", s.choices())
@@ -101,11 +123,22 @@ func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.
 	return launched, nil
 }
 
+// belongsTo reports whether a pane runs in a folder of a machine, or was sent to
+// a host from there.
+func belongsTo(pane records.Record, host, dir string) bool {
+	return pane.Host == host && pane.Dir == dir || host == "" && dir != "" && pane.LaunchedIn == dir
+}
+
 // revive launches a pane again if it has exited. If it runs, or another pane
 // runs its conversation, it returns that pane as it is.
 func (s *server) revive(ctx context.Context, path string, from origin, target records.Record, profile string) (api.Launched, error) {
 	if err := s.permit(from.caller, reach, target); err != nil {
 		return api.Launched{}, err
+	}
+	if !target.Live() {
+		if err := s.recoverFirst(ctx, from.caller, target.Pane, from.Origin); err != nil {
+			return api.Launched{}, err
+		}
 	}
 	record, done, err := s.panes.take(ctx, target.Pane)
 	if err != nil {
@@ -121,7 +154,26 @@ func (s *server) revive(ctx context.Context, path string, from origin, target re
 	if record.Lineage.HandedTo != "" {
 		return api.Launched{}, exitedError{record}
 	}
+	if err := checkCount(s.panes.live()); err != nil {
+		return api.Launched{}, err
+	}
+	salvaged := record.Salvaged()
+	if salvaged {
+		if profile == "" {
+			return api.Launched{}, errors.New(s.panes.store.Damage(record.Pane))
+		}
+		if from, err = s.toward(ctx, from, record.Host); err != nil {
+			return api.Launched{}, err
+		}
+		record.Dir = from.site.Dir
+		if config, _ := settings.Load(from.settings); config.Hosts[record.Host] != nil { // The launch reports a fault.
+			record.Dir = from.site.Folder(config.Hosts[record.Host].Dir)
+		}
+	}
 	if profile != "" {
+		if err := staysOn(from, record, profile); err != nil {
+			return api.Launched{}, err
+		}
 		if record.Command != "" {
 			record.Command, record.Args = "", nil
 		}
@@ -133,9 +185,13 @@ func (s *server) revive(ctx context.Context, path string, from origin, target re
 	if checkName(record.Name, record.Pane, s.panes.live()) != nil {
 		record.Name = "" // A later pane has taken it.
 	}
+	s.arrive(ctx, from, &record)
 	launched, err := s.launch(launch{path: path, from: from, record: record, conversation: record.Status.Conversation, again: true})
 	if holder, held := s.holder(err); held && s.permit(from.caller, reach, holder) == nil {
 		return s.existing(ctx, from, holder.Pane)
+	}
+	if salvaged && err == nil {
+		launched.Warnings = append(launched.Warnings, fmt.Sprintf("%s lost its folder with its record, and goes on in %s", record.Pane, record.Dir))
 	}
 	return launched, err
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/tmux"
 )
 
 // shutdownPatience is how long a launch in progress has to finish.
@@ -30,6 +32,12 @@ type server struct {
 	started time.Time
 	log     hclog.Logger
 	panes   *registry
+	stock   stock
+	loans   loans
+	files   brokerage
+	tmuxes  tmuxes
+	// restoring keeps two restores from showing a pane twice.
+	restoring sync.Mutex
 	// life ends when the supervisor is told to stop.
 	life context.Context
 	stop context.CancelFunc
@@ -59,9 +67,17 @@ func Serve(h home.Home, version string) error {
 	// command that started us ignored it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	s.panes = loadRegistry(records.Store{Home: h}, s.log)
+	for _, record := range s.panes.all() {
+		if record.Tmux.Socket != "" && (record.Live() || record.Status.Cut) {
+			s.tmuxes.add(tmux.Server{Socket: record.Tmux.Socket, Program: record.Tmux.Program})
+		}
+	}
+	defer s.panes.seal()
 	s.adopt()
+	go s.mirror()
 	s.log.Info("supervisor.started", "pid", os.Getpid(), "version", version, "panes", len(s.panes.live()))
 	go s.prune()
+	s.restock()
 
 	web := &http.Server{
 		Handler:           s.handler(),
@@ -83,9 +99,13 @@ func Serve(h home.Home, version string) error {
 
 func (s *server) status(context.Context, caller, none) (api.Status, error) {
 	return api.Status{
-		PID: os.Getpid(), Version: s.version, Protocol: api.Protocol, Started: s.started,
+		PID: os.Getpid(), Version: s.version, Protocol: api.Protocol, Revision: api.Revision, Started: s.started,
 		Socket: s.home.Socket(), Panes: len(s.panes.live()),
 	}, nil
+}
+
+func (s *server) unread(context.Context, caller, none) ([]string, error) {
+	return append([]string{}, s.panes.faults()...), nil
 }
 
 func (s *server) shutdown(ctx context.Context, c caller, _ none) (api.Status, error) {

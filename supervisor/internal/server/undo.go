@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
@@ -34,11 +35,14 @@ func (s *server) undo(ctx context.Context, c caller, target records.Record, requ
 	if n < 0 {
 		return api.Rewound{}, api.Errorf(api.Invalid, "the number of turns must be at least 1")
 	}
-	return s.rewind(ctx, c, target, "undo", request, func(m *move, past sidecar.Past, transcript sidecar.Transcript) (rewind, error) {
+	return s.rewind(ctx, c, target, "undo", request, func(m *move, past machine.Past, transcript sidecar.Transcript) (rewind, error) {
 		turns := transcript.Turns()
 		keep := len(turns) - n
 		if keep < 0 {
 			return rewind{}, fmt.Errorf("its conversation has %s", count(len(turns), "turn"))
+		}
+		if err := past.CanCut(transcript, keep); err != nil {
+			return rewind{}, err
 		}
 		r := rewind{turns: turns[keep:], made: true}
 		if request.Files {
@@ -54,7 +58,7 @@ func (s *server) undo(ctx context.Context, c caller, target records.Record, requ
 
 func (s *server) redo(ctx context.Context, c caller, target records.Record, request api.Redo) (api.Rewound, error) {
 	options := api.Undo{Origin: request.Origin, Force: request.Force, DryRun: request.DryRun}
-	return s.rewind(ctx, c, target, "redo", options, func(m *move, past sidecar.Past, transcript sidecar.Transcript) (rewind, error) {
+	return s.rewind(ctx, c, target, "redo", options, func(m *move, past machine.Past, transcript sidecar.Transcript) (rewind, error) {
 		lineage := m.record.Lineage
 		if len(lineage.Undone) == 0 {
 			return rewind{}, errors.New("nothing was undone")
@@ -88,7 +92,7 @@ func (s *server) redo(ctx context.Context, c caller, target records.Record, requ
 // rewind works an undo or a redo out twice: first while the agent runs, so that
 // a refusal touches nothing, and again once it has ended and written its last.
 func (s *server) rewind(ctx context.Context, c caller, target records.Record, path string, request api.Undo,
-	workOut func(*move, sidecar.Past, sidecar.Transcript) (rewind, error),
+	workOut func(*move, machine.Past, sidecar.Transcript) (rewind, error),
 ) (result api.Rewound, err error) {
 	m, err := s.begin(ctx, c, target.Pane, request.Origin)
 	if err != nil {
@@ -129,7 +133,7 @@ func (s *server) rewind(ctx context.Context, c caller, target records.Record, pa
 }
 
 // apply makes a rewind in a halted pane, or else leaves all as it was.
-func (m *move) apply(path string, past sidecar.Past, r rewind, revert sidecar.Revert) (launched api.Launched, err error) {
+func (m *move) apply(path string, past machine.Past, r rewind, revert sidecar.Revert) (launched api.Launched, err error) {
 	files := ""
 	if len(revert.Changes) > 0 {
 		files = path + "-" + rand.Text()
@@ -143,8 +147,10 @@ func (m *move) apply(path string, past sidecar.Past, r rewind, revert sidecar.Re
 	if next.Lineage = lineage; r.made {
 		made = conversation
 	}
-	copies := filepath.Join(m.home.PaneDir(next.Pane), "overwritten", time.Now().Format("20060102-150405.000"))
-	if err = m.intend(made, files); err == nil && files != "" && len(revert.Risks) > 0 {
+	git, _ := sidecar.LookPath("git", m.from.Environ, next.Dir)
+	err = m.intend(func(intent *records.Move) { intent.Made, intent.Files, intent.Git = made, files, git })
+	if err == nil && files != "" && len(revert.Risks) > 0 {
+		copies := m.copiesDir()
 		err = past.SaveCopies(revert, copies)
 		defer func() {
 			launched.Warnings = append(launched.Warnings, "copies of the files as they were are in "+copies)
@@ -165,8 +171,15 @@ func (m *move) apply(path string, past sidecar.Past, r rewind, revert sidecar.Re
 	return launched, m.back(err)
 }
 
-func (m *move) restoreFiles(past sidecar.Past, files string) error {
+func (m *move) copiesDir() string {
+	return filepath.Join(m.from.site.Home.PaneDir(m.record.Pane), "overwritten", time.Now().Format("20060102-150405.000"))
+}
+
+func (m *move) restoreFiles(past machine.Past, files string) error {
 	revert, err := past.PlanRevert(m.ctx, []string{files}, m.record.Pane)
+	if err == nil && len(revert.Risks) > 0 { // After a crash, the person may have edited them since.
+		err = past.SaveCopies(revert, m.copiesDir())
+	}
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
@@ -22,30 +24,46 @@ func (s *server) wait(ctx context.Context, c caller, target records.Record, requ
 	var err error
 	switch states, matches, quiet := len(request.States) > 0, request.Match != "", request.Quiet > 0; {
 	case states && !matches && !quiet:
-		target, err = s.waitState(ctx, target, request.States)
+		target, err = s.waitState(ctx, target, request.States, request.Since)
 	case !states && matches != quiet:
-		match, err = s.waitScreen(ctx, target.Pane, request)
+		for again := true; again; again = s.backFromCut(ctx, target, err) {
+			match, err = s.waitScreen(ctx, target.Pane, request)
+		}
+		if err != nil && ctx.Err() != nil {
+			err = ctx.Err()
+		}
 		target, _ = s.panes.get(target.Pane)
 	default:
 		err = api.Errorf(api.Invalid, "wait for exactly one of: a state, a match, quiet")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = api.Errorf(api.TimedOut, "timed out after %v; %s is %s", request.Timeout, target.Pane, target.Status.State)
+		err = api.Errorf(api.TimedOut, "timed out after %v; %s is %s", request.Timeout, target.Pane, stateOf(target))
 	}
 	return api.Waited{Pane: s.view(c, target), Match: match}, err
 }
 
-func (s *server) waitState(ctx context.Context, target records.Record, wanted []sidecar.State) (records.Record, error) {
+func (s *server) waitState(ctx context.Context, target records.Record, wanted []sidecar.State, since time.Time) (records.Record, error) {
 	possible := []sidecar.State{sidecar.Running, sidecar.Exited}
 	if target.IsAgent() {
 		possible = []sidecar.State{sidecar.Starting, sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Exited}
 	}
 	for _, state := range wanted {
 		if !slices.Contains(possible, state) {
-			return target, api.Errorf(api.Invalid, "it is never %q; its states are %q", state, possible)
+			var names []string
+			for _, other := range possible {
+				names = append(names, string(other))
+			}
+			return target, api.Errorf(api.Invalid, "it is never %q; its states are %s", state, strings.Join(names, ", "))
 		}
 	}
-	reached := func(r records.Record) bool { return slices.Contains(wanted, r.Status.State) }
+	reached := func(r records.Record) bool { return slices.Contains(wanted, r.Status.State) && !r.Unreachable }
+	if !since.IsZero() && !reached(target) {
+		for _, target.Status = range s.journal(ctx, target, 0) {
+			if reached(target) && target.Status.Since.After(since) {
+				return target, nil
+			}
+		}
+	}
 	record, err := s.panes.await(ctx, target.Pane, reached)
 	if err == nil && !reached(record) {
 		err = exitedError{record}

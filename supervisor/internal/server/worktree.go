@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/sidecar"
-	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
@@ -16,23 +15,24 @@ func (s *server) addWorktree(ctx context.Context, from origin, record *records.R
 	if branch == "" {
 		return func() {}, nil
 	}
-	top, dir, err := sidecar.AddWorktree(ctx, s.home, from.Environ, record.Dir, branch, carry)
+	made, err := machine.AddWorktree.Call(ctx, from.site.link, machine.Worktree{Environ: from.site.Environ, Dir: record.Dir, Branch: branch, Carry: carry})
 	if err != nil {
 		return nil, err
 	}
-	record.Dir, record.Worktrees = dir, append(slices.Clip(record.Worktrees), top)
+	record.Dir, record.Worktrees = made.Dir, append(slices.Clip(record.Worktrees), made.Top)
 	return func() {
-		if err := sidecar.RemoveWorktree(context.WithoutCancel(ctx), from.Environ, top); err != nil {
+		if _, err := machine.RemoveWorktree.Call(context.WithoutCancel(ctx), from.site.link, made); err != nil {
 			s.log.Warn("launch.worktree_left", "error", err)
 		}
 	}, nil
 }
 
 // dropWorktree removes a worktree, or leaves it to another pane that works in it.
-func (s *server) dropWorktree(ctx context.Context, top string, others []records.Record, given api.Origin) error {
+func (s *server) dropWorktree(ctx context.Context, top string, others []records.Record, on site) error {
 	i := slices.IndexFunc(others, func(r records.Record) bool { return strings.HasPrefix(r.Dir+"/", top+"/") })
 	if i < 0 {
-		return sidecar.RemoveWorktree(ctx, given.Environ, top)
+		_, err := machine.RemoveWorktree.Call(ctx, on.link, machine.Worktree{Environ: on.Environ, Top: top})
+		return err
 	}
 	_, err := s.panes.update(others[i].Pane, func(r *records.Record) { r.Worktrees = append(slices.Clip(r.Worktrees), top) })
 	return err

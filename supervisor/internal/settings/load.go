@@ -17,9 +17,6 @@ import (
 	"github.com/berth/berth/launchspec"
 )
 
-// largestFile is far more than any settings need.
-const largestFile = 256 << 10
-
 // Load reads the settings file. A file that does not exist gives the defaults.
 func Load(path string) (Settings, error) {
 	content, err := read(path)
@@ -40,10 +37,10 @@ func read(path string) (string, error) {
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if len(content) > largestFile {
-		return "", fmt.Errorf("%s: the settings file is larger than %d KiB", path, largestFile>>10)
+	if err != nil {
+		return "", err
 	}
-	return string(content), err
+	return string(content), CheckBounds(path, string(content))
 }
 
 // A reader walks a decoded file along the schema.
@@ -82,16 +79,22 @@ func (r *reader) table(schema node, key, known toml.Key, entries map[string]toml
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry, key := entries[name], append(slices.Clip(key), name)
 		child, spelled, ok := schema.child(name)
+		if !ok && len(r.settings.Warnings) >= mostUnknown {
+			return fmt.Errorf("%s: it has more than %d unknown keys, and may be another program's file", r.path, mostUnknown)
+		}
 		if !ok {
 			unknown := fmt.Errorf("unknown key %s; the nearest known one is %s", key, nearest(r.settings, key))
 			r.settings.Warnings = append(r.settings.Warnings, r.at(entry, unknown).Error())
+			if schema.unknown != nil {
+				*schema.unknown = r.at(entry, unknown)
+			}
 			continue
 		}
 		if err := r.entry(child, key, append(slices.Clip(known), spelled), entry); err != nil {
 			return err
 		}
-		if schema.named != nil {
-			if err := r.settings.Profiles[name].complete(); err != nil {
+		if schema.complete != nil {
+			if err := schema.complete(name); err != nil {
 				return r.at(entry, fmt.Errorf("%s: %w", key, err))
 			}
 		}
@@ -132,15 +135,24 @@ func (n node) child(name string) (child node, spelled string, ok bool) {
 
 // complete fills in a kind that the profile's command makes plain.
 func (p *Profile) complete() error {
-	if p.Kind != "" {
-		return nil
+	// "codex" or "hermes" is also what a person calls a profile that runs something else.
+	saysACP := strings.HasSuffix(p.namesake, "-acp") || p.Lane == launchspec.LaneACP
+	if p.namesake != "" && p.Command != "" && !p.kindGiven && !saysACP {
+		p.Kind = ""
 	}
-	if p.Command == "" {
-		return errors.New("a profile needs a kind or a command")
+	if p.Kind == "" {
+		if p.Command == "" {
+			return errors.New("a profile needs a kind or a command, unless its name is exactly that of a built-in one")
+		}
+		p.Kind = launchspec.Command{}.Name()
+		// A command that can speak ACP is more often run for its own interface.
+		if kind, err := launchspec.KindNamed(filepath.Base(p.Command)); err == nil && kind.Traits().Lanes[0] == launchspec.LaneTerminal {
+			p.Kind = kind.Name()
+		}
+		p.Guessed = p.Kind != launchspec.Kinds()[0].Name()
 	}
-	p.Kind = launchspec.Command{}.Name()
-	if kind, err := launchspec.KindNamed(filepath.Base(p.Command)); err == nil {
-		p.Kind = kind.Name()
+	if p.namesake != "" {
+		p.BuiltIn = p.Kind == p.namesake
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func TestAnErrorNamesItsPlaceAndCause(t *testing.T) {
 	for _, test := range []struct{ content, place, cause string }{
 		{"[mcp]\nenabled = yes\n", "f:2:11:", "yes"},
 		{"# note\n[mcp]\nenabled = \"no\"\n", "f:3:12:", "true or false"},
-		{"[mcp]\n\napprove = 3\n", "f:3:11:", `"none" "read" "all"`},
+		{"[mcp]\n\napprove = 3\n", "f:3:11:", "none, read, all"},
 		{"[mcp]\ncommand = 3\n", "f:2:11:", "text in quotes"},
 		{"[env]\nkeep = 3\n", "f:2:8:", "must be a list"},
 		{"[env]\nkeep = [\"A\", \"[\"]\n", "f:2:", `item 2: "[" is not a glob`},

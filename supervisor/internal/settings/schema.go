@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -20,6 +21,12 @@ type node struct {
 	keys  table
 	named func(name string) node
 	names func() []string
+	// noun is what one of the named is called. complete, if set, finishes one
+	// that has been read.
+	noun     string
+	complete func(name string) error
+	// unknown, if set, gets the warning about a key that the table does not have.
+	unknown *error
 
 	// set checks and stores a value as the TOML decoder gives it.
 	set func(value any) error
@@ -44,9 +51,24 @@ func (s *Settings) schema() node {
 			"detach_key":      text(&s.Panes.DetachKey, sidecar.CheckDetachKey),
 			"stop_idle_after": duration(&s.Panes.StopIdleAfter),
 		}},
+		"notify":      {keys: table{"tmux": boolean(&s.Notify.Tmux), "command": list(&s.Notify.Command, nil)}},
 		"checkpoints": {keys: table{"enabled": boolean(&s.Checkpoints)}},
-		"profiles":    {named: s.profileSchema, names: func() []string { return s.ProfileNames() }},
+		"profiles":    namedTable("profile", s.Profiles, s.profileSchema, (*Profile).complete),
+		"services":    namedTable("service", s.Services, s.serviceSchema, (*Service).complete),
+		"hosts":       namedTable("host", s.Hosts, s.hostSchema, (*Host).complete),
+		"files":       s.filesSchema(),
+		"targets":     namedTable("target", s.Targets, s.targetSchema, (*Target).complete),
 	}}
+}
+
+// namedTable is a table of tables whose names the person chooses. schema adds
+// the one that it is asked for to all. complete may be nil.
+func namedTable[T any](noun string, all map[string]*T, schema func(name string) node, complete func(*T) error) node {
+	n := node{noun: noun, named: schema, names: func() []string { return slices.Sorted(maps.Keys(all)) }}
+	if complete != nil {
+		n.complete = func(name string) error { return complete(all[name]) }
+	}
+	return n
 }
 
 func envSchema(env *launchspec.EnvPolicy) node {
@@ -66,13 +88,22 @@ func (s *Settings) profileSchema(name string) node {
 	for _, kind := range launchspec.Kinds() {
 		kinds = append(kinds, kind.Name())
 	}
+	kind := choice(&profile.Kind, kinds...)
+	setKind := kind.set
+	kind.set = func(value any) error {
+		profile.kindGiven = true
+		return setKind(value)
+	}
 	return node{keys: table{
-		"kind":    choice(&profile.Kind, kinds...),
+		"kind":    kind,
 		"command": text(&profile.Command, nil),
 		"args":    list(&profile.Args, nil),
-		"lane":    choice(&profile.Lane, launchspec.LaneTerminal, launchspec.LaneChat),
+		"lane":    choice(&profile.Lane, launchspec.LaneTerminal, launchspec.LaneChat, launchspec.LaneACP),
 		"grant":   choice(&profile.Grant, api.GrantTab, api.GrantManage),
+		"host":    text(&profile.Host, nil),
 		"env":     envSchema(&profile.Env),
+
+		"services": list(&profile.Services, checkServiceName),
 	}}
 }
 
@@ -139,7 +170,11 @@ func choice[T ~string](to *T, choices ...T) node {
 		set: func(value any) error {
 			word, _ := value.(string)
 			if *to = T(strings.ToLower(word)); !slices.Contains(choices, *to) {
-				return fmt.Errorf("it must be one of %q", choices)
+				var words []string
+				for _, choice := range choices {
+					words = append(words, string(choice))
+				}
+				return fmt.Errorf("it must be one of %s", strings.Join(words, ", "))
 			}
 			return nil
 		},

@@ -38,7 +38,10 @@ func Set(path, dotted, text string) error {
 		return (&reader{path: path}).locate(err)
 	}
 	content = edit(content, key, n.get().TOML())
-	if _, err := parse(path, content); err != nil {
+	if err = CheckBounds(path, content); err == nil {
+		_, err = parse(path, content)
+	}
+	if err != nil {
 		return fmt.Errorf("nothing was changed, since the file would not load: %w", err)
 	}
 	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(filepath.Dir(path)))

@@ -4,7 +4,6 @@ package settings
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -15,12 +14,17 @@ import (
 
 // Settings is the content of the settings file, over the defaults.
 type Settings struct {
-	MCP   MCP
-	Env   launchspec.EnvPolicy
-	Panes Panes
+	MCP    MCP
+	Env    launchspec.EnvPolicy
+	Panes  Panes
+	Notify Notify
 	// Checkpoints says whether the working folder is recorded around each turn.
 	Checkpoints bool
 	Profiles    map[string]*Profile
+	Services    map[string]*Service
+	Hosts       map[string]*Host
+	Files       Files
+	Targets     map[string]*Target
 	// Warnings has a line for each key that berth does not know.
 	Warnings []string
 }
@@ -50,6 +54,12 @@ type Panes struct {
 	StopIdleAfter time.Duration
 }
 
+// Notify says how the person hears of an agent that they are not looking at.
+type Notify struct {
+	Tmux    bool
+	Command []string
+}
+
 // A Profile is a named way to launch a program.
 type Profile struct {
 	Kind string
@@ -58,10 +68,23 @@ type Profile struct {
 	Args    []string
 	Lane    launchspec.Lane
 	Grant   api.Grant
+	// Host is empty for the machine of whoever launches it.
+	Host string
+	// Services names those that the agent gets beside the default ones.
+	Services []string
 	// Env adds to the general policy. Its mode, if set, replaces the general one.
 	Env launchspec.EnvPolicy
 	// BuiltIn is set if the profile runs an agent by its own command.
 	BuiltIn bool
+	// Guessed is set if the kind comes from the command, and is not the default agent.
+	// Such a profile may have been written for a plain program.
+	Guessed bool
+
+	// namesake is the kind of the built-in profile that has its name, unless that is
+	// the default agent's.
+	namesake string
+	// kindGiven is set if the file names the kind.
+	kindGiven bool
 }
 
 // Shell is the profile that a pane gets when none is named.
@@ -73,12 +96,23 @@ func Defaults() Settings {
 		MCP:         MCP{Enabled: true, Args: []string{"mcp"}, Approve: ApproveRead},
 		Env:         launchspec.EnvPolicy{Mode: launchspec.EnvSecrets},
 		Panes:       Panes{DetachKey: `ctrl-\`},
+		Notify:      Notify{Tmux: true},
 		Checkpoints: true,
+		Services:    map[string]*Service{},
+		Hosts:       map[string]*Host{},
+		Files:       Files{MaxSize: DefaultMaxSize},
+		Targets:     map[string]*Target{},
 		Profiles:    map[string]*Profile{Shell: {Kind: launchspec.Command{}.Name(), Grant: api.GrantTab}},
 	}
-	for _, kind := range launchspec.Kinds() {
-		if kind.IsAgent() {
-			s.Profiles[kind.Name()] = &Profile{Kind: kind.Name(), Grant: api.GrantTab, BuiltIn: true}
+	for i, kind := range launchspec.Kinds() {
+		if kind.Traits().Command != "" {
+			profile := &Profile{Kind: kind.Name(), Grant: api.GrantTab, BuiltIn: true}
+			if i > 0 {
+				profile.namesake = kind.Name()
+			}
+			s.Profiles[kind.Name()] = profile
+		}
+		if slices.Contains(kind.Traits().Lanes, launchspec.LaneChat) {
 			s.Profiles[kind.Name()+"-chat"] = &Profile{Kind: kind.Name(), Lane: launchspec.LaneChat, Grant: api.GrantTab, BuiltIn: true}
 		}
 	}
@@ -93,7 +127,7 @@ func (s Settings) Profile(name string) (Profile, error) {
 	if profile := s.Profiles[name]; profile != nil {
 		return *profile, nil
 	}
-	return Profile{}, fmt.Errorf("there is no profile %q; the profiles are %q", name, s.ProfileNames())
+	return Profile{}, noSuch("profile", name, s.ProfileNames())
 }
 
 // Policy returns the environment policy of a profile.

@@ -37,14 +37,15 @@ type Entry struct {
 }
 
 // Entries returns the keys with the values in force, sorted, without what a
-// profile leaves unset.
+// profile, or another named table, leaves unset.
 func (s Settings) Entries() []Entry {
 	var entries []Entry
-	s.schema().walk(nil, func(key toml.Key, n node) {
+	schema := s.schema()
+	schema.walk(nil, func(key toml.Key, n node) {
 		if n.isTable() {
 			return
 		}
-		if value := n.get().String(); key[0] != "profiles" || value != "" && value != "[]" {
+		if value := n.get().String(); schema.keys[key[0]].named == nil || value != "" && value != "[]" {
 			entries = append(entries, Entry{key.String(), n.get()})
 		}
 	})
@@ -66,16 +67,25 @@ func (n node) walk(key toml.Key, visit func(toml.Key, node)) {
 
 // Get returns the value in force of a dotted key.
 func (s Settings) Get(dotted string) (Entry, error) {
-	profiles := s.ProfileNames()
-	s.Profiles = maps.Clone(s.Profiles) // find adds the profile that a key names.
+	if given, _ := firstKey(dotted + " = 0"); len(given) > 1 {
+		// find would add the table that the key names.
+		if n, _, _ := s.schema().child(given[0]); n.named != nil && !slices.Contains(n.names(), given[1]) {
+			return Entry{}, noSuch(n.noun, given[1], n.names())
+		}
+	}
 	n, key, err := s.find(dotted)
 	if err != nil {
 		return Entry{}, err
 	}
-	if len(s.Profiles) > len(profiles) {
-		return Entry{}, fmt.Errorf("there is no profile %q; the profiles are %q", key[1], profiles)
-	}
 	return Entry{key.String(), n.get()}, nil
+}
+
+// noSuch is the error for a name that is not in its table.
+func noSuch(noun, name string, known []string) error {
+	if len(known) == 0 {
+		return fmt.Errorf("there is no %s %q; the settings have no table [%[1]ss.NAME]", noun, name)
+	}
+	return fmt.Errorf("there is no %s %q; the %[1]ss are %[3]s", noun, name, strings.Join(known, ", "))
 }
 
 // find returns the value that a dotted key names, and the key's proper spelling.

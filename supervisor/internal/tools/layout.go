@@ -1,12 +1,14 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/settings"
 )
 
 type target struct {
@@ -19,14 +21,19 @@ type pane struct {
 	Tab      string        `json:"tab"`
 	Name     string        `json:"name,omitempty"`
 	Profile  string        `json:"profile,omitempty"`
+	Command  string        `json:"command,omitempty"`
 	State    sidecar.State `json:"state"`
 	Dir      string        `json:"cwd"`
+	Host     string        `json:"host,omitempty"`
 	Own      bool          `json:"own,omitempty"`
 	Attached bool          `json:"attached,omitempty"`
 }
 
 func brief(p api.Pane) pane {
-	return pane{p.ID, p.Tab, p.Name, p.Profile, p.State, p.Dir, p.Own, p.Attached}
+	if p.Unreachable {
+		p.State = "unreachable"
+	}
+	return pane{p.ID, p.Tab, p.Name, p.Profile, p.Command, p.State, p.Dir, p.Host, p.Own, p.Attached}
 }
 
 // A changed is the pane that a tool acted on.
@@ -52,13 +59,11 @@ type paneList struct {
 // live returns the live panes of a pane's tab, or of all tabs.
 func live(ctx context.Context, client *api.Client, inTabOf string) ([]api.Pane, error) {
 	var member api.Pane
-	all, err := client.Panes(ctx)
+	all, err := client.Layout(ctx)
 	if err == nil && inTabOf != "" {
 		member, err = client.Pane(ctx, inTabOf)
 	}
-	return slices.DeleteFunc(all, func(p api.Pane) bool {
-		return p.State == sidecar.Exited || inTabOf != "" && p.Tab != member.Tab
-	}), err
+	return slices.DeleteFunc(all, func(p api.Pane) bool { return inTabOf != "" && p.Tab != member.Tab }), err
 }
 
 func listPanes(ctx context.Context, client *api.Client, in target) (paneList, error) {
@@ -72,6 +77,7 @@ func listPanes(ctx context.Context, client *api.Client, in target) (paneList, er
 
 type tab struct {
 	ID    string   `json:"tab"`
+	Name  string   `json:"name,omitempty"`
 	Panes []string `json:"panes"`
 	// Active is the pane with the tab's focus.
 	Active   string `json:"active"`
@@ -93,7 +99,7 @@ func listTabs(ctx context.Context, client *api.Client, in target) (tabList, erro
 		}
 		t := &list.Tabs[i]
 		t.Panes, t.Own, t.Attached = append(t.Panes, p.ID), t.Own || p.Own, t.Attached || p.Attached
-		if p.Active {
+		if t.Name = cmp.Or(t.Name, p.TabName); p.Active {
 			t.Active = p.ID
 		}
 	}
@@ -128,15 +134,23 @@ func newTab(ctx context.Context, client *api.Client, in opening) (changed, error
 	if err != nil {
 		return changed{}, err
 	}
-	run.Dir = from.Dir
+	if run.Dir, run.Near = from.Dir, from.ID; !from.Own {
+		run.Host, run.HostDir = cmp.Or(from.Host, settings.Local), from.Dir
+	}
 	return launched(client.Run(ctx, run))
 }
 
-func splitPane(ctx context.Context, client *api.Client, in opening) (changed, error) {
+type splitting struct {
+	opening
+	Direction api.Direction `json:"direction,omitempty" jsonschema:"right or down"`
+}
+
+func splitPane(ctx context.Context, client *api.Client, in splitting) (changed, error) {
 	run, err := in.run()
 	if err != nil {
 		return changed{}, err
 	}
+	run.Direction = in.Direction
 	return launched(client.Split(ctx, in.Target, run))
 }
 

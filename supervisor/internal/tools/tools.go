@@ -4,6 +4,7 @@ package tools
 
 import (
 	"context"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-const instructions = "You run in a pane of berth. A pane holds one program; a tab groups panes. " +
+const instructions = "You run in a pane of berth. A pane holds one program; a tab groups panes, and in tmux is a window. " +
 	"A target is a pane's id or name, and defaults to your own pane."
 
 // An effect is what a tool does to the panes.
@@ -31,16 +32,16 @@ type tool struct {
 	add    func(*mcp.Server, *api.Client)
 }
 
-// all is the table of tools. Every word of it costs the model tokens.
-func all() []tool {
-	return []tool{
+// all is the table of a grant's tools. Every word of it costs the model tokens.
+func all(grant api.Grant) []tool {
+	tools := []tool{
 		define("list_tabs", reads, "List tabs and their panes. own marks yours.", listTabs),
 		define("list_panes", reads, "List live panes: all, or those in the target's tab.", listPanes),
 		define("new_tab", destroys, "Open a pane in a new tab: a shell, a profile or a command.", newTab),
 		define("split_pane", destroys, "Open a pane in the target's tab: a shell, a profile or a command. The focus stays.", splitPane),
 		define("select_pane", adds, "Move the person's focus to a pane.", selectPane),
 		define("rename_pane", adds, "Name a pane.", renamePane),
-		define("resize_pane", adds, "Resize a pane that no terminal shows.", resizePane),
+		define("resize_pane", adds, "Resize a pane.", resizePane),
 		define("close_pane", destroys, "End a pane and all its processes.", closePane),
 		define("send_keys", destroys, "Type text, then keys, into a pane.", sendKeys),
 		define("capture_pane", reads, "Read a pane's screen.", capturePane),
@@ -48,6 +49,10 @@ func all() []tool {
 		define("prompt_agent", destroys, "Give a prompt to the agent in another pane, once it is idle.", promptAgent),
 		define("fork_agent", destroys, "Open a copy of an agent in a split, from its last finished turn.", forkAgent),
 	}
+	if grant == api.GrantManage {
+		tools = append(tools, forManaging()...)
+	}
+	return tools
 }
 
 func define[In, Out any](name string, effect effect, description string, do func(context.Context, *api.Client, In) (Out, error)) tool {
@@ -61,10 +66,10 @@ func define[In, Out any](name string, effect effect, description string, do func
 	}}
 }
 
-// Names returns the names of the tools, or of those that only read.
-func Names(readOnly bool) []string {
+// Names returns the names of a grant's tools, or of those that only read.
+func Names(grant api.Grant, readOnly bool) []string {
 	var names []string
-	for _, tool := range all() {
+	for _, tool := range all(grant) {
 		if tool.effect == reads || !readOnly {
 			names = append(names, tool.name)
 		}
@@ -72,11 +77,22 @@ func Names(readOnly bool) []string {
 	return names
 }
 
+// grantOf asks for the pane's grant. If that fails, the usual tools still work.
+func grantOf(place home.Place, client *api.Client) api.Grant {
+	if place.Token == "" {
+		return api.GrantTab
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	own, _ := client.Pane(ctx, "")
+	return own.Grant
+}
+
 // NewServer returns the MCP server for the pane of a place.
 func NewServer(place home.Place, version string) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: launchspec.ServerName, Version: version}, &mcp.ServerOptions{Instructions: instructions})
 	client := api.NewStartingClient(place)
-	for _, tool := range all() {
+	for _, tool := range all(grantOf(place, client)) {
 		tool.add(server, client)
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {

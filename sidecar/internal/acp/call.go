@@ -1,0 +1,188 @@
+package acp
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	sdk "github.com/coder/acp-go-sdk"
+)
+
+const (
+	// longestPreview is how many lines of each change or text a question shows.
+	longestPreview = 40
+	// longestFailure is how many characters of a failed call's result are shown.
+	longestFailure = 200
+)
+
+// A call is what the agent has said so far of one tool call.
+type call struct {
+	id          sdk.ToolCallId
+	name, title string
+	kind        sdk.ToolKind
+	status      sdk.ToolCallStatus
+	input       json.RawMessage
+	content     []sdk.ToolCallContent
+	output      json.RawMessage
+	// paths has each path that it touches, absolute.
+	paths []string
+	// drawn is set once it has its line, which named the first so many paths.
+	drawn bool
+	named int
+}
+
+// take adds an update, whose relative paths start at dir.
+func (c *call) take(u sdk.ToolCallUpdate, dir string) {
+	patch(&c.name, u.Name)
+	patch(&c.title, u.Title)
+	patch(&c.kind, u.Kind)
+	patch(&c.status, u.Status)
+	patch(&c.content, u.Content)
+	patch(&c.output, u.RawOutput)
+	if input, _ := u.RawInput.Value(); !slices.Contains([]string{"", "{}", "null"}, string(input)) {
+		c.input = input
+	}
+	touch := func(path string) {
+		if path == "" {
+			return
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		// The folder that a command runs in is no path that it touches.
+		if path = filepath.Clean(path); path != dir && !slices.Contains(c.paths, path) {
+			c.paths = append(c.paths, path)
+		}
+	}
+	locations, _ := u.Locations.Value()
+	for _, location := range locations {
+		touch(location.Path)
+	}
+	for _, part := range c.content {
+		if part.Diff != nil && (len(c.paths) == 0 || filepath.IsAbs(part.Diff.Path)) { // Some give only the file's name.
+			touch(part.Diff.Path)
+		}
+	}
+}
+
+func patch[T any](field *T, p sdk.Patch[T]) {
+	if value, ok := p.Value(); ok {
+		*field = value
+	}
+}
+
+// definite reports whether the call is worth a line. Agents announce one while
+// the model is still writing its input.
+func (c *call) definite() bool {
+	return c.input != nil || len(c.paths) > 0 || c.status != "" && c.status != sdk.ToolCallStatusPending
+}
+
+func (c *call) label() string { return cmp.Or(c.title, c.name, string(c.kind), "a tool call") }
+
+// command returns the command that the call runs, if it says.
+func (c *call) command() string {
+	var input struct{ Command string }
+	if c.kind == sdk.ToolKindExecute {
+		_ = json.Unmarshal(c.input, &input) // Any other input is shown whole.
+	}
+	return input.Command
+}
+
+// detail returns the command and the paths that the title leaves out.
+func (c *call) detail(dir string) string {
+	parts := []string{c.command()}
+	for _, path := range c.paths {
+		parts = append(parts, relative(path, dir))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.Contains(c.label(), part) }), " ")
+}
+
+// subject returns what an approval is for. Unless that is a command or a change
+// it is the whole input: any part of it may decide whether the call is safe.
+func (c *call) subject(dir string) string {
+	detail := c.detail(dir)
+	changes := slices.ContainsFunc(c.content, func(part sdk.ToolCallContent) bool { return part.Diff != nil })
+	var input bytes.Buffer
+	if c.command() == "" && !changes && json.Compact(&input, c.input) == nil {
+		detail = strings.TrimSpace(detail + " " + input.String())
+	}
+	if detail == "" {
+		return c.label()
+	}
+	return c.label() + ": " + detail
+}
+
+// preview returns what an approval would write or agree to, as lines that each
+// start with a newline.
+func (c *call) preview(dir string) string {
+	var shown strings.Builder
+	for _, part := range c.content {
+		text := textOf(part)
+		if change := part.Diff; change != nil {
+			name := relative(change.Path, dir)
+			_, text, _ = strings.Cut(udiff.Unified(name, name, *cmp.Or(change.OldText, new("")), change.NewText), "\n")
+		}
+		lines := slices.Collect(strings.Lines(text))
+		for _, line := range lines[:min(len(lines), longestPreview)] {
+			shown.WriteString("\n" + strings.TrimRight(line, "\r\n"))
+		}
+		if len(lines) > longestPreview {
+			fmt.Fprintf(&shown, "\n… %d lines in all", len(lines))
+		}
+	}
+	return shown.String()
+}
+
+// failure returns the start of a failed call's result, on one line.
+func (c *call) failure() string {
+	var shown string
+	for _, part := range c.content {
+		shown += " " + strings.ReplaceAll(textOf(part), "```", "")
+	}
+	// Codex has what an MCP server answered only here.
+	var raw struct {
+		Result struct{ Content []struct{ Text string } }
+		Error  struct{ Message string }
+	}
+	if shown == "" && json.Unmarshal(c.output, &raw) == nil {
+		shown = raw.Error.Message
+		for _, part := range raw.Result.Content {
+			shown += " " + part.Text
+		}
+	}
+	text := []rune(cmp.Or(strings.Join(strings.Fields(shown), " "), "The call failed"))
+	if len(text) > longestFailure {
+		return string(text[:longestFailure]) + "…"
+	}
+	return string(text)
+}
+
+func textOf(part sdk.ToolCallContent) string {
+	if part.Content == nil {
+		return ""
+	}
+	return wordsOf(part.Content.Content)
+}
+
+// wordsOf returns a block as a terminal can show it.
+func wordsOf(block sdk.ContentBlock) string {
+	switch {
+	case block.Text != nil:
+		return block.Text.Text
+	case block.ResourceLink != nil:
+		return "[" + block.ResourceLink.Uri + "]"
+	case block.Image != nil:
+		return "[an image]"
+	default:
+		return "[an attachment]"
+	}
+}
+
+func relative(path, dir string) string {
+	return strings.TrimPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}

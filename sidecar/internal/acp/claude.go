@@ -1,0 +1,90 @@
+package acp
+
+import (
+	"encoding/json"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/claude"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// A claudeAgent is claude-agent-acp. It runs Claude Code, so its configuration
+// and its transcripts are those of Claude's own lanes.
+type claudeAgent struct {
+	agent.Agent
+	connector connector
+}
+
+func wrapClaude(plain Agent) agent.Agent { return claudeAgent{claude.Agent{}, plain.connector} }
+
+// asClaude returns the spec of Claude with the same folder and conversation.
+func asClaude(spec launchspec.Spec) launchspec.Spec {
+	plan := spec.Plan()
+	plan.ProfileArgs, plan.Args = nil, nil
+	return launchspec.Claude{}.Spec(plan)
+}
+
+// Tested implements [agent.Agent].
+func (a claudeAgent) Tested() string { return a.connector.tested }
+
+// Needed implements [agent.Agent].
+func (a claudeAgent) Needed(spec launchspec.Spec, environ launchspec.Environ) []string {
+	return a.Agent.Needed(asClaude(spec), environ)
+}
+
+// Prepare implements [agent.Agent].
+func (a claudeAgent) Prepare(start wire.Start) (agent.Prepared, error) {
+	kind, plan := start.Spec.Kind(), start.Spec.Plan()
+	start.Spec.Spec = asClaude(start.Spec.Spec)
+	found, err := a.Agent.Prepare(start)
+	if err != nil {
+		return found, err
+	}
+	plan.Conversation = found.Conversation
+	start.Spec.Spec = kind.Spec(plan)
+	return Agent{}.Prepare(start)
+}
+
+// Converse implements [agent.ACPLane].
+func (a claudeAgent) Converse(link agent.Link) agent.Driver {
+	d := newDriver(a.connector, link)
+	d.memory = claudeMemory{link.Pane}
+	d.start()
+	return d
+}
+
+// claudeMemory leaves the turns to Claude's transcript. Their checkpoints must
+// have the ids that the prompts have there, which only Claude's hooks tell.
+type claudeMemory struct{ pane agent.Pane }
+
+func (claudeMemory) opened(opening) {}
+func (claudeMemory) begin(string)   {}
+func (claudeMemory) end(string)     {}
+
+func (m claudeMemory) hook(payload []byte) {
+	var event struct {
+		Name         string `json:"hook_event_name"`
+		Conversation string `json:"session_id"`
+		Transcript   string `json:"transcript_path"`
+		PromptID     string `json:"prompt_id"`
+		Subagent     string `json:"agent_id"`
+	}
+	if json.Unmarshal(payload, &event) != nil || event.Subagent != "" {
+		return
+	}
+	ours := false
+	m.pane.Converse(func(c *launchspec.Conversation) {
+		if ours = c.ID == event.Conversation; ours {
+			c.Transcript = event.Transcript
+		}
+	})
+	switch {
+	case !ours:
+	case event.Name == "UserPromptSubmit":
+		m.pane.WorkOn(event.PromptID, false)
+	case event.Name == "PreToolUse":
+		m.pane.WorkOn(event.PromptID, true)
+		m.pane.BeforeTool()
+	}
+}

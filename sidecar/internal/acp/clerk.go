@@ -1,0 +1,89 @@
+package acp
+
+import (
+	"os"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+)
+
+// A memory follows a running agent's turns, so that they can be read and undone
+// later. The driver calls opened, begin and end one at a time.
+type memory interface {
+	opened(opening)
+	// begin is called before the agent gets the prompt.
+	begin(prompt string)
+	// end gets the id of the agent's last message in the turn, if it has one.
+	end(reply string)
+	hook(payload []byte)
+}
+
+// An opening is how a session came to be open.
+type opening struct {
+	fresh, forks bool
+	// replayed has the turns that the agent showed as it loaded the session.
+	replayed []entry
+}
+
+// A clerk keeps the ledger of a running agent.
+type clerk struct {
+	*driver
+	twin   agent.Agent
+	ledger ledger
+	path   string
+}
+
+func (c *clerk) opened(o opening) {
+	c.path = c.Conversation.Transcript
+	if o.fresh && IsLedger(c.path) {
+		_ = os.Remove(c.path)
+	}
+	known, err := readLedger(c.path)
+	if err != nil || !IsLedger(c.path) {
+		known, c.path = ledger{Turns: o.replayed}, newLedgerPath(c.Ledgers)
+		if !o.fresh && c.twin != nil {
+			// Turns from the terminal lane keep the names of their checkpoints.
+			for e, turn := range known.beside(c.twin, c.Conversation) {
+				e.ID, e.At = turn.IDs[0], turn.At
+			}
+		}
+	}
+	if known.Overrun {
+		c.View.Note("This agent copies only whole conversations, so the fork has the start of the turn that was running")
+	}
+	c.ledger = ledger{Ledger: agent.Ledger{Dir: c.Dir}, Forks: o.forks, Turns: known.Turns}
+	if len(c.ledger.Turns) > 0 {
+		c.save()
+	} else {
+		c.Pane.Converse(func(conversation *launchspec.Conversation) { conversation.Transcript = "" })
+	}
+}
+
+// begin waits for the opening checkpoint: an agent tells of a tool call only
+// when it may already be under way.
+func (c *clerk) begin(prompt string) {
+	turn := newEntry(prompt, time.Now())
+	c.Pane.WorkOn(turn.ID, true)
+	c.ledger.Turns = append(c.ledger.Turns, turn)
+	c.save()
+	c.Pane.BeforeTool()
+}
+
+func (c *clerk) end(reply string) {
+	if reply != "" {
+		c.ledger.Turns[len(c.ledger.Turns)-1].Reply = reply
+		c.save()
+	}
+}
+
+func (*clerk) hook([]byte) {}
+
+// save leaves the conversation going on if the disk fails.
+func (c *clerk) save() {
+	if err := c.ledger.write(c.path); err != nil {
+		c.View.Note(err.Error())
+		return
+	}
+	c.Pane.Converse(func(conversation *launchspec.Conversation) { conversation.Transcript = c.path })
+}

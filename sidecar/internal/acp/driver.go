@@ -1,0 +1,282 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/chat"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+const (
+	// cancelPause parts one cancellation from the next. An agent drops one that
+	// comes before it has begun the turn.
+	cancelPause = 500 * time.Millisecond
+	// cancelPatience is how long a cancelled turn runs on before the person is told.
+	cancelPatience = 3 * time.Second
+	// exitPatience is how long an agent that has closed its output has to exit.
+	exitPatience = 2 * time.Second
+
+	interrupted = "Interrupted"
+)
+
+var errEnded = errors.New("the agent has exited")
+
+// A driver holds one session with one running agent.
+type driver struct {
+	connector
+	agent.Link
+	conn   *sdk.Connection
+	memory memory
+	// started is before any replayed turn was known to be over.
+	started time.Time
+	// busy is done once nothing more will be reported.
+	busy sync.WaitGroup
+
+	mu      sync.Mutex
+	session sdk.SessionId
+	// ready is set once the session is open, and ended once the agent is gone.
+	ready, ended bool
+	// turn is nil between turns.
+	turn *turn
+	// admitted gets the fate of the last prompt.
+	admitted chan error
+	// questions are answered in order.
+	questions []*question
+	shown
+}
+
+// A turn is a prompt that the agent has not finished with.
+type turn struct {
+	// stopping is set, and then stop closed, when the turn is to end.
+	stopping bool
+	stop     chan struct{}
+	// answer is the agent's last message, and reply the id of that.
+	answer strings.Builder
+	reply  string
+	// heard is set once the agent has done anything with the prompt.
+	heard bool
+}
+
+func newDriver(c connector, link agent.Link) *driver {
+	return &driver{connector: c, Link: link, session: sdk.SessionId(link.Conversation.ID), started: time.Now()}
+}
+
+func (d *driver) start() {
+	d.connect()
+	d.busy.Go(d.open)
+	go func() {
+		<-d.conn.Done()
+		time.Sleep(exitPatience)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if !d.ended {
+			d.Pane.Fail("the agent runs on, but no longer speaks ACP")
+		}
+	}()
+}
+
+// Reported implements [agent.Driver]. Without a terminal there are no reports.
+func (*driver) Reported(string) {}
+
+// Hook implements [agent.Driver].
+func (d *driver) Hook(_ context.Context, payload []byte) ([]byte, error) {
+	d.memory.hook(payload)
+	return nil, nil
+}
+
+// Exited implements [agent.Driver].
+func (d *driver) Exited() {
+	d.mu.Lock()
+	d.ended = true
+	d.mu.Unlock()
+	d.busy.Wait()
+}
+
+// Deliverable implements [agent.Driver]. ACP cannot mark a text as no command.
+// One agent drops those that it does not know, and another leaves the
+// conversation that berth would resume.
+func (*driver) Deliverable(text string) (string, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "/") {
+		return "", errors.New(`an ACP agent takes a text that starts with "/" for a command of its own; put a word in front`)
+	}
+	return text, chat.CheckPrompt(text)
+}
+
+// Submit implements [agent.Driver].
+func (d *driver) Submit(ctx context.Context, text string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.ended || d.lost() {
+		d.Pane.EndTurn(wire.Turn{Outcome: wire.Failed, Answer: errEnded.Error()})
+		return errEnded
+	}
+	d.flush()
+	t, admitted := &turn{stop: make(chan struct{})}, make(chan error, 1)
+	d.turn, d.calls, d.admitted = t, nil, admitted
+	d.View.Prompt(text)
+	d.publish()
+	d.busy.Go(func() {
+		begun, refusal := d.begin(ctx, t, text)
+		if admitted <- refusal; begun {
+			d.run(t, text)
+		}
+	})
+	return nil
+}
+
+// Admitted implements [agent.Admitter].
+func (d *driver) Admitted() error {
+	d.mu.Lock()
+	admitted := d.admitted
+	d.mu.Unlock()
+	return <-admitted
+}
+
+// begin ends a turn that the pane refuses, or that is interrupted while the
+// pane signs in to the services. The agent never hears of that one.
+func (d *driver) begin(ctx context.Context, t *turn, text string) (begun bool, refusal error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-t.stop:
+			cancel(nil)
+		case <-d.conn.Done():
+			cancel(errEnded)
+		case <-ctx.Done():
+		}
+	}()
+	refusal = d.Pane.BeginTurn(ctx, text)
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case t.stopping:
+		d.View.Note(interrupted)
+		d.finish(wire.Turn{Outcome: wire.Interrupted})
+		return false, nil
+	case refusal != nil:
+		d.finish(wire.Turn{Outcome: wire.Failed, Answer: refusal.Error()})
+		return false, refusal
+	default:
+		return true, nil
+	}
+}
+
+// run sees a turn through. It alone sends cancellations, so none can come late
+// and end the next turn.
+func (d *driver) run(t *turn, text string) {
+	d.memory.begin(text)
+	var response sdk.PromptResponse
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		response, err = ask[sdk.PromptResponse](d, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{
+			SessionId: d.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)},
+		})
+	}()
+	select {
+	case <-done:
+	case <-t.stop:
+		d.cancel(done)
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	outcome := d.outcome(t, response.StopReason, err)
+	d.dismiss()
+	d.flush()
+	if t.heard || outcome.Outcome == wire.Done {
+		d.Pane.Converse(func(c *launchspec.Conversation) { c.Saved = true })
+	}
+	switch outcome.Outcome {
+	case wire.Interrupted:
+		d.View.Note(interrupted)
+	case wire.Failed:
+		d.View.Note(outcome.Answer)
+	}
+	d.memory.end(t.reply)
+	d.finish(outcome)
+}
+
+func (d *driver) finish(outcome wire.Turn) {
+	d.Pane.EndTurn(outcome)
+	d.turn = nil
+	d.publish()
+}
+
+// cancel returns when the agent is done. One that works on has no services.
+func (d *driver) cancel(done <-chan struct{}) {
+	overdue := time.AfterFunc(cancelPatience, func() { d.View.Note(`The agent was told to stop, and works on; "berth stop" ends it`) })
+	defer overdue.Stop()
+	for {
+		_ = d.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: d.session})
+		d.Pane.Revoke()
+		select {
+		case <-done:
+			return
+		case <-time.After(cancelPause):
+		}
+	}
+}
+
+func (d *driver) outcome(t *turn, stop sdk.StopReason, err error) wire.Turn {
+	failed := func(why string) wire.Turn { return wire.Turn{Outcome: wire.Failed, Answer: why} }
+	switch {
+	case err != nil && d.lost():
+		return failed("the agent exited in the middle of its turn")
+	case t.stopping, stop == sdk.StopReasonCancelled:
+		return wire.Turn{Outcome: wire.Interrupted}
+	case err != nil:
+		return failed(d.explain(err))
+	case stop == sdk.StopReasonRefusal:
+		return failed("the agent refused to go on")
+	case stop == sdk.StopReasonMaxTokens, stop == sdk.StopReasonMaxTurnRequests:
+		return failed("the agent stopped at a limit: " + string(stop))
+	default:
+		return wire.Turn{Outcome: wire.Done, Answer: t.answer.String()}
+	}
+}
+
+// Interrupt implements [agent.Driver].
+func (d *driver) Interrupt(context.Context) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.stopTurn()()
+	d.dismiss()
+	return nil
+}
+
+// stopTurn marks the turn as ending, and returns the call that tells the agent.
+func (d *driver) stopTurn() (tell func()) {
+	t := d.turn
+	if t == nil || t.stopping {
+		return func() {}
+	}
+	t.stopping = true
+	return func() { close(t.stop) }
+}
+
+// publish reports the state, to the view first: whoever waits for the state
+// may read the screen next.
+func (d *driver) publish() {
+	d.View.Busy(d.turn != nil)
+	switch {
+	case d.ended || d.lost():
+	case len(d.questions) > 0:
+		d.Pane.SetState(wire.Blocked, d.questions[0].text)
+	case d.turn != nil:
+		d.Pane.SetState(wire.Working, "")
+	case d.ready:
+		d.Pane.SetState(wire.Idle, "")
+	}
+}

@@ -1,0 +1,152 @@
+package acp
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/berth/berth/sidecar/internal/chat"
+)
+
+// shown is what the driver remembers in order to draw the conversation.
+type shown struct {
+	// calls has those of the last turn, in order.
+	calls []*call
+	plan  []chat.Step
+	// prompt is a replayed one, which comes in pieces.
+	prompt, promptID string
+	// message is the id of the agent's last message, and parted is set once
+	// something else has followed that.
+	message string
+	parted  bool
+	// replayed has the turns that came while the session was being opened.
+	replayed []entry
+}
+
+// update draws one update, of a turn or of a replay.
+func (d *driver) update(n sdk.SessionNotification) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.session != "" && n.SessionId != d.session {
+		return // A subagent's session is the inside of one tool call.
+	}
+	switch u := n.Update; {
+	case u.UserMessageChunk != nil && d.turn == nil: // In a turn it is an echo.
+		id, text := idOf(u.UserMessageChunk.MessageId), wordsOf(u.UserMessageChunk.Content)
+		if slices.ContainsFunc(d.remarks, func(remark string) bool { return strings.HasPrefix(text, remark) }) {
+			return
+		}
+		if d.prompt == "" || id != d.promptID {
+			d.flush()
+		}
+		d.prompt, d.promptID = d.prompt+text, id
+	case u.AgentMessageChunk != nil:
+		d.say(idOf(u.AgentMessageChunk.MessageId), wordsOf(u.AgentMessageChunk.Content))
+	case u.ToolCall != nil:
+		c := u.ToolCall
+		d.called(sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Name: sdk.PatchFromPtr(c.Name), Title: sdk.PatchSet(c.Title), Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(c.Status),
+			RawInput: sdk.PatchSet(c.RawInput), RawOutput: sdk.PatchSet(c.RawOutput), Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations),
+		})
+	case u.ToolCallUpdate != nil:
+		c := u.ToolCallUpdate
+		d.called(sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Name: c.Name, Title: c.Title, Kind: c.Kind, Status: c.Status,
+			RawInput: c.RawInput, RawOutput: c.RawOutput, Content: c.Content, Locations: c.Locations,
+		})
+	case u.Plan != nil:
+		d.planned(u.Plan.Entries)
+	case u.CurrentModeUpdate != nil && d.ready:
+		d.noteMode(u.CurrentModeUpdate.CurrentModeId)
+	}
+}
+
+func idOf(id *sdk.MessageId) string { return string(*cmp.Or(id, new(sdk.MessageId))) }
+
+func (d *driver) say(id, text string) {
+	d.flush()
+	begins := d.parted || id != d.message
+	if begins && !d.parted {
+		d.View.Text("\n")
+	}
+	d.message, d.parted = id, false
+	d.View.Text(text)
+	if n := len(d.replayed); n > 0 {
+		d.replayed[n-1].Reply = id
+	}
+	if t := d.turn; t != nil {
+		if begins {
+			t.answer.Reset()
+		}
+		t.answer.WriteString(text)
+		t.reply, t.heard = id, true
+	}
+}
+
+// merge adds an update to its call.
+func (d *driver) merge(u sdk.ToolCallUpdate) *call {
+	d.flushPrompt()
+	i := slices.IndexFunc(d.calls, func(c *call) bool { return c.id == u.ToolCallId })
+	if i < 0 {
+		i, d.calls, d.parted = len(d.calls), append(d.calls, &call{id: u.ToolCallId}), true
+	}
+	c := d.calls[i]
+	known := len(c.paths)
+	c.take(u, d.Dir)
+	d.Pane.Touch(c.paths[known:])
+	if d.turn != nil {
+		d.turn.heard = true
+	}
+	return c
+}
+
+func (d *driver) called(u sdk.ToolCallUpdate) {
+	c := d.merge(u)
+	if c.definite() {
+		d.showCall(c)
+	}
+	if status, _ := u.Status.Value(); status == sdk.ToolCallStatusFailed && (d.turn == nil || !d.turn.stopping) {
+		d.View.Note(c.failure())
+	}
+}
+
+// showCall gives a call its line, and another if it has come to touch more.
+func (d *driver) showCall(c *call) {
+	if !c.drawn || c.named < len(c.paths) {
+		d.View.Tool(c.label(), c.detail(d.Dir))
+		c.drawn, c.named = true, len(c.paths)
+	}
+}
+
+func (d *driver) planned(entries []sdk.PlanEntry) {
+	var plan []chat.Step
+	for _, e := range entries {
+		plan = append(plan, chat.Step{Text: e.Content, Begun: e.Status == sdk.PlanEntryStatusInProgress, Done: e.Status == sdk.PlanEntryStatusCompleted})
+	}
+	if !slices.Equal(plan, d.plan) {
+		d.flush()
+		d.plan, d.parted = plan, true
+		d.View.Plan(plan)
+	}
+}
+
+// flush draws what was held back until more was known of it.
+func (d *driver) flush() {
+	for _, c := range d.calls {
+		d.showCall(c)
+	}
+	d.flushPrompt()
+}
+
+func (d *driver) flushPrompt() {
+	if d.prompt == "" {
+		return
+	}
+	d.View.Prompt(d.prompt)
+	if !d.ready {
+		d.replayed = append(d.replayed, newEntry(d.prompt, d.started))
+	}
+	d.prompt, d.calls, d.parted = "", nil, true
+}

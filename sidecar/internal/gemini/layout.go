@@ -1,0 +1,130 @@
+package gemini
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/berth/berth/sidecar/internal/screen"
+)
+
+const (
+	// indent is where the input box's text starts, after " > ".
+	indent = 3
+	// statusRows is how far above the box the spinner and the mode may be.
+	statusRows = 6
+)
+
+// A view is what Gemini's screen and title say of its state.
+type view struct {
+	busy, box bool
+	// question is the first line of a dialog that has taken the box's place, and
+	// firstOption its option number 1.
+	question, firstOption string
+	// mode is the approval mode as ACP names it too, if that shows.
+	mode string
+}
+
+func readView(s *screen.Screen) (v view) {
+	box := readBox(s)
+	if v.box = box.found; !box.found {
+		v.question, v.firstOption = readDialog(s)
+	}
+	spins := false
+	for y := box.top - 1; box.found && y >= max(box.top-statusRows, 0); y-- {
+		line := strings.TrimSpace(rowText(s, y))
+		spins = spins || strings.Contains(line, "(esc to cancel, ") || strings.IndexFunc(line, isSpinner) == 0
+		if v.mode == "" {
+			v.mode = modeOf(line)
+		}
+	}
+	// The person may have turned the title off. With the box there, "Action
+	// Required" only means that a command has been silent for a while.
+	switch title := s.Title(); {
+	case strings.HasPrefix(title, "◇"):
+	case opensWith(title, []string{"✦", "⏲", "✋"}):
+		v.busy = true
+	default:
+		v.busy = spins
+	}
+	return v
+}
+
+func isSpinner(r rune) bool { return unicode.Is(unicode.Braille, r) }
+
+func modeOf(line string) string {
+	switch {
+	case strings.HasPrefix(line, "YOLO "):
+		return "yolo"
+	case strings.HasPrefix(line, "auto-accept edits "):
+		return "autoEdit"
+	case strings.HasPrefix(line, "plan ") && strings.Contains(line, " to manual"):
+		return "plan"
+	case strings.HasPrefix(line, "Shift+Tab to accept edits"):
+		return "default"
+	default:
+		return ""
+	}
+}
+
+// An inputBox is Gemini's prompt, which has the cursor while it takes keys.
+type inputBox struct {
+	found bool
+	// top is its first row, and the cursor is that many lines below, in that column.
+	top, lines, column int
+	// An empty box shows a hint. One that has only spaces is neither of these.
+	empty, hasText bool
+	// shell is set in shell mode, and normal in vim's mode of that name.
+	shell, normal bool
+}
+
+func readBox(s *screen.Screen) (box inputBox) {
+	x, y, _ := s.Cursor()
+	if x < indent {
+		return inputBox{}
+	}
+	for box.top = y; box.top > 0 && strings.HasPrefix(rowText(s, box.top), "   "); {
+		box.top--
+	}
+	first := rowText(s, box.top)
+	if box.shell = strings.HasPrefix(first, " ! "); !box.shell && !strings.HasPrefix(first, " > ") && !strings.HasPrefix(first, " * ") {
+		return inputBox{}
+	}
+	var text string
+	for row := box.top; row <= y; row++ {
+		text += strings.TrimSpace(rowText(s, row)[indent:])
+	}
+	box.found, box.lines, box.column = true, y-box.top, x
+	box.empty = box.lines == 0 && x == indent && opensWith(text, []string{"Type your ", "Press 'i' for ", "Press 'Esc' for "})
+	box.normal = box.empty && strings.HasPrefix(text, "Press 'i'")
+	box.hasText = !box.empty && text != ""
+	return box
+}
+
+// readDialog reads the frame with which the screen ends, if it does.
+func readDialog(s *screen.Screen) (question, firstOption string) {
+	_, y := s.Size()
+	for y--; y > 0 && strings.TrimSpace(rowText(s, y)) == ""; {
+		y--
+	}
+	if !strings.HasPrefix(strings.TrimSpace(rowText(s, y)), "╰") {
+		return "", ""
+	}
+	for y--; y >= 0 && strings.HasPrefix(strings.TrimSpace(rowText(s, y)), "│"); y-- {
+		line := strings.Join(strings.Fields(strings.Trim(rowText(s, y), " │╭╮╰╯─")), " ")
+		if option, ok := strings.CutPrefix(strings.TrimPrefix(line, "● "), "1. "); ok && firstOption == "" {
+			firstOption = option
+		}
+		if line != "" {
+			question = strings.TrimPrefix(line, "? ")
+		}
+	}
+	return question, firstOption
+}
+
+func rowText(s *screen.Screen, y int) string {
+	var text strings.Builder
+	for _, cell := range s.Row(y) {
+		text.WriteString(cell.Text)
+	}
+	return text.String()
+}

@@ -1,0 +1,4 @@
+package gemini
+
+// systemFolder has an administrator's settings.
+const systemFolder = "/Library/Application Support/GeminiCli"

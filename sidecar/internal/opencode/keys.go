@@ -1,0 +1,168 @@
+package opencode
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/launchspec"
+)
+
+// providerKeys has the variables from which OpenCode takes a provider's key unasked.
+var providerKeys = map[string][]string{
+	"anthropic":    {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"},
+	"cerebras":     {"CEREBRAS_API_KEY"},
+	"deepseek":     {"DEEPSEEK_API_KEY"},
+	"fireworks-ai": {"FIREWORKS_API_KEY"},
+	"google":       {"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
+	"groq":         {"GROQ_API_KEY"},
+	"mistral":      {"MISTRAL_API_KEY"},
+	"moonshotai":   {"MOONSHOT_API_KEY"},
+	"openai":       {"OPENAI_API_KEY", "OPENAI_BASE_URL"},
+	"openrouter":   {"OPENROUTER_API_KEY"},
+	"togetherai":   {"TOGETHER_API_KEY"},
+	"xai":          {"XAI_API_KEY"},
+}
+
+// cloudKeys open more than a model, so they pass only for a provider that is named.
+var cloudKeys = map[string][]string{
+	"amazon-bedrock":          {"AWS_*"},
+	"azure":                   {"AZURE_API_KEY", "AZURE_RESOURCE_NAME"},
+	"google-vertex":           {"GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_VERTEX_*", "GOOGLE_CLOUD_*"},
+	"google-vertex-anthropic": {"GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_VERTEX_*", "GOOGLE_CLOUD_*"},
+}
+
+// A choice is what the person has said about providers.
+type choice struct {
+	Enabled  []string `json:"enabled_providers"`
+	Disabled []string `json:"disabled_providers"`
+	// named has the providers that are named anywhere, with the variables that
+	// their entries name. settled is set if the one to start with is among them.
+	named   map[string][]string
+	settled bool
+	// others has the variables that the rest of the configuration names.
+	others []string
+}
+
+// Needed implements [agent.Agent].
+func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ) []string {
+	dir, model := spec.Plan().Dir, ""
+	if own, ok := spec.(launchspec.OpenCodeLaunchSpec); ok {
+		dir, model = within(dir, own.Project()), own.Model()
+	}
+	c := readChoice(environ, dir)
+	if provider, _, ok := strings.Cut(model, "/"); ok {
+		c.name(provider)
+		c.settled = true
+	}
+	return append(c.keys(environ), c.others...)
+}
+
+// Keys implements [agent.Keyed]. An argument or a project may pick any of the usual
+// providers, and Needed then says which.
+func (Agent) Keys(environ launchspec.Environ, _ []string) []string {
+	c := readChoice(environ, "")
+	c.settled = false
+	return c.keys(environ)
+}
+
+// readChoice passes over what is unreadable, of which OpenCode will complain.
+func readChoice(environ launchspec.Environ, dir string) choice {
+	c := choice{named: map[string][]string{}}
+	reference := regexp.MustCompile(`\{env:(\w+)\}`)
+	// It finds a model in JSON and in a Markdown file's head, and a recent one's provider.
+	provider := regexp.MustCompile(`model"?\s*:\s*["']?([\w.-]+)/|"providerID"\s*:\s*"([^"]+)`)
+	texts := configurations(environ, dir)
+	for i, text := range texts {
+		var members, entries map[string]json.RawMessage
+		if parse(text, &members) != nil {
+			c.others = append(c.others, captured(reference, text)...)
+		}
+		_ = parse(text, &c) // A later list replaces an earlier one.
+		_ = json.Unmarshal(members["provider"], &entries)
+		for id, entry := range entries {
+			var own struct{ Env []string }
+			_ = json.Unmarshal(entry, &own)
+			c.name(id, append(own.Env, captured(reference, entry)...)...)
+		}
+		c.settled = c.settled || len(entries) > 0 || bytes.Contains(members["model"], []byte("/"))
+		delete(members, "provider")
+		for _, member := range members {
+			c.others = append(c.others, captured(reference, member)...)
+		}
+		texts[i] = reference.ReplaceAllFunc(text, func(match []byte) []byte { return []byte(environ.Get(captured(reference, match)[0])) })
+	}
+	recent := readFile(filepath.Join(folder(environ, "XDG_STATE_HOME", ".local/state"), "opencode", "model.json"))
+	for _, text := range slices.Concat(texts, definitions(configFolders(dir, environ)), [][]byte{recent}) {
+		for _, id := range captured(provider, text) {
+			c.name(id)
+		}
+	}
+	for _, id := range c.Enabled {
+		c.name(id)
+	}
+	return c
+}
+
+func (c choice) name(provider string, variables ...string) {
+	c.named[provider] = append(c.named[provider], variables...)
+}
+
+// keys returns the variables of the providers that are named and turned on. If
+// the person has settled on none, OpenCode goes by the keys that it finds.
+func (c choice) keys(environ launchspec.Environ) (keys []string) {
+	providers := slices.Collect(maps.Keys(c.named))
+	if !c.settled {
+		providers = slices.AppendSeq(providers, maps.Keys(providerKeys))
+	}
+	var catalog map[string]struct{ Env []string }
+	for _, id := range providers {
+		if c.Enabled != nil && !slices.Contains(c.Enabled, id) || slices.Contains(c.Disabled, id) {
+			continue
+		}
+		names, known := slices.Clone(c.named[id]), slices.Concat(providerKeys[id], cloudKeys[id])
+		if len(names)+len(known) == 0 {
+			if catalog == nil {
+				cached := filepath.Join(folder(environ, "XDG_CACHE_HOME", ".cache"), "opencode", "models.json")
+				_ = json.Unmarshal(readFile(cmp.Or(environ.Get("OPENCODE_MODELS_PATH"), cached)), &catalog)
+			}
+			// Copilot has a login of its own, and that token opens repositories.
+			names = slices.DeleteFunc(slices.Clone(catalog[id].Env), func(name string) bool { return name == "GITHUB_TOKEN" })
+		}
+		// A name is no glob.
+		keys = slices.Concat(keys, known, slices.DeleteFunc(names, func(name string) bool { return strings.ContainsAny(name, "*?[") }))
+	}
+	return keys
+}
+
+// definitions returns the agents and commands that are written in Markdown.
+func definitions(folders []string) (texts [][]byte) {
+	for _, folder := range folders {
+		for _, kind := range []string{"agent", "agents", "command", "commands", "mode", "modes"} {
+			root := filepath.Join(folder, kind)
+			_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, _ error) error {
+				if filepath.Ext(path) == ".md" {
+					head, _, _ := bytes.Cut(readFile(filepath.Join(root, path)), []byte("\n---"))
+					texts = append(texts, head)
+				}
+				return nil
+			})
+		}
+	}
+	return texts
+}
+
+// captured returns what the pattern's groups take from each match.
+func captured(pattern *regexp.Regexp, text []byte) (words []string) {
+	for _, match := range pattern.FindAllSubmatch(text, -1) {
+		words = append(words, string(bytes.Join(match[1:], nil)))
+	}
+	return words
+}

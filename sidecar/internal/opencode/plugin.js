@@ -1,0 +1,299 @@
+// berth's plugin for OpenCode's terminal interface, and the other half of driver.go.
+// It tells the sidecar what the interface shows and does, and carries out its orders.
+import { createEffect, createMemo, createRoot, createSignal, on } from "solid-js"
+
+export default { id: "berth", tui }
+
+async function tui(api, { hook }) {
+  const tell = async (event, fields) => {
+    const stdin = new Blob([JSON.stringify({ event, ...fields })])
+    const reply = await new Response(Bun.spawn(hook, { stdin, stderr: "ignore" }).stdout).text()
+    return reply ? JSON.parse(reply) : undefined
+  }
+  // An OpenCode that was started inside this one inherits the plugin, and is told nothing.
+  const launch = await tell("hello")
+  if (!launch) return
+  const pane = new Pane(api, tell)
+  pane.guardPrompts()
+  pane.run(launch).catch((error) => {
+    api.renderer.destroy()
+    console.error(`berth: ${reason(error)}`)
+    process.exit(1)
+  })
+}
+
+class Pane {
+  // session is the conversation that the sidecar knows of, and moved the one shown since.
+  session = ""
+  moved
+  // calls counts the prompts that OpenCode is still answering, and admitting those not yet sent.
+  calls = 0
+  admitting = 0
+  // turn is set from a prompt until its end has been reported.
+  turn
+  // delivery is berth's own prompt, on its way through the input box.
+  delivery
+  queue = Promise.resolve()
+
+  constructor(api, tell) {
+    Object.assign(this, { api, tell, sessions: api.client.session })
+    ;[this.busy, this.setBusy] = createSignal([])
+    api.event.on("session.status", ({ properties: { sessionID, status } }) => {
+      const others = this.busy().filter((id) => id !== sessionID)
+      this.setBusy(status.type === "idle" ? others : [...others, sessionID].sort())
+      // An abort that came before the turn was under way has done nothing.
+      if (status.type === "busy" && this.turn?.stopped) this.sessions.abort({ sessionID })
+    })
+    api.event.on("session.error", ({ properties: { error } }) => {
+      if (this.turn) this.turn.error ??= error
+    })
+    api.event.on("message.part.updated", ({ properties: { part } }) => {
+      if (part.type === "tool" && part.state.status === "completed" && part.state.input.filePath) {
+        this.inOrder(() => tell("named", { path: part.state.input.filePath }))
+      }
+    })
+  }
+
+  async run({ forkOf, keep, move, awaitSession }) {
+    if (forkOf) await this.fork(forkOf, keep, move)
+    const awaiting = () => awaitSession && !this.shown() && !this.api.ui.dialog.open
+    while (!this.api.state.ready || this.shown() === undefined || awaiting() || !this.mounted()) await Bun.sleep(25)
+    // The model and the agent in use are taken from the last prompt, once that is drawn.
+    const first = this.shown()
+    const past = first && (await this.sessions.messages({ sessionID: first, limit: 1 }, strictly)).data.length > 0
+    while (past && this.shown() === first && this.api.state.session.messages(first).length === 0) await Bun.sleep(25)
+    this.watch()
+    for (let order; (order = await this.tell("next")); ) {
+      const refusal = await this[order.verb](order).then(() => "", reason)
+      await this.tell("done", { refusal })
+    }
+  }
+
+  async fork(sessionID, keep, move) {
+    const { turns, end } = await this.read(sessionID)
+    const { data } = await this.sessions.fork({ sessionID, messageID: turns[keep]?.info.id ?? end }, strictly)
+    // A copy works in its original's folder, wherever OpenCode was started.
+    if (move) {
+      const { directory } = (await this.api.client.path.get({}, strictly)).data
+      await this.api.client.experimental.controlPlane.moveSession({ sessionID: data.id, destination: { directory } }, strictly)
+    }
+    await this.inOrder(() => this.list(data.id))
+    this.api.route.navigate("session", { sessionID: data.id })
+  }
+
+  // What the interface shows.
+
+  // shown is the conversation on the screen: "" before a first prompt, and undefined if it shows neither.
+  shown() {
+    const { name, params } = this.api.route.current
+    if (name === "home") return ""
+    let session = name === "session" ? this.api.state.session.get(params.sessionID) : undefined
+    while (session?.parentID) session = this.api.state.session.get(session.parentID)
+    return session?.id
+  }
+
+  mounted() {
+    const { api } = this
+    const subagent = api.state.session.get(api.route.current.params?.sessionID)?.parentID
+    return Boolean(api.renderer.currentFocusedEditor || api.ui.dialog.open || subagent || this.working())
+  }
+
+  working() {
+    return this.calls > 0 || this.busy().length > 0
+  }
+
+  questions() {
+    const { session, part } = this.api.state
+    const detail = ({ metadata, patterns, tool }) => {
+      if (metadata?.command || patterns[0] !== "*" || !tool) return metadata?.command ?? patterns.join(" ")
+      // An MCP call says what it is about in its input, which may come a moment after the question.
+      const calls = part(tool.messageID).filter((p) => p.type === "tool" && p.state.status !== "pending")
+      return JSON.stringify(calls.find((p) => p.callID === tool.callID)?.state.input) ?? "…"
+    }
+    return this.busy().flatMap((id) => [
+      ...session.permission(id).map((p) => ({ id: p.id, session: id, permission: true, text: `${p.permission}: ${detail(p)}` })),
+      ...session.question(id).map((q) => ({ id: q.id, session: id, text: q.questions[0]?.question })),
+    ])
+  }
+
+  // read leaves out what the person has taken back with /undo, which starts at end.
+  async read(sessionID) {
+    const end = (await this.sessions.get({ sessionID }, strictly)).data.revert?.messageID
+    const all = (await this.sessions.messages({ sessionID }, strictly)).data
+    const taken = all.findIndex((m) => m.info.id === end)
+    const messages = taken < 0 ? all : all.slice(0, taken)
+    // A prompt that came while a reply was being written has joined that turn.
+    let replied = 0
+    const turns = messages.filter((m) => {
+      if (m.info.role !== "user") replied = m.info.time.completed ?? 0
+      return m.info.role === "user" && textOf(m) !== "" && m.info.time.created >= replied
+    })
+    return { turns, end, last: messages.at(-1) }
+  }
+
+  // Reports. Each is worked out when its time has come, so none is out of date.
+
+  inOrder(job) {
+    const done = this.queue.then(job)
+    this.queue = done.catch(() => {})
+    return done
+  }
+
+  watch() {
+    createRoot(() => {
+      const shown = createMemo(() => this.shown())
+      const undone = createMemo(() => this.api.state.session.get(shown())?.revert?.messageID)
+      const status = createMemo(() => JSON.stringify([this.busy().length > 0, this.questions()[0]]))
+      createEffect(
+        on([shown, undone], () => {
+          this.moved = shown() ?? this.moved
+          this.report()
+        }),
+      )
+      createEffect(on(status, () => this.report()))
+    })
+  }
+
+  report() {
+    this.inOrder(async () => {
+      let end
+      if (!this.working() && this.turn) {
+        end = outcome(await this.list(this.session), this.turn)
+        this.turn = undefined
+      }
+      // The pane stays with the conversation that is being worked on.
+      if (!this.working() && this.moved !== undefined) {
+        const moved = this.moved
+        this.moved = undefined
+        await this.list(moved)
+      }
+      await this.tell("state", { working: this.working(), question: this.questions()[0], end })
+    })
+  }
+
+  // list reports a conversation with its turns, and returns its last message.
+  async list(session) {
+    const { turns, last } = session ? await this.read(session).catch(() => ({})) : { turns: [] }
+    this.session = session
+    await this.tell("conversation", { session, turns: turns?.map((m) => ({ prompt: gist(textOf(m)), at: m.info.time.created })) })
+    return last
+  }
+
+  // Prompts.
+
+  // guardPrompts has the sidecar open each turn before OpenCode's server hears of it. The hook
+  // for that belongs to plugins of the server, for which OpenCode waits on an npm install.
+  guardPrompts() {
+    for (const method of ["prompt", "command"]) {
+      const send = this.sessions[method].bind(this.sessions)
+      this.sessions[method] = async (request, options) => {
+        const { delivery } = this
+        this.delivery = undefined
+        if (delivery) request = { ...request, parts: [{ type: "text", text: delivery.text }] }
+        const admitted = this.admit(request)
+        if (delivery) delivery.admitted = admitted
+        try {
+          await admitted
+        } catch (error) {
+          this.api.ui.toast({ variant: "error", title: "berth", message: reason(error), duration: 15000 })
+          return { error }
+        }
+        const { turn } = this
+        try {
+          return turn.stopped ? {} : await send(request, options)
+        } catch (error) {
+          turn.error ??= error
+          throw error
+        } finally {
+          this.calls--
+          this.report()
+        }
+      }
+    }
+  }
+
+  admit(request) {
+    const prompt = request.command ? `/${request.command} ${request.arguments}` : textOf(request)
+    this.admitting++
+    return this.inOrder(async () => {
+      if (request.sessionID !== this.session) await this.list(request.sessionID)
+      const turn = (this.turn ??= { began: Date.now() })
+      turn.stopped = false
+      const answer = await this.tell("begin", { prompt: gist(prompt), agent: request.agent })
+      if (answer?.refusal) {
+        if (!turn.admitted) this.turn = undefined
+        throw new Error(answer.refusal)
+      }
+      turn.admitted = true
+      this.calls++
+    }).finally(() => this.admitting--)
+  }
+
+  // Orders.
+
+  // submit goes through the input box, which knows the model and the agent that the person
+  // has chosen. The box only holds a stand-in, so no text is a command or is changed.
+  async submit({ text }) {
+    const box = this.api.renderer.currentFocusedEditor
+    if (this.working() || this.admitting > 0) throw new Error("the person has just given the agent a prompt; try again")
+    if (this.api.ui.dialog.open || box?.traits?.role !== "prompt") throw new Error("the agent shows a dialog or a subagent, not its input box; attach, and close that")
+    if (box.traits.status === "SHELL") throw new Error("the agent's input box is in shell mode; attach, and press Esc")
+    const draft = box.plainText !== ""
+    if (draft) await this.command("prompt.stash")
+    const delivery = (this.delivery = { text })
+    try {
+      box.setText(/^\/|^\s*(exit|quit|:q)\s*$/.test(text) ? JSON.stringify(text) : text)
+      await Bun.sleep(0) // The box closes its suggestions.
+      await this.command("prompt.submit")
+    } finally {
+      this.delivery = undefined
+      if (!delivery.admitted) box.setText("")
+      if (draft) await this.command("prompt.stash.pop")
+    }
+    if (!delivery.admitted) throw new Error('the agent did not take the prompt, and may have no model; "berth capture" shows its screen')
+    await delivery.admitted
+  }
+
+  // command runs one of the interface's own, and unlike a key's dispatch waits for its end.
+  async command(name) {
+    const entry = this.api.keymap.getCommandEntries({ visibility: "registered" }).find((e) => e.command.name === name)
+    if (!entry) throw new Error(`this version of OpenCode has no command ${name}; "berth doctor" names the tested one`)
+    await entry.command.run()
+  }
+
+  async answer({ question, allow }) {
+    const asked = this.questions().find((q) => q.id === question)
+    if (!asked) throw new Error("the question changed before it could be answered")
+    const request = { requestID: asked.id, directory: this.api.state.session.get(asked.session)?.directory }
+    if (asked.permission) await this.api.client.permission.reply({ ...request, reply: allow ? "once" : "reject" }, strictly)
+    else await this.api.client.question.reject(request, strictly)
+  }
+
+  // interrupt turns the questions down first: after an abort their dialogs would stay.
+  async interrupt() {
+    if (this.turn) this.turn.stopped = true
+    for (const { id } of this.questions()) await this.answer({ question: id }).catch(() => {})
+    await Promise.all(this.busy().map((sessionID) => this.sessions.abort({ sessionID }, strictly)))
+  }
+}
+
+const strictly = { throwOnError: true }
+
+const reason = (error) => error?.data?.message ?? error?.message ?? error?.name ?? String(error)
+
+// gist has room for the 200 characters that the sidecar keeps.
+const gist = (text) => text.slice(0, 400)
+
+const textOf = ({ parts }) =>
+  parts
+    .filter((part) => part.type === "text" && !part.synthetic)
+    .map((part) => part.text)
+    .join("\n")
+
+// outcome tells how a turn ended, from its last message.
+function outcome(last, { began, stopped, error }) {
+  const reply = last?.info.role === "assistant" && last.info.time.created >= began ? last.info : undefined
+  if (reply?.finish && reply.finish !== "tool-calls" && !reply.error) return { outcome: "done", answer: textOf(last) }
+  const fault = reply?.error ?? error
+  return !fault || stopped || fault.name === "MessageAbortedError" ? { outcome: "interrupted" } : { outcome: "failed", answer: reason(fault) }
+}

@@ -1,0 +1,121 @@
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/protocol"
+)
+
+var (
+	// errStale occurs when a bridge has surely not taken a call.
+	errStale = errors.New("the turn's bridge has closed")
+	errLost  = errors.New("the supervisor went away before the service had answered")
+)
+
+// A caller is a shim's way to the current turn's bridge.
+type caller struct {
+	supervisor *api.Client
+	service    string
+	// hosted is set on a host, from where calls go through the supervisor.
+	hosted    bool
+	transport http.Transport
+	// last is good for as long as a connection to it stays open. It is never
+	// dialled again, since its port may by then be another program's.
+	last atomic.Pointer[protocol.Bridge]
+}
+
+// mayDial marks the context of a call whose bridge was just given out.
+type mayDial struct{}
+
+func newCaller(supervisor *api.Client, service string, hosted bool) *caller {
+	c := &caller{supervisor: supervisor, service: service, hosted: hosted}
+	c.transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if ctx.Value(mayDial{}) != nil {
+			if conn, err := new(net.Dialer).DialContext(ctx, network, address); err == nil {
+				return conn, nil
+			}
+		}
+		return nil, errStale
+	}
+	return c
+}
+
+// ask puts a question about one of the pane's services to the supervisor.
+func ask[Result any](ctx context.Context, supervisor *api.Client, route, service string) (Result, error) {
+	return protocol.Again(func() (result Result, err error) {
+		err = supervisor.Call(ctx, http.MethodPost, route, protocol.Named{Name: service}, &result)
+		return result, err
+	})
+}
+
+func (c *caller) call(ctx context.Context, params callParams) answer {
+	if c.hosted {
+		return c.callBack(ctx, params)
+	}
+	got, err := answer{}, errStale
+	if last := c.last.Load(); last != nil {
+		got, err = c.post(ctx, *last, params)
+	}
+	if errors.Is(err, errStale) {
+		bridge, refused := ask[protocol.Bridge](ctx, c.supervisor, "/services/bridge", c.service)
+		if refused != nil {
+			return refusal(c.service, notMade(refused))
+		}
+		c.last.Store(&bridge)
+		got, err = c.post(context.WithValue(ctx, mayDial{}, true), bridge, params)
+	}
+	if err != nil {
+		return refusal(c.service, err)
+	}
+	return got
+}
+
+func (p callParams) request() []byte {
+	return encode(rpcRequest{Version: rpcVersion, ID: json.RawMessage("1"), Method: methodCall, Params: p})
+}
+
+// callBack reaches the bridge through the supervisor. The call is never repeated.
+func (c *caller) callBack(ctx context.Context, params callParams) (got answer) {
+	var body json.RawMessage
+	switch err := c.supervisor.Call(ctx, http.MethodPost, "/services/"+c.service+"/call", json.RawMessage(params.request()), &body); {
+	case errors.Is(err, api.ErrLost), ctx.Err() != nil, err == nil && json.Unmarshal(body, &got) != nil:
+		return refusal(c.service, unknownOutcome(errLost))
+	case err != nil:
+		return refusal(c.service, notMade(err))
+	}
+	return got
+}
+
+func (c *caller) post(ctx context.Context, bridge protocol.Bridge, params callParams) (got answer, err error) {
+	body := params.request()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, bridge.URL, bytes.NewReader(body))
+	if err != nil {
+		return got, notMade(err)
+	}
+	request.Header.Set("Authorization", "Bearer "+string(bridge.Token))
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.transport.RoundTrip(request)
+	if errors.Is(err, errStale) {
+		return got, notMade(errStale)
+	} else if err != nil {
+		return got, unknownOutcome(errLost)
+	}
+	defer response.Body.Close()
+	switch body, err = io.ReadAll(response.Body); {
+	case response.StatusCode == http.StatusUnauthorized:
+		return got, notMade(errStale)
+	case response.StatusCode != http.StatusOK:
+		return got, notMade(errors.New(string(bytes.TrimSpace(body))))
+	case err != nil || json.Unmarshal(body, &got) != nil:
+		return got, unknownOutcome(errLost)
+	}
+	return got, nil
+}

@@ -1,0 +1,124 @@
+package credential
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+)
+
+const (
+	// Patience leaves time to touch a key or to unlock a password manager.
+	Patience = 20 * time.Second
+	// lingering is how long a daemon that the command started may hold its output open.
+	lingering     = 100 * time.Millisecond
+	largestOutput = 64 << 10
+)
+
+// A Command is one of the person's, run on behalf of a pane: with a deadline
+// and no terminal. Nothing that it prints, on either stream, reaches an error.
+type Command struct {
+	// Setting names it in errors, such as "token_command".
+	Setting string
+	Argv    []string
+	Environ launchspec.Environ
+	Dir     string
+}
+
+// Token returns the first line that the command prints, as a password manager
+// puts notes after it.
+func (c Command) Token(ctx context.Context) (Secret, error) {
+	lines, err := c.lines(ctx)
+	if err != nil {
+		return Secret{}, err
+	}
+	if strings.ContainsFunc(lines[0], func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return Secret{}, fmt.Errorf("%s printed a line with a space or a character outside ASCII; have it print the token alone", c.Setting)
+	}
+	return Secret{lines[0]}, nil
+}
+
+// Output returns all that the command prints, less blank lines and the space
+// around each line.
+func (c Command) Output(ctx context.Context) (Secret, error) {
+	lines, err := c.lines(ctx)
+	return Secret{strings.Join(lines, "\n")}, err
+}
+
+// Feed runs the command for its effect, with that standard input.
+func (c Command) Feed(ctx context.Context, input []byte) error {
+	_, err := c.run(ctx, input)
+	return err
+}
+
+// lines returns at least one line, or an error.
+func (c Command) lines(ctx context.Context) (lines []string, err error) {
+	output, err := c.run(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(strings.TrimPrefix(output, "\uFEFF")) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	if lines == nil {
+		return nil, fmt.Errorf("%s printed nothing; sign in, and try again", c.Setting)
+	}
+	return lines, nil
+}
+
+func (c Command) run(ctx context.Context, input []byte) (string, error) {
+	if len(c.Argv) == 0 {
+		return "", fmt.Errorf("%s is not set", c.Setting)
+	}
+	path, err := sidecar.LookPath(c.Argv[0], c.Environ, c.Dir)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", c.Setting, err)
+	}
+	limited, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	var output capped
+	command := exec.CommandContext(limited, path, c.Argv[1:]...)
+	// A nil Env would be our own.
+	command.Env, command.Dir, command.Stdout = append([]string{}, c.Environ...), c.Dir, &output
+	if input != nil {
+		command.Stdin = bytes.NewReader(input)
+	}
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	command.WaitDelay = lingering
+
+	switch err := command.Run(); {
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case output.full:
+		return "", fmt.Errorf("%s printed more than %d KiB", c.Setting, largestOutput>>10)
+	case limited.Err() != nil:
+		return "", fmt.Errorf("%s did not end within %v; it has no terminal, so it cannot ask for anything", c.Setting, Patience)
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		return "", fmt.Errorf("%s failed (%w); run it yourself to see why", c.Setting, err)
+	}
+	return string(output.text), nil
+}
+
+// capped fails a write that would make it too large, which closes the pipe.
+type capped struct {
+	text []byte
+	full bool
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	if c.full = len(c.text)+len(p) > largestOutput; c.full {
+		return 0, syscall.EFBIG
+	}
+	c.text = append(c.text, p...)
+	return len(p), nil
+}

@@ -1,0 +1,140 @@
+// Package files is the one set of operations on a target's files. A [Backend]
+// carries them out under a [Policy] and keeps nothing between calls; a [Broker]
+// stands before it, and holds the writes that are staged.
+package files
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/settings"
+)
+
+// A Backend reaches a target's files. All that it takes and returns is JSON, its
+// errors as an [api.Error], so that one can stand in for another that is elsewhere.
+type Backend interface {
+	Do(context.Context, Policy, Request) (Result, error)
+}
+
+// A Policy is what may be done with a target.
+type Policy struct {
+	// Roots are absolute.
+	Roots    []string `json:"roots"`
+	Writable bool     `json:"writable,omitempty"`
+	// MaxSize is the size of the largest file that is read.
+	MaxSize int `json:"max_size"`
+	// Anywhere lets a read, and nothing else, take any absolute path.
+	Anywhere bool `json:"anywhere,omitempty"`
+}
+
+func (p Policy) admits(op Op) error {
+	if (op == Write || op == Apply) && !p.Writable {
+		return api.Errorf(api.Denied, "the target is read-only")
+	}
+	return nil
+}
+
+// An Op is an operation, and the verb for it in an error.
+type Op string
+
+// The operations.
+const (
+	List   Op = "list"
+	Stat   Op = "stat"
+	Read   Op = "read"
+	Search Op = "search"
+	// Write changes nothing: it returns the diff, and the base for an Apply.
+	Write Op = "write"
+	// Apply is a Write that is carried out, if the file still has that base.
+	Apply Op = "apply"
+)
+
+// A Request is an operation with its arguments, which mean what they do in
+// package api.
+type Request struct {
+	Op   Op     `json:"op"`
+	Path string `json:"path,omitempty"`
+	// Within narrows the roots to a folder, which no link may then leave.
+	Within string `json:"within,omitempty"`
+	// Limit counts entries, bytes or matches.
+	Limit   int    `json:"limit,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Offset  int    `json:"offset,omitempty"`
+	Pattern string `json:"pattern,omitempty"`
+	Content []byte `json:"content,omitempty"`
+	Old     string `json:"old,omitempty"`
+	// Base is for a backend, and ID for the broker, which knows its base.
+	Base string `json:"base,omitempty"`
+	ID   string `json:"id,omitempty"`
+}
+
+// A Result has the part that belongs to its operation.
+type Result struct {
+	Listing api.FileListing `json:"listing,omitzero"`
+	// Info is the result of Stat and of Apply.
+	Info    api.FileInfo    `json:"info,omitzero"`
+	Content api.FileContent `json:"content,omitzero"`
+	// Found has paths that are relative to the one searched, until the broker
+	// joins them to it.
+	Found  api.FileMatches `json:"found,omitzero"`
+	Staged api.StagedWrite `json:"staged,omitzero"`
+	// Base stands for the file as a Write found it.
+	Base string `json:"base,omitempty"`
+}
+
+// The bounds of a result.
+const (
+	// LargestWrite is the most content that one write brings.
+	LargestWrite = 4 << 20
+	mostEntries  = 10_000
+	mostMatches  = 1_000
+
+	// What a model gets at once.
+	ModelBytes   = 24 << 10
+	ModelEntries = 300
+	ModelMatches = 100
+)
+
+var (
+	errNoRoots = api.Errorf(api.NotFound, "it offers no files, because it declares no roots")
+	errChanged = api.Errorf(api.Failed, "the file has changed since the write was staged; stage it again")
+)
+
+func errOutside(roots ...string) error {
+	return api.Errorf(api.Denied, "the path is outside %s", strings.Join(roots, " and "))
+}
+
+func errTooLarge(limit int) error {
+	return api.Errorf(api.Denied, "the file is larger than the cap of %s", settings.FormatSize(limit))
+}
+
+// locate returns the widest root that a path lies in by its spelling, and the
+// rest of the path. What its links do is for [os.Root] to find out.
+func locate(roots []string, path string) (root, name string, err error) {
+	if len(roots) == 0 {
+		return "", "", errNoRoots
+	}
+	if !filepath.IsAbs(path) {
+		if path = filepath.Clean(path); !filepath.IsLocal(path) {
+			return "", "", errOutside(roots[0])
+		}
+		path = filepath.Join(roots[0], path)
+	}
+	for _, candidate := range roots {
+		if rest, ok := below(candidate, path); ok && (root == "" || len(candidate) < len(root)) {
+			root, name = candidate, rest
+		}
+	}
+	if root == "" {
+		return "", "", errOutside(roots...)
+	}
+	return root, name, nil
+}
+
+// below returns the way from a folder down to a path, if there is one.
+func below(dir, path string) (string, bool) {
+	rest, err := filepath.Rel(dir, path)
+	return rest, err == nil && filepath.IsLocal(rest)
+}

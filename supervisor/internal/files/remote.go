@@ -1,0 +1,90 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"path/filepath"
+
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/credential"
+)
+
+// Remote is a files server that somebody else runs. It enforces a policy of its
+// own, which ours can only narrow: without roots, the server's hold.
+type Remote struct {
+	URL string
+	// Token prints the bearer, if the server takes one.
+	Token credential.Command
+	// Bearers spares that command most runs. Caller is whom it runs for.
+	Bearers *Bearers
+	Caller  string
+}
+
+// Do implements [Backend].
+func (r Remote) Do(ctx context.Context, policy Policy, request Request) (result Result, err error) {
+	in := scope{Path: request.Path, MaxSize: policy.MaxSize}
+	if len(policy.Roots) > 0 {
+		root, name, err := locate(policy.Roots, request.Path)
+		if err != nil {
+			return result, err
+		}
+		in.Path, in.Within = filepath.Join(root, name), root
+	}
+	s, err := r.connect(ctx, policy.MaxSize)
+	if err != nil {
+		return result, err
+	}
+	defer s.close()
+
+	switch request.Op {
+	case List:
+		err = s.call(ctx, List, listCall{in, request.Limit}, &result.Listing)
+		if len(policy.Roots) > 0 {
+			result.Listing.Roots = policy.Roots
+		}
+	case Stat:
+		err = s.call(ctx, Stat, in, &result.Info)
+	case Read:
+		result.Content, err = s.read(ctx, readCall{in, request.Line, request.Offset, cmp.Or(request.Limit, policy.MaxSize), true})
+	case Search:
+		result.Found, err = s.search(ctx, searchCall{in, request.Pattern, request.Limit})
+	case Write, Apply:
+		// An apply stages afresh, so that it needs nothing which the server kept.
+		var staged writeReply
+		err = s.call(ctx, Write, writeCall{in, base64.StdEncoding.EncodeToString(request.Content), request.Old, true}, &staged)
+		switch {
+		case err != nil:
+		case staged.Base == "" || staged.Path == "":
+			err = api.Errorf(api.Failed, "the server's files_write returns no base or no path, so a change of the file would go unseen")
+		case request.Op == Write:
+			result.Staged, result.Base = api.StagedWrite{Path: staged.Path, Diff: staged.Diff}, staged.Base
+		case staged.Base != request.Base:
+			err = errChanged
+		default:
+			err = s.call(ctx, Apply, applyCall{in, staged.ID}, &result.Info)
+		}
+	}
+	return result, err
+}
+
+func (s *session) read(ctx context.Context, in readCall) (api.FileContent, error) {
+	var part Range
+	if err := s.call(ctx, Read, in, &part); err != nil {
+		return api.FileContent{}, err
+	}
+	content, err := base64.StdEncoding.DecodeString(part.Content)
+	if err != nil {
+		return api.FileContent{}, api.Errorf(api.Failed, "the server's files_read returns no base64: %v", err)
+	}
+	return api.FileContent{Path: part.Path, Size: part.Size, Binary: part.Binary, Content: content, Line: part.Line, Next: part.Next}, nil
+}
+
+func (s *session) search(ctx context.Context, in searchCall) (found api.FileMatches, err error) {
+	err = s.call(ctx, Search, in, &found)
+	for i, match := range found.Matches {
+		// The server's paths start with the one that it was given.
+		found.Matches[i].Path, _ = below(in.Path, match.Path)
+	}
+	return found, err
+}

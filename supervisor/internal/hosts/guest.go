@@ -1,0 +1,183 @@
+package hosts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/hashicorp/yamux"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor/api"
+)
+
+const (
+	// paneStream opens the name of a stream to a pane's sidecar.
+	paneStream = "pane "
+	// finishPatience is how long a call that has lost its link has to end cleanly.
+	finishPatience = time.Minute
+)
+
+// Facts is what a launch on a host starts from.
+type Facts struct {
+	Platform string    `json:"platform"`
+	Home     home.Home `json:"home"`
+	Binary   string    `json:"binary"`
+	// Dir, Environ and Umask are what the exec channel came with.
+	Dir     string             `json:"dir"`
+	Environ launchspec.Environ `json:"environ"`
+	Umask   int                `json:"umask"`
+}
+
+// Folder returns a folder of the host as an absolute path.
+func (f Facts) Folder(dir string) string {
+	if dir == "~" || strings.HasPrefix(dir, "~/") {
+		dir = f.Environ.Get("HOME") + dir[1:]
+	}
+	if filepath.IsAbs(dir) {
+		return filepath.Clean(dir)
+	}
+	return filepath.Join(f.Dir, dir)
+}
+
+// Describe asks a host for its facts.
+func Describe(ctx context.Context, host Opener) (Facts, error) {
+	return Op[None, Facts]{Name: "describe"}.Call(ctx, host, None{})
+}
+
+// A guest is berth on a host. It lasts as long as its channel, and holds
+// nothing that a pane needs to go on.
+type guest struct {
+	Facts
+	session *yamux.Session
+	end     context.CancelFunc
+}
+
+// Serve is berth on a host, with its channel on standard input and output.
+func Serve(h home.Home, streams ...Stream) error {
+	facts, err := gather(h)
+	if err != nil {
+		return err
+	}
+	ctx, end := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer end()
+	// A signal that we catch is back at its default in every pane. SIGPIPE
+	// may come from any caller's socket, and says nothing about the channel.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGPIPE)
+	fmt.Printf("%s %d\n", greeting, protocol)
+	session, err := yamux.Server(pipes{os.Stdin, os.Stdout, func() {}}, multiplexing(3*silencePatience))
+	if err != nil {
+		return err
+	}
+	g := &guest{facts, session, end}
+	streams = append(streams,
+		Op[None, Facts]{"describe", func(context.Context, home.Home, None) (Facts, error) { return facts, nil }}.Stream(),
+		Op[None, None]{"settle", g.settle}.Stream(),
+	)
+	var calls sync.WaitGroup
+	for {
+		conn, err := session.AcceptStreamWithContext(ctx)
+		if err != nil {
+			break
+		}
+		calls.Go(func() { g.answer(ctx, withLines(conn), streams) })
+	}
+	end()
+	os.Stdout.Close()
+	time.AfterFunc(finishPatience, func() { os.Exit(1) })
+	calls.Wait()
+	return nil
+}
+
+func gather(h home.Home) (facts Facts, err error) {
+	facts = Facts{Platform: ownPlatform, Umask: syscall.Umask(0)}
+	syscall.Umask(facts.Umask)
+	if facts.Dir, err = os.Getwd(); err != nil {
+		facts.Dir = "/"
+	}
+	if facts.Binary, err = os.Executable(); err != nil {
+		return facts, err
+	}
+	facts.Home = home.Home(facts.Folder(string(h)))
+
+	// With BERTH_HOME, a command in a pane would look for the host's own supervisor.
+	facts.Environ = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, home.Env+"=") })
+	if term := facts.Environ.Get("TERM"); term == "" || term == "dumb" {
+		facts.Environ = facts.Environ.With("TERM", "xterm-256color")
+	}
+	if path := facts.Environ.Get("PATH"); path != "" {
+		facts.Environ = facts.Environ.With("PATH", path+":"+filepath.Dir(commandLink(facts.Home)))
+	}
+	if facts.Environ.Get(sshAgent) != "" {
+		facts.Environ = facts.Environ.With(sshAgent, sshAgentLink(facts.Home))
+	}
+	return facts, facts.Home.CreateHosted()
+}
+
+// commandLink is the berth on the panes' PATH. It leads to the build of the
+// latest channel, since an earlier one may be pruned.
+func commandLink(h home.Home) string { return h.Path("bin", "berth") }
+
+func (g *guest) answer(ctx context.Context, conn lineConn, streams []Stream) {
+	defer conn.Close()
+	// A read or a write that waits for a dead link ends with it.
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	var name string
+	if conn.receive(&name) != nil {
+		return
+	}
+	if pane, ok := strings.CutPrefix(name, paneStream); ok {
+		if sidecar, err := home.Dial(ctx, g.Home.PaneSocket(pane)); err == nil {
+			splice(conn, sidecar)
+		}
+	} else if i := slices.IndexFunc(streams, func(s Stream) bool { return s.Name == name }); i >= 0 {
+		streams[i].Serve(ctx, g.Home, conn)
+	} else {
+		const unknown = "the berth on that host does not know %q; it must be of the same version as this one"
+		_ = conn.send(reply[any]{Error: &api.Error{Code: api.Failed, Message: fmt.Sprintf(unknown, name)}})
+	}
+}
+
+// settle makes this the channel of the host's panes. A channel that is opened
+// only to look at the host leaves them with the relay's.
+func (g *guest) settle(ctx context.Context, h home.Home, _ None) (None, error) {
+	// The last guest may not have noticed that its link is dead, and still hold
+	// terminals attached. Any connection to this socket ends it.
+	if last, err := home.Dial(ctx, h.Path("guest.sock")); err == nil {
+		last.Close()
+	}
+	successor, err := home.Listen(h.Path("guest.sock"))
+	if err != nil {
+		return None{}, err
+	}
+	go accept(successor, func(net.Conn) { g.end() })
+
+	if err := errors.Join(os.MkdirAll(filepath.Dir(commandLink(h)), 0o700), renameio.Symlink(g.Binary, commandLink(h))); err != nil {
+		return None{}, err
+	}
+	if socket := os.Getenv(sshAgent); socket != "" {
+		if err := renameio.Symlink(socket, sshAgentLink(h)); err != nil {
+			return None{}, err
+		}
+	}
+	supervisor, err := home.Listen(h.Socket())
+	if err == nil {
+		go accept(supervisor, func(conn net.Conn) {
+			if back, err := g.session.Open(); err == nil {
+				splice(conn, back)
+			}
+		})
+	}
+	return None{}, err
+}

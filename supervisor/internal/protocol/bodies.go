@@ -1,0 +1,54 @@
+// Package protocol has the parts of the supervisor's API that only berth's own
+// processes use. Package api has the rest.
+package protocol
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+)
+
+// LargestRequest is in bytes. It has room for any environment that a system allows.
+const LargestRequest = 8 << 20
+
+// ErrTooLarge occurs when a request has more.
+var ErrTooLarge = fmt.Errorf("the request is larger than %d MiB; send less at a time, or name a file", LargestRequest>>20)
+
+// Heard is how far a listener has come in the events.
+type Heard struct {
+	Time time.Time `json:"time"`
+	// Panes has those that were live then.
+	Panes map[string]HeardOf `json:"panes"`
+}
+
+// HeardOf is the last event of one pane.
+type HeardOf struct {
+	SidecarPID int    `json:"sidecar_pid"`
+	Seq        uint64 `json:"seq"`
+}
+
+// Named names a host, or one of the services of the caller's own pane.
+type Named struct {
+	Name string `json:"name"`
+}
+
+// Copy is text that a pane's program has put on the clipboard.
+type Copy struct {
+	Text []byte `json:"text"`
+}
+
+// ServiceTools is what a service offers.
+type ServiceTools struct {
+	// Tools has every page of its list, as the service wrote each tool.
+	Tools        []json.RawMessage `json:"tools"`
+	Instructions string            `json:"instructions,omitempty"`
+}
+
+// A Bridge is the way to a service for one turn.
+type Bridge struct {
+	// URL takes a JSON-RPC request for tools/call, with Token as its bearer.
+	URL   string           `json:"url"`
+	Token launchspec.Token `json:"token"`
+}

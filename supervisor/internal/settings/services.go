@@ -1,0 +1,90 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/supervisor/internal/credential"
+)
+
+// longestServiceName leaves room for a tool's name, in the 64 characters that
+// some providers allow the two together.
+const longestServiceName = 32
+
+// A Service is a remote MCP server whose credential no agent sees.
+type Service struct {
+	Name string
+	URL  string
+	// TokenCommand prints the credential. AccountCommand, if set, prints whose
+	// it is, so that a renewed credential counts as the same login.
+	TokenCommand, AccountCommand []string
+	// Default lends the service to every agent.
+	Default bool
+}
+
+func (s *Settings) serviceSchema(name string) node {
+	if s.Services[name] == nil {
+		s.Services[name] = &Service{Name: name}
+	}
+	service := s.Services[name]
+	return node{keys: table{
+		"url":             text(&service.URL, checkURL),
+		"token_command":   list(&service.TokenCommand, nil),
+		"account_command": list(&service.AccountCommand, nil),
+		"default":         boolean(&service.Default),
+	}}
+}
+
+func checkURL(address string) error {
+	_, err := credential.ParseURL(address)
+	return err
+}
+
+// complete checks no more than the name, since "berth config set" writes one
+// key at a time.
+func (s *Service) complete() error { return checkServiceName(s.Name) }
+
+// checkServiceName keeps to what agents leave unchanged in a tool's name, where
+// "__" ends the server's part.
+func checkServiceName(name string) error {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+	switch {
+	case name == "" || len(name) > longestServiceName:
+		return fmt.Errorf("a service's name has 1 to %d characters", longestServiceName)
+	case strings.Trim(name, allowed) != "" || strings.Contains(name+"_", "__"):
+		return errors.New(`a service's name has only letters, digits, "-", and "_" between those`)
+	}
+	return nil
+}
+
+// ServiceNames returns the names of all services, sorted.
+func (s Settings) ServiceNames() []string { return slices.Sorted(maps.Keys(s.Services)) }
+
+// Service returns the named service, if it has all that it takes to sign in.
+func (s Settings) Service(name string) (Service, error) {
+	const unset = `the service %[1]s has no %[2]s; run "berth config set services.%[1]s.%[2]s %[3]s"`
+	switch service := s.Services[name]; {
+	case service == nil:
+		return Service{}, noSuch("service", name, s.ServiceNames())
+	case service.URL == "":
+		return Service{}, fmt.Errorf(unset, name, "url", "URL")
+	case len(service.TokenCommand) == 0:
+		return Service{}, fmt.Errorf(unset, name, "token_command", "COMMAND,ARG")
+	default:
+		return *service, nil
+	}
+}
+
+// ServicesOf returns the names that a profile gives and those of the default
+// services, sorted. A profile that does not exist gives none.
+func (s Settings) ServicesOf(profile string) []string {
+	names := slices.DeleteFunc(s.ServiceNames(), func(name string) bool { return !s.Services[name].Default })
+	if p := s.Profiles[profile]; p != nil {
+		names = append(names, p.Services...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
