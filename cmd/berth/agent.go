@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -10,35 +11,54 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
+// terminalAgents returns the agents that have an interface of their own, and so
+// a command of berth's. The others are run by profile.
+func terminalAgents() []launchspec.Kind {
+	return slices.DeleteFunc(launchspec.Kinds(), func(kind launchspec.Kind) bool {
+		return !kind.IsAgent() || kind.Traits().Lanes[0] != launchspec.LaneTerminal
+	})
+}
+
 // agentCommand is "berth claude" and its siblings.
 func agentCommand(kind launchspec.Kind) *cobra.Command {
 	name := kind.Name()
 	return action(&cobra.Command{
-		Use:                name + " [its own arguments]",
-		Short:              fmt.Sprintf("Run %s in a pane", name),
-		Long:               fmt.Sprintf("Run %s in a pane of its own. Every argument is %[1]s's.\nA subcommand, or a run that is not interactive, gets the scrubbed environment and nothing else.", name),
-		DisableFlagParsing: true,
+		Use:                   name + " [its own arguments]",
+		Short:                 fmt.Sprintf("Run %s in a pane", name),
+		Long:                  fmt.Sprintf("Run %s in a pane of its own. Every argument is %[1]s's.\nA subcommand, or a run that is not interactive, gets the scrubbed environment and nothing else.", name),
+		DisableFlagParsing:    true,
+		DisableFlagsInUseLine: true,
 	}, func(s *session, args []string) error {
+		shell, err := takeWrapper(name)
+		if err != nil {
+			return err
+		}
 		from, err := launcher("")
 		if err != nil {
 			return err
 		}
-		preview, err := supervisor.NewPreview(s.place, from, name, args)
+		preview, note, err := supervisor.NewAgentPreview(s.place, from, kind, args)
 		if err != nil {
 			return err
+		}
+		if note != "" && atTerminal() {
+			notef("%s", note)
 		}
 		if preview.BareWord && !preview.OneShot && len(args) == 1 && atTerminal() {
 			notef(`%q may be a subcommand, so it gets no pane; for a prompt, run "berth %s -- %s"`, args[0], name, args[0])
 		}
 		if preview.OneShot || preview.BareWord || !atTerminal() {
-			return runDirect(preview, from.Dir)
+			return shell.failed(preview, runDirect(preview, "."))
 		}
 		if err := checkText(append([]string{from.Dir}, args...)...); err != nil {
 			return err
 		}
+		if err := s.connect(preview.Host); err != nil {
+			return err
+		}
 		pane, err := s.client.Run(s, api.Run{Origin: origin(from, false), Profile: name, Args: args})
 		if err != nil {
-			return err
+			return shell.failed(preview, err)
 		}
 		return s.launched(pane, true, preview.InlineJSON)
 	})

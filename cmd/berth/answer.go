@@ -7,7 +7,7 @@ func answerCommand() *cobra.Command {
 		Use:   "answer PANE allow|deny",
 		Short: "Answer an agent's permission question",
 		Long:  "Answer an agent's permission question. allow holds for this once; deny ends the turn.",
-		Args:  cobra.ExactArgs(2),
+		Args:  takes(2, 2),
 	}, func(s *session, args []string) error {
 		pane, answer := args[0], args[1]
 		if answer != "allow" && answer != "deny" {

@@ -11,7 +11,7 @@ func attachCommand() *cobra.Command {
 		Use:   "attach [PANE]",
 		Short: "Show a pane in this terminal",
 		Long:  "Show a pane in this terminal, and resume it if it has exited. Without PANE, it is this\nfolder's latest. Ctrl-\\ detaches, as does closing the terminal.",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 	}, func(s *session, args []string) error {
 		if !atTerminal() {
 			return errors.New(`cannot attach without a terminal; "berth capture" prints a pane's screen`)

@@ -9,7 +9,7 @@ import (
 )
 
 func captureCommand() *cobra.Command {
-	command := &cobra.Command{Use: "capture PANE", Short: "Print a pane's screen", Args: cobra.MaximumNArgs(1)}
+	command := &cobra.Command{Use: "capture PANE", Short: "Print a pane's screen", Args: takes(0, 1)}
 	var request api.Capture
 	command.Flags().IntVar(&request.Scrollback, "scrollback", 0, "print up to `N` lines of history first")
 	command.Flags().BoolVar(&request.ANSI, "ansi", false, "keep the colours")

@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"iter"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +16,7 @@ func configCommand() *cobra.Command {
 		Use:   "config",
 		Short: "Show or change the settings",
 		Long:  "Show the settings in force. Every launch reads them afresh, so nothing needs a restart.",
-		Args:  cobra.NoArgs,
+		Args:  takes(0, 0),
 	}, listSettings)
 	set := action(&cobra.Command{
 		Use:   "set KEY VALUE",
@@ -21,15 +24,15 @@ func configCommand() *cobra.Command {
 		Example: `  berth config set mcp.enabled false
   berth config set env.keep 'GH_TOKEN,NPM_*'
   berth config set profiles.claude.args '["--model", "opus"]'`,
-		Args: cobra.ExactArgs(2),
+		Args: takes(2, 2),
 	}, func(s *session, args []string) error {
 		return supervisor.WriteSetting(s.place.Settings, args[0], args[1])
 	})
 	set.Flags().SetInterspersed(false) // A value may open with a dash.
 	command.AddCommand(
-		reporting(&cobra.Command{Use: "get KEY", Short: "Print one setting", Args: cobra.ExactArgs(1)}, getSetting),
+		reporting(&cobra.Command{Use: "get KEY", Short: "Print one setting", Args: takes(1, 1)}, getSetting),
 		set,
-		reporting(&cobra.Command{Use: "path", Short: "Print the path of the settings file", Args: cobra.NoArgs}, printSettingsPath),
+		reporting(&cobra.Command{Use: "path", Short: "Print the path of the settings file", Args: takes(0, 0)}, printSettingsPath),
 	)
 	return command
 }
@@ -65,4 +68,20 @@ func printSettingsPath(s *session, _ []string) error {
 	}
 	fmt.Println(s.place.Settings)
 	return nil
+}
+
+// named yields each name in a table of the settings, with one of its keys.
+func named(settings []supervisor.Setting, table, key string) iter.Seq2[string, supervisor.Setting] {
+	return func(yield func(string, supervisor.Setting) bool) {
+		for _, setting := range settings {
+			rest, inTable := strings.CutPrefix(setting.Key, table+".")
+			name, isKey := strings.CutSuffix(rest, "."+key)
+			if unquoted, err := strconv.Unquote(name); err == nil {
+				name = unquoted
+			}
+			if inTable && isKey && !yield(name, setting) {
+				return
+			}
+		}
+	}
 }

@@ -69,7 +69,7 @@ func demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Watch berth at work, with a simulated agent in a throw-away home",
-		Args:  cobra.NoArgs,
+		Args:  takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			// Catching SIGPIPE too lets "berth demo | head" clean up.
 			ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
@@ -138,5 +138,5 @@ func strikeDemo(environ launchspec.Environ) error {
 		_, stopErr := s.client.Stop(s, pane.ID)
 		err = errors.Join(err, stopErr)
 	}
-	return errors.Join(err, s.stopSupervisor())
+	return errors.Join(err, stopSupervisor(s, s.place))
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func diffCommand() *cobra.Command {
-	command := &cobra.Command{Use: "diff PANE [--turn N]", Short: "Show what a turn did to the working folder", Args: cobra.MaximumNArgs(1)}
+	command := &cobra.Command{Use: "diff PANE [--turn N]", Short: "Show what a turn did to the working folder", Args: takes(0, 1)}
 	turn := command.Flags().Int("turn", 0, "turn `N`, as \"berth history\" numbers them (default the last)")
 	return reporting(command, func(s *session, args []string) error {
 		if command.Flags().Changed("turn") && *turn < 1 {

@@ -13,26 +13,29 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the agents, the settings and the tools",
 		Long:  "Check all that a launch from here depends on, and say what to do about each fault.\nThe exit code is 1 if any check fails.",
-		Args:  cobra.NoArgs,
+		Args:  takes(0, 0),
 	}, func(s *session, _ []string) error {
 		from, err := launcher("")
 		if err != nil {
 			return err
 		}
-		findings := supervisor.Diagnose(s, s.place, from, version())
-		if !s.json {
-			var rows [][]string
-			for _, finding := range findings {
-				rows = append(rows, []string{finding.Level, finding.Check, finding.Detail})
-				if finding.Fix != "" {
-					rows = append(rows, []string{"", "", "→ " + finding.Fix})
-				}
-			}
-			printTable(rows)
-		}
-		if err := s.quietly(findings, nil); err != nil || !slices.ContainsFunc(findings, supervisor.Finding.Failed) {
-			return err
-		}
-		return exitCode(exitFailure)
+		return s.printFindings(supervisor.Diagnose(s, s.place, from, version()))
 	})
+}
+
+func (s *session) printFindings(findings []supervisor.Finding) error {
+	if !s.json {
+		var rows [][]string
+		for _, finding := range findings {
+			rows = append(rows, []string{finding.Level, finding.Check, finding.Detail})
+			if finding.Fix != "" {
+				rows = append(rows, []string{"", "", "→ " + finding.Fix})
+			}
+		}
+		printTable(rows)
+	}
+	if err := s.quietly(findings, nil); err != nil || !slices.ContainsFunc(findings, supervisor.Finding.Failed) {
+		return err
+	}
+	return exitCode(exitFailure)
 }

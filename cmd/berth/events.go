@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -15,15 +14,10 @@ func eventsCommand() *cobra.Command {
 	return reporting(&cobra.Command{
 		Use:   "events",
 		Short: "Print each change of a pane as it happens",
-		Long:  "Print each change of a pane as it happens, a line each. The stream opens, and opens again\nafter a restart of the supervisor, with a \"present\" event for each running pane.",
-		Args:  cobra.NoArgs,
+		Long:  "Print each change of a pane as it happens, a line each. The stream opens with a \"present\"\nevent for each running pane, and goes on across a restart of the supervisor.",
+		Args:  takes(0, 0),
 	}, func(s *session, _ []string) error {
-		for {
-			if err := s.client.Events(s, s.printEvent); !errors.Is(err, api.ErrLost) {
-				return err
-			}
-			time.Sleep(followInterval)
-		}
+		return s.client.AllEvents(s, s.printEvent)
 	})
 }
 
@@ -31,7 +25,7 @@ func (s *session) printEvent(event api.Event) error {
 	if s.json {
 		return printJSON(event)
 	}
-	detail := map[api.EventType]string{api.EventConversation: event.Conversation, api.EventRenamed: event.Name}[event.Type]
+	detail := map[api.EventType]string{api.EventConversation: event.Conversation, api.EventRenamed: event.Name, api.EventPrompted: event.Prompt}[event.Type]
 	line := fmt.Sprintf("%s %-4s %-12s %s %s%s", event.Time.Local().Format(time.TimeOnly), event.ID, event.Type, stateOf(event.Pane), detail, event.Question)
 	_, err := fmt.Println(oneLine(strings.TrimSpace(line)))
 	return err

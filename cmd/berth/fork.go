@@ -11,7 +11,7 @@ func forkCommand() *cobra.Command {
 		Use:   "fork PANE [--split|--tab] [--worktree BRANCH]",
 		Short: "Branch a conversation",
 		Long:  "Branch a conversation, from its last finished turn. In place, the fork takes over the pane\nand the parent stays resumable; with --split or --tab both run.",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 	}
 	detach := detachFlag(command)
 	split := command.Flags().Bool("split", false, "run it in a new pane of the same tab")

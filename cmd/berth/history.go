@@ -21,7 +21,7 @@ func historyCommand() *cobra.Command {
 	return reporting(&cobra.Command{
 		Use:   "history PANE",
 		Short: "Draw a conversation's turns and branches, with the files that changed",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 	}, func(s *session, args []string) error {
 		from, err := here(true)
 		if err != nil {

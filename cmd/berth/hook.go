@@ -14,7 +14,7 @@ func hookCommand() *cobra.Command {
 		Use:    "hook SOCKET",
 		Short:  "Pass an agent's hook event to its sidecar",
 		Hidden: true,
-		Args:   cobra.ExactArgs(1),
+		Args:   takes(1, 1),
 		// It never fails: a sidecar that is gone is nothing for the agent to report.
 		Run: func(command *cobra.Command, args []string) {
 			event, _ := io.ReadAll(os.Stdin)

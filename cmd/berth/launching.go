@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -20,7 +23,7 @@ import (
 // This file is what the commands that launch have in common.
 
 func detachFlag(command *cobra.Command) *bool {
-	return command.Flags().BoolP("detach", "d", false, "do not attach; print the pane's id")
+	return command.Flags().BoolP("detach", "d", false, "do not attach")
 }
 
 func atTerminal() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
@@ -29,7 +32,7 @@ func atTerminal() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
 func origin(from supervisor.Launcher, detach bool) api.Origin {
 	umask := syscall.Umask(0)
 	syscall.Umask(umask)
-	o := api.Origin{Environ: from.Environ, Dir: from.Dir, Umask: umask, Attach: !detach && atTerminal()}
+	o := api.Origin{Environ: from.Environ, Dir: from.Dir, Umask: umask, Attach: !detach && atTerminal(), Seat: sidecar.SeatOf(from.Environ, os.Stdin)}
 	if o.Attach {
 		o.Size = sidecar.SizeOf(os.Stdin)
 	}
@@ -61,22 +64,42 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 			return err
 		}
 	}
-	switch {
-	case !attach:
-		noteWithheld(pane.Withheld)
-		if !s.json {
-			fmt.Println(pane.ID)
-		}
-		return nil
-	case hide:
-		self, err := os.Executable()
-		if err != nil {
+	if attach {
+		return s.enter(pane, hide)
+	}
+	noteWithheld(pane.Withheld)
+	if !s.json {
+		fmt.Println(pane.ID)
+	}
+	return nil
+}
+
+// enter is show, in a process whose command line is fit to be seen.
+func (s *session) enter(pane api.Launched, hide bool) error {
+	if title := titleFor(pane.Pane); hide || title != os.Args[0] {
+		if err := become(title, "show", append([]string{pane.ID, pane.DetachKey}, pane.Withheld...)...); hide {
 			return err
 		}
-		return syscall.Exec(self, append([]string{os.Args[0], home.Internal, "show", pane.ID, pane.DetachKey}, pane.Withheld...), os.Environ())
-	default:
-		return s.show(pane.ID, pane.DetachKey, pane.Withheld)
 	}
+	return s.show(pane.ID, pane.DetachKey, pane.Withheld)
+}
+
+// titleFor returns the name under which to show a pane. tmux takes its first
+// word for pane_current_command, and names the window after that.
+func titleFor(pane api.Pane) string {
+	if os.Getenv("TMUX") == "" {
+		return os.Args[0]
+	}
+	return filepath.Base(cmp.Or(pane.Profile, pane.Command)) + " (berth)"
+}
+
+// become replaces this process with one of berth's parts, under that name.
+func become(title, part string, args ...string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(self, append([]string{title, home.Internal, part}, args...), os.Environ())
 }
 
 func noteWithheld(names []string) {
@@ -92,9 +115,22 @@ func (s *session) show(pane, detachKey string, withheld []string) error {
 	if s.place.Pane != "" {
 		detachKey = "none" // The key belongs to the pane that we run in.
 	}
+	// With a second thread free to run, each key would wake that one too.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	result, err := sidecar.Attach(s, s.place.Home, pane, sidecar.AttachOptions{
 		In: os.Stdin, Out: os.Stdout, DetachKey: detachKey, Inside: s.place.Pane, SSHAgent: os.Getenv("SSH_AUTH_SOCK"),
+		Seat: sidecar.SeatOf(os.Environ(), os.Stdin), Hooks: &sidecar.AttachHooks{Copied: s.copier(), MayFollow: s.mayFollow},
 	})
+	if errors.Is(err, sidecar.ErrGone) {
+		switch back, left := s.awaitHost(result.Pane); {
+		case left:
+			err = nil
+		case back && s.dedicated:
+			return become(os.Args[0], "view", string(s.place.Home), result.Pane)
+		case back:
+			return become(os.Args[0], "show", append([]string{result.Pane, detachKey}, withheld...)...)
+		}
+	}
 	if errors.Is(err, sidecar.ErrGone) {
 		ended, _ := s.client.Wait(s, result.Pane, api.Wait{States: []sidecar.State{sidecar.Exited}, Timeout: 5 * time.Second})
 		if result.ExitCode = ended.ExitCode; result.ExitCode == nil {
@@ -111,6 +147,23 @@ func (s *session) show(pane, detachKey string, withheld []string) error {
 	}
 	notef(`detached from %s; "berth attach %[1]s" returns to it`, result.Pane)
 	return nil
+}
+
+// copier returns what hands copied text to tmux, in order and without holding
+// the output up. Under a flood of copies, some are left out.
+func (s *session) copier() func(pane string, text []byte) {
+	copies := make(chan func(), 4)
+	go func() {
+		for hand := range copies {
+			hand()
+		}
+	}()
+	return func(pane string, text []byte) {
+		select {
+		case copies <- func() { _ = s.client.Copy(s, pane, text) }: // The screen is the program's, so nothing can be said.
+		default:
+		}
+	}
 }
 
 // runDirect replaces berth with a program that holds no conversation.

@@ -19,7 +19,7 @@ import (
 const followInterval = 100 * time.Millisecond
 
 func logsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "logs", Short: "Print the log of the supervisor and the sidecars", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "logs", Short: "Print the log of the supervisor and the sidecars", Args: takes(0, 0)}
 	follow := command.Flags().BoolP("follow", "f", false, "keep printing new lines")
 	return reporting(command, func(s *session, _ []string) error {
 		previous, current := s.place.Home.Logs()

@@ -15,30 +15,41 @@ import (
 )
 
 func lsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "ls", Short: "List panes", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "ls", Short: "List panes", Args: takes(0, 0)}
 	all := command.Flags().BoolP("all", "a", false, "list exited panes too")
 	return reporting(command, func(s *session, _ []string) error {
 		panes, err := s.client.Panes(s)
 		if err != nil {
 			return err
 		}
+		unread, _ := s.client.Unread(s) // An older supervisor cannot say.
+		warn(unread)
+		if !s.json {
+			defer noteCut(slices.Clone(panes))
+		}
 		panes = slices.DeleteFunc(panes, func(p api.Pane) bool { return p.State == sidecar.Exited && !*all })
 		if s.json {
 			return printJSON(panes)
 		}
-		rows := [][]string{{"PANE", "TAB", "NAME", "RUNS", "STATE", "FOR", "FOLDER"}}
-		for _, p := range panes {
-			rows = append(rows, []string{p.ID, p.Tab, cmp.Or(p.Name, "-"), cmp.Or(p.Profile, p.Command), stateOf(p), age(p.Since), tilde(p.Dir)})
-		}
-		printTable(rows)
+		printPanes(panes)
 		return nil
 	})
+}
+
+func printPanes(panes []api.Pane) {
+	rows := [][]string{{"PANE", "TAB", "NAME", "RUNS", "STATE", "FOR", "FOLDER"}}
+	for _, p := range panes {
+		rows = append(rows, []string{p.ID, p.Tab, cmp.Or(p.Name, "-"), cmp.Or(p.Profile, p.Command), stateOf(p), age(p.Since), folderOf(p)})
+	}
+	printTable(rows)
 }
 
 func stateOf(p api.Pane) string {
 	switch {
 	case p.ExitCode != nil:
 		return fmt.Sprintf("%s (%d)", p.State, *p.ExitCode)
+	case p.Unreachable:
+		return fmt.Sprintf("unreachable (was %s)", p.State)
 	case p.Suspended:
 		return fmt.Sprintf("%s, suspended", p.State)
 	case p.Attached:
@@ -46,6 +57,13 @@ func stateOf(p api.Pane) string {
 	default:
 		return string(p.State)
 	}
+}
+
+func folderOf(p api.Pane) string {
+	if p.Host != "" {
+		return p.Host + ":" + p.Dir
+	}
+	return tilde(p.Dir)
 }
 
 func age(since time.Time) string {

@@ -11,11 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
 )
@@ -26,6 +24,9 @@ const (
 	exitUsage   = 2
 	exitTimeout = 124
 )
+
+// aboutBerth is the group of the commands that concern no pane.
+const aboutBerth = "berth itself:"
 
 // An exitCode ends berth without a message.
 type exitCode int
@@ -39,16 +40,17 @@ func main() {
 	os.Exit(report(execute()))
 }
 
-func execute() error {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "berth COMMAND",
 		Short:         "Start coding agents, and keep them",
-		Long:          "berth starts coding agents, gives them tools for their own pane, keeps your credentials\nfrom them, and keeps them running when the terminal closes.\n\nPANE is an id such as p3, or a name. Inside a pane it can be left out.",
+		Long:          "berth starts coding agents, gives them tools for their own pane, keeps your credentials\nfrom them, and keeps them running when the terminal closes.\n\nPANE is an id such as p3, or a name. Inside a pane, \"-\" is that pane, and so is a\nPANE that is left out.",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("berth {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlag)
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -58,29 +60,35 @@ func execute() error {
 		}
 	}
 	var launchers []*cobra.Command
-	for _, kind := range launchspec.Kinds() {
-		if kind.IsAgent() {
-			launchers = append(launchers, agentCommand(kind))
-		}
+	for _, kind := range terminalAgents() {
+		launchers = append(launchers, agentCommand(kind))
 	}
-	group("Panes:", append(launchers, runCommand(), lsCommand(), attachCommand(), resumeCommand(), stopCommand(), rmCommand())...)
+	group("Panes:", append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(), restoreCommand(), stopCommand(), rmCommand())...)
 	group("Conversations:", undoCommand(), redoCommand(), forkCommand(), handoffCommand(), historyCommand(), diffCommand())
 	group("Driving a pane:", promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
-	group("berth itself:", configCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
-		supervisorCommand(), mcpCommand(), demoCommand(), versionCommand())
+	group("Files:", filesCommand())
+	group(aboutBerth, configCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
+		shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(), demoCommand(), versionCommand())
+	root.SetHelpCommandGroupID(aboutBerth)
+	root.SetCompletionCommandGroupID(aboutBerth)
 	root.AddCommand(hookCommand())
+	return root
+}
+
+func execute() error {
+	root := rootCommand()
+	addCompletions(root, os.Args[1:])
+	checkHelpTopic(root)
 
 	// Whatever fails before a command's own code runs is a mistake in its use.
 	reached := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { reached = true }
 	command, err := root.ExecuteC()
 	if err != nil && !reached {
-		return usagef("%v\nusage: %s", strings.TrimSpace(err.Error()), strings.TrimSuffix(command.UseLine(), " [flags]")+"; --help says more")
+		return misuse(command, err)
 	}
 	return err
 }
-
-func usagef(format string, args ...any) error { return api.Errorf(api.Invalid, format, args...) }
 
 // report prints an error, and returns its exit code.
 func report(err error) int {

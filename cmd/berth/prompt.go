@@ -21,7 +21,7 @@ func promptCommand() *cobra.Command {
 		Short: "Give an agent a prompt",
 		Long: "Give an agent a prompt, once it is idle: exactly once and as given, or not at all.\n" +
 			`With "-" the text is read from standard input.`,
-		Args: cobra.ExactArgs(2),
+		Args: takes(2, 2),
 	}
 	wait := command.Flags().Bool("wait", false, "wait for the turn to end, and print the answer")
 	timeout := timeoutFlag(command)

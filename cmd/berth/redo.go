@@ -7,7 +7,7 @@ import (
 )
 
 func redoCommand() *cobra.Command {
-	command := &cobra.Command{Use: "redo PANE", Short: "Return to the conversation, and the files, from before the last undo", Args: cobra.MaximumNArgs(1)}
+	command := &cobra.Command{Use: "redo PANE", Short: "Return to the conversation, and the files, from before the last undo", Args: takes(0, 1)}
 	var request api.Redo
 	detach := detachFlag(command)
 	rewindFlags(command, &request.Force, &request.DryRun)

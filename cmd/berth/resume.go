@@ -11,10 +11,10 @@ func resumeCommand() *cobra.Command {
 		Use:   "resume PANE|CONVERSATION",
 		Short: "Run a stopped pane, or a saved conversation, again",
 		Long:  "Run a stopped pane, or a saved conversation, again: with its options, today's settings\nand this command's environment.",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 	}
 	detach := detachFlag(command)
-	profile := command.Flags().String("profile", "", "the profile to use from now on")
+	profile := command.Flags().String("profile", "", "the `PROFILE` to use from now on")
 	return reporting(command, func(s *session, args []string) error {
 		from, err := here(*detach)
 		if err != nil {

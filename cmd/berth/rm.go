@@ -7,7 +7,7 @@ func rmCommand() *cobra.Command {
 		Use:   "rm PANE",
 		Short: "Forget an exited pane; the agent keeps its conversation",
 		Long:  "Forget an exited pane, with its checkpoints and its worktree. A worktree that holds unsaved\nwork is refused. The agent keeps its conversation.",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 	}, func(s *session, args []string) error {
 		from, err := here(true)
 		if err != nil {

@@ -10,12 +10,12 @@ import (
 
 func sendCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "send PANE [-l] KEYS...",
+		Use:   "send PANE KEYS... [-l]",
 		Short: "Type into a pane",
 		Long:  "Type into a pane. Keys have tmux's names, such as Enter, Escape, C-c, M-x, S-Tab, Up\nand F5; any other word is typed as text. No space is put between words.",
 		Example: `  berth send p2 'make test' Enter
   berth send p2 -l -- --help`,
-		Args: cobra.MinimumNArgs(2),
+		Args: takes(2, many),
 	}
 	literal := command.Flags().BoolP("literal", "l", false, "type every word as text")
 	return reporting(command, func(s *session, args []string) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -20,11 +21,15 @@ type session struct {
 	place  home.Place
 	client *api.Client
 	json   bool
+	// dedicated is set in a tmux pane that berth has opened.
+	dedicated bool
 }
 
 func newSession(ctx context.Context) (*session, error) {
 	place, err := home.Find(os.Environ())
-	return &session{Context: ctx, place: place, client: api.NewStartingClient(place)}, err
+	client := api.NewStartingClient(place)
+	client.Prepare = sync.OnceFunc(func() { takeOver(ctx, place) })
+	return &session{Context: ctx, place: place, client: client}, err
 }
 
 // action sets a command's code.
@@ -35,6 +40,9 @@ func action(command *cobra.Command, run func(s *session, args []string) error) *
 			return err
 		}
 		s.json, _ = command.Flags().GetBool("json")
+		if s.place.Pane == "" && command.GroupID != "" && command.GroupID != aboutBerth {
+			supervisor.WakeHosts(s, s.place, os.Environ())
+		}
 		return run(s, args)
 	}
 	return command
@@ -57,7 +65,11 @@ func optional(args []string) string {
 // launcher returns this process as the start of a launch in dir, or with "" in
 // the working folder.
 func launcher(dir string) (supervisor.Launcher, error) {
+	known, asked := os.Getenv("PWD"), dir != ""
 	dir, err := filepath.Abs(dir)
+	if err != nil && !asked && filepath.IsAbs(known) {
+		dir, err = known, nil // It was removed, which matters only to a launch there.
+	}
 	if err != nil {
 		return supervisor.Launcher{}, fmt.Errorf("cannot tell the working folder: %w", err)
 	}

@@ -18,6 +18,8 @@ type shownSpec struct {
 	Env      []string        `json:"env"`
 	Withheld []string        `json:"withheld"`
 	Files    []shownFile     `json:"files"`
+	// Session is set in the ACP lane.
+	Session launchspec.Session `json:"session,omitzero"`
 }
 
 type shownFile struct {
@@ -30,7 +32,7 @@ func specCommand() *cobra.Command {
 	return reporting(&cobra.Command{
 		Use:   "spec PROFILE [-- ARG...]",
 		Short: "Show what a launch would run, and launch nothing",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  takes(1, many),
 	}, func(s *session, args []string) error {
 		from, err := launcher("")
 		if err != nil {
@@ -45,7 +47,7 @@ func specCommand() *cobra.Command {
 			return err
 		}
 		warn(preview.Warnings)
-		shown := shownSpec{spec.Kind().Name(), spec, launch.Argv, launch.Env.Names(), append([]string{}, launch.Withheld...), []shownFile{}}
+		shown := shownSpec{spec.Kind().Name(), spec, launch.Argv, launch.Env.Names(), append([]string{}, launch.Withheld...), []shownFile{}, launch.Session}
 		for _, file := range launch.Files {
 			if file.Private {
 				file.Content = ""
@@ -80,6 +82,9 @@ func (s shownSpec) print() {
 		words = append(words, launchspec.ShellJoin([]string{word}))
 	}
 	section("argv", words...)
+	for _, server := range s.Session.Servers {
+		section("server", server.Name+": "+launchspec.ShellJoin(server.Argv))
+	}
 	section("env", fmt.Sprintf("mode %s: %s", plan.Env.Mode, strings.Join(s.Env, " ")))
 	if len(s.Withheld) > 0 {
 		section("withheld", strings.Join(s.Withheld, " "))

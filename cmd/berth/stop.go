@@ -6,7 +6,7 @@ func stopCommand() *cobra.Command {
 	return reporting(&cobra.Command{
 		Use:   "stop PANE",
 		Short: "End a pane's program, and every process that it started",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 	}, func(s *session, args []string) error {
 		return s.quietly(s.client.Stop(s, optional(args)))
 	})

@@ -14,7 +14,7 @@ func undoCommand() *cobra.Command {
 		Use:   "undo PANE [-n N] [--files [--force]] [--dry-run]",
 		Short: "Take back an agent's last turns, and if you like their files",
 		Long:  "Take back an agent's last turns. Its transcript is not changed, so \"berth redo\" returns to it.",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 	}
 	var request api.Undo
 	detach := detachFlag(command)
@@ -63,5 +63,5 @@ func (s *session) rewound(result api.Rewound, did string, attach bool) error {
 		noteWithheld(result.Withheld)
 		return err
 	}
-	return s.show(result.ID, result.DetachKey, result.Withheld)
+	return s.enter(result.Launched, false)
 }

@@ -8,7 +8,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// stamped is set by the linker, for a build that git cannot name.
+var stamped string
+
 func version() string {
+	if stamped != "" {
+		return stamped
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
@@ -16,7 +22,7 @@ func version() string {
 }
 
 func versionCommand() *cobra.Command {
-	return reporting(&cobra.Command{Use: "version", Short: "Print berth's version", Args: cobra.NoArgs}, func(s *session, _ []string) error {
+	return reporting(&cobra.Command{Use: "version", Short: "Print berth's version", Args: takes(0, 0)}, func(s *session, _ []string) error {
 		build := struct {
 			Version  string `json:"version"`
 			Go       string `json:"go"`

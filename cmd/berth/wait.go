@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,18 +13,21 @@ import (
 
 func waitCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "wait PANE (--state S | --match RE | --quiet D)",
+		Use:   "wait PANE (--state STATES | --match PATTERN | --quiet TIME)",
 		Short: "Wait for a pane's state, for text on its screen, or for quiet",
 		Example: `  berth wait p1 --state idle,blocked
   berth wait p2 --match 'listening on :\d+' --timeout 30s`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(0, 1),
 	}
 	var quiet duration
-	states := command.Flags().StringSlice("state", nil, "any of starting, idle, working, blocked, running, exited")
-	match := command.Flags().String("match", "", "a regular expression")
-	command.Flags().Var(&quiet, "quiet", "a time without output, such as 500ms")
+	states := command.Flags().StringSlice("state", nil, "any of these `STATES`: starting, idle, working, blocked, running, exited")
+	match := command.Flags().String("match", "", "a `PATTERN` on the screen, as a regular expression")
+	command.Flags().Var(&quiet, "quiet", "a `TIME` without output, such as 500ms")
 	timeout := timeoutFlag(command)
 	return reporting(command, func(s *session, args []string) error {
+		if !slices.ContainsFunc([]string{"state", "match", "quiet"}, command.Flags().Changed) {
+			return misuse(command, errors.New("give exactly one of --state, --match and --quiet"))
+		}
 		wait := api.Wait{Match: *match, Quiet: quiet.Duration, Timeout: timeout.Duration}
 		for _, state := range *states {
 			wait.States = append(wait.States, sidecar.State(state))
@@ -37,11 +41,19 @@ type duration struct{ time.Duration }
 
 func timeoutFlag(command *cobra.Command) *duration {
 	timeout := &duration{}
-	command.Flags().Var(timeout, "timeout", "give up after so long, with exit code 124")
+	command.Flags().Var(timeout, "timeout", "give up after this `TIME`, such as 30s, with exit code 124")
 	return timeout
 }
 
 func (*duration) Type() string { return "duration" }
+
+// String keeps the help from showing a default, where there is none.
+func (d *duration) String() string {
+	if d.Duration == 0 {
+		return ""
+	}
+	return d.Duration.String()
+}
 
 func (d *duration) Set(text string) (err error) {
 	if d.Duration, err = time.ParseDuration(text); err != nil || d.Duration < 0 {

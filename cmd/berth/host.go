@@ -1,0 +1,157 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor"
+	"github.com/berth/berth/supervisor/api"
+)
+
+func hostCommand() *cobra.Command {
+	command := reporting(&cobra.Command{
+		Use:     "host",
+		Short:   "List, set up, check or connect to other machines",
+		Long:    "A host is a command that runs another command elsewhere, such as ssh. Bare, this lists the hosts.",
+		Example: "  berth config set hosts.box.exec ssh,box\n  berth host check box",
+		Args:    takes(0, 0),
+	}, listHosts)
+	on := func(verb, short string, run func(s *session, name string, host supervisor.Host) error) *cobra.Command {
+		return reporting(&cobra.Command{Use: verb + " HOST", Short: short, Args: takes(1, 1)}, func(s *session, args []string) error {
+			host, err := s.host(args[0])
+			if err != nil {
+				return err
+			}
+			return run(s, args[0], host)
+		})
+	}
+	var fresh bool
+	connect := on("connect", "Open the channel now, with this command's environment", func(s *session, name string, host supervisor.Host) error {
+		if s.place.Pane != "" {
+			return usagef("the channel would belong to pane %s; run this outside any pane", s.place.Pane)
+		}
+		return s.quietly(shownHost{Name: name}, host.Connect(s, fresh))
+	})
+	connect.Flags().BoolVar(&fresh, "fresh", false, "replace an open channel, so that new panes get the host's environment as it is now")
+	command.AddCommand(
+		on("install", "Copy this build of berth there, as its first use would", installHost),
+		on("check", "Report what works there; exit 1 if a check fails", func(s *session, _ string, host supervisor.Host) error {
+			return s.printFindings(host.Check(s))
+		}),
+		connect,
+		reporting(&cobra.Command{Use: "forget HOST", Short: "Remove the panes of a host that is gone for good", Args: takes(1, 1)},
+			func(s *session, args []string) error { return s.quietly(s.client.ForgetHost(s, args[0])) }),
+	)
+	return command
+}
+
+// A shownHost is the JSON of a command on hosts.
+type shownHost struct {
+	Name   string         `json:"host"`
+	Exec   json.Marshaler `json:"exec,omitempty"`
+	Binary string         `json:"binary,omitempty"`
+}
+
+func listHosts(s *session, _ []string) error {
+	settings, warnings, err := supervisor.ReadSettings(s.place.Settings, "")
+	warn(warnings)
+	hosts, rows := []shownHost{}, [][]string{{"HOST", "EXEC"}}
+	for name, exec := range named(settings, "hosts", "exec") {
+		hosts = append(hosts, shownHost{Name: name, Exec: exec.Value})
+		rows = append(rows, []string{name, exec.Value.String()})
+	}
+	switch {
+	case err != nil || s.json:
+		return s.quietly(hosts, err)
+	case len(hosts) == 0:
+		notef(`no host is declared; to add one, run "berth config set hosts.NAME.exec ssh,DESTINATION"`)
+	default:
+		printTable(rows)
+	}
+	return nil
+}
+
+func installHost(s *session, name string, host supervisor.Host) error {
+	path, err := host.Install(s)
+	if err == nil && !s.json {
+		printText(path)
+	}
+	return s.quietly(shownHost{Name: name, Binary: path}, err)
+}
+
+// connect opens a host's channel ahead of a launch, so as to show the progress
+// of a first copy. In a pane, that is left to the supervisor.
+func (s *session) connect(name string) error {
+	if name == "" || s.place.Pane != "" {
+		return nil
+	}
+	host, err := s.host(name)
+	if err != nil {
+		return err
+	}
+	return host.Connect(s, false)
+}
+
+// awaitHost waits for the link to a hosted pane that a terminal has lost. It
+// reports whether the pane is back, or else whether the person gave up.
+func (s *session) awaitHost(id string) (back, left bool) {
+	// The terminal makes a signal of Ctrl-C, and of the usual detach key.
+	ctx, stop := signal.NotifyContext(s, syscall.SIGINT, syscall.SIGQUIT)
+	defer stop()
+	for told := false; ; time.Sleep(250 * time.Millisecond) {
+		pane, err := s.client.Pane(ctx, id)
+		if err != nil || pane.Host == "" || pane.State == sidecar.Exited {
+			return false, ctx.Err() != nil
+		}
+		if pane.Unreachable && !told {
+			told = true
+			notef("waiting for the host %s, whose link has dropped; %s goes on there, and Ctrl-C detaches", pane.Host, id)
+		}
+		if _, err := s.client.Capture(ctx, id, api.Capture{}); err == nil {
+			return true, false
+		}
+	}
+}
+
+// mayFollow keeps a host from sending a terminal to a pane of another machine.
+// That pane would get the person's next keys, and the answers to whatever the
+// host has asked the terminal.
+func (s *session) mayFollow(from, to string) error {
+	left, err := s.client.Pane(s, from)
+	if err != nil || left.Host == "" {
+		return err
+	}
+	if next, err := s.client.Pane(s, to); err != nil || next.ID != to || next.Host != left.Host {
+		return fmt.Errorf("the host %s sent this terminal to %.40q, which is none of its panes", left.Host, to)
+	}
+	return nil
+}
+
+// host returns a host that shows the progress of a copy: on a terminal as one
+// line that counts up, and elsewhere as one that stays.
+func (s *session) host(name string) (supervisor.Host, error) {
+	host, err := supervisor.FindHost(s.place, os.Environ(), name)
+	shown := int64(-1)
+	host.Progress = func(sent, size int64) {
+		percent := 100 * sent / max(size, 1)
+		line := fmt.Sprintf("copying berth to %s (%.1f MB)", name, float64(size)/1e6)
+		switch {
+		case !isTerminal(os.Stderr) && shown < 0:
+			notef("%s", line)
+		case !isTerminal(os.Stderr), percent == shown:
+		case sent < size:
+			fmt.Fprintf(os.Stderr, "berth: %s: %d%%\r", line, percent)
+		default:
+			notef("%s: 100%%", line)
+		}
+		shown = percent
+	}
+	return host, err
+}

@@ -1,0 +1,229 @@
+// Package browse is "berth files browse": a listing beside a viewer. It only
+// reads, and only through the supervisor.
+package browse
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/supervisor/api"
+)
+
+type browser struct {
+	ctx    context.Context
+	client *api.Client
+	start  api.FileAt
+
+	width, height int
+	theme         ui.Theme
+	list          list
+	// lastDir is where the list of named paths leads back to.
+	lastDir string
+	// roots is empty until a folder has been listed.
+	roots, named []string
+	file         *document
+	inViewer     bool
+	input        *ui.Input
+	// notice stands in the last row until the next key.
+	notice string
+	// failure is why there is nothing at all to show.
+	failure error
+	// asked counts the questions to the supervisor. Only the last one's answer counts.
+	asked   int
+	waiting bool
+	// ahead is the keys that came while waiting. They mean what will be shown.
+	ahead []tea.KeyPressMsg
+}
+
+// Run shows a target until the person quits.
+func Run(ctx context.Context, client *api.Client, at api.FileAt) error {
+	b := &browser{ctx: ctx, client: client, start: at, theme: ui.AnyBackground}
+	if err := ui.Run(b); err != nil {
+		return err
+	}
+	return b.failure
+}
+
+// An answer has what could be had of a path: a folder, a file, or both.
+type answer struct {
+	number  int
+	listing *api.FileListing
+	file    *document
+	err     error
+	// again is set for a reload, which leaves the focus and the cursor where they are.
+	again bool
+}
+
+type namedPaths struct {
+	paths []string
+	err   error
+}
+
+func (b *browser) at(path string) api.FileAt {
+	at := b.start
+	at.Path = path
+	return at
+}
+
+// ask fills an answer in, away from the keys.
+func (b *browser) ask(fill func(*answer)) tea.Cmd {
+	b.asked, b.waiting = b.asked+1, true
+	a := answer{number: b.asked}
+	return func() tea.Msg {
+		fill(&a)
+		return a
+	}
+}
+
+func (b *browser) listInto(a *answer, path string) error {
+	listing, err := b.client.ListFiles(b.ctx, api.FileList{FileAt: b.at(path)})
+	if err == nil {
+		a.listing = &listing
+	}
+	return err
+}
+
+func (b *browser) readInto(a *answer, path string) error {
+	content, err := b.client.ReadFile(b.ctx, api.FileRead{FileAt: b.at(path)})
+	if err == nil {
+		a.file = newDocument(path, content)
+	}
+	return err
+}
+
+func (b *browser) openFolder(path string) tea.Cmd {
+	return b.ask(func(a *answer) { a.err = b.listInto(a, path) })
+}
+
+// open takes a path that may be a file or a folder.
+func (b *browser) open(path string) tea.Cmd {
+	return b.ask(func(a *answer) {
+		if err := b.readInto(a, path); err != nil {
+			if listErr := b.listInto(a, path); listErr != nil {
+				a.err = telling(err, listErr)
+			}
+		}
+	})
+}
+
+// telling picks the error to show of a path that could be neither read nor listed.
+func telling(read, list error) error {
+	if strings.HasSuffix(read.Error(), "it is a folder") {
+		return list
+	}
+	return read
+}
+
+// begin opens the path of the command line, and beside a file lists its folder.
+// If that path fails, the first root may still do.
+func (b *browser) begin() tea.Cmd {
+	return b.ask(func(a *answer) {
+		path := b.start.Path
+		if a.err = b.listInto(a, path); a.err == nil || path == "" {
+			return
+		}
+		if err := b.readInto(a, path); err != nil {
+			a.err = telling(err, a.err)
+		} else {
+			a.err = nil
+		}
+		if a.err != nil || b.listInto(a, filepath.Dir(a.file.path)) != nil {
+			_ = b.listInto(a, "")
+		}
+	})
+}
+
+func (b *browser) askNamed() tea.Msg {
+	paths, err := b.client.NamedFiles(b.ctx, b.start)
+	return namedPaths{paths, err}
+}
+
+// reload asks again for all that is shown.
+func (b *browser) reload() tea.Cmd {
+	if len(b.roots) == 0 {
+		return b.Init()
+	}
+	dir, file := b.list.dir, b.file
+	return tea.Batch(b.askNamed, b.ask(func(a *answer) {
+		if a.again = true; dir != "" {
+			a.err = b.listInto(a, dir)
+		}
+		if file != nil && a.err == nil {
+			a.err = b.readInto(a, file.asked)
+		}
+	}))
+}
+
+// Init implements [tea.Model].
+func (b *browser) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, b.begin(), b.askNamed) }
+
+// Update implements [tea.Model].
+func (b *browser) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		b.width, b.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		cmd = b.press(msg)
+	case tea.PasteMsg:
+		if b.input != nil {
+			b.input.Insert(msg.Content)
+		}
+	case tea.BackgroundColorMsg:
+		b.theme = ui.ThemeOn(msg.IsDark())
+	case answer:
+		if msg.number == b.asked {
+			b.take(msg)
+			cmd = b.catchUp()
+		}
+	case namedPaths:
+		if b.named = msg.paths; msg.err != nil {
+			b.notice = msg.err.Error()
+		}
+		if b.list.ofNamed {
+			b.list.show(b.namedList())
+		}
+	}
+	b.settle()
+	return b, cmd
+}
+
+func (b *browser) settle() {
+	b.list.settle(b.rows())
+	if b.file != nil {
+		b.file.settle(b.rows())
+	}
+}
+
+func (b *browser) take(a answer) {
+	b.waiting, b.failure = false, nil
+	if a.listing != nil {
+		b.roots = slices.Clone(a.listing.Roots)
+		if len(b.roots) == 0 {
+			b.roots = []string{a.listing.Path}
+		}
+		b.inViewer = b.inViewer && a.listing.Path == b.list.dir
+		b.list.show(b.folderList(*a.listing))
+	}
+	if a.file != nil {
+		if b.file != nil && b.file.path == a.file.path {
+			a.file.position = b.file.position
+		}
+		if !a.again {
+			b.inViewer = true
+			b.list.point(a.file.path)
+		}
+		b.file = a.file
+	}
+	switch {
+	case a.err == nil:
+	case len(b.roots) == 0:
+		b.failure, b.ahead = a.err, nil
+	default:
+		b.notice, b.ahead = a.err.Error(), nil
+	}
+}

@@ -1,0 +1,197 @@
+package browse
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/supervisor/api"
+)
+
+// A document is the file in the viewer.
+type document struct {
+	// asked is the path that it was opened by, which may be a link to path.
+	asked, path string
+	size        int
+	binary      bool
+	lines       []string
+	syntax      *language
+	// opens has, for each line up to the last that was drawn, the comment or
+	// string that is open at its start.
+	opens []*region
+	position
+}
+
+// A position is what a reload keeps.
+type position struct {
+	top, left int
+	sought    string
+	// found is the line of the current match, counted from 1.
+	found int
+}
+
+func newDocument(asked string, content api.FileContent) *document {
+	d := &document{asked: asked, path: content.Path, size: content.Size, binary: content.Binary, opens: []*region{nil}}
+	if !d.binary {
+		for line := range strings.Lines(strings.TrimPrefix(string(content.Content), "\uFEFF")) {
+			d.lines = append(d.lines, spaced(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
+		}
+	}
+	if len(d.lines) > 0 {
+		d.syntax = languageOf(d.path, d.lines[0])
+	}
+	return d
+}
+
+// spaced spells a line's tabs out.
+func spaced(line string) string {
+	const stop = 4
+	if !strings.Contains(line, "\t") {
+		return line
+	}
+	var out strings.Builder
+	for piece := range strings.SplitAfterSeq(line, "\t") {
+		piece, tabbed := strings.CutSuffix(piece, "\t")
+		if out.WriteString(piece); tabbed {
+			out.WriteString(strings.Repeat(" ", stop-columns(piece)%stop))
+		}
+	}
+	return out.String()
+}
+
+func columns(text string) int { return ui.Plain.Of(text).Width() }
+
+func (d *document) settle(rows int) { d.top = clamp(d.top, 0, len(d.lines)-rows) }
+
+// gutter is the width of a line's number, with a space on each side.
+func (d *document) gutter() int { return max(len(strconv.Itoa(len(d.lines))), 3) + 2 }
+
+func (d *document) seek(text string) { d.sought, d.found = text, 0 }
+
+// folded returns text as the search sees it: in lower case, unless what is sought
+// has a capital. Every character keeps its offset.
+func (d *document) folded(text string) string {
+	if d.sought != strings.ToLower(d.sought) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if lower := unicode.ToLower(r); utf8.RuneLen(lower) == utf8.RuneLen(r) {
+			return lower
+		}
+		return r
+	}, text)
+}
+
+// overflows reports whether a line in sight goes on past the right edge.
+func (d *document) overflows(rows, width int) bool {
+	return slices.ContainsFunc(d.lines[d.top:min(d.top+rows, len(d.lines))], func(line string) bool {
+		edge, gap := skip(line, d.left+width-d.gutter())
+		return edge < len(line) || gap > 0
+	})
+}
+
+// next goes to the next line with a match, or the one before, and says how far
+// along that is.
+func (d *document) next(direction, rows, width int) string {
+	if d.sought == "" {
+		return "press / to search"
+	}
+	from := d.found - 1
+	if from < d.top || from >= d.top+rows {
+		from = d.top - max(direction, 0)
+	}
+	var hits []int
+	before := 0
+	for i, line := range d.lines {
+		if strings.Contains(d.folded(line), d.sought) {
+			if hits = append(hits, i); i < from || i == from && direction > 0 {
+				before++
+			}
+		}
+	}
+	if len(hits) == 0 {
+		return "no match"
+	}
+	n := (before + min(direction, 0) + len(hits)) % len(hits)
+	line := d.lines[hits[n]]
+	if d.found = hits[n] + 1; hits[n] < d.top || hits[n] >= d.top+rows {
+		d.top = hits[n] - rows/3
+	}
+	at, room := columns(line[:strings.Index(d.folded(line), d.sought)]), width-d.gutter()
+	if d.left = 0; at+columns(d.sought) >= room {
+		d.left = max(at-room/3, 0)
+	}
+	return fmt.Sprintf("match %d of %d, in line %d", n+1, len(hits), d.found)
+}
+
+// row draws line i with its number.
+func (d *document) row(t ui.Theme, i, width int) ui.Line {
+	number, match := t.Muted, matched
+	if i == d.found-1 {
+		number, match = ui.Bold, matchedHere
+	}
+	// A line may have megabytes, so only the part in sight is cleaned and styled.
+	const mostBytesPerCell = 16
+	text := d.lines[i]
+	from, gap := skip(text, d.left)
+	to := min(from+(width+1)*mostBytesPerCell, len(text))
+	for to < len(text) && !utf8.RuneStart(text[to]) {
+		to++
+	}
+	roles := make([]role, to-from)
+	if syntax := d.colours(i); from < len(syntax) {
+		copy(roles, syntax[from:])
+	}
+	if d.sought != "" {
+		end := 0
+		for piece := range strings.SplitAfterSeq(d.folded(text[from:to]), d.sought) {
+			if end += len(piece); strings.HasSuffix(piece, d.sought) {
+				copy(roles[end-len(d.sought):], slices.Repeat([]role{match}, len(d.sought)))
+			}
+		}
+	}
+	row := ui.Join(number.Of(fmt.Sprintf("%*d ", d.gutter()-1, i+1)), ui.Blanks(gap))
+	for start, end := 0, 1; end <= len(roles); end++ {
+		if end == len(roles) || roles[end] != roles[start] {
+			row, start = append(row, roles[start].style(t).Of(text[from+start:from+end])...), end
+		}
+	}
+	return row
+}
+
+// skip returns the offset after so many columns, and the cells past those that
+// a wide character has taken.
+func skip(text string, left int) (offset, gap int) {
+	// ASCII before ASCII is one cell, and needs no tables.
+	for offset < left && offset+1 < len(text) && text[offset]|text[offset+1] < utf8.RuneSelf {
+		offset++
+	}
+	left -= offset
+	for clusters := displaywidth.StringGraphemes(text[offset:]); left > 0 && clusters.Next(); {
+		offset, left = offset+len(clusters.Value()), left-max(clusters.Width(), 1)
+	}
+	return offset, max(-left, 0)
+}
+
+// colours returns a role for each byte of line i, or none.
+func (d *document) colours(i int) []role {
+	if d.syntax == nil {
+		return nil
+	}
+	for known := len(d.opens) - 1; known < i; known++ {
+		d.opens = append(d.opens, d.syntax.scan(d.lines[known], d.opens[known], func(int, int, role) {}))
+	}
+	roles := make([]role, min(len(d.lines[i]), longestColoured))
+	d.syntax.scan(d.lines[i], d.opens[i], func(from, to int, s role) {
+		for ; from < to; from++ {
+			roles[from] = s
+		}
+	})
+	return roles
+}

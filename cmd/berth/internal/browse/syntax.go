@@ -1,0 +1,187 @@
+package browse
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/cmd/berth/internal/ui"
+)
+
+// Highlighting libraries register their languages as the program starts, which
+// every launch would pay for. This is a scanner that a table drives, and the
+// table is built when a file is opened.
+
+// longestColoured is the length of the longest line that gets colours.
+const longestColoured = 4096
+
+// A role is what a piece of text is, which the theme gives a style.
+type role uint8
+
+const (
+	plain role = iota
+	keyword
+	comment
+	quoted
+	literal
+	label
+	heading
+	strong
+	removed
+	matched
+	matchedHere
+)
+
+func (r role) style(t ui.Theme) ui.Style {
+	const reversed ui.Style = "7"
+	return [...]ui.Style{
+		keyword: t.Accent, comment: t.Muted, quoted: t.Good, literal: t.Alarm, label: t.Accent, heading: ui.Bold.And(t.Accent),
+		strong: ui.Bold, removed: t.Bad, matched: reversed, matchedHere: reversed.And(ui.Bold).And(t.Alarm),
+	}[r]
+}
+
+type language struct {
+	// files is extensions, whole names and interpreters; the others are words too.
+	files, keywords, literals string
+	// regions are tried in order.
+	regions []region
+	// lines gives a role to a whole line, by how it starts.
+	lines []region
+	// labels is what may follow a key, in a language of keys and values.
+	labels string
+	// anyCase is set if the keywords may be capitals, and prose if digits are just text.
+	anyCase, prose bool
+
+	words map[string]role
+}
+
+// A region is a comment or a string. Without a close it ends with its line.
+type region struct {
+	open, close string
+	role        role
+	// escapes lets a backslash hide the close, and spans lets it go over lines.
+	escapes, spans bool
+	// spaced ones open only after a blank, and apart ones not inside a word.
+	spaced, apart bool
+}
+
+// languageOf tells a file's language by its name, or else by its first line.
+func languageOf(path, first string) *language {
+	name := strings.ToLower(filepath.Base(path))
+	signs := []string{name, filepath.Ext(name)}
+	if command, ok := strings.CutPrefix(first, "#!"); ok {
+		for word := range strings.FieldsSeq(command) {
+			signs = append(signs, "#!"+strings.TrimRight(filepath.Base(word), "0123456789."))
+		}
+	}
+	all := languages()
+	for _, sign := range signs {
+		for _, l := range all {
+			if !slices.Contains(strings.Fields(l.files), sign) {
+				continue
+			}
+			l.words = map[string]role{}
+			for s, words := range map[role]string{keyword: l.keywords, literal: l.literals} {
+				for word := range strings.FieldsSeq(words) {
+					l.words[word] = s
+				}
+			}
+			return &l
+		}
+	}
+	return nil
+}
+
+// scan marks the parts of a line that starts inside open, and returns the region
+// that is open at its end.
+func (l *language) scan(line string, open *region, mark func(from, to int, s role)) *region {
+	if len(line) > longestColoured {
+		return open
+	}
+	for _, whole := range l.lines {
+		if open == nil && strings.HasPrefix(line, whole.open) {
+			mark(0, len(line), whole.role)
+			return nil
+		}
+	}
+	for at := 0; at < len(line); {
+		from, s := at, plain
+		if open == nil {
+			if open = l.opening(line, at); open != nil {
+				at += len(open.open)
+			}
+		}
+		switch {
+		case open != nil:
+			var closed bool
+			at, closed = open.end(line, at)
+			if s = open.role; s == quoted && l.isLabel(line[at:]) {
+				s = label
+			}
+			if closed || !open.spans {
+				open = nil
+			}
+		case isWord(line[at]):
+			at, s = l.word(line, at)
+		default:
+			at++
+		}
+		mark(from, at, s)
+	}
+	return open
+}
+
+func (l *language) opening(line string, at int) *region {
+	for i := range l.regions {
+		switch r := &l.regions[i]; {
+		case line[at] != r.open[0] || !strings.HasPrefix(line[at:], r.open):
+		case at > 0 && r.spaced && line[at-1] != ' ' && line[at-1] != '\t':
+		case at > 0 && r.apart && isWord(line[at-1]):
+		default:
+			return r
+		}
+	}
+	return nil
+}
+
+// end returns the offset past the region's close, or else the line's end.
+func (r *region) end(line string, at int) (_ int, closed bool) {
+	for ; at < len(line) && r.close != ""; at++ {
+		if r.escapes && line[at] == '\\' {
+			at++
+		} else if strings.HasPrefix(line[at:], r.close) {
+			return at + len(r.close), true
+		}
+	}
+	return len(line), false
+}
+
+// word returns the end and the role of the word or number at an offset.
+func (l *language) word(line string, from int) (int, role) {
+	number, end := '0' <= line[from] && line[from] <= '9', from
+	for end < len(line) && (isWord(line[end]) || line[end] == '.' && number || l.labels != "" && (line[end] == '-' || line[end] == '.')) {
+		end++
+	}
+	word := line[from:end]
+	if l.anyCase {
+		word = strings.ToLower(word)
+	}
+	switch {
+	case l.isLabel(line[end:]) && strings.Trim(line[:from], " \t-") == "":
+		return end, label
+	case number && !l.prose:
+		return end, literal
+	case from > 0 && line[from-1] == '.':
+		return end, plain
+	}
+	return end, l.words[word]
+}
+
+func (l *language) isLabel(rest string) bool {
+	rest = strings.TrimLeft(rest, " \t")
+	return rest != "" && strings.IndexByte(l.labels, rest[0]) >= 0
+}
+
+func isWord(c byte) bool {
+	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|' ' && c|' ' <= 'z'
+}

@@ -1,0 +1,214 @@
+package browse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/supervisor/api"
+)
+
+// narrowest is the least width for both sides. Below it, the one with the focus
+// has the screen.
+const narrowest = 60
+
+// rows is the height of the list and of the viewer, without their titles.
+func (b *browser) rows() int { return max(b.height-3, 1) }
+
+func (b *browser) listWidth() int {
+	if b.width < narrowest {
+		return b.width
+	}
+	return clamp(b.width/3, 26, 44)
+}
+
+func (b *browser) viewerWidth() int {
+	if b.width < narrowest {
+		return b.width
+	}
+	return b.width - b.listWidth() - 1
+}
+
+// View implements [tea.Model].
+func (b *browser) View() tea.View {
+	var body []ui.Line
+	switch {
+	case b.failure != nil:
+		body = b.area(b.width, nil, message(b.width, "No files to show.", b.failure.Error()))
+	case len(b.roots) == 0:
+		body = b.area(b.width, nil, nil)
+	case b.width >= narrowest:
+		body = b.drawList(b.listWidth())
+		for i, row := range b.drawViewer(b.viewerWidth()) {
+			body[i] = ui.Join(body[i], b.theme.Border.Of("│"), row)
+		}
+	case b.inViewer:
+		body = b.drawViewer(b.width)
+	default:
+		body = b.drawList(b.width)
+	}
+	foot, cursor := b.foot()
+	view := tea.NewView(ui.Render(slices.Concat([]ui.Line{b.head()}, body, []ui.Line{foot.Clip(b.width)})))
+	view.AltScreen, view.Cursor = true, cursor
+	return view
+}
+
+// area fills one side of the screen.
+func (b *browser) area(width int, title ui.Line, rows []ui.Line) []ui.Line {
+	lines := make([]ui.Line, 1+b.rows())
+	copy(lines, append([]ui.Line{title}, rows...))
+	for i := range lines {
+		lines[i] = lines[i].Fit(width)
+	}
+	return lines
+}
+
+// spread draws a row with a path at its left end, which gives way from its start.
+func spread(lead, path, right ui.Line, width int) ui.Line {
+	return ui.Join(lead, path.Tail(width-lead.Width()-right.Width()), right).Clip(width)
+}
+
+func (b *browser) head() ui.Line {
+	state := "  read-only  "
+	if b.waiting {
+		state = "  reading; esc gives up  "
+	}
+	return spread(ui.Bold.Of("  "+b.start.Target+":"), ui.Plain.Of(b.list.dir), b.theme.Muted.Of(state), b.width)
+}
+
+func (b *browser) foot() (ui.Line, *tea.Cursor) {
+	if b.input != nil {
+		line, x := b.input.Draw(b.theme, b.width)
+		return line, tea.NewCursor(x, b.height-1)
+	}
+	if b.notice != "" && b.failure == nil {
+		// An error ends with its cause.
+		return spread(ui.Blanks(2), ui.Bold.Of(b.notice), nil, b.width), nil
+	}
+	var hints []ui.Hint
+	if len(b.named) > 0 && len(b.roots) > 0 && !b.list.ofNamed {
+		hints = []ui.Hint{{Key: "a", Does: fmt.Sprintf("agent's paths (%d)", len(b.named))}}
+	}
+	keys := []string{"enter open", "← up", "o path", "r reload"}
+	switch {
+	case len(b.roots) == 0:
+		keys = []string{"r try again"}
+	case b.inViewer:
+		keys = []string{"tab list", "/ search", "n next", "N previous", "←→ scroll"}
+	case b.list.ofNamed:
+		keys = []string{"enter open", "a folder", "o path", "r reload"}
+	}
+	for _, words := range append(keys, "q quit") {
+		key, does, _ := strings.Cut(words, " ")
+		hints = append(hints, ui.Hint{Key: key, Does: does})
+	}
+	return b.theme.Hints(hints, b.width), nil
+}
+
+// titleStyle shows which side has the focus.
+func (b *browser) titleStyle(focused bool) ui.Style {
+	if focused {
+		return ui.Bold.And(b.theme.Accent)
+	}
+	return b.theme.Muted
+}
+
+func (b *browser) drawList(width int) []ui.Line {
+	l := b.list
+	var note ui.Line
+	if l.cut {
+		note = b.theme.Alarm.Of(" cut short ")
+	}
+	title := spread(ui.Blanks(2), b.titleStyle(!b.inViewer).Of(l.title), note, width)
+	switch {
+	case len(l.items) == 0 && l.ofNamed:
+		return b.area(width, title, message(width, "No tool call has named a path."))
+	case len(l.items) == 0:
+		return b.area(width, title, message(width, "The folder is empty."))
+	}
+	var rows []ui.Line
+	for i := l.top; i < min(l.top+b.rows(), len(l.items)); i++ {
+		rows = append(rows, b.drawItem(l.items[i], i == l.cursor && !b.inViewer, width))
+	}
+	return b.area(width, title, rows)
+}
+
+func (b *browser) drawItem(it item, selected bool, width int) ui.Line {
+	bar, mark, style := " ", " ", ui.Plain
+	if it.kind == api.TypeFolder {
+		style = b.theme.Accent
+	}
+	if b.file != nil && (it.path == b.file.path || it.path == b.file.asked) {
+		mark, style = "●", ui.Bold
+	}
+	if selected {
+		bar = "▌"
+	}
+	size := map[api.FileType]string{api.TypeFile: formatSize(it.size), api.TypeLink: "link", api.TypeOther: "special"}[it.kind]
+	lead, name, note := b.theme.Accent.Of(bar+mark+" "), style.Of(it.label), b.theme.Muted.Of(" "+size+" ")
+	if b.list.dir != "" {
+		name = name.Shorten(width - lead.Width() - note.Width()) // Of a name, the start says most.
+	}
+	row := spread(lead, name, note, width)
+	if selected {
+		return row.Over(b.theme.Selected)
+	}
+	return row
+}
+
+func (b *browser) drawViewer(width int) []ui.Line {
+	d := b.file
+	if d == nil {
+		offer := "Choose one, and press enter."
+		if len(b.named) > 0 && !b.list.ofNamed {
+			offer = fmt.Sprintf("Press a for the paths that the agent's tool calls named, such as %s.", b.short(b.named[0]))
+		}
+		return b.area(width, nil, message(width, "No file is open.", offer))
+	}
+	note := "  " + formatSize(int64(d.size)) + "  "
+	if len(d.lines) > b.rows() {
+		note = fmt.Sprintf("  %d-%d of %d", d.top+1, d.top+b.rows(), len(d.lines)) + note
+	}
+	title := spread(ui.Blanks(1), b.titleStyle(b.inViewer).Of(b.short(d.path)), b.theme.Muted.Of(note), width)
+	switch {
+	case d.binary:
+		return b.area(width, title, message(width, "The file is binary.", `"berth files cat" sends it to a file or a pipe.`))
+	case len(d.lines) == 0:
+		return b.area(width, title, message(width, "The file is empty."))
+	}
+	var rows []ui.Line
+	for i := d.top; i < min(d.top+b.rows(), len(d.lines)); i++ {
+		rows = append(rows, d.row(b.theme, i, width))
+	}
+	return b.area(width, title, rows)
+}
+
+// message draws paragraphs, of which the first is a heading.
+func message(width int, paragraphs ...string) (rows []ui.Line) {
+	style := ui.Bold
+	for _, paragraph := range paragraphs {
+		rows = append(rows, nil)
+		for _, row := range style.Of(paragraph).Wrap(width - 4) {
+			rows = append(rows, ui.Join(ui.Blanks(2), row))
+		}
+		style = ui.Plain
+	}
+	return rows
+}
+
+func formatSize(size int64) string {
+	if size < 1000 {
+		return fmt.Sprintf("%d B", size)
+	}
+	scaled, units := float64(size)/1024, "KMGTPE"
+	for scaled >= 999.5 {
+		scaled, units = scaled/1024, units[1:]
+	}
+	if scaled < 9.95 {
+		return fmt.Sprintf("%.1f %c", scaled, units[0])
+	}
+	return fmt.Sprintf("%.0f %c", scaled, units[0])
+}

@@ -1,0 +1,113 @@
+package top
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor/api"
+)
+
+func TestThoseWhoNeedThePersonAreFirst(t *testing.T) {
+	finished := agent(3, sidecar.Idle, time.Second)
+	finished.Unseen = true
+	d := newDesk(t, 80, 24, agent(1, sidecar.Running, 0), agent(2, sidecar.Idle, 0), finished, agent(4, sidecar.Working, 0),
+		agent(5, sidecar.Blocked, time.Second), agent(6, sidecar.Blocked, time.Hour), agent(7, sidecar.Exited, time.Hour), agent(8, sidecar.Exited, -time.Second))
+	d.lists("p6* p5 p3 p4 p2 p1 p8")
+	d.key(tea.KeyTab)
+	d.key(tea.KeyTab)
+	d.lists("p6 p5 p3* p4 p2 p1 p8")
+	d.key(tea.KeyTab)
+	d.keys("e")
+	d.lists("p6* p5 p3 p4 p2 p1 p8 p7")
+}
+
+func TestNoEventMovesTheSelection(t *testing.T) {
+	d := newDesk(t, 80, 24, agent(1, sidecar.Blocked, 0), agent(2, sidecar.Idle, 0))
+	d.keys("/blocked")
+	d.key(tea.KeyEnter)
+	d.lists("p1*")
+	d.hear(agent(1, sidecar.Working, 0), agent(2, sidecar.Blocked, 0))
+	d.lists("p2 p1*")
+	d.hear(agent(2, sidecar.Blocked, 0))
+	d.lists("p2")
+	d.keys("f")
+	d.shows("p1 was removed", "No pane is selected")
+}
+
+func TestAKeyAgreesOnlyToWhatWasRead(t *testing.T) {
+	asking := func(question string, age time.Duration) api.Pane {
+		pane := agent(1, sidecar.Blocked, age)
+		pane.Question = question
+		return pane
+	}
+	for name, next := range map[string]api.Pane{"other words": asking("rm", time.Minute), "the same words again": asking("ls", 0)} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, 80, 24, asking("ls", time.Minute))
+			d.now = d.now.Add(time.Minute)
+			d.keys("a")
+			d.shows("y allow once")
+			d.hear(next)
+			d.keys("yf")
+			d.shows("Called off")
+			d.key(tea.KeyEscape)
+			if d.keys("ay"); d.calls != 0 {
+				t.Fatal("a key was taken for a question that nobody can have read")
+			}
+			d.now = d.now.Add(readingTime)
+			if d.keys("y"); d.calls != 1 {
+				t.Fatal("the key was not taken")
+			}
+		})
+	}
+}
+
+func TestEditing(t *testing.T) {
+	d := newDesk(t, 80, 24, agent(1, sidecar.Idle, 0))
+	d.keys("pone 👍🏽x")
+	d.key(tea.KeyLeft)
+	d.key(tea.KeyBackspace)
+	d.Update(tea.PasteMsg{Content: "two\rthree "})
+	d.key(tea.KeyEscape)
+	d.keys("p")
+	if got := d.input.Text(); got != "one two\nthree x" {
+		t.Errorf("the draft is %q", got)
+	}
+	d.shows("p1 claude › one two↵three x")
+}
+
+func TestAPopupQuitsAfterItsJump(t *testing.T) {
+	dir, err := os.MkdirTemp("", "top-") // A test's own has a name too long for a socket.
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	place := home.Place{Home: home.Home(dir)}
+	listener, err := net.Listen("unix", place.Home.Socket())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	routes := http.NewServeMux()
+	routes.HandleFunc("POST /v1/panes/p1/select", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") })
+	go func() { _ = http.Serve(listener, routes) }()
+
+	pane := agent(1, sidecar.Idle, 0)
+	pane.TmuxPane = "%3"
+	for _, popup := range []bool{false, true} {
+		d := newDesk(t, 80, 24, pane)
+		d.shows("enter attach")
+		d.Client, d.InTmux, d.Popup = api.NewClient(place), true, popup
+		d.shows("enter jump")
+		if quit := d.act("enter")().(step)(); (quit != nil) != popup || d.note.text != "Jumped to p1 claude." {
+			t.Errorf("in a popup: %v; quits: %v; says %q", popup, quit != nil, d.note.text)
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package top
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+)
+
+// A rank is a pane's state as the dashboard sees it. The most urgent is first.
+type rank int
+
+const (
+	blocked rank = iota
+	// done is idle after a turn that the person has not looked at.
+	done
+	working
+	starting
+	idle
+	running
+	exited
+	ranks
+)
+
+// Each rank has a shape of its own, for where there is no colour.
+var looks = [ranks]struct{ mark, word string }{
+	{"▲", "blocked"}, {"◆", "done"}, {"●", "working"}, {"◌", "starting"}, {"○", "idle"}, {"›", "running"}, {"×", "exited"},
+}
+
+type row struct {
+	api.Pane
+	rank rank
+}
+
+// A list is the roster as the person has asked to see it.
+type list struct {
+	roster
+	rows []row
+	// counts is of all panes, whatever the filter.
+	counts [ranks]int
+
+	filter string
+	// Of the panes that exited before started, only showExited lists any.
+	started    time.Time
+	showExited bool
+	// seen holds, by pane, the Since of a state that the person has dealt with here.
+	seen map[string]time.Time
+
+	// selected is a pane's id. shown is when it, or its state, last changed.
+	selected string
+	shown    time.Time
+	// first is the topmost row in view.
+	first int
+}
+
+func (m *model) folderOf(pane api.Pane) string {
+	if pane.Host != "" {
+		return pane.Host + ":" + pane.Dir
+	}
+	return m.Folder(pane.Dir)
+}
+
+func (l *list) rankOf(pane api.Pane) rank {
+	switch pane.State {
+	case sidecar.Blocked:
+		return blocked
+	case sidecar.Working:
+		return working
+	case sidecar.Starting:
+		return starting
+	case sidecar.Exited:
+		return exited
+	case sidecar.Idle:
+		if pane.Unseen && !l.seen[pane.ID].Equal(pane.Since) {
+			return done
+		}
+		return idle
+	default:
+		return running
+	}
+}
+
+// arrange makes the rows. The selected pane keeps its own for as long as it
+// exists, so that no event hands the next key to a neighbour.
+func (m *model) arrange() {
+	m.rows, m.counts = m.rows[:0], [ranks]int{}
+	for _, pane := range m.panes {
+		r := row{pane, m.rankOf(pane)}
+		m.counts[r.rank]++
+		if pane.ID == m.selected || m.wanted(r) {
+			m.rows = append(m.rows, r)
+		}
+	}
+	slices.SortFunc(m.rows, func(a, b row) int {
+		if a.rank != b.rank {
+			return cmp.Compare(a.rank, b.rank)
+		}
+		// Whoever has waited longest is first, and of the others the latest.
+		age := a.Since.Compare(b.Since)
+		if a.rank > done {
+			age = -age
+		}
+		return cmp.Or(age, cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
+	})
+	if m.selected == "" && len(m.rows) > 0 {
+		m.selected = m.rows[0].ID
+	}
+}
+
+func (m *model) wanted(r row) bool {
+	if r.rank == exited && !m.showExited && r.Since.Before(m.started) {
+		return false
+	}
+	if m.filter == "" {
+		return true
+	}
+	text := strings.ToLower(strings.Join([]string{
+		r.ID, r.Name, r.Profile, r.Command, looks[r.rank].word, m.folderOf(r.Pane), m.branchOf(r.Pane), r.Prompt, r.Question,
+	}, "\n"))
+	for word := range strings.FieldsSeq(strings.ToLower(m.filter)) {
+		if !strings.Contains(text, word) {
+			return false
+		}
+	}
+	return true
+}
+
+// narrow is arrange after the person has changed what is listed. Here the
+// selection does move, if its pane is not among that.
+func (m *model) narrow() {
+	if pane, ok := m.current(); !ok || !m.wanted(row{pane, m.rankOf(pane)}) {
+		m.selected = ""
+	}
+	m.arrange()
+}
+
+// current returns the selected pane. There is none once it was removed.
+func (l *list) current() (api.Pane, bool) {
+	pane, ok := l.panes[l.selected]
+	return pane, ok
+}
+
+// index returns the selected row's place, or -1.
+func (l *list) index() int {
+	return slices.IndexFunc(l.rows, func(r row) bool { return r.ID == l.selected })
+}
+
+func (m *model) move(by int) {
+	if len(m.rows) > 0 {
+		m.selected = m.rows[min(max(m.index()+by, 0), len(m.rows)-1)].ID
+		m.arrange()
+	}
+}
+
+// next selects the next pane that needs the person.
+func (m *model) next() {
+	needy := slices.IndexFunc(m.rows, func(r row) bool { return r.rank > done })
+	if needy < 0 {
+		needy = len(m.rows)
+	}
+	switch i := m.index(); {
+	case needy == 0:
+		m.say("No agent is waiting for you.")
+	case i+1 < needy:
+		m.move(1)
+	default:
+		m.move(-len(m.rows))
+	}
+}
+
+// label names a pane in a row and in a sentence.
+func label(pane api.Pane) string { return pane.ID + " " + nameOf(pane) }
+
+func nameOf(pane api.Pane) string { return cmp.Or(pane.Name, pane.Profile, pane.Command) }
+
+func styleOf(t ui.Theme, r rank) ui.Style {
+	switch r {
+	case blocked:
+		return ui.Bold.And(t.Alarm)
+	case done:
+		return t.Good
+	case working, starting:
+		return t.Accent
+	default:
+		return t.Muted
+	}
+}

@@ -1,0 +1,147 @@
+package top
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/cmd/berth/internal/ui"
+)
+
+// columns is the widths of the table. One of 0 is left out.
+type columns struct{ id, name, state, age, folder, branch, prompt int }
+
+const (
+	// margin is the width of the selection's mark, and gap that between columns.
+	margin = 2
+	gap    = 2
+	// leastPrompt is the room that the other columns shrink to leave.
+	leastPrompt = 20
+	leastColumn = 11
+)
+
+// fit shares a width out among columns that hold what each would like. The
+// widest shrink first. Then the branch goes, the folder, the prompt, and last
+// the state's word.
+func (c columns) fit(width int) columns {
+	left := func() int {
+		n := width - margin - c.id - 1 - 1
+		for _, column := range []int{c.name, c.state, c.age, c.folder, c.branch} {
+			if column > 0 {
+				n -= column + gap
+			}
+		}
+		return n
+	}
+	for room := max(leastPrompt, width/3); left() < room; {
+		widest := &c.folder
+		for _, column := range []*int{&c.branch, &c.name} {
+			if *column > *widest {
+				widest = column
+			}
+		}
+		if *widest <= leastColumn {
+			break
+		}
+		*widest--
+	}
+	for _, column := range []*int{&c.branch, &c.folder} {
+		if left() < leastPrompt*2/3 {
+			*column = 0
+		}
+	}
+	if c.prompt = left(); c.prompt < len("LAST PROMPT") {
+		c.prompt = 0
+	}
+	if left() < -gap {
+		c.state = 1
+	}
+	return c
+}
+
+// columns measures every row, so that scrolling moves no column.
+func (m *model) columns() columns {
+	c := columns{id: 2, name: len("AGENT"), state: len("x starting"), age: len("59m"), folder: len("FOLDER")}
+	for i := range m.rows {
+		r := &m.rows[i]
+		c.id = max(c.id, len(r.ID))
+		c.name = max(c.name, ui.Plain.Of(nameOf(r.Pane)).Width())
+		c.folder = max(c.folder, ui.Plain.Of(m.folderOf(r.Pane)).Width())
+		if branch := m.branchOf(r.Pane); branch != "" {
+			c.branch = max(c.branch, len("BRANCH"), ui.Plain.Of(branch).Width())
+		}
+	}
+	return c.fit(m.width)
+}
+
+func (c columns) draw(mark, id, name, state, age, folder, branch, prompt ui.Line) ui.Line {
+	l := ui.Join(mark.Clip(margin), id.Clip(c.id+1), name.Fit(c.name))
+	for _, cell := range []ui.Line{state.Clip(c.state), ui.Join(ui.Blanks(c.age-age.Width()), age).Clip(c.age), folder.Clip(c.folder), branch.Fit(c.branch), prompt.Fit(c.prompt)} {
+		if cell.Width() > 0 {
+			l = ui.Join(l, ui.Blanks(gap), cell)
+		}
+	}
+	return l
+}
+
+// table draws a heading and as many rows as fit, with the selected one in view.
+func (m *model) table(height int) (lines []ui.Line) {
+	t, c := m.theme, m.columns()
+	if height > 1 {
+		h := t.Muted.Of
+		lines = append(lines, c.draw(nil, nil, h("AGENT"), h("STATE"), h("FOR"), h("FOLDER"), h("BRANCH"), h("LAST PROMPT")))
+	}
+	room := height - len(lines)
+	if i := m.index(); i >= 0 {
+		m.first = min(max(m.first, i-room+1), i)
+	}
+	m.first = max(min(m.first, len(m.rows)-room), 0)
+	for _, r := range m.rows[m.first:min(m.first+room, len(m.rows))] {
+		text, state := ui.Plain, looks[r.rank].mark+" "+looks[r.rank].word
+		if r.rank >= running {
+			text = t.Muted
+		}
+		if r.Unreachable {
+			text, state = t.Muted, "? no link"
+		}
+		if r.ExitCode != nil && *r.ExitCode != 0 {
+			state = fmt.Sprintf("%s exit %d", looks[exited].mark, *r.ExitCode)
+		}
+		mark, name, back := ui.Line(nil), text, ui.Plain
+		if r.ID == m.selected {
+			mark, name, back = t.Accent.Of("▌"), ui.Bold, t.Selected
+		}
+		l := c.draw(mark, t.Muted.Of(r.ID), name.Of(nameOf(r.Pane)), styleOf(t, r.rank).Of(state), t.Muted.Of(age(m.clock().Sub(r.Since))),
+			text.Of(endOfPath(m.folderOf(r.Pane), c.folder)).Tail(c.folder), t.Muted.Of(m.branchOf(r.Pane)), text.Of(r.Prompt))
+		lines = append(lines, l.Clip(m.width).Over(back))
+	}
+	return lines
+}
+
+// endOfPath drops a path's leading folders until it fits, but never its last.
+func endOfPath(path string, width int) string {
+	for rest := path; ui.Plain.Of(path).Width() > width; {
+		var more bool
+		if _, rest, more = strings.Cut(rest, "/"); !more {
+			return strings.TrimPrefix(path, "…/")
+		}
+		path = "…/" + rest
+	}
+	return path
+}
+
+// age takes three cells at most, for as long as a pane is kept.
+func age(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	case d < 100*24*time.Hour:
+		return fmt.Sprintf("%dd", d/(24*time.Hour))
+	default:
+		return fmt.Sprintf("%dw", d/(7*24*time.Hour))
+	}
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+)
+
+func restoreCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "restore [--commands]",
+		Short: "Bring the panes back after a reboot, or after tmux has gone",
+		Long:  "Resume the agents and shells that a shutdown or a crash has ended, with this command's\nenvironment. Then show again every pane that tmux showed last and no terminal shows now,\nwith its session, window and layout: on this server, or outside tmux on its own socket.",
+		Args:  takes(0, 0),
+	}
+	var request api.Restore
+	command.Flags().BoolVar(&request.Commands, "commands", false, "run plain commands again too")
+	return reporting(command, func(s *session, _ []string) (err error) {
+		if request.Origin, err = here(true); err != nil {
+			return err
+		}
+		restored, err := s.client.Restore(s, request)
+		if err != nil {
+			return err
+		}
+		var panes []api.Pane
+		var outcome error
+		for _, result := range restored {
+			panes = append(panes, result.Pane)
+			for _, warning := range result.Warnings {
+				warn([]string{result.ID + ": " + warning})
+			}
+			if noteWithheld(result.Withheld); result.Error != "" {
+				notef("cannot restore %s: %s", result.ID, result.Error)
+				outcome = exitCode(exitFailure)
+			}
+		}
+		switch {
+		case s.json:
+			return errors.Join(printJSON(restored), outcome)
+		case len(panes) == 0:
+			notef("there is nothing to restore")
+		default:
+			printPanes(panes)
+		}
+		return outcome
+	})
+}
+
+// noteCut names the panes that wait for restore, since a list is empty after a reboot.
+func noteCut(panes []api.Pane) {
+	var cut []string
+	for _, pane := range panes {
+		if pane.Restorable && pane.State == sidecar.Exited {
+			cut = append(cut, pane.ID)
+		}
+	}
+	if len(cut) > 0 {
+		notef(`a shutdown or a crash has ended %s; run "berth restore", or "berth stop PANE" if you are done with one`, strings.Join(cut, ", "))
+	}
+}

@@ -1,0 +1,4 @@
+package main
+
+// endWithSubshell does nothing: macOS has no signal for a parent's death.
+func endWithSubshell() {}
