@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [install, manual]
 linters:
   default: standard
   enable:

@@ -1,10 +1,13 @@
-# Test binaries run in a network namespace of their own, where the machine allows.
-GOTEST = go test -exec '$(CURDIR)/fixtures/isolated' -timeout 30m
+# As berth is shipped, and so that the tests and the binary that they run share their packages.
+export CGO_ENABLED = 0
 
-.PHONY: build test quick lint bench
+# Test binaries run in a network namespace of their own, where the machine allows.
+GOTEST = go test -exec '$(CURDIR)/fixtures/isolated' -timeout 60m
+
+.PHONY: build dist install-test test quick race chaos fuzz lint bench
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o berth ./cmd/berth
+	go build -trimpath -o berth ./cmd/berth
 
 # Everything, on the pinned agent CLIs too. One package at a time, since the
 # contract tests use every core by themselves.
@@ -16,15 +19,47 @@ test:
 quick:
 	$(GOTEST) -short ./...
 
+# The same, with the tests and berth itself under the race detector, which needs cgo.
+race:
+	CGO_ENABLED=1 $(GOTEST) -short -race -p 1 -count 1 ./...
+
+# A kill at every step of every change, and then 1,000 seeded faults.
+FAULTS = 1000
+SEED = 1
+chaos:
+	$(GOTEST) -timeout 3h -count 1 -parallel 20 -v -run '^TestCrash' ./fixtures/contract \
+		-args -every 1 -faults $(FAULTS) -seed $(SEED)
+
 lint:
 	@unformatted=$$(gofmt -l cmd fixtures launchspec sidecar supervisor); \
 		test -z "$$unformatted" || { echo "not gofmt-ed: $$unformatted"; exit 1; }
 	for os in linux darwin; do \
-		export GOOS=$$os CGO_ENABLED=0; \
+		export GOOS=$$os; \
 		golangci-lint run ./... && go vet ./... && go build ./... || exit 1; \
 	done
+
+# Static archives for Linux and macOS, with checksums, in dist/.
+dist:
+	packaging/dist dist
+
+# An archive, and "go install" in a clone of HEAD, each run by a user who is not root.
+install-test:
+	fixtures/fetch-agents claude
+	$(GOTEST) -tags install -count 1 -run ForANewUser ./fixtures/contract
+
+# Each fuzz target in turn. An input that fails is saved beside its test.
+FUZZ = Fuzz
+FUZZTIME = 20s
+fuzz:
+	@grep -r --include '*_test.go' '^func Fuzz' cmd launchspec sidecar supervisor | \
+		sed -n '/func $(FUZZ)/s|^\(.*\)/[^/]*:func \([A-Za-z]*\).*|\1 \2|p' | \
+		while read -r package target; do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "./$$package" || exit 1; \
+		done
 
 # berth beside tmux and a bare relay; docs/performance.md has the method.
 bench: build
 	fixtures/fetch-bench
-	go run ./fixtures/bench -berth ./berth
+	fixtures/fetch-agents
+	go run -exec $(CURDIR)/fixtures/isolated ./fixtures/bench -berth ./berth
