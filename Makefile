@@ -1,8 +1,8 @@
 # As berth is shipped, and so that the tests and the binary that they run share their packages.
 export CGO_ENABLED = 0
 
-# Test binaries run in a network namespace of their own, where the machine allows.
-GOTEST = go test -exec '$(CURDIR)/fixtures/isolated' -timeout 60m
+# Test binaries get a network and a temporary folder of their own, where the machine allows.
+GOTEST = go test -exec '$(CURDIR)/fixtures/isolated --tmpfs' -timeout 60m
 
 .PHONY: build dist install-test test quick race chaos fuzz lint bench
 
