@@ -2,7 +2,7 @@
 export CGO_ENABLED = 0
 
 # Test binaries get a network and a temporary folder of their own, where the machine allows.
-GOTEST = go test -exec '$(CURDIR)/fixtures/isolated --tmpfs' -timeout 60m
+GOTEST = go test -exec '$(CURDIR)/fixtures/isolated $(CURDIR)/fixtures/in-memory' -timeout 60m
 
 .PHONY: build dist install-test test quick race chaos fuzz lint bench
 
