@@ -225,3 +225,16 @@ func TestKilledMidway(t *testing.T) {
 	r.undo(r.turn("echo A > sub/a; rm nested/b"))
 	r.Expect(before)
 }
+
+func TestRelocate(t *testing.T) {
+	t.Parallel()
+	top := newRig(t, "mkdir old; echo a > old/a")
+	first := top.in("old").turn("echo 1 > a")
+	top.Sh("mv old new")
+	renamed := top.in("new")
+	second := renamed.turn("echo 2 > a")
+	top.must(Relocate(top.root, top.In("old").Dir, renamed.Dir))
+	top.must(Prune(top.root, []string{renamed.Dir}))
+	renamed.undo(first, second)
+	top.equal(renamed.Sh("cat a"), "a\n")
+}
