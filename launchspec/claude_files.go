@@ -8,7 +8,13 @@ import (
 
 // claudeHookEvents must all be known to the CLI: it stops at a dialog for a
 // name that it does not know.
-var claudeHookEvents = []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure"}
+var claudeHookEvents = []string{
+	"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "StopFailure",
+}
+
+// claudeLongTools matches the tools whose own end is worth a hook. For the others,
+// the end of their batch comes soon enough, and spares each call a process.
+const claudeLongTools = "Bash|PowerShell|mcp__.*"
 
 // signInSeconds outlasts any sign-in to a service. Claude lets a prompt through
 // whose hook has timed out.
@@ -27,6 +33,7 @@ func (l *Launch) addClaudeHooks(site Site, signsIn bool) string {
 		Timeout int    `json:"timeout,omitempty"`
 	}
 	type matcher struct {
+		Tools string `json:"matcher,omitempty"`
 		Hooks []hook `json:"hooks"`
 	}
 	type config struct {
@@ -38,7 +45,10 @@ func (l *Launch) addClaudeHooks(site Site, signsIn bool) string {
 	}
 	hooks := map[string][]matcher{}
 	for _, event := range claudeHookEvents {
-		hooks[event] = []matcher{{[]hook{ours}}}
+		hooks[event] = []matcher{{Hooks: []hook{ours}}}
+		if strings.HasPrefix(event, "PostToolUse") {
+			hooks[event][0].Tools = claudeLongTools
+		}
 	}
 	dir := filepath.Join(site.FilesDir, "plugin")
 	l.addJSON(filepath.Join(dir, ".claude-plugin", "plugin.json"), manifest{ServerName})

@@ -20,6 +20,11 @@ const (
 	codexToolsGrace = 15000
 )
 
+// codexHookEvents has each event's name in the configuration, and in the record of trust.
+var codexHookEvents = [][2]string{
+	{"UserPromptSubmit", "user_prompt_submit"}, {"PreToolUse", "pre_tool_use"}, {"PostToolUse", "post_tool_use"}, {"Stop", "stop"},
+}
+
 // A codexSetting is a key of Codex's configuration, with its value in TOML.
 type codexSetting struct{ key, value string }
 
@@ -90,7 +95,7 @@ func codexHooks(site Site, theirs codexArgs) (settings []codexSetting) {
 	}
 	command := codexQuote(ShellJoin(site.Hook))
 	var trusted []string
-	for _, event := range [][2]string{{"UserPromptSubmit", "user_prompt_submit"}, {"PreToolUse", "pre_tool_use"}, {"Stop", "stop"}} {
+	for _, event := range codexHookEvents {
 		place := add("hooks."+event[0], "[]", fmt.Sprintf(`{hooks=[{type="command",command=%s,timeout=%d}]}`, command, signInSeconds))
 		// Codex knows a hook by the hash of this text.
 		identity := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`, event[1], command, signInSeconds)

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-var geminiHookEvents = []string{"SessionStart", "BeforeAgent", "BeforeTool", "SessionEnd"}
+var geminiHookEvents = []string{"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"}
 
 // addGeminiExtension adds the extension that holds our servers and hooks.
 func (l *Launch) addGeminiExtension(dir string, s GeminiLaunchSpec, site Site) {

@@ -3,10 +3,10 @@ package sidecar
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -23,8 +23,10 @@ type (
 	PastTurn = agent.Turn
 	// Change is what happens to one path.
 	Change = checkpoint.Change
-	// Revert is a way to take back what some turns did to the working folder.
-	Revert = checkpoint.Plan
+	// Files is what one turn did to the working folder.
+	Files = checkpoint.Files
+	// Left is something that the agent changed, and that an undo cannot take back.
+	Left = checkpoint.Left
 )
 
 // A Past is what an agent left on this machine's disk: its transcripts, and the
@@ -32,35 +34,93 @@ type (
 // has a past too.
 type Past struct {
 	agent agent.Agent
-	dir   string
-	store *checkpoint.Store
-	// earlier has the stores of the folders that the conversation was in before.
-	earlier map[string]*checkpoint.Store
+	home  home.Home
+	// own has the folders that the pane has worked in, the present one first. earlier
+	// has those that its conversation was in before a fork.
+	own, earlier []folder
 }
 
-// OpenPast returns the past of an agent of that kind in dir. git is run with
-// that environment. Turns that were made in the earlier folders can be looked
-// at, and not undone.
-func OpenPast(h home.Home, kind launchspec.Kind, environ launchspec.Environ, dir string, earlier ...string) (Past, error) {
-	cli := pane.AgentOf(kind)
-	if cli == nil {
+type folder struct {
+	dir   string
+	store *checkpoint.Store
+}
+
+// Folders says where a conversation has been.
+type Folders struct {
+	// Dir is where its agent works, and Visited where it has worked before in this pane.
+	Dir     string
+	Visited []string
+	// Earlier has the folders from before a fork. Their turns can be looked at, and not undone.
+	Earlier []string
+}
+
+// OpenPast returns the past of an agent of that kind. git is run with that environment.
+func OpenPast(h home.Home, kind launchspec.Kind, environ launchspec.Environ, folders Folders) (Past, error) {
+	past := Past{agent: pane.AgentOf(kind), home: h}
+	if past.agent == nil {
 		return Past{}, errors.New("it runs a plain program, which has no conversation")
 	}
-	past := Past{cli, dir, pane.Checkpoints(h, dir, environ), map[string]*checkpoint.Store{}}
-	for _, other := range earlier {
-		past.earlier[other] = pane.Checkpoints(h, other, environ)
+	seen := map[string]bool{}
+	open := func(dirs ...string) (opened []folder) {
+		for _, dir := range dirs {
+			if !seen[realPath(dir)] {
+				seen[realPath(dir)], opened = true, append(opened, folder{dir, pane.Checkpoints(h, dir, environ)})
+			}
+		}
+		return opened
 	}
+	past.own = open(append([]string{folders.Dir}, folders.Visited...)...)
+	past.earlier = open(folders.Earlier...)
 	return past, nil
 }
 
-// where returns the past as seen from the folder in which a turn was made.
-func (p Past) where(name string) Past {
-	for dir, store := range p.earlier {
-		if !p.store.Knows(name) && store.Knows(name) {
-			p.dir, p.store = dir, store
-		}
+func knowing(folders []folder, name string) []folder {
+	return slices.DeleteFunc(slices.Clone(folders), func(f folder) bool { return !f.store.Knows(name) })
+}
+
+// madeBeforeFork returns the folder of a turn that is not this pane's to undo.
+func (p Past) madeBeforeFork(name string) (folder, bool) {
+	if found := knowing(p.earlier, name); len(found) > 0 && len(knowing(p.own, name)) == 0 {
+		return found[0], true
 	}
-	return p
+	return folder{}, false
+}
+
+// foldersOf returns where a turn was recorded. For one that was not, it returns the
+// present folder, whose store has the reason.
+func (p Past) foldersOf(name string) []folder {
+	if f, found := p.madeBeforeFork(name); found {
+		return []folder{f}
+	}
+	if found := knowing(p.own, name); len(found) > 0 {
+		return found
+	}
+	return p.own[:1]
+}
+
+// seenFrom makes the paths absolute that are of another of the pane's folders than its present one.
+func (p Past) seenFrom(f folder, files Files) Files {
+	if !slices.Contains(p.own[1:], f) {
+		return files
+	}
+	absolute := func(path string) string {
+		if path == "" || filepath.IsAbs(path) {
+			return path
+		}
+		return strings.TrimSuffix(f.dir, "/") + "/" + path
+	}
+	seen := Files{NotUndoable: files.NotUndoable}
+	for _, change := range files.Changes {
+		change.Path = absolute(change.Path)
+		seen.Changes = append(seen.Changes, change)
+	}
+	for _, left := range files.Left {
+		seen.Left = append(seen.Left, Left{Path: absolute(left.Path), Reason: left.Reason})
+	}
+	for _, path := range files.Others {
+		seen.Others = append(seen.Others, absolute(path))
+	}
+	return seen
 }
 
 // Read reads the conversation of a pane. An agent writes its transcript a
@@ -100,80 +160,50 @@ func (Past) CanCut(transcript Transcript, keep int) error {
 // Checkpointed returns the names under which the turns' files were recorded. A
 // turn that has none keeps its own, for which the store has the reason.
 func (p Past) Checkpointed(turns ...PastTurn) (names []string) {
+	all := slices.Concat(p.own, p.earlier)
 	for _, turn := range turns {
 		names = append(names, turn.IDs[0])
-		names = append(names, slices.DeleteFunc(slices.Clone(turn.IDs[1:]), func(id string) bool { return !p.store.Knows(id) })...)
+		names = append(names, slices.DeleteFunc(slices.Clone(turn.IDs[1:]), func(id string) bool { return len(knowing(all, id)) == 0 })...)
 	}
 	return names
 }
 
-// Changes returns what a turn did to its working folder, and the reason if that
-// cannot be undone.
-func (p Past) Changes(ctx context.Context, turn PastTurn) (changes []Change, notUndoable string) {
-	there := p.where(turn.IDs[0])
-	for _, files := range there.store.Files(ctx, there.Checkpointed(turn)) {
-		if files.NotUndoable != "" {
-			return nil, files.NotUndoable
+// Files returns what a turn did to the working folder.
+func (p Past) Files(_ context.Context, turn PastTurn) (all Files) {
+	for _, name := range p.Checkpointed(turn) {
+		for _, f := range p.foldersOf(name) {
+			files := p.seenFrom(f, f.store.Files(name))
+			if files.NotUndoable != "" {
+				return files
+			}
+			all.Changes, all.Left = append(all.Changes, files.Changes...), append(all.Left, files.Left...)
+			all.Others = append(all.Others, files.Others...)
+			if slices.Contains(p.earlier, f) && len(files.Changes) > 0 {
+				all.NotUndoable = "they are in " + f.dir
+			}
 		}
-		changes = append(changes, files.Changes...)
 	}
-	if there.dir != p.dir && len(changes) > 0 {
-		notUndoable = "they are in " + there.dir
-	}
-	return changes, notUndoable
+	return all
 }
 
 // Diff returns a turn's changes as a git patch.
 func (p Past) Diff(ctx context.Context, turn PastTurn, colour bool) (patch []byte, err error) {
-	p = p.where(turn.IDs[0])
 	for _, name := range p.Checkpointed(turn) {
-		part, err := p.store.Diff(ctx, name, colour)
-		if err != nil {
-			return nil, err
+		for _, f := range p.foldersOf(name) {
+			part, err := f.store.Diff(ctx, name, colour)
+			if err != nil {
+				return nil, err
+			}
+			patch = append(patch, part...)
 		}
-		patch = append(patch, part...)
 	}
 	return patch, nil
 }
 
-// PlanRevert works out how a pane can take back what was recorded under those
-// names, oldest first. It changes nothing.
-func (p Past) PlanRevert(ctx context.Context, names []string, paneID string) (Revert, error) {
-	for _, name := range names {
-		if there := p.where(name); there.dir != p.dir {
-			return Revert{}, fmt.Errorf("a turn was made in %s, before the fork, so its files cannot be undone here", there.dir)
-		}
-	}
-	return p.store.Plan(ctx, names, paneID)
-}
-
-// SaveCopies copies the files that a revert will change into a folder, where
-// the person can find them without berth.
-func (p Past) SaveCopies(revert Revert, into string) error {
-	for _, change := range revert.Changes {
-		path, target := filepath.Join(p.dir, change.Path), filepath.Join(into, change.Path)
-		info, err := os.Lstat(path)
-		if err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		content, err := os.ReadFile(path)
-		if err == nil {
-			err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o700), os.WriteFile(target, content, info.Mode().Perm()))
-		}
-		if err != nil {
-			return fmt.Errorf("keeping a copy of %s: %w", change.Path, err)
-		}
-	}
-	return nil
-}
-
-// Apply carries a revert out, risks and all, and records it under a name of its
-// own: reverting that brings the files back.
-func (p Past) Apply(ctx context.Context, revert Revert, name, paneID string) error {
-	if err := p.store.Apply(ctx, revert, name, paneID); err != nil {
-		return fmt.Errorf("reverting the files: %w", err)
-	}
-	return nil
+// UndoWarning says why the files of turns in a folder will not all be undoable, or
+// returns "" if they will.
+func UndoWarning(ctx context.Context, h home.Home, dir string, environ launchspec.Environ) string {
+	return pane.Checkpoints(h, dir, environ).Warning(ctx)
 }
 
 // PruneCheckpoints removes the checkpoints of all working folders but those.

@@ -10,11 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 )
 
 func diffCommand() *cobra.Command {
-	command := &cobra.Command{Use: "diff PANE [--turn N]", Short: "Show what a turn did to the working folder", Args: takes(0, 1)}
+	command := &cobra.Command{Use: "diff PANE [--turn N]", Short: "Show what the agent did to the files in a turn", Args: takes(0, 1)}
 	turn := command.Flags().Int("turn", 0, "turn `N`, as \"berth history\" numbers them (default the last)")
 	return reporting(command, func(s *session, args []string) error {
 		if command.Flags().Changed("turn") && *turn < 1 {
@@ -26,18 +27,40 @@ func diffCommand() *cobra.Command {
 		}
 		forPerson := isTerminal(os.Stdout) && !s.json
 		result, err := s.client.Diff(s, optional(args), api.Diff{Origin: from, Turn: *turn, Colour: forPerson && gitColours()})
-		switch {
-		case err != nil || s.json:
+		if err != nil || s.json {
 			return s.quietly(struct {
 				Turn  int    `json:"turn"`
 				Patch string `json:"patch"`
-			}{result.Turn, string(result.Patch)}, err)
-		case forPerson && len(result.Patch) > 0:
+				sidecar.Files
+			}{result.Turn, string(result.Patch), result.Files}, err)
+		}
+		defer noteBeside(result.Files)
+		if forPerson && len(result.Patch) > 0 {
 			return page(result.Patch)
 		}
 		_, err = os.Stdout.Write(result.Patch)
 		return err
 	})
+}
+
+// noteBeside tells what a patch does not show. It goes to standard error, so that the
+// patch stays one that git can apply.
+func noteBeside(files sidecar.Files) {
+	var ignored []string
+	for _, change := range files.Changes {
+		if change.Ignored {
+			ignored = append(ignored, change.Path)
+		}
+	}
+	if len(ignored) > 0 {
+		notef("also changed by the agent, and not shown since git ignores them: %s", someOf(ignored, othersShown, ", "))
+	}
+	for _, left := range files.Left {
+		notef("also changed by the agent, and not shown: %s", oneLine(left.String()))
+	}
+	if len(files.Others) > 0 {
+		notef("changed by others in that turn: %s", someOf(files.Others, othersShown, ", "))
+	}
 }
 
 func askGit(args ...string) string {

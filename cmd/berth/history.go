@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/clipperhouse/displaywidth"
@@ -62,23 +62,32 @@ func drawBranch(branch api.Branch) {
 	}
 }
 
-func drawTurn(margin, mark string, turn api.Turn) {
-	at, layout := turn.Time.Local(), "Jan _2 15:04"
+// clockTime leaves out the date of a time of today.
+func clockTime(t time.Time) string {
+	at := t.Local()
 	if at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
-		layout = "15:04"
+		return at.Format("15:04")
 	}
-	fmt.Printf("%s%s %-2d %s  %s\n", margin, mark, turn.Number, at.Format(layout), displaywidth.TruncateString(oneLine(turn.Prompt), promptWidth, "…"))
-	var files []string
-	for _, change := range turn.Changes[:min(len(turn.Changes), filesShown)] {
-		files = append(files, map[string]string{"added": "+", "modified": "~", "deleted": "-"}[change.Kind]+change.Path)
+	return at.Format("Jan _2 15:04")
+}
+
+func drawTurn(margin, mark string, turn api.Turn) {
+	prompt := displaywidth.TruncateString(oneLine(turn.Prompt), promptWidth, "…")
+	fmt.Printf("%s%s %-2d %s  %s\n", margin, mark, turn.Number, clockTime(turn.Time), prompt)
+	var changed, left []string
+	for _, change := range turn.Changes {
+		changed = append(changed, map[string]string{"added": "+", "modified": "~", "deleted": "-"}[change.Kind]+change.Path)
 	}
-	if more := len(turn.Changes) - filesShown; more > 0 {
-		files = append(files, fmt.Sprintf("and %d more", more))
+	for _, l := range turn.Left {
+		left = append(left, cmp.Or(l.Path, l.Reason))
 	}
-	if turn.NotUndoable != "" {
-		files = append(files, "files not undoable: "+turn.NotUndoable)
+	line := func(title string, words ...string) {
+		if text := someOf(words, filesShown, "  "); text != "" {
+			fmt.Printf("%s│    %s%s\n", margin, title, text)
+		}
 	}
-	if len(files) > 0 {
-		fmt.Printf("%s│    %s\n", margin, oneLine(strings.Join(files, "  ")))
-	}
+	line("", changed...)
+	line("files not undoable: ", turn.NotUndoable)
+	line("cannot be taken back: ", left...)
+	line("changed by others: ", turn.Others...)
 }

@@ -64,7 +64,7 @@ func rootCommand() *cobra.Command {
 		launchers = append(launchers, agentCommand(kind))
 	}
 	group("Panes:", append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(), restoreCommand(), stopCommand(), rmCommand())...)
-	group("Conversations:", undoCommand(), redoCommand(), forkCommand(), handoffCommand(), historyCommand(), diffCommand())
+	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(), historyCommand(), diffCommand())
 	group("Driving a pane:", promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
 	group("Files:", filesCommand())
 	group(aboutBerth, configCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),

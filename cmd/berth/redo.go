@@ -19,6 +19,10 @@ func redoCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.rewound(result, map[bool]string{false: "brought back", true: "would bring back"}[request.DryRun], request.Attach && !request.DryRun)
+		words := rewindWords{did: "brought back", rewritten: "restored"}
+		if request.DryRun {
+			words.did = "would bring back"
+		}
+		return s.rewound(result, words, request.Attach && !request.DryRun)
 	})
 }

@@ -31,6 +31,7 @@ func explainFlag(command *cobra.Command, err error) error {
 	isText := func(word string) bool { return slices.Contains([]string{"TEXT|-", "KEYS...", "PATTERN"}, word) }
 	switch {
 	case errors.As(err, new(*pflag.InvalidValueError)), errors.As(err, new(*pflag.ValueRequiredError)):
+	case strings.Contains(command.Use, "[-- PATH"):
 	case strings.Contains(command.Use, "[-- "):
 		return fmt.Errorf(`%w; the program's own arguments go after "--"`, err)
 	case slices.ContainsFunc(operands(command.Use), isText):

@@ -26,7 +26,13 @@ type Undo struct {
 	Turns int `json:"turns,omitempty"`
 	// Files also reverts what those turns did to the working folder.
 	Files bool `json:"files,omitempty"`
-	// Force accepts the risks of that. DryRun changes nothing.
+	// Paths limits that to some files and folders, and Keep spares some. A relative one
+	// starts at the origin's folder if that leads into the pane's, and else at the pane's.
+	Paths []string `json:"paths,omitempty"`
+	Keep  []string `json:"keep,omitempty"`
+	// Plan, if set, is that of a dry run. The undo is refused if it would now do anything else.
+	Plan string `json:"plan,omitempty"`
+	// Force accepts the risks to other work. DryRun changes nothing.
 	Force  bool `json:"force,omitempty"`
 	DryRun bool `json:"dry_run,omitempty"`
 }
@@ -46,6 +52,14 @@ type Rewound struct {
 	// Changes is what was done to the working folder, and Risks what was at stake.
 	Changes []sidecar.Change `json:"changes,omitempty"`
 	Risks   []string         `json:"risks,omitempty"`
+	// Left is what the agent changed and could not be taken back. Others has the paths
+	// that somebody else changed in those turns, whose changes stay.
+	Left   []sidecar.Left `json:"left,omitempty"`
+	Others []string       `json:"others,omitempty"`
+	// Copies is the folder that has the files as they were.
+	Copies string `json:"copies,omitempty"`
+	// Plan names all of this, for [Undo.Plan].
+	Plan string `json:"plan"`
 }
 
 // Fork starts a new conversation from the finished turns of another.
@@ -77,12 +91,10 @@ type History struct {
 // A Turn is a prompt, and what the agent did to the working folder for it.
 type Turn struct {
 	// Number counts from 1.
-	Number  int              `json:"turn"`
-	Time    time.Time        `json:"time"`
-	Prompt  string           `json:"prompt"`
-	Changes []sidecar.Change `json:"changes"`
-	// NotUndoable is the reason that the turn's files cannot be undone.
-	NotUndoable string `json:"not_undoable,omitempty"`
+	Number int       `json:"turn"`
+	Time   time.Time `json:"time"`
+	Prompt string    `json:"prompt"`
+	sidecar.Files
 }
 
 // A Branch is a conversation that parts from a pane's.
@@ -109,6 +121,8 @@ type Diff struct {
 type Patch struct {
 	Turn  int    `json:"turn"`
 	Patch []byte `json:"patch"`
+	// Files lists all that the turn changed. The patch leaves out what git ignores.
+	sidecar.Files
 }
 
 // Handoff moves a pane's conversation. If its agent does not start there, the

@@ -22,7 +22,7 @@ const Protocol = 1
 
 // Revision goes up with each release that adds to the API or to what is stored.
 // It orders two builds that have no version.
-const Revision = 1
+const Revision = 2
 
 // A Client calls the supervisor of a place, as the pane of that place's token
 // or, without one, as the person.

@@ -41,6 +41,8 @@ func (d *driver) put(q *question, request sdk.RequestPermissionRequest) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	c := d.merge(request.ToolCall)
+	c.asked = true
+	d.memory.called(c)
 	d.showCall(c)
 	q.text, q.preview = "approve "+c.subject(d.Dir), c.preview(d.Dir)
 	// Nothing is refused for good: the turn's cancellation does that for this once.

@@ -31,6 +31,8 @@ type call struct {
 	output      json.RawMessage
 	// paths has each path that it touches, absolute.
 	paths []string
+	// asked is set once the agent has asked for permission to make it.
+	asked bool
 	// drawn is set once it has its line, which named the first so many paths.
 	drawn bool
 	named int
@@ -79,7 +81,7 @@ func patch[T any](field *T, p sdk.Patch[T]) {
 // definite reports whether the call is worth a line. Agents announce one while
 // the model is still writing its input.
 func (c *call) definite() bool {
-	return c.input != nil || len(c.paths) > 0 || c.status != "" && c.status != sdk.ToolCallStatusPending
+	return c.asked || c.input != nil || len(c.paths) > 0 || c.status != "" && c.status != sdk.ToolCallStatusPending
 }
 
 func (c *call) label() string { return cmp.Or(c.title, c.name, string(c.kind), "a tool call") }

@@ -33,6 +33,11 @@ func (a claudeAgent) Needed(spec launchspec.Spec, environ launchspec.Environ) []
 	return a.Agent.Needed(asClaude(spec), environ)
 }
 
+// OwnHooks implements [agent.Agent].
+func (a claudeAgent) OwnHooks(plan launchspec.Plan, environ launchspec.Environ) agent.OwnHooks {
+	return Agent{twin: a.Agent}.OwnHooks(plan, environ)
+}
+
 // Prepare implements [agent.Agent].
 func (a claudeAgent) Prepare(start wire.Start) (agent.Prepared, error) {
 	kind, plan := start.Spec.Kind(), start.Spec.Plan()
@@ -49,18 +54,23 @@ func (a claudeAgent) Prepare(start wire.Start) (agent.Prepared, error) {
 // Converse implements [agent.ACPLane].
 func (a claudeAgent) Converse(link agent.Link) agent.Driver {
 	d := newDriver(a.connector, link)
-	d.memory = claudeMemory{link.Pane}
+	d.memory = claudeMemory{link.Pane, new(claude.ToolCalls)}
 	d.start()
 	return d
 }
 
 // claudeMemory leaves the turns to Claude's transcript. Their checkpoints must
 // have the ids that the prompts have there, which only Claude's hooks tell.
-type claudeMemory struct{ pane agent.Pane }
+type claudeMemory struct {
+	pane  agent.Pane
+	tools *claude.ToolCalls
+}
 
 func (claudeMemory) opened(opening) {}
 func (claudeMemory) begin(string)   {}
 func (claudeMemory) end(string)     {}
+func (claudeMemory) called(*call)   {}
+func (claudeMemory) wentOn()        {}
 
 func (m claudeMemory) hook(payload []byte) {
 	var event struct {
@@ -70,6 +80,7 @@ func (m claudeMemory) hook(payload []byte) {
 		PromptID     string `json:"prompt_id"`
 		Subagent     string `json:"agent_id"`
 	}
+	defer m.tools.Hook(m.pane, payload)
 	if json.Unmarshal(payload, &event) != nil || event.Subagent != "" {
 		return
 	}
@@ -85,6 +96,5 @@ func (m claudeMemory) hook(payload []byte) {
 		m.pane.WorkOn(event.PromptID, false)
 	case event.Name == "PreToolUse":
 		m.pane.WorkOn(event.PromptID, true)
-		m.pane.BeforeTool()
 	}
 }

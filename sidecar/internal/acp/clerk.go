@@ -4,6 +4,8 @@ import (
 	"os"
 	"time"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 )
@@ -17,6 +19,9 @@ type memory interface {
 	// end gets the id of the agent's last message in the turn, if it has one.
 	end(reply string)
 	hook(payload []byte)
+	// called is told of each change to a tool call of a turn, and wentOn of all else that the agent says.
+	called(*call)
+	wentOn()
 }
 
 // An opening is how a session came to be open.
@@ -32,6 +37,7 @@ type clerk struct {
 	twin   agent.Agent
 	ledger ledger
 	path   string
+	tools  toolReporter
 }
 
 func (c *clerk) opened(o opening) {
@@ -67,8 +73,19 @@ func (c *clerk) begin(prompt string) {
 	c.Pane.WorkOn(turn.ID, true)
 	c.ledger.Turns = append(c.ledger.Turns, turn)
 	c.save()
-	c.Pane.BeforeTool()
+	c.mu.Lock()
+	c.tools = toolReporter{reported: map[sdk.ToolCallId]bool{}}
+	c.mu.Unlock()
+	c.Pane.WatchFolder()
 }
+
+func (c *clerk) called(call *call) {
+	if c.tools.reported != nil { // Before the first prompt, calls are replayed.
+		c.tools.report(c.Pane, call)
+	}
+}
+
+func (c *clerk) wentOn() { c.tools.wentOn(c.Pane) }
 
 func (c *clerk) end(reply string) {
 	if reply != "" {

@@ -32,6 +32,9 @@ func (d *driver) update(n sdk.SessionNotification) {
 	if d.session != "" && n.SessionId != d.session {
 		return // A subagent's session is the inside of one tool call.
 	}
+	if n.Update.ToolCall == nil && n.Update.ToolCallUpdate == nil {
+		d.memory.wentOn()
+	}
 	switch u := n.Update; {
 	case u.UserMessageChunk != nil && d.turn == nil: // In a turn it is an echo.
 		id, text := idOf(u.UserMessageChunk.MessageId), wordsOf(u.UserMessageChunk.Content)
@@ -98,6 +101,7 @@ func (d *driver) merge(u sdk.ToolCallUpdate) *call {
 	d.Pane.Touch(c.paths[known:])
 	if d.turn != nil {
 		d.turn.heard = true
+		d.memory.called(c)
 	}
 	return c
 }

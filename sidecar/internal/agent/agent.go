@@ -24,6 +24,8 @@ type Agent interface {
 	Read(launchspec.Conversation) (Transcript, error)
 	// Discard removes a conversation that [Transcript.Cut] made, and nobody ran.
 	Discard(launchspec.Conversation)
+	// OwnHooks says where the agent's configuration has hooks of the person's.
+	OwnHooks(launchspec.Plan, launchspec.Environ) OwnHooks
 	// Tested is the version of the CLI that berth is tested with, if any.
 	Tested() string
 }
@@ -127,8 +129,7 @@ type Pane interface {
 	// WorkOn names the prompt that the agent is working on. With begun unset it
 	// has only taken the prompt, which may have to wait for the one before.
 	WorkOn(id string, begun bool)
-	// BeforeTool returns once the agent may call a tool.
-	BeforeTool()
+	Tools
 	// EndTurn is called before the state goes back to idle.
 	EndTurn(wire.Turn)
 }

@@ -12,27 +12,40 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/internal/kept"
 )
 
 // scratchName is where a file is written before it takes its place. The name
 // is fixed, so that a second attempt clears what a crash left.
 const scratchName = ".berth-undo.tmp"
 
-// Apply carries out a plan, risks and all. First it checkpoints what it will
-// overwrite, and records its work as a turn named as, so that reverting that
-// turn is the redo. It refuses if a file has changed since the plan was made.
+// An Application says how a plan is carried out.
+type Application struct {
+	// Name is the turn that it is recorded as, so that reverting that turn is the redo.
+	Name, Pane string
+	// Shelf gets a copy of each file that it replaces or removes, with that Cause.
+	Shelf kept.Shelf
+	Cause kept.Cause
+}
+
+// Apply carries out a plan, risks and all, and returns the folder of the copies that
+// it kept, if any. It refuses if a file has changed since the plan was made.
 //
 // After a crash or an error, applying this plan or a new one for the same
 // turns, under the same name, finishes the job.
-func (s *Store) Apply(ctx context.Context, plan Plan, as, pane string) error {
+func (s *Store) Apply(ctx context.Context, plan Plan, how Application) (copies string, err error) {
 	defer s.tidyIfDue(ctx)
-	if err := s.apply(ctx, plan, record{id: key(as), Pane: pane}); err != nil {
-		return fmt.Errorf("cannot revert the files in %s: %w", s.place().work, err)
+	keep := func(g git.Git, steps []edit) (err error) {
+		copies, err = s.keepCopies(ctx, g, plan.goals, steps, how)
+		return err
 	}
-	return nil
+	if err := s.apply(ctx, plan, record{id: key(how.Name), Pane: how.Pane}, keep); err != nil {
+		return copies, fmt.Errorf("cannot revert the files in %s: %w", s.place().work, err)
+	}
+	return copies, nil
 }
 
-func (s *Store) apply(ctx context.Context, plan Plan, r record) error {
+func (s *Store) apply(ctx context.Context, plan Plan, r record, keep func(git.Git, []edit) error) error {
 	g, err := s.objects()
 	if err != nil {
 		return err
@@ -55,6 +68,9 @@ func (s *Store) apply(ctx context.Context, plan Plan, r record) error {
 		}
 	}
 	if err := checkPresent(ctx, g, steps); err != nil {
+		return err
+	}
+	if err := keep(g, steps); err != nil {
 		return err
 	}
 	earlier, _ := s.place().read(r.id) // There is none, unless an attempt was cut short.

@@ -29,7 +29,7 @@ func FuzzIgnore(f *testing.F) {
 // A manifest is refused, or else is saved and loaded as it is.
 func FuzzManifest(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "manifest")
-	if err := (manifest{"a": {state{file, 0o644, 3, blob{1}}, 7, true}, "b": {}}).save(path); err != nil {
+	if err := (manifest{"a": {state: state{file, 0o644, 3, blob{1}}, stamp: 7, fresh: true}, "b": {}}).save(path); err != nil {
 		f.Fatal(err)
 	}
 	whole, _ := os.ReadFile(path)

@@ -1,11 +1,17 @@
 package checkpoint
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/berth/berth/sidecar/internal/git/gittest"
+	"github.com/berth/berth/sidecar/internal/kept"
+	"github.com/berth/berth/sidecar/internal/toolcall"
 )
 
 // A rig is a working folder and its store.
@@ -14,6 +20,8 @@ type rig struct {
 	*Store
 	t     testing.TB
 	turns *int
+	// agents has the recorder of each turn that Begin has opened.
+	agents *sync.Map
 }
 
 // newRig runs setup in a new folder.
@@ -21,7 +29,7 @@ func newRig(t testing.TB, setup string) rig {
 	t.Helper()
 	f := gittest.New(t)
 	f.Sh(setup)
-	return rig{Folder: f, Store: &Store{root: f.In("../state/checkpoints").Dir}, t: t, turns: new(int)}.in(".")
+	return rig{Folder: f, Store: &Store{root: f.In("../state/checkpoints").Dir}, t: t, turns: new(int), agents: new(sync.Map)}.in(".")
 }
 
 // in returns the rig of another working folder, with its store under the same root.
@@ -44,6 +52,50 @@ func (r rig) nextID() string {
 	return fmt.Sprint("turn/", *r.turns)
 }
 
+// Begin opens a turn in which one shell command runs until End. Both return the
+// reason if the turn is spoiled.
+func (r rig) Begin(_ context.Context, turn, pane string) error {
+	agent := NewRecorder(r.Store, pane)
+	r.agents.Store(turn, agent)
+	agent.Begin(turn)
+	r.drain(agent)
+	agent.BeforeTool(toolcall.Call{ID: "shell", Tool: "Bash"})
+	return r.whySpoiled(turn)
+}
+
+func (r rig) End(_ context.Context, turn string) error {
+	agent, _ := r.agents.Load(turn)
+	r.finish(agent.(*Recorder))
+	return r.whySpoiled(turn)
+}
+
+// finish ends the open turn, however long a busy machine takes for that.
+func (r rig) finish(agent *Recorder) {
+	agent.End()
+	r.drain(agent)
+}
+
+func (rig) drain(agent *Recorder) {
+	agent.mu.Lock()
+	done := agent.last
+	agent.mu.Unlock()
+	<-done
+}
+
+func (r rig) whySpoiled(turn string) error {
+	if reason := r.place().spoiled(key(turn)); reason != "" {
+		return errors.New(reason)
+	}
+	return nil
+}
+
+func (r rig) shelf() kept.Shelf { return kept.Shelf(filepath.Join(r.root, "../overwritten")) }
+
+func (r rig) applyAs(plan Plan, name string) error {
+	_, err := r.Apply(r.t.Context(), plan, Application{Name: name, Pane: "p1", Shelf: r.shelf(), Cause: kept.Undo})
+	return err
+}
+
 // turn runs a script as a turn of pane p1.
 func (r rig) turn(script string) string {
 	r.t.Helper()
@@ -57,7 +109,7 @@ func (r rig) turn(script string) string {
 // planFor expects exactly one risk for each of the fragments.
 func (r rig) planFor(turns []string, risks ...string) Plan {
 	r.t.Helper()
-	plan, err := r.Plan(r.t.Context(), turns, "p1")
+	plan, err := r.Plan(r.t.Context(), Request{Turns: turns, Pane: "p1"})
 	r.must(err)
 	if len(plan.Risks) != len(risks) {
 		r.t.Fatalf("risks are %q, want %q", plan.Risks, risks)
@@ -72,7 +124,7 @@ func (r rig) planFor(turns []string, risks ...string) Plan {
 func (r rig) force(plan Plan) string {
 	r.t.Helper()
 	as := r.nextID()
-	r.must(r.Apply(r.t.Context(), plan, as, "p1"))
+	r.must(r.applyAs(plan, as))
 	return as
 }
 
@@ -82,12 +134,19 @@ func (r rig) undo(turns ...string) string {
 	return r.force(r.planFor(turns))
 }
 
-// summary is a turn's changes in short, or why it is not undoable.
+// summary is a turn's changes in short, or why it is not undoable. "?" marks a path
+// that others changed, and "!" one that cannot be taken back.
 func (r rig) summary(turn string) string {
-	files := r.Files(r.t.Context(), []string{turn})[0]
+	files := r.Files(turn)
 	var words []string
 	for _, c := range files.Changes {
 		words = append(words, map[string]string{Added: "+", Modified: "~", Deleted: "-"}[c.Kind]+c.Path)
+	}
+	for _, path := range files.Others {
+		words = append(words, "?"+path)
+	}
+	for _, left := range files.Left {
+		words = append(words, "!"+left.Path)
 	}
 	return strings.Join(words, " ") + files.NotUndoable
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/sidecar/internal/git"
@@ -25,34 +26,57 @@ type Change struct {
 	Path string `json:"path"`
 	// Kind is Added, Modified or Deleted.
 	Kind string `json:"kind"`
+	// Call names the tool call that made the change, or the change that is taken back.
+	Call string `json:"call,omitempty"`
+	// Ignored is set if git ignores the path. A diff leaves it out.
+	Ignored bool `json:"ignored,omitempty"`
+}
+
+// Verb says what a revert's change does to its path, given the word for new content.
+func (c Change) Verb(rewritten string) string {
+	return map[string]string{Added: "restored", Deleted: "removed", Modified: rewritten}[c.Kind]
 }
 
 // Files is what one turn did to the working folder.
 type Files struct {
-	Changes []Change `json:"changes,omitempty"`
+	// Changes is the agent's, and Others has the paths that somebody else changed meanwhile.
+	Changes []Change `json:"changes"`
+	Others  []string `json:"others,omitempty"`
+	// Left is what else the agent changed, which cannot be taken back.
+	Left []Left `json:"left,omitempty"`
 	// NotUndoable is the reason that the turn's files cannot be undone, or "".
 	NotUndoable string `json:"not_undoable,omitempty"`
 }
 
-// Files returns what each of the turns did. It waits for no checkpoint.
-func (s *Store) Files(ctx context.Context, turns []string) []Files {
-	all := make([]Files, len(turns))
-	for i, turn := range turns {
-		if err := ctx.Err(); err != nil {
-			all[i].NotUndoable = err.Error()
-		} else if r, err := s.place().undoable(turn); err != nil {
-			all[i].NotUndoable = err.Error()
-		} else {
-			all[i].Changes = changes(r.Edits)
-		}
+// Files returns what a turn did. It waits for no checkpoint.
+func (s *Store) Files(turn string) (files Files) {
+	records, err := s.records(turn)
+	if err != nil {
+		return Files{NotUndoable: err.Error()}
 	}
-	return all
+	for _, r := range records {
+		files.Changes = append(files.Changes, changes(r.made())...)
+		files.Others, files.Left = append(files.Others, texts(r.Others)...), append(files.Left, r.Left...)
+	}
+	return files
 }
 
-// Knows reports whether a checkpoint was ever begun for the turn.
-func (s *Store) Knows(turn string) bool {
-	_, err := s.place().read(key(turn))
-	return err == nil || s.place().spoiled(key(turn)) != ""
+// made returns the edits as the agent made them, without what clashed with them later.
+func (r record) made() []edit {
+	edits := slices.Clone(r.Edits)
+	for i, e := range edits {
+		if e.Clash != nil {
+			edits[i].After = e.Clash.Made
+		}
+	}
+	return edits
+}
+
+func texts(names []filename) (all []string) {
+	for _, name := range names {
+		all = append(all, string(name))
+	}
+	return all
 }
 
 // changes puts edits in a person's terms.
@@ -62,27 +86,29 @@ func changes(edits []edit) []Change {
 		parents[path.Dir(string(e.Path))] = true
 	}
 	var list []Change
-	add := func(name string, was, is bool) {
+	add := func(e edit, name string, was, is bool) {
+		change := Change{Path: name, Kind: Modified, Call: e.Call, Ignored: e.Private}
 		switch {
-		case was && is:
-			list = append(list, Change{name, Modified})
-		case was:
-			list = append(list, Change{name, Deleted})
-		case is:
-			list = append(list, Change{name, Added})
+		case !was && !is:
+			return
+		case !is:
+			change.Kind = Deleted
+		case !was:
+			change.Kind = Added
 		}
+		list = append(list, change)
 	}
 	for _, e := range edits {
 		name, was, is := string(e.Path), e.Before.Kind == folder, e.After.Kind == folder
-		add(name, e.Before.hasContent(), e.After.hasContent())
+		add(e, name, e.Before.isFile(), e.After.isFile())
 		if was && is || !parents[name] {
-			add(name+"/", was, is)
+			add(e, name+"/", was, is)
 		}
 	}
 	return list
 }
 
-// Diff returns a turn's changes as a git patch.
+// Diff returns a turn's changes as a git patch, less the files that git ignores.
 func (s *Store) Diff(ctx context.Context, turn string, colour bool) ([]byte, error) {
 	patch, err := s.diff(ctx, turn, colour)
 	if err != nil {
@@ -92,9 +118,21 @@ func (s *Store) Diff(ctx context.Context, turn string, colour bool) ([]byte, err
 }
 
 func (s *Store) diff(ctx context.Context, turn string, colour bool) ([]byte, error) {
-	r, err := s.place().undoable(turn)
-	if err != nil || len(r.Edits) == 0 {
-		return nil, err
+	records, err := s.records(turn)
+	var patch []byte
+	for _, r := range records {
+		part, err := s.patch(ctx, slices.DeleteFunc(r.made(), func(e edit) bool { return e.Private }), colour)
+		if err != nil {
+			return nil, err
+		}
+		patch = append(patch, part...)
+	}
+	return patch, err
+}
+
+func (s *Store) patch(ctx context.Context, edits []edit, colour bool) ([]byte, error) {
+	if len(edits) == 0 {
+		return nil, nil
 	}
 	g, err := s.objects()
 	if err != nil {
@@ -105,11 +143,11 @@ func (s *Store) diff(ctx context.Context, turn string, colour bool) ([]byte, err
 		return nil, err
 	}
 	defer unlock()
-	before, err := s.tree(ctx, g, r.Edits, func(e edit) state { return e.Before })
+	before, err := s.tree(ctx, g, edits, func(e edit) state { return e.Before })
 	if err != nil {
 		return nil, err
 	}
-	after, err := s.tree(ctx, g, r.Edits, func(e edit) state { return e.After })
+	after, err := s.tree(ctx, g, edits, func(e edit) state { return e.After })
 	if err != nil {
 		return nil, err
 	}

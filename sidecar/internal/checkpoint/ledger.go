@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
 )
 
-// format is the version of records and manifests.
-const format = 1
+// format is the version of records. In format 1 a turn owned all that changed
+// while it ran, and named no tool calls.
+const format = 2
 
 // A record is a turn's entry in the ledger.
 type record struct {
@@ -25,14 +27,44 @@ type record struct {
 	Ended  time.Time `json:"ended,omitzero"`
 	Heads  heads     `json:"heads,omitempty"` // as the turn began
 	Whole  bool      `json:"whole,omitempty"` // both checkpoints were taken
-	Edits  []edit    `json:"edits,omitempty"`
+	// Edits is what the agent did, and Others the paths that somebody else changed.
+	Edits  []edit     `json:"edits,omitempty"`
+	Others []filename `json:"others,omitempty"`
+	// Left is what the agent changed and an undo cannot take back.
+	Left []Left `json:"left,omitempty"`
 }
 
-// An edit is what happened to one path.
+// An edit is what happened to one path. In a turn, After is how the turn left the
+// path, and Before is that without the agent's changes.
 type edit struct {
 	Path   filename `json:"path"`
 	Before state    `json:"before,omitzero"`
 	After  state    `json:"after,omitzero"`
+	// Call is the label of the last tool call that changed the path. Named is set
+	// if every such call named it, so that it is surely the agent's change.
+	Call  string `json:"call,omitempty"`
+	Named bool   `json:"named,omitempty"`
+	// Private is set if git ignores the path, so that its content is never shown.
+	Private bool `json:"private,omitempty"`
+	// Clash is set if somebody else's change cannot be told apart from the agent's.
+	Clash *clash `json:"clash,omitempty"`
+}
+
+// A clash is what is known of a path whose changes did not merge. Going back to
+// the edit's Before then takes somebody else's change along.
+type clash struct {
+	// Made is how the agent last left the path.
+	Made state `json:"made,omitzero"`
+	// Buried has the versions of others that the agent changed further.
+	Buried []state `json:"buried,omitempty"`
+}
+
+// states returns every version that the edit refers to.
+func (e edit) states() []state {
+	if e.Clash == nil {
+		return []state{e.Before, e.After}
+	}
+	return append([]state{e.Before, e.After, e.Clash.Made}, e.Clash.Buried...)
 }
 
 // A filename is a path in the working folder. It need not be UTF-8, and so
@@ -88,7 +120,7 @@ func (p place) finish(r record, at time.Time) error {
 		r.Ended = at
 	}
 	if !r.Whole {
-		r.Edits = nil
+		r.Edits, r.Others, r.Left = nil, nil, nil
 	}
 	return errors.Join(p.write(r), os.RemoveAll(p.path("open", r.id)))
 }
@@ -117,13 +149,53 @@ func (p place) undoable(turn string) (record, error) {
 	}
 }
 
+// A turn is recorded in several parts if the agent leaves the folder and comes back.
+func partName(turn string, index int) string {
+	if index == 0 {
+		return turn
+	}
+	return fmt.Sprintf("%s#%d", turn, index+1)
+}
+
+// parts returns the names of a turn's parts, the oldest first.
+func (s *Store) parts(turn string) []string {
+	names := []string{turn}
+	for s.Knows(partName(turn, len(names))) {
+		names = append(names, partName(turn, len(names)))
+	}
+	return names
+}
+
+// records returns those of the turns' parts, or why one's files cannot be undone.
+func (s *Store) records(turns ...string) ([]record, error) {
+	var all []record
+	for _, turn := range turns {
+		for _, part := range s.parts(turn) {
+			r, err := s.place().undoable(part)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, r)
+		}
+	}
+	return all, nil
+}
+
+// Knows reports whether a checkpoint was ever begun for the turn.
+func (s *Store) Knows(turn string) bool {
+	_, err := os.Stat(s.place().path("turns", key(turn)))
+	return err == nil || s.place().spoiled(key(turn)) != ""
+}
+
 // Rename gives a finished turn another name. One that fails is left without a
 // checkpoint, which an undo says.
 func (s *Store) Rename(turn, name string) {
-	for _, folder := range []string{"spoiled", "turns"} {
-		err := os.Rename(s.place().path(folder, key(turn)), s.place().path(folder, key(name)))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return
+	for i, part := range slices.Backward(s.parts(turn)) {
+		for _, folder := range []string{"spoiled", "turns"} {
+			err := os.Rename(s.place().path(folder, key(part)), s.place().path(folder, key(partName(name, i))))
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return
+			}
 		}
 	}
 }

@@ -20,7 +20,7 @@ const (
 	file
 	symlink
 	folder
-	// ignored is there, but is none of our business, and nor is anything below it.
+	// ignored is there, but is not copied, and nor is anything below it.
 	ignored
 	// unkept is a file that is too large or unreadable. We can only tell
 	// whether it changed.
@@ -52,6 +52,8 @@ type state struct {
 
 func (s state) hasContent() bool { return s.Kind == file || s.Kind == symlink }
 
+func (s state) isFile() bool { return s.hasContent() || s.Kind == unkept }
+
 // An entry is a path's state as a scan found it.
 type entry struct {
 	state
@@ -61,39 +63,14 @@ type entry struct {
 	// fresh voids that promise: the file could have changed again within the
 	// same tick of the file system's clock.
 	fresh bool
+	// private is set if git ignores the path. changed is the inode's change time in
+	// nanoseconds; in an ignored folder, the latest that was found. Neither is saved.
+	private bool
+	changed int64
 }
 
 // A manifest is the working folder at one moment, by relative path.
 type manifest map[string]entry
-
-// compare returns the edits that lead from one manifest to the other, with
-// each folder ahead of what it holds.
-func compare(before, after manifest) []edit {
-	var edits []edit
-	remaining := 0
-	for path, is := range after {
-		was, existed := before[path]
-		if existed {
-			remaining++
-		}
-		if was.Kind == ignored || was.Kind == absent && is.Kind == ignored {
-			continue
-		}
-		if was.state != is.state || is.Kind == unkept && was.stamp != is.stamp {
-			edits = append(edits, edit{filename(path), was.state, is.state})
-		}
-	}
-	for path, was := range before {
-		if remaining == len(before) {
-			break // Nothing was deleted.
-		}
-		if was.Kind != ignored && after[path].Kind == absent {
-			edits = append(edits, edit{Path: filename(path), Before: was.state})
-		}
-	}
-	sortEdits(edits)
-	return edits
-}
 
 func sortEdits(edits []edit) {
 	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.Path, b.Path) })
@@ -102,8 +79,9 @@ func sortEdits(edits []edit) {
 // On disk a manifest is its format and count, then for each entry the fixed
 // fields and a path that ends in NUL. JSON would take longer than the scan.
 const (
-	headerSize = 4 + 4
-	fixedSize  = 1 + 4 + 8 + 8 + 1 + sha1.Size
+	manifestFormat = 1
+	headerSize     = 4 + 4
+	fixedSize      = 1 + 4 + 8 + 8 + 1 + sha1.Size
 )
 
 // latest returns the last manifest of the whole folder, or nil.
@@ -129,7 +107,7 @@ func (p place) keepOpening(id string, m manifest) error {
 func (m manifest) save(path string) error {
 	order := binary.LittleEndian
 	data := make([]byte, 0, headerSize+len(m)*(fixedSize+48))
-	data = order.AppendUint32(order.AppendUint32(data, format), uint32(len(m)))
+	data = order.AppendUint32(order.AppendUint32(data, manifestFormat), uint32(len(m)))
 	for name, e := range m {
 		data = order.AppendUint32(append(data, byte(e.Kind)), uint32(e.Mode))
 		data = order.AppendUint64(order.AppendUint64(data, uint64(e.Size)), e.stamp)
@@ -148,7 +126,7 @@ func loadManifest(path string) (manifest, error) {
 	}
 	order := binary.LittleEndian
 	damaged := fmt.Errorf("the manifest %s is damaged, or from a newer berth", path)
-	if len(data) < headerSize || order.Uint32(data) != format {
+	if len(data) < headerSize || order.Uint32(data) != manifestFormat {
 		return nil, damaged
 	}
 	count := int(order.Uint32(data[4:]))
@@ -159,8 +137,8 @@ func loadManifest(path string) (manifest, error) {
 			return nil, damaged
 		}
 		m[string(name)] = entry{
-			state{kind(data[0]), fs.FileMode(order.Uint32(data[1:])), int64(order.Uint64(data[5:])), blob(data[22:])},
-			order.Uint64(data[13:]), data[21] != 0,
+			state: state{kind(data[0]), fs.FileMode(order.Uint32(data[1:])), int64(order.Uint64(data[5:])), blob(data[22:])},
+			stamp: order.Uint64(data[13:]), fresh: data[21] != 0,
 		}
 		data = rest
 	}

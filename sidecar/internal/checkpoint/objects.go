@@ -2,6 +2,8 @@ package checkpoint
 
 import (
 	"bufio"
+	"bytes"
+	"compress/zlib"
 	"context"
 	"crypto/sha1"
 	"errors"
@@ -27,8 +29,7 @@ func (s *Store) objects() (git.Git, error) {
 		Config("core.bare=true", "core.attributesFile="+os.DevNull, "core.compression=1"), err
 }
 
-// keepContents reads the files that may have changed, and writes those that
-// did as one pack.
+// keepContents reads the files that may have changed, and writes those that did.
 func (sc *scanner) keepContents(ctx context.Context) error {
 	// Often nothing changed, so git starts only at the first new content.
 	var stream *bufio.Writer
@@ -49,7 +50,14 @@ func (sc *scanner) keepContents(ctx context.Context) error {
 			continue
 		}
 		e.Size, e.Blob = int64(len(content)), blobOf(content)
-		if sc.found[path] = e; e.Blob == sc.known[path].Blob {
+		sc.found[path] = e
+		if e.Blob == sc.earlier[path].Blob {
+			continue
+		}
+		if sc.keep == loose {
+			if err := sc.place().writeLoose(content); err != nil {
+				return err
+			}
 			continue
 		}
 		if stream == nil {
@@ -66,6 +74,22 @@ func (sc *scanner) keepContents(ctx context.Context) error {
 		return err
 	}
 	return ctx.Err()
+}
+
+// writeLoose stores content as one of git's loose objects. It writes one that is
+// there already too, since a tidy spares a loose object by its age.
+func (p place) writeLoose(content []byte) error {
+	var object bytes.Buffer
+	// The level is valid, and a buffer takes every write.
+	packer, _ := zlib.NewWriterLevel(&object, zlib.BestSpeed)
+	fmt.Fprintf(packer, "blob %d\x00", len(content))
+	_, _ = packer.Write(content)
+	packer.Close()
+	name := blobOf(content).String()
+	if err := os.MkdirAll(p.path("git/objects", name[:2]), 0o700); err != nil {
+		return err
+	}
+	return replaceFile(p.path("git/objects", name[:2], name[2:]), object.Bytes())
 }
 
 func (s *Store) startImport(ctx context.Context) (stream *bufio.Writer, finish func() error, err error) {

@@ -1,14 +1,25 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
-	"iter"
 	"maps"
-	"path"
+	"path/filepath"
 	"slices"
-	"strings"
 )
+
+// A Request says what to revert.
+type Request struct {
+	// Turns has the oldest first. Pane is the one that asks.
+	Turns []string
+	Pane  string
+	// Only limits the revert to these files and folders, and Keep spares those. They
+	// are absolute paths.
+	Only, Keep []string
+}
 
 // A Plan is a way to revert some turns.
 type Plan struct {
@@ -16,6 +27,14 @@ type Plan struct {
 	Changes []Change
 	// Risks says what is at stake, a line for each. Any of them needs --force.
 	Risks []string
+	// Left is what the turns changed and the plan cannot take back.
+	Left []Left
+	// Others has the paths that somebody else changed in those turns. Their changes stay.
+	Others []string
+	// Unmatched has the paths of the request at which the turns changed nothing.
+	Unmatched []string
+	// Digest differs between two plans that would do different things.
+	Digest string
 
 	goals map[string]goal
 	steps []edit
@@ -24,53 +43,103 @@ type Plan struct {
 // A goal is what some turns, taken together, did to a path.
 type goal struct {
 	start, end state
-	// interrupted is set if something else changed the path between two of them.
-	interrupted bool
+	// interrupted is set if something else changed the path between two of them, and
+	// clashed if it did so within one, and the changes do not merge.
+	interrupted, clashed bool
+	// buried has the versions of others that the agent changed further, and that
+	// going back to start would pass over.
+	buried []state
+	// call is the last tool call that changed the path.
+	call string
 }
 
-// Plan works out how to revert the turns, given oldest first, for a pane. It
-// changes nothing in the working folder, and fails if a turn is not undoable.
-func (s *Store) Plan(ctx context.Context, turns []string, pane string) (Plan, error) {
-	plan, err := s.plan(ctx, turns, pane)
+// after returns the goal with one more edit.
+func (g goal) after(e edit) goal {
+	if g.end != e.Before {
+		g.interrupted, g.buried = true, append(g.buried, e.Before)
+	}
+	if e.Clash != nil {
+		g.clashed, g.buried = true, append(g.buried, e.Clash.Buried...)
+	}
+	g.end, g.call = e.After, e.Call
+	return g
+}
+
+// Plan works out how to revert some turns. It changes nothing in the working
+// folder, and fails if a turn is not undoable.
+func (s *Store) Plan(ctx context.Context, request Request) (Plan, error) {
+	plan, err := s.plan(ctx, request)
 	if err != nil {
 		return Plan{}, fmt.Errorf("cannot revert the files in %s: %w", s.place().work, err)
 	}
 	return plan, nil
 }
 
-func (s *Store) plan(ctx context.Context, turns []string, pane string) (Plan, error) {
-	plan := Plan{goals: map[string]goal{}}
-	if len(turns) == 0 {
-		return plan, nil
+func (s *Store) plan(ctx context.Context, request Request) (Plan, error) {
+	if len(request.Turns) == 0 {
+		return Plan{}, nil
 	}
 	unlock, err := s.lock(ctx)
 	if err != nil {
-		return plan, err
+		return Plan{}, err
 	}
 	defer unlock()
-	records := make([]record, len(turns))
-	for i, turn := range turns {
-		if records[i], err = s.place().undoable(turn); err != nil {
-			return plan, err
-		}
-		for _, e := range records[i].Edits {
-			g, seen := plan.goals[string(e.Path)]
-			if !seen {
-				g = goal{start: e.Before, end: e.Before}
-			}
-			plan.goals[string(e.Path)] = goal{g.start, e.After, g.interrupted || g.end != e.Before}
-		}
+	records, err := s.records(request.Turns...)
+	if err != nil {
+		return Plan{}, err
 	}
-	// What the turns themselves put back is not theirs to revert.
-	maps.DeleteFunc(plan.goals, func(_ string, g goal) bool { return g.start == g.end && !g.interrupted })
+	plan := s.aim(records, s.selectionOf(request))
 	now, heads, err := s.survey(ctx, plan.goals)
 	if err != nil {
 		return plan, err
 	}
 	plan.steps = route(plan.goals, now)
-	plan.Changes = changes(plan.steps)
-	plan.Risks = slices.Concat(fileRisks(plan), headRisks(records[0].Heads, heads), s.paneRisks(records, pane))
-	return plan, s.checkKept(plan.steps)
+	digest := sha256.New()
+	for i, step := range plan.steps {
+		if reason := cmp.Or(s.whyUnkept(step.Before), s.whyUnkept(step.After)); reason != "" {
+			return plan, fmt.Errorf("%q %s; move it away, or spare it with --keep", step.Path, reason)
+		}
+		plan.steps[i].Call = plan.goals[string(step.Path)].call
+		fmt.Fprintf(digest, "%q %v %v\n", step.Path, step.Before, step.After)
+	}
+	plan.Changes, plan.Digest = changes(plan.steps), hex.EncodeToString(digest.Sum(nil))
+	plan.Others = slices.DeleteFunc(plan.Others, func(name string) bool {
+		g, planned := plan.goals[name]
+		return planned && g.risk(now[name].state) != ""
+	})
+	plan.Risks = slices.Concat(fileRisks(plan), s.headRisks(records[0].Heads, heads), s.paneRisks(records, request.Pane))
+	return plan, nil
+}
+
+// aim returns a plan that has the goals of the records, and what it will not do.
+func (s *Store) aim(records []record, chosen selection) Plan {
+	plan := Plan{goals: map[string]goal{}}
+	for _, r := range records {
+		for _, e := range r.Edits {
+			name := string(e.Path)
+			// A record of format 1 may have an agent's transcript among its edits.
+			if whose := s.bounds().owner(filepath.Join(s.place().work, name)); whose != "" {
+				plan.Left = append(plan.Left, Left{name, "is part of " + whose})
+				continue
+			}
+			g, seen := plan.goals[name]
+			if !seen {
+				g = goal{start: e.Before, end: e.Before}
+			}
+			plan.goals[name] = g.after(e)
+		}
+		plan.Left, plan.Others = append(plan.Left, r.Left...), append(plan.Others, texts(r.Others)...)
+	}
+	plan.Unmatched = chosen.unmatched(plan.goals)
+	// What the turns themselves put back is not theirs to revert.
+	maps.DeleteFunc(plan.goals, func(name string, g goal) bool {
+		return g.start == g.end && !g.interrupted || !chosen.has(name)
+	})
+	plan.Left = slices.DeleteFunc(plan.Left, func(l Left) bool { return !chosen.has(l.Path) })
+	slices.SortFunc(plan.Left, func(a, b Left) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Reason, b.Reason)) })
+	slices.Sort(plan.Others)
+	plan.Left, plan.Others = slices.Compact(plan.Left), slices.Compact(plan.Others)
+	return plan
 }
 
 // survey checkpoints all that reaching the goals could overwrite, ignored or not.
@@ -83,163 +152,11 @@ func (s *Store) survey(ctx context.Context, goals map[string]goal) (manifest, he
 			wanted[parent] = true
 		}
 	}
-	return s.scan(ctx, s.place().latest, func(name string) verdict {
+	judge := func(name string) verdict {
 		if wanted[name] || displaced(goals, name) {
 			return cover
 		}
-		return leaveOut
-	})
-}
-
-// displaced reports whether name lies in a folder that must give way to a file.
-func displaced(goals map[string]goal, name string) bool {
-	for parent := range parents(name) {
-		if goals[parent].start.hasContent() {
-			return true
-		}
+		return passOver
 	}
-	return false
-}
-
-// parents yields the folders above name, innermost first.
-func parents(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for dir := path.Dir(name); dir != "." && yield(dir); {
-			dir = path.Dir(dir)
-		}
-	}
-}
-
-// route returns the steps from now to where the turns started, with each
-// folder ahead of what it holds.
-func route(goals map[string]goal, now manifest) []edit {
-	target := map[string]state{}
-	for name, g := range goals {
-		target[name] = g.start
-	}
-	for name, g := range goals {
-		// Between turns, the person may have swapped a file for a folder that a
-		// later turn then worked in. The file was there first.
-		if displaced(goals, name) {
-			target[name] = state{}
-		} else if g.start.Kind != absent {
-			shelter(name, target, now)
-		}
-	}
-	for name := range now {
-		if _, planned := target[name]; planned {
-			continue
-		}
-		if displaced(goals, name) {
-			target[name] = state{}
-			continue
-		}
-		// A folder that the turns made stays for the sake of anything else in it.
-		for parent := range parents(name) {
-			if want, planned := target[parent]; planned && want.Kind == absent {
-				target[parent] = now[parent].state
-			}
-		}
-	}
-	var steps []edit
-	for name, want := range target {
-		if is := now[name].state; is != want {
-			steps = append(steps, edit{filename(name), is, want})
-		}
-	}
-	sortEdits(steps)
-	return steps
-}
-
-// shelter sees to it that there will be folders to hold name.
-func shelter(name string, target map[string]state, now manifest) {
-	for parent := range parents(name) {
-		switch {
-		case target[parent].Kind == folder:
-		case now[parent].Kind == folder:
-			target[parent] = now[parent].state
-		default:
-			target[parent] = state{Kind: folder, Mode: 0o755}
-		}
-	}
-}
-
-// expected reports whether a path is as the turns left it, or as an
-// interrupted Apply did, so that nobody's work is lost with it.
-func expected(is, start, end state) bool {
-	midSwap := is.Kind == absent && (start.Kind == folder) != (end.Kind == folder) && start.Kind != absent
-	return is == end || is == start || midSwap || is.Kind == folder && start.Kind == folder
-}
-
-func fileRisks(plan Plan) []string {
-	var risks []string
-	for _, step := range plan.steps {
-		switch g, theirs := plan.goals[string(step.Path)]; {
-		case !theirs && step.Before.Kind != absent:
-			risks = append(risks, fmt.Sprintf("%q is in the way, and would be removed", step.Path))
-		case g.interrupted:
-			risks = append(risks, fmt.Sprintf("%q was also changed between the turns", step.Path))
-		case theirs && !expected(step.Before, g.start, g.end):
-			risks = append(risks, fmt.Sprintf("%q has changed again since", step.Path))
-		}
-	}
-	return risks
-}
-
-func headRisks(then, now heads) []string {
-	short := func(commit string) string {
-		if commit == "" {
-			return "no commit"
-		}
-		return fmt.Sprintf("%.8s", commit)
-	}
-	var risks []string
-	for _, repository := range slices.Sorted(maps.Keys(now)) {
-		if was, is := then[repository], now[repository]; was != is {
-			which := strings.TrimSuffix("HEAD of "+repository, " of ")
-			risks = append(risks, fmt.Sprintf("%s has moved from %s to %s, and stays there", which, short(was), short(is)))
-		}
-	}
-	return risks
-}
-
-// paneRisks names the other panes whose work may have passed for the turns' own,
-// and those that would take the revert for theirs.
-func (s *Store) paneRisks(turns []record, pane string) []string {
-	var risks []string
-	for _, p := range places(s.root) {
-		if !holds(p.work, s.place().work) && !holds(s.place().work, p.work) {
-			continue
-		}
-		for _, id := range p.list("turns") {
-			other, err := p.read(id)
-			if err == nil && other.Pane != pane && other.running() {
-				risks = append(risks, fmt.Sprintf("pane %s is working in %q now", other.Pane, p.work))
-				continue
-			}
-			if err != nil || !slices.ContainsFunc(turns, other.overlaps) {
-				continue
-			}
-			who := "pane " + other.Pane
-			if other.Pane == pane {
-				who = "this pane, before it took over the conversation,"
-			}
-			risks = append(risks, fmt.Sprintf("%s worked in %q at the same time", who, p.work))
-		}
-	}
-	slices.Sort(risks)
-	return slices.Compact(risks)
-}
-
-// overlaps reports whether r ran during a finished turn of another pane. Of a
-// turn whose process died, only the beginning is known.
-func (r record) overlaps(turn record) bool {
-	if r.Pane == turn.Pane || !r.Began.Before(turn.Ended) {
-		return false
-	}
-	return r.running() || r.Ended.After(turn.Began) || r.Began.After(turn.Began)
-}
-
-func holds(outer, inner string) bool {
-	return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
+	return s.scan(ctx, scanOptions{known: s.place().latest, judge: judge, scopes: &scopes{}, keep: inPack})
 }

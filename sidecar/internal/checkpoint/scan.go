@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -19,24 +18,48 @@ import (
 	"github.com/berth/berth/sidecar/internal/git"
 )
 
+const sizeAdvice = "ignore some in .gitignore, or work in a smaller folder"
+
 // A verdict says whether a scan covers a path.
 type verdict int
 
 const (
 	byRules verdict = iota
 	cover
+	// leaveOut copies nothing of the path, but still tells whether it has changed.
 	leaveOut
+	// passOver does not even tell that.
+	passOver
 )
+
+// A keeping says where a scan puts new contents.
+type keeping int
+
+const (
+	nowhere keeping = iota
+	// inPack suits many files. It starts git, and the caller holds the store's lock.
+	inPack
+	// loose suits a few, and needs no lock while a turn is running.
+	loose
+)
+
+type scanOptions struct {
+	// known loads an earlier manifest, whose unchanged files need no reading.
+	known func() manifest
+	// judge may overrule the ignore rules.
+	judge  func(path string) verdict
+	scopes *scopes
+	keep   keeping
+}
 
 // A scanner walks the working folder once.
 type scanner struct {
 	*Store
-	git   git.Git
-	work  string // with its final slash
-	state string // berth's state folder, from the working folder
-	judge func(path string) verdict
-	known manifest
-	began time.Time
+	scanOptions
+	git     git.Git
+	work    string // with its final slash
+	earlier manifest
+	began   time.Time
 
 	fail    context.CancelCauseFunc
 	helpers chan struct{}
@@ -48,6 +71,10 @@ type scanner struct {
 	unread []string
 	paths  int
 	bytes  int64
+
+	// ignoredBytes counts the ignored files that are copied, and peeks the entries
+	// of ignored folders that were looked at.
+	ignoredBytes, peeks atomic.Int64
 }
 
 // A sighting is an entry on its way into the manifest.
@@ -57,12 +84,11 @@ type sighting struct {
 }
 
 // scan returns the state of the working folder, whose contents are by then in
-// the object store. known loads an earlier manifest, whose unchanged files need
-// no reading. judge may overrule the ignore rules. The caller holds the lock.
-func (s *Store) scan(ctx context.Context, known func() manifest, judge func(string) verdict) (manifest, heads, error) {
-	work, stateDir := s.place().work, resolve(filepath.Dir(filepath.Clean(s.root)))
-	if work == stateDir {
-		return nil, nil, errors.New("the working folder is berth's own state folder")
+// the object store.
+func (s *Store) scan(ctx context.Context, options scanOptions) (manifest, heads, error) {
+	work := s.place().work
+	if whose := s.bounds().owner(work); whose != "" {
+		return nil, nil, fmt.Errorf("the working folder is %s", whose)
 	}
 	if _, err := os.Stat(work); err != nil {
 		return nil, nil, err
@@ -76,13 +102,12 @@ func (s *Store) scan(ctx context.Context, known func() manifest, judge func(stri
 	// A sidecar runs on one thread at all other times.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.NumCPU()))
 	sc := &scanner{
-		Store: s, git: g, work: strings.TrimSuffix(work, "/") + "/", judge: judge, began: time.Now(),
+		Store: s, scanOptions: options, git: g, work: strings.TrimSuffix(work, "/") + "/", began: time.Now(),
 		fail: fail, helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), heads: heads{},
 	}
-	sc.state = strings.TrimPrefix(stateDir, sc.work)
 	sc.walking.Go(func() {
-		sc.known = known()
-		sc.found = make(manifest, len(sc.known))
+		sc.earlier = options.known()
+		sc.found = make(manifest, len(sc.earlier))
 	})
 	top := sc.enter(ctx, "")
 	sc.walking.Wait()
@@ -93,12 +118,17 @@ func (s *Store) scan(ctx context.Context, known func() manifest, judge func(stri
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	}
-	return sc.found, sc.heads, sc.keepContents(ctx)
+	if options.keep != nowhere {
+		err = sc.keepContents(ctx)
+	}
+	return sc.found, sc.heads, err
 }
 
 // enter returns the scope of the repository at a folder, and notes its HEAD.
 func (sc *scanner) enter(ctx context.Context, at string) scope {
-	in, head, err := openScope(ctx, sc.git, sc.environ, sc.work, at)
+	in, head, err := sc.scopes.at(at, func() (scope, string, error) {
+		return openScope(ctx, sc.git, sc.environ, sc.work, at)
+	})
 	if err != nil {
 		sc.fail(err)
 	}
@@ -141,8 +171,13 @@ func (sc *scanner) walk(ctx context.Context, at string, in scope) bool {
 		s := sighting{at + name, describe(&stat, sc.began)}
 		inner := in
 		inner.buried = in.ignores(s.path, s.Kind == folder)
-		if strings.EqualFold(name, ".git") || s.path == sc.state || !sc.covers(s.path, inner) {
+		s.private = inner.buried && !sc.tracks(s.path, in)
+		switch sc.decide(s, name, in) {
+		case leaveOut:
+			s.entry = sc.uncopied(s)
+		case passOver:
 			s.entry = entry{state: state{Kind: ignored}}
+		default:
 		}
 		if s.Kind == folder {
 			sc.descend(ctx, s, inner)
@@ -154,11 +189,26 @@ func (sc *scanner) walk(ctx context.Context, at string, in scope) bool {
 	return true
 }
 
-// covers decides on a path, given the scope that holds from it on down.
-func (sc *scanner) covers(path string, in scope) bool {
-	if v := sc.judge(path); v != byRules || !in.buried {
-		return v != leaveOut
+// decide says how the scan treats a path, given the scope of the folder that holds it.
+func (sc *scanner) decide(s sighting, name string, in scope) verdict {
+	if strings.EqualFold(name, ".git") || s.Kind == ignored || sc.bounds().inside[s.path] {
+		return passOver
 	}
+	v := byRules
+	if sc.judge != nil {
+		v = sc.judge(s.path)
+	}
+	small := s.hasContent() && s.Size <= sc.limits.ignoredFileBytes
+	switch {
+	case v != byRules:
+		return v
+	case !s.private, !in.buried && small && sc.ignoredBytes.Add(s.Size) <= sc.limits.ignoredBytes:
+		return cover
+	}
+	return leaveOut
+}
+
+func (sc *scanner) tracks(path string, in scope) bool {
 	tracked, err := in.tracks(path)
 	if err != nil {
 		sc.fail(err)
@@ -192,14 +242,16 @@ func (sc *scanner) note(seen ...sighting) {
 	var bytes int64
 	for i := range seen {
 		s := &seen[i]
-		if s.Kind != ignored {
+		if s.Kind != ignored && !s.private {
 			paths++
 		}
 		if s.hasContent() && s.Size > sc.limits.fileBytes {
 			s.Kind = unkept
 		} else if s.hasContent() {
-			bytes += s.Size
-			if was := sc.known[s.path]; !was.fresh && was.stamp == s.stamp && was.Kind == s.Kind && was.Size == s.Size {
+			if !s.private {
+				bytes += s.Size
+			}
+			if was := sc.earlier[s.path]; s.hasContentOf(was) {
 				s.Blob = was.Blob
 			} else {
 				unread = append(unread, s.path)
@@ -212,36 +264,9 @@ func (sc *scanner) note(seen ...sighting) {
 		sc.found[s.path] = s.entry
 	}
 	sc.unread, sc.paths, sc.bytes = append(sc.unread, unread...), sc.paths+paths, sc.bytes+bytes
-	const advice = "ignore some in .gitignore, or work in a smaller folder"
 	if sc.paths > sc.limits.paths {
-		sc.fail(fmt.Errorf("the folder holds more than %d files and folders; %s", sc.limits.paths, advice))
+		sc.fail(fmt.Errorf("the folder holds more than %d files and folders; %s", sc.limits.paths, sizeAdvice))
 	} else if sc.bytes > sc.limits.totalBytes {
-		sc.fail(fmt.Errorf("the folder holds more than %s of files; %s", mebibytes(sc.limits.totalBytes), advice))
+		sc.fail(fmt.Errorf("the folder holds more than %s of files; %s", mebibytes(sc.limits.totalBytes), sizeAdvice))
 	}
-}
-
-// describe returns all of an entry but its blob.
-func describe(stat *unix.Stat_t, now time.Time) entry {
-	mode := fs.FileMode(stat.Mode) & fs.ModePerm
-	for i, special := range [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if stat.Mode&(unix.S_ISVTX<<i) != 0 {
-			mode |= special
-		}
-	}
-	const odd = 0x9e3779b97f4a7c15
-	stamp := (stat.Ino*odd+uint64(stat.Mtim.Nano()))*odd + uint64(stat.Ctim.Nano())
-	tick := 20 * time.Millisecond
-	if stat.Ctim.Nsec == 0 {
-		tick = 2 * time.Second
-	}
-	fresh := now.Sub(time.Unix(stat.Ctim.Unix())) < tick
-	switch stat.Mode & unix.S_IFMT {
-	case unix.S_IFREG:
-		return entry{state{Kind: file, Mode: mode, Size: stat.Size}, stamp, fresh}
-	case unix.S_IFLNK:
-		return entry{state{Kind: symlink, Size: stat.Size}, stamp, fresh}
-	case unix.S_IFDIR:
-		return entry{state: state{Kind: folder, Mode: mode}}
-	}
-	return entry{state: state{Kind: ignored}}
 }

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,11 +33,30 @@ type scope struct {
 	tracked func() ([]string, error)
 }
 
+// scopes remembers what git said of each repository, so that the scans within a
+// turn start no program.
+type scopes struct{ opened sync.Map }
+
+func (c *scopes) at(dir string, open func() (scope, string, error)) (scope, string, error) {
+	type answer struct {
+		scope
+		head string
+	}
+	if known, ok := c.opened.Load(dir); ok {
+		return known.(answer).scope, known.(answer).head, nil
+	}
+	in, head, err := open()
+	if err == nil {
+		c.opened.Store(dir, answer{in, head})
+	}
+	return in, head, err
+}
+
 // openScope asks git about the folder at: the working folder itself (""), or a
 // repository inside it ("path/"). head is "" unless there is a commit.
 func openScope(ctx context.Context, g git.Git, environ launchspec.Environ, work, at string) (sc scope, head string, err error) {
 	dir := filepath.Join(work, at)
-	g = g.In(dir).Env("GIT_NO_LAZY_FETCH", "1")
+	g = g.In(dir).Env("GIT_NO_LAZY_FETCH", "1").Env("LC_ALL", "C")
 	var excludes string
 	var settingsErr error
 	var asking sync.WaitGroup
@@ -51,15 +71,19 @@ func openScope(ctx context.Context, g git.Git, environ launchspec.Environ, work,
 	}
 	up, infoExclude, inRepository := strings.Cut(found, "\n")
 	switch {
+	case git.Exited(err, 128) && at == "" && !strings.Contains(err.Error(), "not a git repository"):
+		// Without the index, a tracked file that an ignore rule matches would be missed.
+		return sc, "", fmt.Errorf("git refuses the repository: %w", err)
 	case git.Exited(err, 128) || !inRepository && ctx.Err() == nil:
-		// A plain folder, or a repository that git will not read.
+		// A plain folder, or a nested repository that git will not read.
 		sc.tracked = func() ([]string, error) { return nil, nil }
 		return sc.reading(at, from(dir, excludes)), "", nil
 	case err != nil && !git.Exited(err, 1):
 		return sc, "", err
 	}
 	sc.tracked = sync.OnceValues(func() ([]string, error) {
-		list, err := g.Run(ctx, "ls-files", "-z", "--cached")
+		// The scope may be used again after the scan that opened it.
+		list, err := g.Run(context.WithoutCancel(ctx), "ls-files", "-z", "--cached")
 		paths := git.Split(list)
 		for i := range paths {
 			paths[i] = at + paths[i]
@@ -142,6 +166,9 @@ func (sc scope) ignores(path string, isFolder bool) bool {
 
 // tracks reports whether the repository tracks path, or anything below it.
 func (sc scope) tracks(path string) (bool, error) {
+	if sc.tracked == nil { // The scope could not be opened, which has failed the scan.
+		return false, nil
+	}
 	paths, err := sc.tracked()
 	if _, found := slices.BinarySearch(paths, path); found {
 		return true, err

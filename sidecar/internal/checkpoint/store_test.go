@@ -22,16 +22,27 @@ func TestIgnoreSources(t *testing.T) {
 		echo own > app/src/.gitignore; : > app/src/tracked.md; git add -f app/src/tracked.md`)
 	const all = "for f in top parent info global named own OWN tracked.md; do echo x >> $f; done"
 	r := top.in("app/src")
-	r.equal(r.summary(r.turn(all+"; rm OWN; echo x >> own")), "+named ~tracked.md")
+	unignored := func(turn string) string {
+		var paths []string
+		for _, change := range r.Files(turn).Changes {
+			if !change.Ignored {
+				paths = append(paths, change.Path)
+			}
+		}
+		return strings.Join(paths, " ")
+	}
+	r.equal(unignored(r.turn(all+"; rm OWN; echo x >> own")), "named tracked.md")
 	r.Sh("git config core.excludesFile '~/named'; git config core.ignoreCase true")
-	r.equal(r.summary(r.turn(all)), "~global ~tracked.md")
+	r.equal(unignored(r.turn(all)), "global tracked.md")
 	r = top.in("disowned")
-	r.equal(r.summary(r.turn(": > a.md; : > named")), "+a.md")
+	r.equal(unignored(r.turn(": > a.md; : > named")), "a.md")
 }
 
 func TestStateFolderInside(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "").in("..")
+	r := newRig(t, "")
+	r.Environ = r.Environ.With("HOME", "/nowhere")
+	r = r.in("..")
 	r.equal(r.summary(r.turn(": > state/log; : > a")), "+a")
 	r = r.in("state")
 	r.contains(fmt.Sprint(r.Begin(t.Context(), "turn", "p1")), "berth's own state folder")
@@ -50,7 +61,7 @@ func TestLimits(t *testing.T) {
 	usual := r.limits
 	r.limits.paths = 2
 	r.contains(fmt.Sprint(r.Begin(t.Context(), "many", "p1")), "more than 2 files")
-	r.must(r.End(t.Context(), "many"))
+	r.contains(fmt.Sprint(r.End(t.Context(), "many")), "more than 2 files")
 	r.contains(r.summary("many"), "more than 2 files")
 
 	r.limits = usual
@@ -59,11 +70,10 @@ func TestLimits(t *testing.T) {
 
 	r.limits.fileBytes = 5
 	r.equal(r.summary(r.turn("echo 2 > c")), "~c")
-	r.must(r.Begin(t.Context(), "large", "p1"))
-	r.Sh("echo more >> a")
-	r.contains(fmt.Sprint(r.End(t.Context(), "large")), `"a" is larger than`)
-	_, err := r.Plan(t.Context(), []string{"large"}, "p1")
-	r.contains(fmt.Sprint(err), `"a" is larger than`)
+	plan := r.planFor([]string{r.turn("echo more >> a; echo 3 > c")})
+	r.contains(fmt.Sprint(plan.Left), "a, which is larger than")
+	r.force(plan)
+	r.equal(r.Sh("cat c"), "2\n")
 }
 
 func TestReasons(t *testing.T) {
@@ -81,8 +91,8 @@ func TestReasons(t *testing.T) {
 	r.must(os.WriteFile(r.place().path("latest"), []byte("torn"), 0o600))
 	r.equal(r.summary(r.turn("echo a > a")), "~a")
 
-	bare := Open(r.root, r.Dir, r.Environ.With("PATH", "/nowhere"))
-	r.contains(fmt.Sprint(bare.Begin(t.Context(), "gitless", "p1")), "install git")
+	r.Store = Open(r.root, r.Dir, r.Environ.With("PATH", "/nowhere"))
+	r.contains(fmt.Sprint(r.Begin(t.Context(), "gitless", "p1")), "install git")
 }
 
 func TestSpoilAndCancelDoNotWait(t *testing.T) {
@@ -90,17 +100,16 @@ func TestSpoilAndCancelDoNotWait(t *testing.T) {
 	r := newRig(t, "echo a > a")
 	unlock, err := r.lock(t.Context())
 	r.must(err)
-	begun, cancelled := make(chan error), make(chan error)
+	agent, cancelled := NewRecorder(r.Store, "p1"), make(chan error)
 	ctx, cancel := context.WithCancel(t.Context())
-	go func() { begun <- r.Begin(t.Context(), "slow", "p1") }()
-	go func() { cancelled <- r.Begin(ctx, "cancelled", "p2") }()
+	agent.Begin("slow")
+	go func() { cancelled <- r.Warm(ctx) }()
 	r.Spoil("slow", "too slow")
 	r.Spoil("slow", "a later reason")
 	cancel()
 	r.contains(fmt.Sprint(<-cancelled), context.Canceled.Error())
 	unlock()
-	r.must(<-begun)
-	r.must(r.End(t.Context(), "slow"))
+	r.finish(agent)
 	r.equal(r.summary("slow"), "too slow")
 	if m, err := loadManifest(r.place().path("latest")); m["a"].Kind != file {
 		t.Errorf("the spoiled turn did not warm the store: %v, %v", m, err)
@@ -186,7 +195,8 @@ func TestPrune(t *testing.T) {
 // middle of writing objects, while the store is locked.
 func TestKilledMidway(t *testing.T) {
 	if work := os.Getenv("CHECKPOINT_VICTIM"); work != "" {
-		t.Fatal(Open(work+"/../state/checkpoints", work, os.Environ()).Begin(t.Context(), "killed", "p2"))
+		victim := rig{Store: Open(work+"/../state/checkpoints", work, os.Environ()), agents: new(sync.Map)}
+		t.Fatal(victim.Begin(t.Context(), "killed", "p2"))
 	}
 	t.Parallel()
 	r := newRig(t, "git init -q ../lib; (cd ../lib; echo a > a;"+commitAll+"); git init -q; git submodule -q add ../lib sub;"+

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"slices"
@@ -12,6 +13,32 @@ import (
 	"syscall"
 	"time"
 )
+
+// looseForPack is how many loose objects count as one pack, towards a tidy.
+const looseForPack = 10
+
+// looseObjects yields the path and the facts of each loose object.
+func (p place) looseObjects() iter.Seq2[string, fs.FileInfo] {
+	return func(yield func(string, fs.FileInfo) bool) {
+		names, _ := fs.Glob(os.DirFS(p.dir), "git/objects/??/*")
+		for _, name := range names {
+			if info, err := os.Stat(p.path(name)); err == nil && !yield(p.path(name), info) {
+				return
+			}
+		}
+	}
+}
+
+// oldestRunning returns when the oldest of the turns under way began, or else now.
+func (p place) oldestRunning() time.Time {
+	oldest := time.Now()
+	for _, id := range p.list("open") {
+		if r, err := p.read(id); err == nil && r.running() && r.Began.Before(oldest) {
+			oldest = r.Began
+		}
+	}
+	return oldest
+}
 
 // tidyIfDue tidies the store in the background, once enough has piled up. The
 // process may exit at any point of that.
@@ -24,8 +51,13 @@ func (s *Store) tidyIfDue(ctx context.Context) {
 			packs, largest, total = packs+1, max(largest, info.Size()), total+info.Size()
 		}
 	}
+	var loose int
+	for _, info := range p.looseObjects() {
+		loose, total = loose+1, total+info.Size()
+	}
+	scattered := packs > s.limits.packs || loose > looseForPack*s.limits.packs
 	turns := len(p.list("turns"))
-	if packs > s.limits.packs || total-largest > s.limits.turnBytes/4 || turns > s.limits.turns+s.limits.turns/10 {
+	if scattered || total-largest > s.limits.turnBytes/4 || turns > s.limits.turns+s.limits.turns/10 {
 		// A failure costs only space, and the next turn tries again.
 		s.tidying.Go(func() { _ = s.tidy(context.WithoutCancel(ctx)) })
 	}
@@ -97,7 +129,7 @@ func (s *Store) forget() (map[blob]string, error) {
 			continue
 		}
 		for _, e := range r.Edits {
-			for _, side := range []state{e.Before, e.After} {
+			for _, side := range e.states() {
 				if side.hasContent() && needed[side.Blob] == "" {
 					needed[side.Blob] = string(e.Path)
 					size += side.Size
@@ -153,7 +185,13 @@ func (p place) sweep(packs []string) error {
 	remove(packFolder, func(info fs.FileInfo) bool {
 		return !slices.ContainsFunc(packs, func(id string) bool { return strings.HasPrefix(info.Name(), "pack-"+id+".") })
 	})
-	remove("git/objects", func(info fs.FileInfo) bool { return info.Name() != "pack" })
+	// What a running turn has seen is in no record yet.
+	inUse := p.oldestRunning().Add(-clockTick)
+	for path, info := range p.looseObjects() {
+		if info.ModTime().Before(inUse) {
+			errs = append(errs, os.Remove(path))
+		}
+	}
 	remove("git", func(info fs.FileInfo) bool { return strings.HasPrefix(info.Name(), "fast_import_crash") })
 	// These are written outside the lock, so a young one may be in use.
 	old := func(info fs.FileInfo) bool { return time.Since(info.ModTime()) > time.Hour }

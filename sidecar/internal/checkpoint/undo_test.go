@@ -80,8 +80,8 @@ func TestUndoAndRedo(t *testing.T) {
 func TestOtherWorkStays(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "echo a > a; echo b > b; echo '*.o' > .gitignore")
-	first := r.turn("echo 1 > a; mkdir d e; echo 1 > d/theirs; : > e/built.o")
-	r.Sh("echo between > b; echo mine > d/mine")
+	first := r.turn("echo 1 > a; mkdir d e; echo 1 > d/theirs")
+	r.Sh("echo between > b; echo mine > d/mine; : > e/built.o")
 	second := r.turn("echo 2 > a")
 	r.Sh("echo after > c")
 	r.undo(first, second)
@@ -131,7 +131,7 @@ func TestChangedBetweenTurns(t *testing.T) {
 func TestRepositoryInTheWayIsRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "echo a > a")
-	_, err := r.Plan(t.Context(), []string{r.turn("rm a; git init -q a")}, "p1")
+	_, err := r.Plan(t.Context(), Request{Turns: []string{r.turn("rm a; git init -q a")}})
 	r.contains(fmt.Sprint(err), `"a/.git"`)
 }
 
@@ -146,14 +146,16 @@ func TestOtherPanes(t *testing.T) {
 			running = []string{fmt.Sprintf("pane p2 is working in %q", other.Dir)}
 			risks = []string{fmt.Sprintf("pane p2 worked in %q", other.Dir)}
 		}
-		earlier := r.turn("echo x >> a")
+		earlier := r.turn("echo x >> sub/a")
 		r.must(other.Begin(t.Context(), theirs, "p2"))
 		r.planFor([]string{earlier}, running...)
-		during := r.turn("echo x >> a")
+		during := r.turn("echo x >> sub/a")
 		r.planFor([]string{during}, running...)
+		named := r.play(func(s scene) { s.run(s.writing("sub/b"), "echo x >> sub/b") })
 		r.must(other.End(t.Context(), theirs))
+		r.planFor([]string{named})
 		r.planFor([]string{during}, risks...)
-		r.planFor([]string{r.turn("echo x >> a")})
+		r.planFor([]string{r.turn("echo x >> sub/a")})
 	}
 }
 
@@ -163,7 +165,7 @@ func TestApplyRefusesAStalePlan(t *testing.T) {
 	plan := r.planFor([]string{r.turn("echo 1 > a; echo 1 > b")})
 	r.Sh("echo mine > b")
 	before := r.Picture()
-	r.contains(fmt.Sprint(r.Apply(t.Context(), plan, "undo", "p1")), `"b" changed just now`)
+	r.contains(fmt.Sprint(r.applyAs(plan, "undo")), `"b" changed just now`)
 	r.Expect(before)
 }
 
@@ -177,7 +179,7 @@ func TestApplyFinishesAfterACrash(t *testing.T) {
 	undo := r.force(plan)
 	for _, again := range []func() Plan{func() Plan { return plan }, func() Plan { return r.planFor([]string{turn}) }} {
 		r.Sh("echo 1 > b; rm swap; echo half > " + scratchName) // as if it died while writing b
-		r.must(r.Apply(t.Context(), again(), undo, "p1"))
+		r.must(r.applyAs(again(), undo))
 		r.Expect(before)
 	}
 	r.undo(undo)
@@ -192,11 +194,7 @@ func TestUnreadable(t *testing.T) {
 	r := newRig(t, "echo s > secret; mkdir shut; echo s > shut/f; chmod 0 secret shut")
 	r.undo(r.turn("echo a > a; chmod 700 shut"))
 	r.equal(r.Sh("ls . shut"), ".:\nsecret\nshut\n\nshut:\nf\n")
-	turn := r.nextID()
-	r.must(r.Begin(t.Context(), turn, "p1"))
-	r.Sh("rm -f secret")
-	r.contains(fmt.Sprint(r.End(t.Context(), turn)), `"secret"`)
-	r.contains(r.summary(turn), `"secret" is not something`)
+	r.equal(r.summary(r.turn("rm -f secret; : > a")), "+a !secret")
 }
 
 func TestDiff(t *testing.T) {

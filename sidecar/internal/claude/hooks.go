@@ -31,6 +31,7 @@ type hooks struct {
 	submitted func(prompt string, refusal error) error
 	// stopped, if set, is told that a turn has its answer.
 	stopped func(failed bool)
+	tools   ToolCalls
 
 	hookMu sync.Mutex
 	fired  bool
@@ -46,6 +47,7 @@ func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	if err := json.Unmarshal(payload, &event); err != nil {
 		return nil, fmt.Errorf("unreadable hook event: %w", err)
 	}
+	defer h.tools.Hook(h.pane, payload)
 	if event.Subagent != "" || !isID(event.Conversation) {
 		return nil, nil
 	}
@@ -64,9 +66,6 @@ func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	})
 	if event.Name == "PreToolUse" || event.Name == "Stop" {
 		h.pane.WorkOn(event.PromptID, true)
-	}
-	if event.Name == "PreToolUse" {
-		h.pane.BeforeTool()
 	}
 	if failed := event.Name == "StopFailure"; h.stopped != nil && (failed || event.Name == "Stop") {
 		h.stopped(failed)

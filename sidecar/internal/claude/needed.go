@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
 )
 
 // A configuration is the parts of any of Claude's files that can name variables.
@@ -98,12 +98,7 @@ func configurations(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ
 
 func contentsOf(dir string, paths, inline []string) (contents [][]byte) {
 	for _, path := range paths {
-		// Reading a pipe, as from <(…), would take its content away from Claude.
-		path = within(dir, path)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			content, _ := os.ReadFile(path)
-			contents = append(contents, content)
-		}
+		contents = append(contents, agent.ReadFiles(within(dir, path))...)
 	}
 	for _, content := range inline {
 		contents = append(contents, []byte(content))

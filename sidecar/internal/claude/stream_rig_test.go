@@ -10,11 +10,13 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/internal/toolcall"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -110,7 +112,11 @@ func (*streamRig) AwaitTools(context.Context) {}
 
 func (*streamRig) WorkOn(string, bool) {}
 
-func (*streamRig) BeforeTool() {}
+func (*streamRig) BeforeTool(toolcall.Call)     {}
+func (*streamRig) AfterTool(toolcall.End)       {}
+func (*streamRig) AfterHooks(string, time.Time) {}
+func (*streamRig) BeforeStopHooks()             {}
+func (*streamRig) WatchFolder()                 {}
 
 func (r *streamRig) BeginTurn(context.Context, string) error { return r.refusal }
 

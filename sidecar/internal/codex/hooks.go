@@ -37,13 +37,13 @@ func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	if err := json.Unmarshal(payload, &event); err != nil {
 		return nil, fmt.Errorf("unreadable hook event: %w", err)
 	}
+	defer t.followTools(payload)
 	own := t.place(event)
 	switch {
 	case event.Name == "PreToolUse":
 		if own {
 			t.Pane.WorkOn(event.Turn, true) // Codex also begins turns by itself.
 		}
-		t.Pane.BeforeTool()
 	case event.Name == "Stop" && event.Subagent == "":
 		t.mu.Lock()
 		defer t.mu.Unlock()

@@ -59,6 +59,9 @@ func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
 			if byHand && (c.first.Load() != cl || c.suspended.Load()) {
 				chores <- func() { c.promote(cl) }
 			}
+			if byHand {
+				c.owner.BeforeKeys()
+			}
 			c.input.fromClient(payload, byHand)
 		case wire.Progress:
 			cl.progress.Add(1)

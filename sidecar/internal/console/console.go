@@ -28,6 +28,8 @@ type Owner interface {
 	Clients(count int, shownIn []string, seats []wire.Seat)
 	// Continue is called when a suspended program should run again.
 	Continue()
+	// BeforeKeys is called before a client's keys go to the program, and may take its time.
+	BeforeKeys()
 }
 
 // A Console is one pane's terminal.

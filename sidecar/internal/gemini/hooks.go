@@ -29,10 +29,8 @@ func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 		return nil, fmt.Errorf("unreadable hook event: %w", err)
 	}
 	t.note(event)
-	switch event.Name {
-	case "BeforeTool":
-		t.pane.BeforeTool()
-	case "BeforeAgent":
+	t.followTools(payload)
+	if event.Name == "BeforeAgent" {
 		if refusal := t.admit(ctx, event); refusal != nil {
 			return json.Marshal(struct {
 				Decision string `json:"decision"`
@@ -47,7 +45,7 @@ func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 func (t *tui) note(event hookEvent) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if event.Conversation != t.id && event.Name != "BeforeTool" { // A tool may be a subagent's.
+	if event.Conversation != t.id && !strings.HasSuffix(event.Name, "Tool") { // A tool may be a subagent's.
 		t.converse(event.Conversation)
 	}
 	// After an exit Gemini may start itself again.

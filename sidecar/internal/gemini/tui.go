@@ -39,6 +39,7 @@ type tui struct {
 	life    context.Context
 	// echoed is set once Gemini has shown that it takes input. Only Submit uses it.
 	echoed bool
+	batch  batch
 
 	mu sync.Mutex
 	// view has held since then.

@@ -30,13 +30,14 @@ const (
 type Cause string
 
 // The causes. Overwritten marks a version of the person's that the agent had
-// overwritten, and that an undo went back past.
+// overwritten, and that an undo went back past. Rollback takes back a move that has failed.
 const (
 	Undo        Cause = "undo"
 	Redo        Cause = "redo"
 	Recover     Cause = "recover"
 	Remove      Cause = "rm"
 	Overwritten Cause = "overwritten"
+	Rollback    Cause = "rollback"
 )
 
 // A Shelf is the path of a folder of sets.

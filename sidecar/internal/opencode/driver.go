@@ -30,9 +30,10 @@ type message struct {
 	Working  bool       `json:"working"`
 	Question question   `json:"question"`
 	End      *wire.Turn `json:"end"`
-	// Path comes with "named", and Refusal with "done".
-	Path    string `json:"path"`
-	Refusal string `json:"refusal"`
+	// Call and CallDir come with "tool", and Refusal with "done".
+	Call    toolReport `json:"call"`
+	CallDir string     `json:"callDir"`
+	Refusal string     `json:"refusal"`
 }
 
 type question struct {
@@ -96,8 +97,8 @@ func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 		}
 	case "state":
 		d.setState(m)
-	case "named":
-		d.run.Pane.Touch([]string{within(d.run.Dir, m.Path)})
+	case "tool":
+		d.followTool(m.Call, m.CallDir)
 	case "next":
 		return d.nextOrder(ctx)
 	case "done":
@@ -170,7 +171,7 @@ func (d *driver) begin(ctx context.Context, prompt, mode string) error {
 		pane.SetState(wire.Working, "")
 	}
 	d.mu.Unlock()
-	pane.BeforeTool()
+	pane.WatchFolder()
 	return nil
 }
 

@@ -33,6 +33,8 @@ class Pane {
   turn
   // delivery is berth's own prompt, on its way through the input box.
   delivery
+  // tools has the last reported status of each tool call.
+  tools = new Map()
   queue = Promise.resolve()
 
   constructor(api, tell) {
@@ -48,9 +50,7 @@ class Pane {
       if (this.turn) this.turn.error ??= error
     })
     api.event.on("message.part.updated", ({ properties: { part } }) => {
-      if (part.type === "tool" && part.state.status === "completed" && part.state.input.filePath) {
-        this.inOrder(() => tell("named", { path: part.state.input.filePath }))
-      }
+      if (part.type === "tool" && part.state.status !== "pending") this.reportTool(part)
     })
   }
 
@@ -169,6 +169,19 @@ class Pane {
       }
       await this.tell("state", { working: this.working(), question: this.questions()[0], end })
     })
+  }
+
+  // reportTool tells of a call as it begins and as it ends, and not of each line that it prints.
+  reportTool({ id, tool, sessionID, state: { status, input, time, metadata } }) {
+    if (this.tools.get(id) === status || this.tools.get(id) === "over") return
+    this.tools.set(id, status === "running" ? status : "over")
+    const text = (value) => (typeof value === "string" ? value : undefined)
+    const call = {
+      ...{ id, tool, start: time.start, end: time.end, failed: status === "error", created: metadata?.exists === false },
+      ...{ command: text(input.command), file: text(input.filePath), patch: text(input.patchText) },
+      plugins: this.api.state.config.plugin?.length > 0,
+    }
+    this.inOrder(() => this.tell("tool", { call, callDir: this.api.state.session.get(sessionID)?.directory }))
   }
 
   // list reports a conversation with its turns, and returns its last message.

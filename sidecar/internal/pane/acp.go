@@ -57,11 +57,12 @@ func fromACP(request wire.Start) (_ wire.Start, ledger string) {
 // inherit gives the checkpoints of a ledger's turns the names that those turns
 // have in the agent's own transcript.
 func (r *run) inherit(ledger string, kind launchspec.Kind) {
-	if ledger == "" || r.turns.store == nil {
+	store := r.turns.files.Store()
+	if ledger == "" || store == nil {
 		return
 	}
 	for old, name := range acp.Renamed(ledger, AgentOf(kind), r.pane.journal.current().Conversation) {
-		r.turns.store.Rename(old, name)
+		store.Rename(old, name)
 	}
 }
 
@@ -117,9 +118,6 @@ func (l *chatLane) WithoutServers() {
 	l.tools.abandon()
 	l.lender.token = "" // No turn has begun, and none is to wait for a sign-in that it cannot use.
 }
-
-// BeforeTool implements [agent.Pane]. Only a prompt opens a loan in this lane.
-func (l *chatLane) BeforeTool() { l.turns.beforeTool() }
 
 // Revoke implements [agent.LinkedPane].
 func (l *chatLane) Revoke() { l.lender.end() }

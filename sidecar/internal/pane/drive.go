@@ -158,6 +158,7 @@ func (p *pane) answer(ctx context.Context, request wire.Answer) (wire.Status, er
 			return nil, err
 		}
 		movedOn := func(s wire.Status) bool { return s.State != wire.Blocked || s.Question != status.Question }
+		r.turns.files.BeforeAnswer()
 		return movedOn, r.driver.Answer(ctx, request.Allow)
 	})
 }

@@ -52,7 +52,7 @@ func (p *pane) newRun(spec launchspec.Spec, request wire.Start) *run {
 		pane:          p,
 		stopIdleAfter: request.StopIdleAfter,
 		tools:         newToolsGate(plan, p.binary),
-		turns:         &turns{journal: p.journal, pane: p.id},
+		turns:         newTurns(p, spec, request.Environ),
 		retained:      request.Prove,
 		gone:          make(chan struct{}),
 		pending:       func() {},
@@ -62,7 +62,7 @@ func (p *pane) newRun(spec launchspec.Spec, request wire.Start) *run {
 		r.lender.token = request.Token
 	}
 	if request.Checkpoints && spec.Kind().IsAgent() {
-		r.turns.store = Checkpoints(p.home, plan.Dir, request.Environ)
+		r.turns.moveTo(Checkpoints(p.home, plan.Dir, request.Environ))
 	}
 	return r
 }
@@ -209,12 +209,6 @@ func (r *run) recallPrompt(cli agent.Agent, conversation launchspec.Conversation
 
 // WorkOn implements [agent.Pane].
 func (r *run) WorkOn(id string, begun bool) { r.turns.workOn(id, begun) }
-
-// BeforeTool implements [agent.Pane].
-func (r *run) BeforeTool() {
-	r.lender.resume(r.turns.working)
-	r.turns.beforeTool()
-}
 
 // EndTurn implements [agent.Pane].
 func (r *run) EndTurn(turn wire.Turn) {

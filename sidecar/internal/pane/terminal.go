@@ -62,6 +62,7 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 		if request.UnlessBlocked && p.journal.current().State == wire.Blocked {
 			return errBlocked
 		}
+		r.turns.files.BeforeAnswer()
 		return p.console.Type(ctx, input)
 	}
 	return wire.None{}, p.console.Exclusively(func() error {

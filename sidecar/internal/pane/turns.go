@@ -7,15 +7,9 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/checkpoint"
 	"github.com/berth/berth/sidecar/internal/wire"
-)
-
-const (
-	// checkpointPatience is the most that an agent waits for a checkpoint.
-	checkpointPatience = 2 * time.Second
-	// checkpointLimit bounds one that nobody waits for any more.
-	checkpointLimit = 2 * time.Minute
 )
 
 // CheckpointRoot is the folder of all checkpoint stores.
@@ -31,16 +25,12 @@ func Checkpoints(h home.Home, dir string, environ launchspec.Environ) *checkpoin
 // turn, and keeps the pane working until the closing one is done.
 type turns struct {
 	journal *journal
-	pane    string
-	// store is nil with checkpoints turned off.
-	store *checkpoint.Store
+	files   *checkpoint.Recorder
+	hooks   ownHooks
 
 	mu sync.Mutex
 	// open is the prompt being worked on, and closed the one before it.
 	open, closed string
-	// opened is closed once open has its first checkpoint, and last once the
-	// latest checkpoint asked for is done.
-	opened, last chan struct{}
 	// closing counts the turns that wait for their closing checkpoint, and
 	// resting says that the agent has gone idle meanwhile.
 	closing int
@@ -50,20 +40,35 @@ type turns struct {
 	waiters  []chan<- wire.Turn
 	// busy is set from the report that the agent works until its turn's end.
 	busy bool
+	// question is what the agent last reported with its state.
+	question string
 	// muted is set once the agent is being halted, and no longer has a state.
 	muted bool
 }
 
+func newTurns(p *pane, spec launchspec.Spec, environ launchspec.Environ) *turns {
+	t := &turns{journal: p.journal, files: checkpoint.NewRecorder(nil, p.id)}
+	t.hooks.read = func() agent.OwnHooks { return AgentOf(spec.Kind()).OwnHooks(spec.Plan(), environ) }
+	return t
+}
+
+// moveTo has the turns recorded in another folder's store, or with nil in none.
+func (t *turns) moveTo(store *checkpoint.Store) { t.files.MoveTo(store) }
+
 // warm reads the folder once, so that the first turn need not wait for that.
 func (t *turns) warm(ctx context.Context) {
-	if t.store != nil {
-		_ = t.store.Warm(ctx) // A turn meets the same fault, and records it.
+	if store := t.files.Store(); store != nil {
+		_ = store.Warm(ctx) // A turn meets the same fault, and records it.
 	}
 }
 
 func (t *turns) setState(state wire.State, question string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if state != wire.Blocked || question != t.question {
+		t.files.Asking(state == wire.Blocked)
+	}
+	t.question = question
 	t.busy = state == wire.Working || t.busy && state == wire.Blocked
 	if t.resting = state == wire.Idle && t.closing > 0; !t.resting {
 		t.publish(state, question)
@@ -76,7 +81,7 @@ func (t *turns) working() bool {
 	return t.busy
 }
 
-// publish is called with mu held, as are queue and closeOpen.
+// publish is called with mu held, as is closeOpen.
 func (t *turns) publish(state wire.State, question string) {
 	if t.muted {
 		return
@@ -89,41 +94,16 @@ func (t *turns) publish(state wire.State, question string) {
 	})
 }
 
-// queue takes a checkpoint after those asked for before it.
-func (t *turns) queue(take func(context.Context) error) chan struct{} {
-	before, done := t.last, make(chan struct{})
-	t.last = done
-	go func() {
-		defer close(done)
-		if before != nil {
-			<-before
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), checkpointLimit)
-		defer cancel()
-		_ = take(ctx) // The store keeps the fault as the turn's reason.
-	}()
-	return done
-}
-
-// closeOpen asks for the closing checkpoint, and returns a wait for it.
+// closeOpen asks for the closing checkpoint, and returns a wait for it, if there is one.
 func (t *turns) closeOpen() (wait func()) {
-	id := t.open
-	if id == "" {
+	if t.open == "" {
 		return nil
 	}
-	if t.open, t.closed = "", id; t.store == nil {
+	t.open, t.closed = "", t.open
+	if t.files.Store() == nil {
 		return nil
 	}
-	done := t.queue(func(ctx context.Context) error { return t.store.End(ctx, id) })
-	return func() { t.await(id, done, "closing") }
-}
-
-func (t *turns) await(id string, done <-chan struct{}, which string) {
-	select {
-	case <-done:
-	case <-time.After(checkpointPatience):
-		t.store.Spoil(id, "its "+which+" checkpoint took more than "+checkpointPatience.String())
-	}
+	return t.files.End()
 }
 
 func (t *turns) workOn(id string, begun bool) {
@@ -133,25 +113,9 @@ func (t *turns) workOn(id string, begun bool) {
 		return
 	}
 	t.closeOpen() // The next tool waits for it, behind the opening checkpoint.
-	if t.open = id; t.store != nil {
-		t.opened = t.queue(func(ctx context.Context) error { return t.store.Begin(ctx, id, t.pane) })
-	}
-}
-
-// beforeTool waits for the opening checkpoint, once in each turn.
-func (t *turns) beforeTool() {
-	t.mu.Lock()
-	id, opened := t.open, t.opened
-	t.mu.Unlock()
-	if id == "" || opened == nil {
-		return
-	}
-	t.await(id, opened, "opening")
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.opened == opened {
-		t.opened = nil
-	}
+	t.open = id
+	t.hooks.forget()
+	t.files.Begin(id)
 }
 
 // next returns a channel that gets the end of the next turn.
@@ -200,11 +164,8 @@ func (t *turns) mute() {
 func (t *turns) close() {
 	t.mu.Lock()
 	t.muted = true
-	wait, last, id := t.closeOpen(), t.last, t.closed
+	t.closeOpen()
 	t.mu.Unlock()
-	if wait != nil {
-		wait()
-	} else if last != nil {
-		t.await(id, last, "closing")
-	}
+	wait := t.files.End()
+	wait()
 }

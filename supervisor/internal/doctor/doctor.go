@@ -72,7 +72,7 @@ func Check(ctx context.Context, place home.Place, environ launchspec.Environ, di
 	e.recipe(ctx, config)
 	e.services(ctx, config)
 	e.targets(config)
-	e.checkpoints(config)
+	e.checkpoints(ctx, config)
 	e.hosts(ctx, config)
 	return e.findings
 }
@@ -204,13 +204,17 @@ func versionIn(output string) string {
 	return words[max(slices.IndexFunc(words, func(word string) bool { return word != "" && unicode.IsDigit(rune(word[0])) }), 0)]
 }
 
-func (e *exam) checkpoints(config settings.Settings) {
+func (e *exam) checkpoints(ctx context.Context, config settings.Settings) {
 	switch path, err := sidecar.LookPath("git", e.environ, e.dir); {
 	case !config.Checkpoints:
 		e.ok("checkpoints", "off; undo takes back the conversation only")
 	case err != nil:
 		e.warn("checkpoints", err.Error(), `install git, without which "undo --files" has nothing to go back to`)
 	default:
+		if warning := sidecar.UndoWarning(ctx, e.place.Home, e.dir, e.environ); warning != "" {
+			e.warn("checkpoints", warning, `until then, "berth undo" without --files still takes back the conversation`)
+			return
+		}
 		e.ok("checkpoints", "on, with "+path)
 	}
 }

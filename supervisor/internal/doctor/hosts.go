@@ -47,7 +47,7 @@ var OnHost = hosts.Op[Visit, []Finding]{Name: "doctor", Do: func(ctx context.Con
 			}
 		}
 	}
-	e.checkpoints(v.Settings)
+	e.checkpoints(ctx, v.Settings)
 	return e.findings, nil
 }}
 

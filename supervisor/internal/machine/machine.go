@@ -23,6 +23,7 @@ func Streams() []hosts.Stream {
 	return append(pastStreams(),
 		Spawn.Stream(), Inquest.Stream(), Bequeath.Stream(), FindProgram.Stream(), duplicates.Stream(),
 		AddWorktree.Stream(), RemoveWorktree.Stream(), Tidy.Stream(),
+		ListKept.Stream(), RestoreKept.Stream(), UndoWarning.Stream(),
 	)
 }
 

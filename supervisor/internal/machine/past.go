@@ -16,19 +16,18 @@ type Past interface {
 	Discard(launchspec.Conversation)
 	Named(sidecar.Status) ([]string, error)
 	Checkpointed(...sidecar.PastTurn) []string
-	Changes(context.Context, sidecar.PastTurn) (changes []sidecar.Change, notUndoable string)
+	Files(context.Context, sidecar.PastTurn) sidecar.Files
 	Diff(ctx context.Context, turn sidecar.PastTurn, colour bool) ([]byte, error)
-	PlanRevert(ctx context.Context, names []string, pane string) (sidecar.Revert, error)
-	SaveCopies(revert sidecar.Revert, into string) error
-	Apply(ctx context.Context, revert sidecar.Revert, name, pane string) error
+	PlanRevert(context.Context, sidecar.RevertRequest) (sidecar.Revert, error)
+	Apply(ctx context.Context, revert sidecar.Revert, name string, cause sidecar.Cause) (copies string, _ error)
+	RollBack(ctx context.Context, name, pane string) error
 }
 
 // Whose says whose past it is, as [sidecar.OpenPast] takes it.
 type Whose struct {
 	Kind    string
 	Environ launchspec.Environ
-	Dir     string
-	Earlier []string
+	sidecar.Folders
 }
 
 func (w Whose) open(h home.Home) (sidecar.Past, error) {
@@ -36,7 +35,7 @@ func (w Whose) open(h home.Home) (sidecar.Past, error) {
 	if err != nil {
 		return sidecar.Past{}, err
 	}
-	return sidecar.OpenPast(h, kind, w.Environ, w.Dir, w.Earlier...)
+	return sidecar.OpenPast(h, kind, w.Environ, w.Folders)
 }
 
 // OpenPast returns an agent's past. ctx bounds the methods that take none.

@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
@@ -16,8 +17,6 @@ type hostedPast struct {
 	ctx   context.Context
 	link  hosts.Link
 	whose Whose
-	// planned is the last revert that was planned, which is the one to be made.
-	planned question
 }
 
 // A question has the arguments of any method of a past.
@@ -27,12 +26,11 @@ type question struct {
 	Keep   int
 	Turns  []sidecar.PastTurn
 	Colour bool
-	// Names and Pane are those of a revert, which had so many Changes and Risks.
-	Names          []string
-	Pane           string
-	Changes, Risks int
-	// As is the name of a revert, or the folder for its copies.
-	As string
+	// Revert is one that was planned, or only the request for one. Name, Cause and
+	// Pane are those of its making.
+	Revert     sidecar.Revert
+	Name, Pane string
+	Cause      sidecar.Cause
 }
 
 // An answer has the results of any.
@@ -41,9 +39,9 @@ type answer struct {
 	Answered     bool
 	Conversation launchspec.Conversation
 	Names        []string
-	Changes      []sidecar.Change
-	Risks        []string
-	NotUndoable  string
+	Files        sidecar.Files
+	Revert       sidecar.Revert
+	Copies       string
 	Patch        []byte
 }
 
@@ -83,32 +81,27 @@ func methods() map[string]func(context.Context, sidecar.Past, question, *answer)
 			a.Names = p.Checkpointed(q.Turns...)
 			return nil
 		},
-		"changes": func(ctx context.Context, p sidecar.Past, q question, a *answer) error {
-			a.Changes, a.NotUndoable = p.Changes(ctx, q.Turns[0])
+		"files": func(ctx context.Context, p sidecar.Past, q question, a *answer) error {
+			a.Files = p.Files(ctx, q.Turns[0])
 			return nil
 		},
 		"diff": func(ctx context.Context, p sidecar.Past, q question, a *answer) (err error) {
 			a.Patch, err = p.Diff(ctx, q.Turns[0], q.Colour)
 			return err
 		},
-		"plan": func(ctx context.Context, p sidecar.Past, q question, a *answer) error {
-			revert, err := p.PlanRevert(ctx, q.Names, q.Pane)
-			a.Changes, a.Risks = revert.Changes, revert.Risks
+		"plan": func(ctx context.Context, p sidecar.Past, q question, a *answer) (err error) {
+			a.Revert, err = p.PlanRevert(ctx, q.Revert.Request)
 			return err
 		},
-		"save-copies": func(ctx context.Context, p sidecar.Past, q question, _ *answer) error {
+		"apply": func(ctx context.Context, p sidecar.Past, q question, a *answer) error {
 			revert, err := q.replan(ctx, p)
-			if err != nil {
-				return err
+			if err == nil {
+				a.Copies, err = p.Apply(ctx, revert, q.Name, q.Cause)
 			}
-			return p.SaveCopies(revert, q.As)
+			return err
 		},
-		"apply": func(ctx context.Context, p sidecar.Past, q question, _ *answer) error {
-			revert, err := q.replan(ctx, p)
-			if err != nil {
-				return err
-			}
-			return p.Apply(ctx, revert, q.As, q.Pane)
+		"roll-back": func(ctx context.Context, p sidecar.Past, q question, _ *answer) error {
+			return p.RollBack(ctx, q.Name, q.Pane)
 		},
 	}
 }
@@ -122,8 +115,8 @@ func (q question) reread(p sidecar.Past) (sidecar.Transcript, error) {
 }
 
 func (q question) replan(ctx context.Context, p sidecar.Past) (sidecar.Revert, error) {
-	revert, err := p.PlanRevert(ctx, q.Names, q.Pane)
-	if err == nil && (len(revert.Changes) != q.Changes || len(revert.Risks) != q.Risks) {
+	revert, err := p.PlanRevert(ctx, q.Revert.Request)
+	if err == nil && (revert.Digest != q.Revert.Digest || !slices.Equal(revert.Risks, q.Revert.Risks)) {
 		err = errors.New("the files changed just now; try again")
 	}
 	return revert, err
@@ -182,12 +175,12 @@ func (p *hostedPast) Checkpointed(turns ...sidecar.PastTurn) []string {
 	return a.Names
 }
 
-func (p *hostedPast) Changes(ctx context.Context, turn sidecar.PastTurn) ([]sidecar.Change, string) {
-	a, err := p.ask(ctx, "changes", question{Turns: []sidecar.PastTurn{turn}})
+func (p *hostedPast) Files(ctx context.Context, turn sidecar.PastTurn) sidecar.Files {
+	a, err := p.ask(ctx, "files", question{Turns: []sidecar.PastTurn{turn}})
 	if err != nil {
-		return nil, err.Error()
+		return sidecar.Files{NotUndoable: err.Error()}
 	}
-	return a.Changes, a.NotUndoable
+	return a.Files
 }
 
 func (p *hostedPast) Diff(ctx context.Context, turn sidecar.PastTurn, colour bool) ([]byte, error) {
@@ -195,21 +188,19 @@ func (p *hostedPast) Diff(ctx context.Context, turn sidecar.PastTurn, colour boo
 	return a.Patch, err
 }
 
-func (p *hostedPast) PlanRevert(ctx context.Context, names []string, pane string) (sidecar.Revert, error) {
-	a, err := p.ask(ctx, "plan", question{Names: names, Pane: pane})
-	p.planned = question{Names: names, Pane: pane, Changes: len(a.Changes), Risks: len(a.Risks)}
-	return sidecar.Revert{Changes: a.Changes, Risks: a.Risks}, err
+func (p *hostedPast) PlanRevert(ctx context.Context, request sidecar.RevertRequest) (sidecar.Revert, error) {
+	a, err := p.ask(ctx, "plan", question{Revert: sidecar.Revert{Request: request}})
+	return a.Revert, err
 }
 
-func (p *hostedPast) SaveCopies(_ sidecar.Revert, into string) error {
-	p.planned.As = into
-	_, err := p.ask(p.ctx, "save-copies", p.planned)
-	return err
+func (p *hostedPast) Apply(ctx context.Context, revert sidecar.Revert, name string, cause sidecar.Cause) (string, error) {
+	planned := sidecar.Revert{Request: revert.Request, Risks: revert.Risks, Digest: revert.Digest}
+	a, err := p.ask(ctx, "apply", question{Revert: planned, Name: name, Cause: cause})
+	return a.Copies, err
 }
 
-func (p *hostedPast) Apply(ctx context.Context, _ sidecar.Revert, name, _ string) error {
-	p.planned.As = name
-	_, err := p.ask(ctx, "apply", p.planned)
+func (p *hostedPast) RollBack(ctx context.Context, name, pane string) error {
+	_, err := p.ask(ctx, "roll-back", question{Name: name, Pane: pane})
 	return err
 }
 

@@ -69,10 +69,9 @@ func (s *server) history(ctx context.Context, c caller, target records.Record, g
 func describeTurns(ctx context.Context, past machine.Past, turns []sidecar.PastTurn, after int) []api.Turn {
 	described := []api.Turn{}
 	for i := after; i < len(turns); i++ {
-		changes, reason := past.Changes(ctx, turns[i])
-		described = append(described, api.Turn{
-			Number: i + 1, Time: turns[i].At, Prompt: turns[i].Prompt, Changes: append([]sidecar.Change{}, changes...), NotUndoable: reason,
-		})
+		files := past.Files(ctx, turns[i])
+		files.Changes = append([]sidecar.Change{}, files.Changes...)
+		described = append(described, api.Turn{Number: i + 1, Time: turns[i].At, Prompt: turns[i].Prompt, Files: files})
 	}
 	return described
 }
@@ -87,5 +86,5 @@ func (s *server) diff(ctx context.Context, c caller, target records.Record, requ
 		return api.Patch{}, fmt.Errorf("its conversation has %s", count(len(turns), "turn"))
 	}
 	patch, err := past.Diff(ctx, turns[number-1], request.Colour)
-	return api.Patch{Turn: number, Patch: patch}, err
+	return api.Patch{Turn: number, Patch: patch, Files: past.Files(ctx, turns[number-1])}, err
 }

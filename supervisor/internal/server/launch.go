@@ -137,6 +137,7 @@ func (s *server) launch(l launch) (_ api.Launched, err error) {
 	l.record.Args, l.record.Launch.Tools = kept, draft.MCP != nil && draft.MCP.Check() == nil
 
 	// 5. The sidecar.
+	undoWarning := l.checkUndo(ctx, config.Checkpoints && draft.Kind.IsAgent())
 	record, started, err := s.handOver(ctx, l.from, l.record, sidecar.Start{
 		Spec: launchspec.Envelope{Spec: spec}, Environ: at.Environ, Umask: at.Umask,
 		Token: token, Mark: l.record.Launch.Mark, Size: l.from.Size, Relaunch: l.again,
@@ -156,6 +157,7 @@ func (s *server) launch(l launch) (_ api.Launched, err error) {
 	}
 	log.Info("launch.mcp_injection", append(recipe, "tab", record.Tab, "profile", record.Profile)...)
 
+	warnings = append(warnings, undoWarning()...)
 	launched := api.Launched{Pane: s.view(l.from.caller, record), Warnings: append(warnings, started.Warnings...), DetachKey: config.Panes.DetachKey}
 	if !l.from.caller.IsAgent() {
 		launched.Withheld = s.panes.withheldNews(record.Profile, started.Withheld)

@@ -117,7 +117,7 @@ func (s *server) pastOf(ctx context.Context, record records.Record, dir string, 
 	for _, branch := range record.Lineage.Branches {
 		earlier = append(earlier, branch.Dir)
 	}
-	return machine.OpenPast(ctx, from.site.link, machine.Whose{Kind: record.Launch.Kind, Environ: from.site.Environ, Dir: dir, Earlier: earlier})
+	return machine.OpenPast(ctx, from.site.link, machine.Whose{Kind: record.Launch.Kind, Environ: from.site.Environ, Folders: sidecar.Folders{Dir: dir, Earlier: earlier}})
 }
 
 func (m *move) past() (machine.Past, error) { return m.pastOf(m.ctx, m.record, m.record.Dir, m.from) }

@@ -150,7 +150,7 @@ func (m *move) takeBack(intent records.Move) (err error) {
 	if past, err := m.past(); err == nil {
 		past.Discard(intent.Made)
 		if intent.Files != "" {
-			cause = errors.Join(cause, m.restoreFiles(past, intent.Files))
+			cause = errors.Join(cause, past.RollBack(m.ctx, intent.Files, m.record.Pane))
 		}
 	}
 	return m.back(cause)

@@ -6,8 +6,8 @@ type route struct {
 	handle  handler
 }
 
-// routes is the whole API. Resume and attach find their pane themselves, and
-// then ask permit.
+// routes is the whole API. Resume, attach and recover find their pane themselves,
+// and then ask permit.
 func (s *server) routes() []route {
 	return []route{
 		{"GET /status", anyone, plain(s.status)},
@@ -20,6 +20,7 @@ func (s *server) routes() []route {
 		{"POST /panes", anyone, plain(s.run)},
 		{"POST /resume", anyone, plain(s.resume)},
 		{"POST /attach", anyone, plain(s.attach)},
+		{"POST /recover", anyone, plain(s.recoverFiles)},
 		{"POST /services", anyone, plain(s.signIn)},
 		{"POST /services/tools", anyone, plain(s.serviceTools)},
 		{"POST /services/bridge", anyone, plain(s.serviceBridge)},

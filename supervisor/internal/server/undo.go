@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
@@ -34,6 +34,9 @@ func (s *server) undo(ctx context.Context, c caller, target records.Record, requ
 	n := cmp.Or(request.Turns, 1)
 	if n < 0 {
 		return api.Rewound{}, api.Errorf(api.Invalid, "the number of turns must be at least 1")
+	}
+	if !request.Files && len(request.Paths)+len(request.Keep) > 0 {
+		return api.Rewound{}, api.Errorf(api.Invalid, "paths to revert or to keep go with files")
 	}
 	return s.rewind(ctx, c, target, "undo", request, func(m *move, past machine.Past, transcript sidecar.Transcript) (rewind, error) {
 		turns := transcript.Turns()
@@ -105,18 +108,23 @@ func (s *server) rewind(ctx context.Context, c caller, target records.Record, pa
 	}
 	var r rewind
 	var revert sidecar.Revert
+	asked := sidecar.RevertRequest{Pane: target.Pane, Only: request.Paths, Keep: request.Keep, Cwd: typedIn(c, target, request.Origin)}
 	look := func() error {
 		transcript, err := past.Read(m.record.Status)
 		if err == nil {
 			r, err = workOut(m, past, transcript)
 		}
 		if err == nil && len(r.revert) > 0 {
-			revert, err = past.PlanRevert(m.ctx, r.revert, m.record.Pane)
+			asked.Names = r.revert
+			revert, err = past.PlanRevert(m.ctx, asked)
 		}
-		if err == nil && len(revert.Risks) > 0 && !request.Force && !request.DryRun {
-			err = fmt.Errorf("this is at stake:\n  %s\nwith --force it goes ahead, and keeps copies of what it overwrites", strings.Join(revert.Risks, "\n  "))
+		result = api.Rewound{
+			Launched: api.Launched{Pane: s.view(c, m.record), Existing: true}, Plan: planName(r, revert),
+			Changes: revert.Changes, Risks: revert.Risks, Left: revert.Left, Others: revert.Others,
 		}
-		result = api.Rewound{Launched: api.Launched{Pane: s.view(c, m.record), Existing: true}, Changes: revert.Changes, Risks: revert.Risks}
+		if err == nil && !request.DryRun {
+			err = checkAgreed(path, request, result)
+		}
 		for _, turn := range r.turns {
 			result.Prompts = append(result.Prompts, turn.Prompt)
 		}
@@ -128,12 +136,41 @@ func (s *server) rewind(ctx context.Context, c caller, target records.Record, pa
 	if err := inOrder(func() error { return m.rehearse(m.record) }, m.halt, look); err != nil {
 		return result, m.back(err)
 	}
-	result.Launched, err = m.apply(path, past, r, revert)
+	result.Launched, result.Copies, err = m.apply(path, past, r, revert)
+	if err == nil && len(revert.Risks) > 0 && result.Copies != "" {
+		result.Warnings = append(result.Warnings, "copies of the files as they were are in "+result.Copies)
+	}
 	return result, err
 }
 
-// apply makes a rewind in a halted pane, or else leaves all as it was.
-func (m *move) apply(path string, past machine.Past, r rewind, revert sidecar.Revert) (launched api.Launched, err error) {
+// planName is the same for two rewinds only if they do the same to the same turns and files.
+func planName(r rewind, revert sidecar.Revert) string {
+	sum := sha256.New()
+	for _, turn := range r.turns {
+		fmt.Fprintln(sum, turn.IDs[0])
+	}
+	fmt.Fprintln(sum, revert.Digest, revert.Risks)
+	return hex.EncodeToString(sum.Sum(nil)[:16])
+}
+
+// checkAgreed refuses a rewind that does more than the request allows.
+func checkAgreed(path string, request api.Undo, planned api.Rewound) error {
+	switch {
+	case request.Plan != "" && request.Plan != planned.Plan:
+		return errors.New("the conversation or the files have changed since the plan was shown; try again")
+	case len(planned.Risks) == 0 || request.Force:
+		return nil
+	}
+	advice := "with --force it goes ahead, and keeps copies of what it overwrites"
+	if path == "undo" {
+		advice += `; "--keep PATH" spares a file`
+	}
+	return fmt.Errorf("this is at stake:\n  %s\n%s", strings.Join(planned.Risks, "\n  "), advice)
+}
+
+// apply makes a rewind in a halted pane, or else leaves all as it was. It also returns
+// the folder of the copies that it kept.
+func (m *move) apply(path string, past machine.Past, r rewind, revert sidecar.Revert) (launched api.Launched, copies string, err error) {
 	files := ""
 	if len(revert.Changes) > 0 {
 		files = path + "-" + rand.Text()
@@ -141,7 +178,7 @@ func (m *move) apply(path string, past machine.Past, r rewind, revert sidecar.Re
 	next := m.record
 	conversation, lineage, err := r.commit(files)
 	if err != nil {
-		return launched, m.back(err)
+		return launched, "", m.back(err)
 	}
 	var made launchspec.Conversation
 	if next.Lineage = lineage; r.made {
@@ -149,41 +186,20 @@ func (m *move) apply(path string, past machine.Past, r rewind, revert sidecar.Re
 	}
 	git, _ := sidecar.LookPath("git", m.from.Environ, next.Dir)
 	err = m.intend(func(intent *records.Move) { intent.Made, intent.Files, intent.Git = made, files, git })
-	if err == nil && files != "" && len(revert.Risks) > 0 {
-		copies := m.copiesDir()
-		err = past.SaveCopies(revert, copies)
-		defer func() {
-			launched.Warnings = append(launched.Warnings, "copies of the files as they were are in "+copies)
-		}()
-	}
 	if err == nil && files != "" {
-		err = past.Apply(m.ctx, revert, files, next.Pane)
+		copies, err = past.Apply(m.ctx, revert, files, sidecar.Cause(path))
 	}
 	if err == nil {
-		if launched, err = m.relaunch(path, next, conversation, path+" of "+count(len(r.turns), "turn")); err == nil {
-			return launched, nil
-		}
-		if files != "" {
-			err = errors.Join(err, m.restoreFiles(past, files))
-		}
+		launched, err = m.relaunch(path, next, conversation, path+" of "+count(len(r.turns), "turn"))
+	}
+	if err == nil {
+		return launched, copies, nil
+	}
+	if files != "" {
+		err = errors.Join(err, past.RollBack(m.ctx, files, next.Pane))
 	}
 	past.Discard(made)
-	return launched, m.back(err)
-}
-
-func (m *move) copiesDir() string {
-	return filepath.Join(m.from.site.Home.PaneDir(m.record.Pane), "overwritten", time.Now().Format("20060102-150405.000"))
-}
-
-func (m *move) restoreFiles(past machine.Past, files string) error {
-	revert, err := past.PlanRevert(m.ctx, []string{files}, m.record.Pane)
-	if err == nil && len(revert.Risks) > 0 { // After a crash, the person may have edited them since.
-		err = past.SaveCopies(revert, m.copiesDir())
-	}
-	if err != nil {
-		return err
-	}
-	return past.Apply(m.ctx, revert, "back-"+files, m.record.Pane)
+	return launched, "", m.back(err)
 }
 
 // inOrder runs the steps up to the first that fails.

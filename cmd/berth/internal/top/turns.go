@@ -84,10 +84,11 @@ func (m *model) undo(pane api.Pane) tea.Cmd {
 	s := &sheet{title: "Undo the last turn of " + label(pane) + "?", grave: true, pane: pane, holds: func(then, now api.Pane) bool {
 		return sameMoment(then, now) && then.Conversation == now.Conversation
 	}}
-	undo := func(key, does string, files bool) choice {
+	undo := func(key, does string, request api.Undo) choice {
+		request.Origin = m.Origin
 		return choice{ui.Hint{Key: key, Does: does}, func() tea.Cmd {
 			return call(m, "Undoing", fmt.Sprintf(`Undone; "berth redo %s" brings it back`, pane.ID), func() (api.Rewound, error) {
-				return m.Client.Undo(m.ctx, pane.ID, api.Undo{Origin: m.Origin, Files: files})
+				return m.Client.Undo(m.ctx, pane.ID, request)
 			}, func(result api.Rewound, _ error) { m.warn(result.Warnings) })
 		}}
 	}
@@ -100,11 +101,11 @@ func (m *model) undo(pane api.Pane) tea.Cmd {
 			s.write(planLines(m.theme, plan, filesFault)...)
 			switch {
 			case filesFault == nil && len(plan.Changes) == 0:
-				s.choices = []choice{undo("y", "undo", false)}
+				s.choices = []choice{undo("y", "undo", api.Undo{})}
 			case filesFault == nil && len(plan.Risks) == 0:
-				s.choices = []choice{undo("y", "undo, keep the files", false), undo("f", "undo with the files", true)}
+				s.choices = []choice{undo("y", "undo, keep the files", api.Undo{}), undo("f", "undo with the files", api.Undo{Files: true, Plan: plan.Plan})}
 			default:
-				s.choices = []choice{undo("y", "undo, keep the files", false)}
+				s.choices = []choice{undo("y", "undo, keep the files", api.Undo{})}
 			}
 			return m.confirm(s, m.clock())
 		}, err
@@ -118,12 +119,17 @@ func planLines(t ui.Theme, plan api.Rewound, filesFault error) (lines []ui.Line)
 	switch lines = append(lines, nil); {
 	case filesFault != nil:
 		return append(lines, t.Muted.Of("The files stay: "+strings.TrimPrefix(filesFault.Error(), "cannot undo "+plan.ID+": ")))
-	case len(plan.Changes) == 0:
-		return append(lines, t.Muted.Of("It changed no file."))
+	case len(plan.Changes) > 0:
+		lines = append(lines, t.Muted.Of("With the files, these would be:"))
+	case len(plan.Left) == 0:
+		return append(lines, t.Muted.Of("The agent changed no file."))
 	}
-	lines = append(lines, t.Muted.Of("With the files, these would be:"))
 	for _, change := range plan.Changes {
-		lines = append(lines, ui.Join(t.Alarm.Of(fmt.Sprintf("  %-9s", change.Kind)), ui.Plain.Of(change.Path)))
+		verb := t.Alarm.Of(fmt.Sprintf("  %-9s", change.Verb("reverted")))
+		lines = append(lines, ui.Join(verb, ui.Plain.Of(change.Path), t.Muted.Of("  "+change.Call)))
+	}
+	for _, left := range plan.Left {
+		lines = append(lines, t.Bad.Of("Cannot be taken back: "+left.String()))
 	}
 	for _, risk := range plan.Risks {
 		lines = append(lines, t.Bad.Of("At stake: "+risk))

@@ -1,0 +1,109 @@
+package checkpoint
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// risk says what would be lost by reverting a path that is in that state, or returns "".
+func (g goal) risk(is state) string {
+	switch {
+	case g.clashed:
+		return "was also changed by somebody else in that turn, and the changes do not merge"
+	case g.interrupted:
+		return "was also changed between the turns"
+	case !expected(is, g.start, g.end):
+		return "has changed again since"
+	}
+	return ""
+}
+
+func fileRisks(plan Plan) []string {
+	var risks []string
+	for _, step := range plan.steps {
+		switch g, theirs := plan.goals[string(step.Path)]; {
+		case !theirs && step.Before.Kind != absent:
+			risks = append(risks, fmt.Sprintf("%q is in the way, and would be removed", step.Path))
+		case theirs && g.risk(step.Before) != "":
+			risks = append(risks, fmt.Sprintf("%q %s", step.Path, g.risk(step.Before)))
+		}
+	}
+	return risks
+}
+
+func (s *Store) headRisks(then, now heads) []string {
+	if s.bounds().namedOnly { // No repository was looked at.
+		return nil
+	}
+	short := func(commit string) string {
+		if commit == "" {
+			return "no commit"
+		}
+		return fmt.Sprintf("%.8s", commit)
+	}
+	var risks []string
+	for _, repository := range slices.Sorted(maps.Keys(now)) {
+		if was, is := then[repository], now[repository]; was != is {
+			which := strings.TrimSuffix("HEAD of "+repository, " of ")
+			risks = append(risks, fmt.Sprintf("%s has moved from %s to %s, and stays there", which, short(was), short(is)))
+		}
+	}
+	return risks
+}
+
+// paneRisks names the other panes whose work may have passed for the turns' own,
+// and those that would take the revert for theirs.
+func (s *Store) paneRisks(turns []record, pane string) []string {
+	var risks []string
+	for _, p := range places(s.root) {
+		if !holds(p.work, s.place().work) && !holds(s.place().work, p.work) {
+			continue
+		}
+		for _, id := range p.list("turns") {
+			other, err := p.read(id)
+			if err == nil && other.Pane != pane && other.running() {
+				risks = append(risks, fmt.Sprintf("pane %s is working in %q now", other.Pane, p.work))
+				continue
+			}
+			mixed := func(turn record) bool { return other.overlaps(turn) && other.mayShare(p.work, turn, s.place().work) }
+			if err != nil || !slices.ContainsFunc(turns, mixed) {
+				continue
+			}
+			who := "pane " + other.Pane
+			if other.Pane == pane {
+				who = "this pane, before it took over the conversation,"
+			}
+			risks = append(risks, fmt.Sprintf("%s worked in %q at the same time", who, p.work))
+		}
+	}
+	slices.Sort(risks)
+	return slices.Compact(risks)
+}
+
+// overlaps reports whether r ran during a finished turn of another pane. Of a
+// turn whose process died, only the beginning is known.
+func (r record) overlaps(turn record) bool {
+	if r.Pane == turn.Pane || !r.Began.Before(turn.Ended) {
+		return false
+	}
+	return r.running() || r.Ended.After(turn.Began) || r.Began.After(turn.Began)
+}
+
+// mayShare reports whether r, in the folder work, may have made a change that another
+// turn took for its own. Each pane's tools claim what they changed, so both list it.
+func (r record) mayShare(work string, turn record, turnWork string) bool {
+	theirs := map[string]bool{}
+	for _, e := range r.Edits {
+		theirs[filepath.Join(work, string(e.Path))] = true
+	}
+	return slices.ContainsFunc(turn.Edits, func(e edit) bool {
+		return !e.Named && (!r.Whole || theirs[filepath.Join(turnWork, string(e.Path))])
+	})
+}
+
+func holds(outer, inner string) bool {
+	return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
+}

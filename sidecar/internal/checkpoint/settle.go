@@ -1,0 +1,185 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/internal/toolcall"
+)
+
+// Left is something that the agent changed, and that an undo cannot take back.
+type Left struct {
+	// Path starts at the working folder, unless it lies outside. It is empty for
+	// changes whose paths berth does not know.
+	Path   string `json:"path,omitempty"`
+	Reason string `json:"reason"`
+}
+
+func (l Left) String() string {
+	if l.Path == "" {
+		return l.Reason
+	}
+	return l.Path + ", which " + l.Reason
+}
+
+// settle works out, at the end of a turn, what the agent did and what others did.
+func (o *observer) settle(ctx context.Context, done *activity, r *record) error {
+	names := slices.Sorted(maps.Keys(o.steps))
+	for _, name := range names {
+		done.attribute(o.steps[name])
+	}
+	for _, name := range names {
+		o.claimFolders(name)
+	}
+	var others []edit
+	for _, name := range names {
+		steps := o.steps[name]
+		if slices.ContainsFunc(steps, func(st step) bool { return st.by == nil && st.before.Kind != ignored && st.after.Kind != ignored }) {
+			others = append(others, edit{Path: filename(name), Before: steps[0].before, After: steps[len(steps)-1].after})
+		}
+		first := slices.IndexFunc(steps, func(st step) bool { return st.by != nil })
+		if first < 0 {
+			continue
+		}
+		steps = steps[first:]
+		if steps[0].before.Kind == ignored && steps[0].by.end.Created && !filepath.IsAbs(name) {
+			steps[0].before = state{}
+		}
+		if slices.ContainsFunc(steps, func(st step) bool { return !st.copied() }) {
+			r.Left = append(r.Left, o.left(name, steps)...)
+			continue
+		}
+		e, err := o.withoutAgent(ctx, name, steps)
+		if err != nil {
+			return err
+		}
+		if e.Before != e.After {
+			e.Private = o.private[name] || o.bounds().namedOnly && o.gitIgnores(ctx, name)
+			r.Edits = append(r.Edits, e)
+		}
+	}
+	for _, change := range changes(others) {
+		r.Others = append(r.Others, filename(change.Path))
+	}
+	r.Others = slices.Compact(r.Others)
+	r.Left = append(r.Left, o.unseen(done)...)
+	return nil
+}
+
+// claimFolders gives a call the folders that appeared together with a file of its making.
+func (o *observer) claimFolders(name string) {
+	for _, st := range o.steps[name] {
+		if st.by == nil || st.before.Kind != absent || filepath.IsAbs(name) {
+			continue
+		}
+		for parent := range parents(name) {
+			for i, made := range o.steps[parent] {
+				if made.by == nil && made.before.Kind == absent && made.seen.Equal(st.seen) {
+					o.steps[parent][i].by = st.by
+				}
+			}
+		}
+	}
+}
+
+// left says why a path that the agent changed has to stay as it is.
+func (o *observer) left(name string, steps []step) []Left {
+	before, after := steps[0].before, steps[len(steps)-1].after
+	if before.Kind == absent && after.Kind == absent {
+		return nil
+	}
+	uncopied := steps[slices.IndexFunc(steps, func(st step) bool { return !st.copied() })]
+	side := uncopied.before
+	if o.whyUnkept(side) == "" {
+		side = uncopied.after
+	}
+	reason := o.whyUnkept(side)
+	switch whose := o.bounds().owner(from(o.place().work, name)); {
+	case whose != "":
+		reason = "is part of " + whose
+	case slices.Contains(strings.Split(name, "/"), ".git"):
+		reason = "is part of git's own state"
+	case filepath.IsAbs(name):
+		reason = "lies outside the working folder"
+	case side.Kind != ignored:
+	case side.Mode&fs.ModeDir != 0:
+		name, reason = name+"/", "is a folder that git ignores"
+	case side.Size > o.limits.ignoredFileBytes:
+		reason = fmt.Sprintf("is ignored by git, and larger than %s", mebibytes(o.limits.ignoredFileBytes))
+	case o.isPinned(name):
+		reason = "was changed before the agent told of the tool call, so berth has no earlier copy"
+	case o.private[name]:
+		reason = "is ignored by git, and berth has no earlier copy"
+	}
+	return []Left{{strings.ToValidUTF8(name, "\uFFFD"), reason}}
+}
+
+// unseen names the calls whose changes berth does not look for, in a home folder.
+func (o *observer) unseen(done *activity) (left []Left) {
+	for _, c := range done.claims {
+		l := Left{Reason: fmt.Sprintf("whatever %q changed: in a home folder, berth follows only the files that a tool names", c.Label())}
+		if o.bounds().namedOnly && c.Writes == toolcall.Anywhere && !slices.Contains(left, l) {
+			left = append(left, l)
+		}
+	}
+	return left
+}
+
+func (o *observer) gitIgnores(ctx context.Context, name string) bool {
+	path := filepath.Join(o.place().work, name)
+	dir := filepath.Dir(path)
+	for _, err := os.Stat(dir); err != nil && dir != "/"; _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	g, err := git.Find(o.environ, dir)
+	if err == nil {
+		_, err = g.Run(ctx, "check-ignore", "--quiet", "--", path)
+	}
+	return err == nil
+}
+
+// withoutAgent takes the agent's steps out of a path's history, the last first,
+// and keeps the steps of others. The first step is the agent's.
+func (o *observer) withoutAgent(ctx context.Context, name string, steps []step) (edit, error) {
+	end := steps[len(steps)-1].after
+	e := edit{Path: filename(name), Before: end, After: end, Named: true}
+	var apart clash
+	merged := true
+	for i, st := range slices.Backward(steps) {
+		if st.by == nil {
+			if i < len(steps)-1 && steps[i+1].by != nil && st.after.hasContent() {
+				apart.Buried = append(apart.Buried, st.after)
+			}
+			continue
+		}
+		if e.Call == "" {
+			e.Call, apart.Made = st.by.labelFor(st), st.after
+		}
+		e.Named = e.Named && st.by.namesPath(st)
+		if merged {
+			var err error
+			if e.Before, merged, err = o.takeOut(ctx, e.Before, st); err != nil {
+				return e, err
+			}
+		}
+	}
+	if !merged {
+		e.Before, e.Clash = steps[0].before, &apart
+	}
+	return e, nil
+}
+
+// labelFor names the call as the maker of a step.
+func (c *claim) labelFor(st step) string {
+	if c.namesPath(st) || c.made(st) {
+		return c.Label()
+	}
+	return "the agent's hooks, with " + c.Label()
+}

@@ -1,0 +1,94 @@
+// Package toolcall describes an agent's tool calls, in the terms that decide
+// whose a change to the working folder is.
+package toolcall
+
+import (
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Writes says which files a call may change.
+type Writes int
+
+// A tool that berth does not know is taken to write anywhere.
+const (
+	Anywhere Writes = iota
+	NamedFiles
+	Nothing
+)
+
+// A Call is one use of a tool.
+type Call struct {
+	// ID is unique among the calls that are running.
+	ID string
+	// Tool is the tool's name, and Command what it runs, if it is a shell.
+	Tool, Command string
+	Writes        Writes
+	// Paths has the absolute paths of the files that the call names.
+	Paths []string
+	// Began is set by an agent that does not wait for berth before it runs a tool.
+	// Such a call may be under way, or over, when berth hears of it.
+	Began time.Time
+	// Hooked is set if hooks of the person's, such as a formatter, may run with the call.
+	Hooked bool
+}
+
+// An End says that a call's tool has returned.
+type End struct {
+	ID string
+	// At is the time, if it was not just now.
+	At     time.Time
+	Failed bool
+	// Created is set if the agent says that the named file did not exist before.
+	Created bool
+}
+
+// OnFiles returns the call as one that writes only those files, whose relative
+// paths start at dir. A call that turns out to name none may write anywhere.
+func (c Call) OnFiles(dir string, paths ...string) Call {
+	c.Writes, c.Paths = Anywhere, nil
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		c.Writes, c.Paths = NamedFiles, append(c.Paths, filepath.Clean(path))
+	}
+	return c
+}
+
+// Label is how a list of changes names the call. It is stored, so it has only
+// the start of a command, without the words that could be a secret.
+func (c Call) Label() string {
+	const mostWords, longestWord = 8, 24
+	words := strings.Fields(c.Command)
+	if len(words) == 0 {
+		return c.Tool
+	}
+	if len(words) > mostWords {
+		words = append(words[:mostWords], "…")
+	}
+	for i, word := range words {
+		if len(word) > longestWord || strings.ContainsAny(word, `=:@"'`) {
+			words = append(words[:i], "…")
+			break
+		}
+	}
+	return c.Tool + ": " + strings.Join(words, " ")
+}
+
+// PatchedFiles returns the files that a patch names, in the format of the
+// apply_patch tool that several agents have.
+func PatchedFiles(patch string) (paths []string) {
+	for line := range strings.Lines(patch) {
+		for _, header := range []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
+			if path, ok := strings.CutPrefix(strings.TrimSpace(line), header); ok {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
