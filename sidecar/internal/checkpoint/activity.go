@@ -57,6 +57,8 @@ type claim struct {
 	// hooks is the time from the tool's return until its hooks have run too.
 	hooks span
 	end   toolcall.End
+	// unfinished is set if the turn ended before the tool had returned.
+	unfinished bool
 }
 
 func (c *claim) late() bool { return !c.Began.IsZero() }
@@ -174,10 +176,16 @@ func (c *claim) resume(from time.Time) { c.waiting, c.running.from = false, from
 func (a *activity) close(now time.Time) {
 	a.closeQuestion(now)
 	for _, c := range a.claims {
+		c.unfinished = c.running.to.IsZero()
 		if c.hooks.to.IsZero() {
 			a.endHooks(c, now)
 		}
 	}
+}
+
+// busy reports whether any call, or its hooks, may still be running.
+func (a *activity) busy() bool {
+	return slices.ContainsFunc(a.claims, func(c *claim) bool { return c.hooks.to.IsZero() })
 }
 
 // attribute gives each of one path's steps to the call that made it, if any did.

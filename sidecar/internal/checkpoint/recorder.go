@@ -217,6 +217,9 @@ func (r *Recorder) watch(t *turn) {
 
 // BeforeTool notes a tool call, and returns once it may run.
 func (r *Recorder) BeforeTool(call toolcall.Call) {
+	if call.Subagent && call.Writes != toolcall.Nothing {
+		r.reopen()
+	}
 	t := r.opened()
 	if t == nil {
 		return
@@ -239,6 +242,17 @@ func (r *Recorder) BeforeTool(call toolcall.Call) {
 		within(toolTimeout, done) // If it is late, the files' own times tell the changes apart.
 	}
 	r.locked(t, func() { t.activity.begin(call, names, time.Now()) })
+}
+
+// reopen adds a part to the last turn if that has ended, for a subagent that works
+// on in the background. The part ends with its calls.
+func (r *Recorder) reopen() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.turn == nil && r.closed != nil && r.store != nil {
+		r.begin(r.closed.name)
+		r.turn.afterwards = true
+	}
 }
 
 // AfterTool notes that a call's tool has returned.
@@ -279,6 +293,9 @@ func (r *Recorder) after(id string, note func(*activity, *claim) (scan, look boo
 			}
 			if c.late() { // Its agent does not wait.
 				looked, scanned = nil, nil
+			}
+			if t.afterwards && !t.activity.busy() {
+				r.end()
 			}
 		}
 	}

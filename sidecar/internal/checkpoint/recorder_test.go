@@ -299,3 +299,21 @@ func TestATurnFollowsTheAgentToAnotherFolderAndBack(t *testing.T) {
 	r.Rename(turn, "renamed")
 	r.equal(r.summary("renamed")+", "+side.summary(turn), "+first +third, +second")
 }
+
+func TestWorkInTheBackgroundIsRecordedOrNamed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	var agent scene
+	turn := r.play(func(s scene) {
+		agent = s
+		s.run(toolcall.Call{ID: "server", Tool: "Bash", Command: "serve", Background: true}, ": > pid")
+	})
+	r.contains(fmt.Sprint(r.Files(turn).Left), `whatever "Bash: serve" changed while it went on in the background`)
+	r.Sh(": > mine")
+	late := agent.shell()
+	late.Subagent = true
+	agent.run(late, ": > late")
+	r.equal(r.summary(turn), "+pid +late !")
+	r.undo(turn)
+	r.equal(r.Sh("ls"), "mine\n")
+}

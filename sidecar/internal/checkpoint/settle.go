@@ -121,11 +121,18 @@ func (o *observer) left(name string, steps []step) []Left {
 	return []Left{{strings.ToValidUTF8(name, "\uFFFD"), reason}}
 }
 
-// unseen names the calls whose changes berth does not look for, in a home folder.
+// unseen names the calls whose changes berth cannot know.
 func (o *observer) unseen(done *activity) (left []Left) {
 	for _, c := range done.claims {
-		l := Left{Reason: fmt.Sprintf("whatever %q changed: in a home folder, berth follows only the files that a tool names", c.Label())}
-		if o.bounds().namedOnly && c.Writes == toolcall.Anywhere && !slices.Contains(left, l) {
+		var l Left
+		switch {
+		case c.Writes != toolcall.Anywhere:
+		case o.bounds().namedOnly:
+			l.Reason = fmt.Sprintf("whatever %q changed: in a home folder, berth follows only the files that a tool names", c.Label())
+		case c.Background, c.Subagent && c.unfinished:
+			l.Reason = fmt.Sprintf("whatever %q changed while it went on in the background", c.Label())
+		}
+		if l.Reason != "" && !slices.Contains(left, l) {
 			left = append(left, l)
 		}
 	}

@@ -17,8 +17,10 @@ type turn struct {
 	// could not wait for that.
 	opened <-chan struct{}
 	late   atomic.Bool
-	// activity is guarded by the recorder's mutex, as is watched.
+	// activity is guarded by the recorder's mutex, as are afterwards and watched.
 	activity activity
+	// afterwards is set if this part holds only calls that subagents made after the turn.
+	afterwards bool
 	// watched is set once the folder is scanned at intervals, until over is closed.
 	watched bool
 	over    chan struct{}

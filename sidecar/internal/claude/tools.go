@@ -34,14 +34,15 @@ type toolEvent struct {
 	ID       string `json:"tool_use_id"`
 	Tool     string `json:"tool_name"`
 	Input    struct {
-		Command  string `json:"command"`
-		File     string `json:"file_path"`
-		Notebook string `json:"notebook_path"`
+		Command    string `json:"command"`
+		File       string `json:"file_path"`
+		Notebook   string `json:"notebook_path"`
+		Background bool   `json:"run_in_background"`
 	} `json:"tool_input"`
 }
 
 func (e toolEvent) call() toolcall.Call {
-	call := toolcall.Call{ID: e.ID, Tool: e.Tool, Command: e.Input.Command}
+	call := toolcall.Call{ID: e.ID, Tool: e.Tool, Command: e.Input.Command, Background: e.Input.Background, Subagent: e.Subagent != ""}
 	switch {
 	case slices.Contains(fileTools, e.Tool):
 		return call.OnFiles(e.Dir, cmp.Or(e.Input.File, e.Input.Notebook))

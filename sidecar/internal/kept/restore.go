@@ -24,7 +24,7 @@ func (c Copy) Target() string { return filepath.Join(c.Dir, c.Name) }
 // A Restored says what Restore did, by absolute paths.
 type Restored struct {
 	// Files were put back, and Unchanged were in place already.
-	Files     []string `json:"restored"`
+	Files     []string `json:"restored,omitempty"`
 	Unchanged []string `json:"unchanged,omitempty"`
 	// Copies has the folders that hold what was there before.
 	Copies []string `json:"copies,omitempty"`

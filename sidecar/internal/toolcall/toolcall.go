@@ -32,6 +32,10 @@ type Call struct {
 	Began time.Time
 	// Hooked is set if hooks of the person's, such as a formatter, may run with the call.
 	Hooked bool
+	// Background is set if the command goes on after the tool has returned.
+	Background bool
+	// Subagent is set if a subagent makes the call, which may outlast the turn.
+	Subagent bool
 }
 
 // An End says that a call's tool has returned.

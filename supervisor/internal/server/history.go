@@ -69,8 +69,7 @@ func (s *server) history(ctx context.Context, c caller, target records.Record, g
 func describeTurns(ctx context.Context, past machine.Past, turns []sidecar.PastTurn, after int) []api.Turn {
 	described := []api.Turn{}
 	for i := after; i < len(turns); i++ {
-		files := past.Files(ctx, turns[i])
-		files.Changes = append([]sidecar.Change{}, files.Changes...)
+		files := filesOf(ctx, past, turns[i])
 		described = append(described, api.Turn{Number: i + 1, Time: turns[i].At, Prompt: turns[i].Prompt, Files: files})
 	}
 	return described
@@ -86,5 +85,12 @@ func (s *server) diff(ctx context.Context, c caller, target records.Record, requ
 		return api.Patch{}, fmt.Errorf("its conversation has %s", count(len(turns), "turn"))
 	}
 	patch, err := past.Diff(ctx, turns[number-1], request.Colour)
-	return api.Patch{Turn: number, Patch: patch, Files: past.Files(ctx, turns[number-1])}, err
+	return api.Patch{Turn: number, Patch: patch, Files: filesOf(ctx, past, turns[number-1])}, err
+}
+
+// filesOf returns what a turn did, with a list of changes that is never null in JSON.
+func filesOf(ctx context.Context, past machine.Past, turn sidecar.PastTurn) sidecar.Files {
+	files := past.Files(ctx, turn)
+	files.Changes = append([]sidecar.Change{}, files.Changes...)
+	return files
 }
