@@ -10,21 +10,28 @@ func resumeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "resume PANE|CONVERSATION",
 		Short: "Run a stopped pane, or a saved conversation, again",
-		Long:  "Run a stopped pane, or a saved conversation, again: with its options, today's settings\nand this command's environment.",
+		Long:  "Run a stopped pane, or a saved conversation, again: with its options, today's settings\nand this command's environment. It goes on in the folder where it ran. If that was renamed\nor removed, --cwd names the new place, for a running agent too.",
 		Args:  takes(0, 1),
 	}
 	detach := detachFlag(command)
 	profile := command.Flags().String("profile", "", "the `PROFILE` to use from now on")
+	dir := command.Flags().String("cwd", "", "go on in the folder `DIR`")
 	return reporting(command, func(s *session, args []string) error {
+		if command.Flags().Changed("cwd") && *dir == "" {
+			return usagef("--cwd needs a folder")
+		}
+		if err := checkText(*dir); err != nil {
+			return err
+		}
 		from, err := here(*detach)
 		if err != nil {
 			return err
 		}
-		request := api.Resume{Origin: from, Target: optional(args), Profile: *profile}
+		request := api.Resume{Origin: from, Target: optional(args), Profile: *profile, NewDir: *dir}
 		pane, err := s.client.Resume(s, request)
 		if err != nil {
 			return err
 		}
-		return s.launched(pane, request.Attach, false)
+		return s.launched(pane, request.Attach && !pane.Attached, false)
 	})
 }

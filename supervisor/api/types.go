@@ -121,6 +121,9 @@ type Resume struct {
 	Target string `json:"target"`
 	// Profile replaces the pane's own.
 	Profile string `json:"profile,omitempty"`
+	// NewDir replaces the folder in which it ran. It may be relative: to Dir, or on
+	// another machine as [Run.HostDir] is.
+	NewDir string `json:"new_cwd,omitempty"`
 }
 
 // Launched is a pane that is ready to be attached to.

@@ -128,22 +128,31 @@ func realPath(path string) string {
 }
 
 // bring returns the path of a conversation among those of a working folder, where
-// alone Gemini looks. It moves only a copy that nobody has run: a fork in a worktree.
+// alone Gemini looks. It refuses one that Gemini's own flags chose from another folder.
 func (s store) bring(c launchspec.Conversation, dir string) (string, error) {
-	project := s.project(dir)
-	if project == projectOf(c.Transcript) {
-		return c.Transcript, nil
+	if s.project(dir) != projectOf(c.Transcript) {
+		return "", fmt.Errorf(`its conversation belongs to %s, and Gemini resumes it only there; `+
+			`launch from that folder, or run "berth resume %s --profile gemini --cwd ."`, rootOf(projectOf(c.Transcript)), c.ID)
 	}
-	if t, err := readTranscript(c.Transcript); err != nil || !t.unrun {
-		return "", fmt.Errorf("its conversation belongs to %s, and Gemini resumes it only there; launch from that folder", rootOf(projectOf(c.Transcript)))
+	return c.Transcript, nil
+}
+
+// move files a transcript among those of a working folder, and returns its path there.
+func (s store) move(transcript, dir string) (string, error) {
+	project := s.project(dir)
+	if project == projectOf(transcript) {
+		return transcript, nil
 	}
 	if project == "" {
-		project = filepath.Join(string(s), "tmp", "fork-"+strings.ToLower(rand.Text()[:shortID]))
+		project = filepath.Join(string(s), "tmp", "berth-"+strings.ToLower(rand.Text()[:shortID]))
 	}
-	path := filepath.Join(project, "chats", filepath.Base(c.Transcript))
-	return path, errors.Join(
+	path := filepath.Join(project, "chats", filepath.Base(transcript))
+	err := errors.Join(
 		os.MkdirAll(filepath.Dir(path), 0o700),
 		os.WriteFile(filepath.Join(project, rootFile), []byte(realPath(dir)), 0o600),
-		os.Rename(c.Transcript, path),
 	)
+	if err != nil {
+		return "", err
+	}
+	return path, os.Rename(transcript, path)
 }

@@ -21,7 +21,8 @@ import (
 // Streams returns the ops, for berth on a host.
 func Streams() []hosts.Stream {
 	return append(pastStreams(),
-		Spawn.Stream(), Inquest.Stream(), Bequeath.Stream(), FindProgram.Stream(), duplicates.Stream(),
+		Spawn.Stream(), Inquest.Stream(), Bequeath.Stream(), duplicates.Stream(),
+		HasFolder.Stream(), CheckLaunch.Stream(), FolderOf.Stream(), RelocateCheckpoints.Stream(),
 		AddWorktree.Stream(), RemoveWorktree.Stream(), Tidy.Stream(),
 		ListKept.Stream(), RestoreKept.Stream(), UndoWarning.Stream(),
 	)
@@ -82,11 +83,6 @@ type Program struct {
 	Spec    launchspec.Envelope
 	Environ launchspec.Environ
 }
-
-// FindProgram is [sidecar.FindProgram].
-var FindProgram = hosts.Op[Program, string]{Name: "find-program", Do: func(_ context.Context, _ home.Home, p Program) (string, error) {
-	return sidecar.FindProgram(p.Spec.Spec, p.Environ)
-}}
 
 // A Worktree is one to make, of the repository that holds Dir, or one that was made.
 type Worktree struct {

@@ -16,6 +16,8 @@ type Lineage struct {
 	Branches []Branch `json:"branches,omitempty"`
 	// Undone is what redo returns to, the last first.
 	Undone []Undone `json:"undone,omitempty"`
+	// Left is the folders that "resume --cwd" took the conversation out of.
+	Left []string `json:"left,omitempty"`
 	// HandedTo is the pane that the conversation went to, if it has left.
 	HandedTo string `json:"handed_to,omitempty"`
 }
@@ -57,6 +59,34 @@ func (l Lineage) With(kind string, conversation launchspec.Conversation, dir str
 func (l Lineage) Undoing(undone Undone, dir string) Lineage {
 	l.Undone = slices.Concat([]Undone{undone}, l.Undone[:min(len(l.Undone), mostBranches-1)])
 	return l.With("undone", undone.From, dir)
+}
+
+// Leaving returns the lineage of a conversation that goes on outside dir.
+func (l Lineage) Leaving(dir string) Lineage {
+	if !slices.Contains(l.Left, dir) {
+		l.Left = append(slices.Clip(l.Left), dir)
+	}
+	return l
+}
+
+// Moved returns the lineage with the chosen branches in dir.
+func (l Lineage) Moved(dir string, chosen func(Branch) bool) Lineage {
+	l.Branches = slices.Clone(l.Branches)
+	for i, branch := range l.Branches {
+		if chosen(branch) {
+			l.Branches[i].Dir = dir
+		}
+	}
+	return l
+}
+
+// Dirs returns the folders in which turns of the lineage may have been made.
+func (l Lineage) Dirs() []string {
+	dirs := slices.Clone(l.Left)
+	for _, branch := range l.Branches {
+		dirs = append(dirs, branch.Dir)
+	}
+	return dirs
 }
 
 // A Move is what it takes to put a pane back, should the supervisor die in the

@@ -79,6 +79,9 @@ func (s *server) open(ctx context.Context, c caller, l launch, request api.Run) 
 	if holder, held := s.holder(err); held {
 		return s.join(ctx, from, holder, request.Args)
 	}
+	if err == nil {
+		launched.Warnings = append(launched.Warnings, s.folderWarnings(launched.Pane)...)
+	}
 	return launched, err
 }
 

@@ -56,7 +56,7 @@ func (s *server) handoff(ctx context.Context, c caller, target records.Record, r
 // pane it returns nil.
 func (m *move) adopter(ctx context.Context, name string) (*move, error) {
 	if name == api.NewPane {
-		return nil, nil
+		return nil, checkCount(m.panes.live())
 	}
 	c := m.from.caller
 	found, err := m.find(c, name)
@@ -126,6 +126,7 @@ func (m *move) handTo(ctx context.Context, name string, lane launchspec.Lane) (l
 		launched, err = m.create(l)
 	} else {
 		old := to.record
+		m.panes.store.NoteFolders(old)
 		l.record.Pane, l.record.Tab, l.record.Created, l.record.OpenedBy, l.record.Depth = old.Pane, old.Tab, old.Created, old.OpenedBy, old.Depth
 		l.record.Tmux = old.Tmux
 		l.record.Worktrees, l.notice = slices.Concat(old.Worktrees, source.Worktrees), "berth: handoff from "+source.Pane

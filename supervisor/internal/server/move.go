@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,14 +112,18 @@ func (s *server) pastOf(ctx context.Context, record records.Record, dir string, 
 	if record.Salvaged() {
 		return nil, errors.New(s.panes.store.Damage(record.Pane))
 	}
-	var earlier []string
-	for _, branch := range record.Lineage.Branches {
-		earlier = append(earlier, branch.Dir)
-	}
-	return machine.OpenPast(ctx, from.site.link, machine.Whose{Kind: record.Launch.Kind, Environ: from.site.Environ, Folders: sidecar.Folders{Dir: dir, Earlier: earlier}})
+	folders := sidecar.Folders{Dir: dir, Earlier: record.Lineage.Dirs()}
+	return machine.OpenPast(ctx, from.site.link, machine.Whose{Kind: record.Launch.Kind, Environ: from.site.Environ, Folders: folders})
 }
 
-func (m *move) past() (machine.Past, error) { return m.pastOf(m.ctx, m.record, m.record.Dir, m.from) }
+// past returns the pane's past for a move, which needs the pane's folder.
+func (m *move) past() (machine.Past, error) {
+	past, err := m.pastOf(m.ctx, m.record, m.record.Dir, m.from)
+	if err != nil {
+		return nil, err
+	}
+	return past, checkFolder(m.ctx, m.from.site, m.record.Dir, m.record.Pane)
+}
 
 // busy reports whether the agent is in the middle of a turn.
 func (m *move) busy() error {
@@ -136,11 +139,22 @@ func (m *move) busy() error {
 
 // rehearse refuses, while the agent still runs, a launch that is sure to fail.
 func (m *move) rehearse(next records.Record) error {
-	_, draft, err := launch{from: m.from, record: next, conversation: m.record.Status.Conversation}.draft()
-	if err == nil {
-		_, err = machine.FindProgram.Call(m.ctx, m.from.site.link, machine.Program{Spec: launchspec.Envelope{Spec: draft.Spec()}, Environ: m.from.site.Environ})
+	program, err := launch{from: m.from, record: next, conversation: next.Status.Conversation}.program()
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, checkRoom(m.home))
+	_, err = machine.CheckLaunch.Call(m.ctx, m.from.site.link, program)
+	if err != nil && m.record.Live() {
+		// An agent writes its transcript a moment after it has answered, and Read waits for that.
+		if past, pastErr := m.pastOf(m.ctx, m.record, m.record.Dir, m.from); pastErr == nil {
+			_, _ = past.Read(m.record.Status)
+			_, err = machine.CheckLaunch.Call(m.ctx, m.from.site.link, program)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return checkRoom(m.home)
 }
 
 // halt ends the pane's program, and leaves its terminals attached.

@@ -50,6 +50,7 @@ func (s *server) prune() {
 				_, _ = s.remove(s.life, caller{}, record, api.Origin{})
 			}
 		}
+		s.panes.store.PruneFolders()
 		if s.panes.knowsAll() {
 			if err := s.home.PruneBuilds(inUse); err != nil {
 				s.log.Warn("supervisor.prune_failed", "error", err)

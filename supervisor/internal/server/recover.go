@@ -147,7 +147,7 @@ func (m *move) takeBack(intent records.Move) (err error) {
 		return err
 	}
 	cause := errHalfMade
-	if past, err := m.past(); err == nil {
+	if past, err := m.pastOf(m.ctx, m.record, m.record.Dir, m.from); err == nil {
 		past.Discard(intent.Made)
 		if intent.Files != "" {
 			cause = errors.Join(cause, past.RollBack(m.ctx, intent.Files, m.record.Pane))

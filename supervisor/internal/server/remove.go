@@ -39,6 +39,7 @@ func (s *server) remove(ctx context.Context, c caller, target records.Record, gi
 			return api.Pane{}, err
 		}
 	}
+	s.panes.store.NoteFolders(target)
 	if err := s.panes.remove(target.Pane); err != nil {
 		return api.Pane{}, err
 	}
@@ -62,9 +63,7 @@ func remainsOf(pane records.Record, others []records.Record) machine.Remains {
 			remains.Conversations = slices.DeleteFunc(remains.Conversations, func(c launchspec.Conversation) bool { return c.Transcript == used.Transcript })
 		}
 		remains.Panes, remains.Dirs = append(remains.Panes, record.Pane), append(remains.Dirs, record.Dir)
-		for _, branch := range record.Lineage.Branches {
-			remains.Dirs = append(remains.Dirs, branch.Dir)
-		}
+		remains.Dirs = append(remains.Dirs, record.Lineage.Dirs()...)
 		if record.Live() {
 			remains.Builds = append(remains.Builds, record.Launch.Binary)
 		}

@@ -56,7 +56,7 @@ func (s *server) restore(ctx context.Context, c caller, request api.Restore) ([]
 func (s *server) bringBack(ctx context.Context, from origin, record records.Record, commands bool) (result api.Restored) {
 	var err error
 	if commands || record.IsAgent() || record.Salvaged() || record.Profile == settings.Shell && len(record.Args) == 0 {
-		result.Launched, err = s.revive(ctx, "restore", from, record, "")
+		result.Launched, err = s.revive(ctx, "restore", from, record, api.Resume{})
 	} else {
 		result.Skipped = true
 		result.Warnings = []string{fmt.Sprintf(`%s is a plain command, and is not run again unasked; "berth resume %s" or --commands runs it`, label(record), record.Pane)}

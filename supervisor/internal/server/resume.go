@@ -31,7 +31,13 @@ func (s *server) resume(ctx context.Context, c caller, request api.Resume) (api.
 		}
 		target = latest(ran)
 	}
-	launched, err := s.revive(ctx, "resume", from, target, request.Profile)
+	launched, err := s.revive(ctx, "resume", from, target, request)
+	if err == nil && launched.Existing && request.NewDir != "" {
+		launched, err = s.relocate(ctx, c, launched.ID, request)
+	}
+	if err == nil && request.NewDir != "" {
+		s.noteFolder(launched.Pane)
+	}
 	if err == nil && launched.Existing {
 		target, _ = s.panes.get(launched.ID)
 		launched, err = s.join(ctx, from, target, nil)
@@ -46,36 +52,23 @@ func (s *server) resume(ctx context.Context, c caller, request api.Resume) (api.
 // agent's ids are UUIDs.
 func (s *server) mayBeConversation(request api.Resume) bool {
 	const shortestID = 16
-	return uuid.Validate(request.Target) == nil || request.Profile != "" && len(request.Target) >= shortestID ||
+	_, noted := s.panes.store.FolderOf(request.Target)
+	return noted || uuid.Validate(request.Target) == nil || request.Profile != "" && len(request.Target) >= shortestID ||
 		slices.ContainsFunc(s.panes.all(), func(r records.Record) bool {
 			return slices.ContainsFunc(r.Conversations(), func(c launchspec.Conversation) bool { return c.ID == request.Target })
 		})
 }
 
-// resumeElsewhere gives a pane to a conversation that has none. One that an
-// undo or a fork left behind gets the options and the folder that it had.
+// resumeElsewhere gives a pane to a conversation that has none.
 func (s *server) resumeElsewhere(ctx context.Context, from origin, request api.Resume) (api.Launched, error) {
-	l := launch{
-		path: "resume", from: from,
-		record:       records.Record{Profile: launchspec.Kinds()[0].Name(), Dir: cmp.Or(from.site.Dir, from.Dir), Host: from.caller.Host},
-		conversation: launchspec.Conversation{ID: request.Target, Saved: true},
-	}
-	for _, record := range s.panes.all() {
-		for _, branch := range record.Lineage.Branches {
-			if branch.Conversation.ID == request.Target && from.caller.reaches(record) {
-				l.record, l.conversation, l.argsOf, l.again = heirOf(record), branch.Conversation, record.Pane, true
-				l.record.Dir = branch.Dir
-			}
+	l, err := s.launchOf(ctx, from, request)
+	if err == nil {
+		// The advice of a refusal must name the agent, if only the request does.
+		asked := request
+		if request.Profile != "" {
+			asked.Target += " --profile " + request.Profile
 		}
-	}
-	if request.Profile != "" {
-		l.record.Profile, l.record.Lane = request.Profile, ""
-	}
-	var err error
-	if l.again {
-		err = staysOn(from, l.record, request.Profile)
-	} else {
-		l.from, err = s.place(ctx, from, &l.record, "", "")
+		l.record, err = resumeIn(ctx, l.from, l.record, asked)
 	}
 	var launched api.Launched
 	if err == nil {
@@ -87,7 +80,54 @@ func (s *server) resumeElsewhere(ctx context.Context, from origin, request api.R
 	if err != nil {
 		return launched, fmt.Errorf("cannot resume %s: %w", request.Target, err)
 	}
+	s.noteFolder(launched.Pane)
+	if request.NewDir == "" && launched.Dir != request.Dir && launched.Host == from.caller.Host {
+		launched.Warnings = append(launched.Warnings, "the conversation goes on in "+launched.Dir+", where it ran")
+	}
 	return launched, nil
+}
+
+// launchOf returns the launch of a conversation that has no pane, in the folder where
+// it ran. One that an undo or a fork left behind also gets the options that it had.
+func (s *server) launchOf(ctx context.Context, from origin, request api.Resume) (l launch, err error) {
+	l = launch{path: "resume", from: from, conversation: launchspec.Conversation{ID: request.Target, Saved: true}}
+	for _, record := range s.panes.all() {
+		for _, branch := range record.Lineage.Branches {
+			if branch.Conversation.ID == request.Target && from.caller.reaches(record) {
+				l.record, l.conversation, l.argsOf, l.again = heirOf(record), branch.Conversation, record.Pane, true
+				l.record.Dir = branch.Dir
+			}
+		}
+	}
+	if l.again {
+		if request.Profile != "" {
+			l.record.Profile, l.record.Lane = request.Profile, ""
+		}
+		if err := staysOn(from, l.record, request.Profile); err != nil {
+			return l, err
+		}
+		l.from, err = s.toward(ctx, from, l.record.Host)
+		return l, err
+	}
+
+	last, noted := s.panes.store.FolderOf(request.Target)
+	l.record = records.Record{
+		Profile: cmp.Or(request.Profile, last.Profile, launchspec.Kinds()[0].Name()),
+		Dir:     cmp.Or(from.site.Dir, from.Dir), Host: from.caller.Host,
+	}
+	host := ""
+	if noted && request.Profile == "" {
+		host = cmp.Or(last.Host, settings.Local)
+	}
+	l.from, err = s.place(ctx, from, &l.record, host, "")
+	if err != nil {
+		return l, err
+	}
+	if !noted || last.Host != l.record.Host {
+		last.Dir, err = locateConversation(ctx, l)
+	}
+	l.record.Dir = cmp.Or(last.Dir, l.record.Dir)
+	return l, err
 }
 
 func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.Launched, error) {
@@ -115,7 +155,7 @@ func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.
 	}
 	var launched api.Launched
 	if err = s.permit(c, attaching, target); err == nil {
-		launched, err = s.revive(ctx, "attach", from, target, "")
+		launched, err = s.revive(ctx, "attach", from, target, api.Resume{})
 	}
 	if err != nil {
 		return launched, fmt.Errorf("cannot attach to %s: %w", target.Pane, err)
@@ -130,8 +170,10 @@ func belongsTo(pane records.Record, host, dir string) bool {
 }
 
 // revive launches a pane again if it has exited. If it runs, or another pane
-// runs its conversation, it returns that pane as it is.
-func (s *server) revive(ctx context.Context, path string, from origin, target records.Record, profile string) (api.Launched, error) {
+// runs its conversation, it returns that pane as it is. Of the request, only the
+// profile and the new folder count.
+func (s *server) revive(ctx context.Context, path string, from origin, target records.Record, request api.Resume) (api.Launched, error) {
+	profile := request.Profile
 	if err := s.permit(from.caller, reach, target); err != nil {
 		return api.Launched{}, err
 	}
@@ -158,13 +200,14 @@ func (s *server) revive(ctx context.Context, path string, from origin, target re
 		return api.Launched{}, err
 	}
 	salvaged := record.Salvaged()
-	if salvaged {
-		if profile == "" {
-			return api.Launched{}, errors.New(s.panes.store.Damage(record.Pane))
-		}
-		if from, err = s.toward(ctx, from, record.Host); err != nil {
-			return api.Launched{}, err
-		}
+	if salvaged && profile == "" {
+		return api.Launched{}, errors.New(s.panes.store.Damage(record.Pane))
+	}
+	from, err = s.toward(ctx, from, record.Host)
+	if err != nil {
+		return api.Launched{}, err
+	}
+	if salvaged && request.NewDir == "" {
 		record.Dir = from.site.Dir
 		if config, _ := settings.Load(from.settings); config.Hosts[record.Host] != nil { // The launch reports a fault.
 			record.Dir = from.site.Folder(config.Hosts[record.Host].Dir)
@@ -184,6 +227,11 @@ func (s *server) revive(ctx context.Context, path string, from origin, target re
 	}
 	if checkName(record.Name, record.Pane, s.panes.live()) != nil {
 		record.Name = "" // A later pane has taken it.
+	}
+	request.Target = record.Pane
+	record, err = resumeIn(ctx, from, record, request)
+	if err != nil {
+		return api.Launched{}, err
 	}
 	s.arrive(ctx, from, &record)
 	launched, err := s.launch(launch{path: path, from: from, record: record, conversation: record.Status.Conversation, again: true})
