@@ -1,7 +1,6 @@
 package sidecar
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/pane"
-	"github.com/berth/berth/sidecar/internal/worktree"
 )
 
 // Kept returns the person's arguments as a relaunch of the pane takes them.
@@ -39,17 +37,4 @@ func Bequeath(h home.Home, from, to string, args []string) ([]string, error) {
 		passed = append(passed, arg)
 	}
 	return passed, nil
-}
-
-// AddWorktree makes a git worktree, on that branch, of the repository that
-// holds dir; with carry it has dir's uncommitted changes. It returns the
-// worktree's top, and the folder in it that corresponds to dir.
-func AddWorktree(ctx context.Context, h home.Home, environ launchspec.Environ, dir, branch string, carry bool) (top, workDir string, err error) {
-	return worktree.Add(ctx, environ, h.Path("worktrees"), dir, branch, carry)
-}
-
-// RemoveWorktree removes a worktree and keeps its branch. It refuses one that
-// holds unsaved work.
-func RemoveWorktree(ctx context.Context, environ launchspec.Environ, top string) error {
-	return worktree.Remove(ctx, environ, top)
 }

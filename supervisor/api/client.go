@@ -90,8 +90,8 @@ func (c *Client) Stop(ctx context.Context, pane string) (Pane, error) {
 
 // Remove forgets an exited pane, and removes its checkpoints and worktrees. The
 // agent's conversation stays.
-func (c *Client) Remove(ctx context.Context, pane string, origin Origin) (Pane, error) {
-	return call[Pane](ctx, c, http.MethodDelete, paneRoute(pane), origin)
+func (c *Client) Remove(ctx context.Context, pane string, remove Remove) (Removed, error) {
+	return call[Removed](ctx, c, http.MethodDelete, paneRoute(pane), remove)
 }
 
 // Select gives a pane the focus, and shows it in the person's terminal.

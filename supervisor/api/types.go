@@ -138,6 +138,28 @@ type Launched struct {
 	DetachKey string   `json:"detach_key"`
 }
 
+// Remove asks for an exited pane to be forgotten.
+type Remove struct {
+	Origin
+	// Force deletes its files at once, unsaved work included. No agent may ask for that.
+	Force bool `json:"force,omitempty"`
+}
+
+// Removed is a pane that was forgotten, with what is left of it.
+type Removed struct {
+	Pane
+	// Kept is the folders of its files of which there may be no other copy.
+	Kept []sidecar.Saved `json:"kept,omitempty"`
+	// Worktrees is those that stay, because another pane works in them.
+	Worktrees []WorktreeInUse `json:"worktrees,omitempty"`
+}
+
+// A WorktreeInUse is a worktree, with the pane that it now belongs to.
+type WorktreeInUse struct {
+	Path string `json:"path"`
+	Pane string `json:"pane"`
+}
+
 // Rename gives a pane a name, or with "" takes it away.
 type Rename struct {
 	Name string `json:"name"`

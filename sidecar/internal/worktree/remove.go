@@ -10,35 +10,115 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/internal/kept"
 )
 
 // ErrUnsaved occurs when a worktree holds uncommitted or untracked files, or
 // commits that would be lost with it.
 var ErrUnsaved = errors.New("it holds unsaved work")
 
-// Remove removes the worktree at top, with its ignored files, and keeps its
-// branch. One that is already gone is no error.
-func Remove(ctx context.Context, environ launchspec.Environ, top string) error {
-	if _, err := os.Lstat(top); errors.Is(err, fs.ErrNotExist) {
+// Check returns the reason for which [Remove] would refuse, and changes nothing.
+func Check(ctx context.Context, environ launchspec.Environ, top string) error {
+	if isGone(top) {
 		return nil
 	}
-	if err := remove(ctx, environ, top); err != nil {
+	g, err := git.Find(environ, top)
+	if err == nil {
+		err = check(ctx, g, top)
+	}
+	return refusal(top, err)
+}
+
+// Remove removes the worktree at top, and keeps its branch. What git does not hold of
+// it goes on the shelf. One that is already gone is no error.
+func Remove(ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf) (Kept, error) {
+	if isGone(top) {
+		forgetIntents(top)
+		return Kept{}, nil
+	}
+	copies, err := remove(ctx, environ, top, shelf)
+	if err == nil {
+		forgetIntents(top)
+	}
+	return copies, refusal(top, err)
+}
+
+// Delete removes the worktree at top with all that is in it, and keeps its branch.
+func Delete(ctx context.Context, environ launchspec.Environ, top string) error {
+	g, err := git.Find(environ, top)
+	common := ""
+	if err == nil && isFile(filepath.Join(top, ".git")) {
+		common, _ = g.Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	}
+	if common == "" { // Its repository may be gone.
+		err = deleteTree(top)
+	} else {
+		err = destroy(ctx, g.In(common), top)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot remove the worktree %s: %w", top, err)
 	}
+	forgetIntents(top)
 	return nil
 }
 
-func remove(ctx context.Context, environ launchspec.Environ, top string) error {
-	// Otherwise git would answer for some repository further up.
-	if info, err := os.Lstat(filepath.Join(top, ".git")); err != nil || !info.Mode().IsRegular() {
-		return errors.New("it is not a linked git worktree; look inside, and delete it by hand")
+func refusal(top string, err error) error {
+	if err == nil {
+		return nil
 	}
+	return fmt.Errorf("cannot remove the worktree %s: %w; with --force it is deleted as it is", top, err)
+}
+
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func remove(ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf) (Kept, error) {
 	g, err := git.Find(environ, top)
 	if err != nil {
-		return err
+		return Kept{}, err
+	}
+	if err := check(ctx, g, top); err != nil {
+		return Kept{}, err
+	}
+	gitDir, err := g.Run(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return Kept{}, err
+	}
+	if !isGone(filepath.Join(gitDir, "locked")) {
+		return Kept{}, errors.New(`it is locked; run "git worktree unlock ." there first`)
+	}
+	copies, err := keep(ctx, g, top, shelf)
+	if err != nil {
+		return Kept{}, err
+	}
+	if copies.Count > 0 { // Many files take a while, in which somebody may have gone on working.
+		if err := check(ctx, g, top); err != nil {
+			return Kept{}, errors.Join(err, copies.Delete())
+		}
+	}
+	// git refuses any worktree with submodules, so it is forced: all is checked or kept by now.
+	// A removal that is cancelled halfway would leave a worktree that looks edited.
+	_, err = g.Run(context.WithoutCancel(ctx), "worktree", "remove", "--force", "--", ".")
+	if err != nil && isGone(gitDir) {
+		err = deleteTree(top) // git has let go of it, and stopped at a read-only folder.
+	}
+	if err != nil && copies.Count > 0 {
+		err = fmt.Errorf("%w; its ignored files are kept in %s", err, copies.Path)
+	}
+	return copies, err
+}
+
+func check(ctx context.Context, g git.Git, top string) error {
+	// Otherwise git would answer for some repository further up.
+	if !isFile(filepath.Join(top, ".git")) {
+		return errors.New("it is not a linked git worktree; look inside, and delete it by hand")
 	}
 	changes, err := status(ctx, g, "--untracked-files=normal", "--ignore-submodules=none")
-	if err != nil {
+	if git.Exited(err, 128) {
+		return fmt.Errorf(`%w; if its repository was renamed, run "git worktree repair" there`, err)
+	} else if err != nil {
 		return err
 	}
 	if len(changes) > 0 {
@@ -48,6 +128,11 @@ func remove(ctx context.Context, environ launchspec.Environ, top string) error {
 		}
 		return fmt.Errorf("%w: %s; commit or discard that first", ErrUnsaved, what)
 	}
+	return checkCommits(ctx, g, top)
+}
+
+// checkCommits looks for commits that would be lost with the worktree.
+func checkCommits(ctx context.Context, g git.Git, top string) error {
 	stray, err := g.Run(ctx, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes", "--")
 	if err != nil {
 		return err
@@ -55,15 +140,34 @@ func remove(ctx context.Context, environ launchspec.Environ, top string) error {
 	if stray != "" {
 		return fmt.Errorf("%w: commit %.8s is on no branch; run \"git branch NAME\" there first", ErrUnsaved, stray)
 	}
-	args := []string{"worktree", "remove"}
-	if _, err := os.Stat(filepath.Join(top, ".gitmodules")); err == nil {
-		if err := checkSubmodules(ctx, g); err != nil {
-			return err
-		}
-		args = append(args, "--force") // git refuses any worktree with submodules.
+	if isGone(filepath.Join(top, ".gitmodules")) {
+		return nil
 	}
-	_, err = g.Run(ctx, append(args, "--", ".")...)
-	return err
+	return checkSubmodules(ctx, g)
+}
+
+// destroy deletes a worktree in whatever state it is. g runs in its repository.
+func destroy(ctx context.Context, g git.Git, top string) error {
+	if err := deleteTree(top); err != nil {
+		return err
+	}
+	// With the folder gone, git drops its note of it, if it has one yet.
+	_, _ = g.Run(ctx, "worktree", "remove", "--force", "--force", "--", top)
+	return nil
+}
+
+// deleteTree deletes a folder, with the read-only folders that some tools make in it.
+func deleteTree(top string) error {
+	if os.RemoveAll(top) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // If this fails, the removal says why.
+		}
+		return nil
+	})
+	return os.RemoveAll(top)
 }
 
 // checkSubmodules looks for commits that exist only in the worktree's own

@@ -14,27 +14,33 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/internal/job"
 )
 
-// Add makes a worktree of the repository that holds dir, under root, on branch:
-// an existing one, or else a new one from HEAD. With carry it copies the
-// uncommitted changes of dir's whole checkout, and only reads the source.
-//
-// It returns the worktree's top, and the folder in it that corresponds to dir.
-// A failure leaves nothing behind.
-func Add(ctx context.Context, environ launchspec.Environ, root, dir, branch string, carry bool) (top, workDir string, err error) {
-	// Each step that succeeds adds its own way back.
-	var undo []func(context.Context)
-	defer func() {
-		if err == nil {
-			return
-		}
-		for i := len(undo) - 1; i >= 0; i-- {
-			undo[i](context.WithoutCancel(ctx))
-		}
-		top, workDir, err = "", "", fmt.Errorf("cannot make a worktree of %s on branch %q: %w", dir, branch, err)
-	}()
-	g, err := git.Find(environ, dir)
+// A Request is a worktree to make.
+type Request struct {
+	// ID is the launch's own, by which [Discard] finds what was made for it.
+	ID string
+	// Dir is a folder of the repository.
+	Dir string
+	// Branch is an existing branch, or else a new one from HEAD.
+	Branch string
+	// Carry copies the uncommitted changes of Dir's whole checkout, which is only read.
+	Carry bool
+}
+
+// Add makes a worktree under root. It returns the worktree's top, and the folder
+// in it that corresponds to the request's. A failure leaves nothing behind.
+func Add(ctx context.Context, environ launchspec.Environ, root string, r Request) (top, workDir string, err error) {
+	top, workDir, err = add(ctx, environ, root, r)
+	if err != nil {
+		return "", "", fmt.Errorf("cannot make a worktree of %s on branch %q: %w", r.Dir, r.Branch, err)
+	}
+	return top, workDir, nil
+}
+
+func add(ctx context.Context, environ launchspec.Environ, root string, r Request) (top, workDir string, err error) {
+	g, err := git.Find(environ, r.Dir)
 	if err != nil {
 		return "", "", err
 	}
@@ -43,33 +49,51 @@ func Add(ctx context.Context, environ launchspec.Environ, root, dir, branch stri
 		return "", "", err
 	}
 	g = g.In(source)
-	created, err := ensureBranch(ctx, g, branch)
+	base, err := baseOf(ctx, g, r.Branch)
 	if err != nil {
 		return "", "", err
 	}
-	if created {
-		undo = append(undo, func(ctx context.Context) { _, _ = g.Run(ctx, "update-ref", "-d", "refs/heads/"+branch) })
-	}
-	if top, err = claim(ctx, g, root, folderName(source, branch)); err != nil {
+	if err := os.MkdirAll(root, 0o700); err != nil {
 		return "", "", err
 	}
-	claimed := top
-	undo = append(undo, func(ctx context.Context) {
-		// With the folder gone, git drops its note of it however far it got.
-		os.RemoveAll(claimed)
-		_, _ = g.Run(ctx, "worktree", "remove", "--force", "--force", "--", claimed)
-	})
-	if _, err = g.Run(ctx, "worktree", "add", "--quiet", "--", top, branch); err != nil {
+	i, err := openIntent(root, r.ID, os.O_CREATE|os.O_EXCL)
+	if err != nil {
 		return "", "", err
 	}
-	if carry {
-		if err = carryChanges(ctx, g, source, top, branch); err != nil {
-			return "", "", err
+	defer i.file.Close()
+	i.Git, _ = job.LookPath("git", environ, r.Dir) // It has just been found.
+	i.Source, i.Branch, i.Base = source, r.Branch, base
+	err = i.checkOut(ctx, g, root)
+	if err == nil && r.Carry {
+		err = carryChanges(ctx, g, source, i.Top, r.Branch)
+	}
+	workDir = filepath.Join(i.Top, prefix)
+	if err == nil {
+		err = os.MkdirAll(workDir, 0o777) // The folder may be empty or ignored, and so in no commit.
+	}
+	if err == nil {
+		i.Ready = true
+		err = i.write()
+	}
+	if err != nil {
+		return "", "", errors.Join(err, i.takeBack(context.WithoutCancel(ctx), g))
+	}
+	return i.Top, workDir, nil
+}
+
+// checkOut makes the branch, if it is new, and the worktree.
+func (i *intent) checkOut(ctx context.Context, g git.Git, root string) error {
+	if err := i.claim(ctx, g, root); err != nil {
+		return err
+	}
+	if i.Base != "" {
+		// The empty old value makes git refuse a branch that has appeared meanwhile.
+		err := g.Stream(ctx, i.file, nil, "update-ref", "--create-reflog", "-m", i.reason(), "refs/heads/"+i.Branch, i.Base, "")
+		if err != nil {
+			return err
 		}
 	}
-	// dir may be empty or ignored, and so in no commit.
-	workDir = filepath.Join(top, prefix)
-	return top, workDir, os.MkdirAll(workDir, 0o777)
+	return g.Stream(ctx, i.file, nil, "worktree", "add", "--quiet", "--", i.Top, i.Branch)
 }
 
 // locate returns the top of the checkout that g runs in, and the way down from it.
@@ -83,20 +107,20 @@ func locate(ctx context.Context, g git.Git) (top, prefix string, err error) {
 	return top, prefix, err
 }
 
-func ensureBranch(ctx context.Context, g git.Git, branch string) (created bool, err error) {
+// baseOf returns the commit at which the branch is to be made, or "" if it exists.
+func baseOf(ctx context.Context, g git.Git, branch string) (string, error) {
 	// git expands a name such as @{-1}, which would be another branch.
 	if name, err := g.Run(ctx, "check-ref-format", "--branch", branch); name != branch || branch == "@" || err != nil {
-		return false, errors.Join(ctx.Err(), errors.New("git takes no such name for a branch; choose another"))
+		return "", errors.Join(ctx.Err(), errors.New("git takes no such name for a branch; choose another"))
 	}
 	if _, err := g.Run(ctx, "show-ref", "--verify", "--quiet", "refs/heads/"+branch); !git.Exited(err, 1) {
-		return false, err
+		return "", err
 	}
-	if _, err := g.Run(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); git.Exited(err, 1) {
-		return false, errors.New("the repository has no commit yet; make one first")
+	head, err := g.Run(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	if git.Exited(err, 1) {
+		return "", errors.New("the repository has no commit yet; make one first")
 	}
-	// Not cancelled, so that we know whether there is a branch to take back.
-	_, err = g.Run(context.WithoutCancel(ctx), "branch", "--no-track", "--", branch, "HEAD")
-	return err == nil, err
+	return head, err
 }
 
 // folderName is for a person to recognise in a shell prompt. Its hash keeps
@@ -113,25 +137,32 @@ func folderName(source, branch string) string {
 }
 
 // claim makes an empty folder under root that is ours alone.
-func claim(ctx context.Context, g git.Git, root, name string) (top string, err error) {
-	if err = os.MkdirAll(root, 0o700); err != nil {
-		return "", err
+func (i *intent) claim(ctx context.Context, g git.Git, root string) error {
+	root, err := filepath.Abs(root)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
 	}
-	if root, err = filepath.Abs(root); err != nil {
-		return "", err
+	if err != nil {
+		return err
 	}
-	if root, err = filepath.EvalSymlinks(root); err != nil {
-		return "", err
-	}
-	top = filepath.Join(root, name)
-	if _, err := os.Lstat(top); errors.Is(err, fs.ErrNotExist) {
+	first := filepath.Join(root, folderName(i.Source, i.Branch))
+	if isGone(first) {
 		// If one was here and was deleted by hand, git still holds its branch for it.
-		_, _ = g.Run(ctx, "worktree", "remove", "--", top)
+		_, _ = g.Run(ctx, "worktree", "remove", "--", first)
 	}
+	i.Wanted = first
 	for n := 2; ; n++ {
-		if err = os.Mkdir(top, 0o777); !errors.Is(err, fs.ErrExist) {
-			return top, err
+		if err := i.write(); err != nil {
+			return err
 		}
-		top = filepath.Join(root, fmt.Sprint(name, "-", n))
+		err := os.Mkdir(i.Wanted, 0o777)
+		if err == nil {
+			i.Top, i.Wanted = i.Wanted, ""
+			return i.write()
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		i.Wanted = fmt.Sprint(first, "-", n)
 	}
 }

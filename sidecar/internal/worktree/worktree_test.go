@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -19,9 +20,9 @@ func repository(t *testing.T) gittest.Folder {
 	return f
 }
 
-func add(t *testing.T, f gittest.Folder, branch string, carry bool) gittest.Folder {
+func added(t *testing.T, f gittest.Folder, branch string, carry bool) gittest.Folder {
 	t.Helper()
-	top, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, f.Dir, branch, carry)
+	top, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, Request{rand.Text(), f.Dir, branch, carry})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +40,7 @@ func TestAdd(t *testing.T) {
 	f := repository(t)
 	f.Sh(`echo dirty > a; mkdir app/empty; printf '#!/bin/sh\nexit 1\n' > .git/hooks/post-checkout; chmod +x .git/hooks/*`)
 	const branch = "idea/$(one);é"
-	top, workDir, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, f.In("app/empty").Dir, branch, false)
+	top, workDir, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, Request{"id", f.In("app/empty").Dir, branch, false})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +62,7 @@ ew'; echo later > '*'; git add -N ':(literal)*'; echo forced > f.o; git add -f f
 			const view = `export GIT_OPTIONAL_LOCKS=0; git status --porcelain -uall; git ls-files -s
 				find . -name .git -prune -o -type f ! -name skipped.o -exec cksum {} + | sort`
 			want, source := f.Sh(view), f.Sh("cksum .git/index; git stash list")
-			tree := add(t, f, "fork", true)
+			tree := added(t, f, "fork", true)
 			equal(t, tree.Sh(view+"; ! test -e skipped.o"), want)
 			equal(t, f.Sh(view), want)
 			equal(t, f.Sh("cksum .git/index; git stash list"), source)
@@ -72,7 +73,7 @@ ew'; echo later > '*'; git add -N ':(literal)*'; echo forced > f.o; git add -f f
 func TestExistingBranch(t *testing.T) {
 	f := repository(t)
 	f.Sh("git switch -qc old; echo old > a; git commit -qam old; git switch -q main; git tag old; echo dirty > b")
-	equal(t, add(t, f, "old", true).Sh("git symbolic-ref HEAD; cat a b"), "refs/heads/old\nold\ndirty\n")
+	equal(t, added(t, f, "old", true).Sh("git symbolic-ref HEAD; cat a b"), "refs/heads/old\nold\ndirty\n")
 }
 
 func TestFailureLeavesNothing(t *testing.T) {
@@ -80,7 +81,7 @@ func TestFailureLeavesNothing(t *testing.T) {
 	f.Sh(`git switch -qc old; echo old > a; git commit -qam old; git switch -q main; echo dirty > a; git init -q ../unborn; mkdir ../trees
 		git clone -q . ../filtered; cd ../filtered; echo 'a filter=x' > .git/info/attributes
 		git config filter.x.smudge false; git config filter.x.required true`)
-	const view = "for d in . ../filtered; do git -C $d branch; git -C $d worktree list; done; ls ../trees"
+	const view = "for d in . ../filtered; do git -C $d branch; git -C $d worktree list; done; ls -A ../trees"
 	before := f.Sh(view)
 	for _, test := range []struct{ dir, branch, want string }{
 		{".", "main", "already"},
@@ -93,7 +94,7 @@ func TestFailureLeavesNothing(t *testing.T) {
 		{"../unborn", "new", "no commit yet"},
 		{"../filtered", "new", "filter"},
 	} {
-		_, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, f.In(test.dir).Dir, test.branch, true)
+		_, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, Request{"id", f.In(test.dir).Dir, test.branch, true})
 		if !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%v: %v", test, err)
 		}
@@ -116,10 +117,10 @@ func TestRemove(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			f := repository(t)
-			tree := add(t, f, "idea", false)
+			tree := added(t, f, "idea", false)
 			tree.Sh(test.script)
 			before := tree.Picture()
-			err := Remove(t.Context(), f.Environ, tree.Dir)
+			_, err := Remove(t.Context(), f.Environ, tree.Dir, shelfOf(f))
 			if test.unsaved != "" {
 				if !errors.Is(err, ErrUnsaved) || !strings.Contains(err.Error(), test.unsaved) {
 					t.Fatalf("got %v, want unsaved %s", err, test.unsaved)
@@ -127,10 +128,11 @@ func TestRemove(t *testing.T) {
 				tree.Expect(before)
 				return
 			}
-			if err := errors.Join(err, Remove(t.Context(), f.Environ, tree.Dir)); err != nil {
+			_, again := Remove(t.Context(), f.Environ, tree.Dir, shelfOf(f))
+			if err := errors.Join(err, again); err != nil {
 				t.Fatal(err)
 			}
-			equal(t, f.Sh("ls ../trees; git branch"), "  idea\n* main\n")
+			equal(t, f.Sh("ls -A ../trees; git branch"), "  idea\n* main\n")
 		})
 	}
 }
@@ -139,7 +141,7 @@ func TestRemoveRefusesOtherFolders(t *testing.T) {
 	f := repository(t)
 	before := f.Picture()
 	for _, dir := range []string{".", "app"} {
-		if err := Remove(t.Context(), f.Environ, f.In(dir).Dir); err == nil {
+		if _, err := Remove(t.Context(), f.Environ, f.In(dir).Dir, shelfOf(f)); err == nil {
 			t.Errorf("%s passed for a worktree", dir)
 		}
 	}
@@ -148,8 +150,8 @@ func TestRemoveRefusesOtherFolders(t *testing.T) {
 
 func TestAddAfterDeletingByHand(t *testing.T) {
 	f := repository(t)
-	if err := os.RemoveAll(add(t, f, "idea", false).Dir); err != nil {
+	if err := os.RemoveAll(added(t, f, "idea", false).Dir); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, add(t, f, "idea", false).Sh("cat a"), "a\n")
+	equal(t, added(t, f, "idea", false).Sh("cat a"), "a\n")
 }

@@ -23,8 +23,8 @@ func Streams() []hosts.Stream {
 	return append(pastStreams(),
 		Spawn.Stream(), Inquest.Stream(), Bequeath.Stream(), duplicates.Stream(),
 		HasFolder.Stream(), CheckLaunch.Stream(), FolderOf.Stream(), RelocateCheckpoints.Stream(),
-		AddWorktree.Stream(), RemoveWorktree.Stream(), Tidy.Stream(),
 		ListKept.Stream(), RestoreKept.Stream(), UndoWarning.Stream(),
+		AddWorktree.Stream(), DiscardWorktree.Stream(), RemoveFiles.Stream(), Tidy.Stream(),
 	)
 }
 
@@ -33,6 +33,9 @@ var Spawn = hosts.Op[string, int]{Name: "spawn", Do: func(_ context.Context, h h
 	binary, err := os.Executable()
 	if err != nil {
 		return 0, err
+	}
+	if h.Hosted() { // No supervisor prunes a host's state folder by the clock.
+		go func() { _ = sidecar.PruneRemoved(h) }() // The next "berth rm" logs a failure.
 	}
 	return sidecar.Spawn(h, binary, pane)
 }}
@@ -84,24 +87,6 @@ type Program struct {
 	Environ launchspec.Environ
 }
 
-// A Worktree is one to make, of the repository that holds Dir, or one that was made.
-type Worktree struct {
-	Environ          launchspec.Environ
-	Top, Dir, Branch string
-	Carry            bool
-}
-
-// AddWorktree is [sidecar.AddWorktree]. Its result is all that RemoveWorktree takes.
-var AddWorktree = hosts.Op[Worktree, Worktree]{Name: "add-worktree", Do: func(ctx context.Context, h home.Home, w Worktree) (_ Worktree, err error) {
-	w.Top, w.Dir, err = sidecar.AddWorktree(ctx, h, w.Environ, w.Dir, w.Branch, w.Carry)
-	return w, err
-}}
-
-// RemoveWorktree is [sidecar.RemoveWorktree].
-var RemoveWorktree = hosts.Op[Worktree, hosts.None]{Name: "remove-worktree", Do: func(ctx context.Context, _ home.Home, w Worktree) (hosts.None, error) {
-	return hosts.None{}, sidecar.RemoveWorktree(ctx, w.Environ, w.Top)
-}}
-
 // Remains is what a pane that was removed leaves behind.
 type Remains struct {
 	Pane          string
@@ -111,20 +96,20 @@ type Remains struct {
 }
 
 // Tidy removes what no pane has a use for any more.
-var Tidy = hosts.Op[Remains, hosts.None]{Name: "tidy", Do: func(_ context.Context, h home.Home, r Remains) (hosts.None, error) {
+var Tidy = hosts.Op[Remains, hosts.None]{Name: "tidy", Do: func(ctx context.Context, h home.Home, r Remains) (hosts.None, error) {
 	for _, conversation := range r.Conversations {
 		sidecar.Forget(h, conversation)
 	}
-	err := sidecar.PruneCheckpoints(h, r.Dirs)
+	err := errors.Join(sidecar.PruneCheckpoints(h, r.Dirs), sidecar.PruneRemoved(h))
 	if h.Hosted() {
-		err = errors.Join(err, tidyHost(h, r))
+		err = errors.Join(err, tidyHost(ctx, h, r))
 	}
 	return hosts.None{}, err
 }}
 
 // tidyHost does what a supervisor does for its own state folder. That includes
 // the panes which were removed while the host was unreachable.
-func tidyHost(h home.Home, r Remains) error {
+func tidyHost(ctx context.Context, h home.Home, r Remains) error {
 	const tooYoung = time.Hour // It may have been opened since the request was made.
 	binary, err := os.Executable()
 	if err != nil {
@@ -134,8 +119,16 @@ func tidyHost(h home.Home, r Remains) error {
 	for _, entry := range entries {
 		info, _ := entry.Info()
 		if entry.Name() == r.Pane || info != nil && time.Since(info.ModTime()) > tooYoung && !slices.Contains(r.Panes, entry.Name()) {
-			err = errors.Join(err, os.RemoveAll(h.PaneDir(entry.Name())))
+			err = errors.Join(err, removePaneDir(ctx, h, entry.Name()))
 		}
 	}
 	return errors.Join(err, h.PruneBuilds(append(r.Builds, binary)))
+}
+
+// removePaneDir deletes a pane's folder, once the copies that undo made are out of it.
+func removePaneDir(ctx context.Context, h home.Home, pane string) error {
+	if _, err := sidecar.RemoveFiles(ctx, h, sidecar.Removal{Pane: pane}); err != nil {
+		return err
+	}
+	return os.RemoveAll(h.PaneDir(pane))
 }

@@ -107,6 +107,11 @@ type Move struct {
 	// Git is the program that makes that change.
 	Git string `json:"git,omitempty"`
 
+	// Worktree is the id of the worktree that a fork in place makes, and Worktrees
+	// those that the pane had before.
+	Worktree  string   `json:"worktree,omitempty"`
+	Worktrees []string `json:"worktrees,omitempty"`
+
 	// To is the pane that is to get the conversation, or with Beside the copy.
 	// New is set if it is opened for that.
 	To     string `json:"to,omitempty"`

@@ -67,15 +67,8 @@ func (s *server) open(ctx context.Context, c caller, l launch, request api.Run) 
 	if from, err = s.place(ctx, from, &record, request.Host, request.HostDir); err != nil {
 		return api.Launched{}, err
 	}
-	unmake, err := s.addWorktree(ctx, from, &record, request.Worktree, false)
-	if err != nil {
-		return api.Launched{}, err
-	}
 	l.path, l.from, l.record = "create", from, record
-	launched, err := s.create(l)
-	if err != nil {
-		unmake()
-	}
+	launched, err := s.createIn(l, sidecar.NewWorktree{Branch: request.Worktree})
 	if holder, held := s.holder(err); held {
 		return s.join(ctx, from, holder, request.Args)
 	}
@@ -86,7 +79,10 @@ func (s *server) open(ctx context.Context, c caller, l launch, request api.Run) 
 }
 
 // create gives a launch a new pane, which is gone again if the launch fails.
-func (s *server) create(l launch) (api.Launched, error) {
+func (s *server) create(l launch) (api.Launched, error) { return s.createIn(l, sidecar.NewWorktree{}) }
+
+// createIn is create, in a new worktree if that has a branch.
+func (s *server) createIn(l launch, worktree sidecar.NewWorktree) (api.Launched, error) {
 	if !filepath.IsAbs(l.record.Dir) {
 		return api.Launched{}, api.Errorf(api.Invalid, "the folder %q is not an absolute path", l.record.Dir)
 	}
@@ -114,7 +110,9 @@ func (s *server) create(l launch) (api.Launched, error) {
 	if l.announce != nil {
 		err = l.announce(record.Pane)
 	}
-	if err == nil {
+	if err == nil && worktree.Branch != "" {
+		launched, err = s.launchInWorktree(l, worktree)
+	} else if err == nil {
 		launched, err = s.launchNear(l)
 	}
 	if err != nil && !errors.Is(err, errUnsure) {

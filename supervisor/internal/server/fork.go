@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"time"
@@ -62,12 +63,16 @@ func (m *move) forkInPlace(past machine.Past, branch string) (launched api.Launc
 	if err := m.rehearse(next); err != nil {
 		return launched, err
 	}
-	unmake, err := m.addWorktree(m.ctx, m.from, &next, branch, true)
-	if err != nil {
-		return launched, err
+	var worktreeID string
+	if branch != "" {
+		worktreeID = rand.Text()
+		next, err = m.enterWorktree(sidecar.NewWorktree{ID: worktreeID, Branch: branch, Carry: true})
+	}
+	if err == nil {
+		err = m.halt()
 	}
 	var child launchspec.Conversation
-	if err = m.halt(); err == nil {
+	if err == nil {
 		child, err = m.copyConversation(past)
 	}
 	if err == nil {
@@ -82,8 +87,29 @@ func (m *move) forkInPlace(past machine.Past, branch string) (launched api.Launc
 		}
 	}
 	past.Discard(child)
-	unmake()
+	if worktreeID != "" {
+		err = m.discardWorktree(m.from.site, m.record.Pane, worktreeID, err)
+	}
 	return launched, m.back(err)
+}
+
+// enterWorktree returns the pane's record in a new worktree, and refuses while the
+// agent still runs if its fork could not be launched there.
+func (m *move) enterWorktree(w sidecar.NewWorktree) (records.Record, error) {
+	err := m.intend(func(intent *records.Move) { intent.Worktree, intent.Worktrees = w.ID, m.record.Worktrees })
+	if err != nil {
+		return m.record, err
+	}
+	next, err := addWorktree(m.ctx, m.from.site, m.record, w)
+	if err != nil {
+		return next, err
+	}
+	// The copy is made only once the agent has ended, so a fork that is yet to be made stands in.
+	trial := next
+	if c := &trial.Status.Conversation; c.Saved {
+		c.ID, c.ForkOf, c.Saved = "", c.ID, false
+	}
+	return next, m.rehearse(trial)
 }
 
 func (m *move) forkBeside(past machine.Past, request api.Fork) (launched api.Launched, err error) {
@@ -93,16 +119,11 @@ func (m *move) forkBeside(past machine.Past, request api.Fork) (launched api.Lau
 	if err != nil {
 		return launched, err
 	}
-	var unmake func()
-	if err = m.intend(func(intent *records.Move) { intent.Made, intent.Beside = child, true }); err == nil {
-		unmake, err = m.addWorktree(m.ctx, m.from, &next, request.Worktree, true)
-	}
+	err = m.intend(func(intent *records.Move) { intent.Made, intent.Beside = child, true })
 	if err == nil {
 		l := launch{path: "fork", from: m.from, record: next, conversation: child, again: true, prove: true, argsOf: m.record.Pane}
 		l.near, l.opening.tab, l.announce = m.record, request.Place == api.InTab, m.announce
-		if launched, err = m.create(l); err != nil {
-			unmake()
-		}
+		launched, err = m.createIn(l, sidecar.NewWorktree{Branch: request.Worktree, Carry: true})
 	}
 	if err != nil {
 		past.Discard(child)

@@ -8,8 +8,10 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/hosts"
 	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/settings"
 )
 
 // A move is a pane in the hands of a handoff, an undo, a redo or a fork. It
@@ -85,6 +87,9 @@ func (m *move) announce(pane string) error {
 func (s *server) originFor(ctx context.Context, c caller, record records.Record, given api.Origin) (from origin, err error) {
 	if record.Live() {
 		from, err = s.keptOrigin(ctx, c, record, given)
+		if err == nil {
+			err = s.renewHost(ctx, from, record)
+		}
 	} else {
 		from, err = s.originOf(ctx, c, given)
 	}
@@ -92,6 +97,23 @@ func (s *server) originFor(ctx context.Context, c caller, record records.Record,
 		return from, err
 	}
 	return s.toward(ctx, from, record.Host)
+}
+
+// renewHost replaces the berth on a live pane's host if that is from before an
+// upgrade, and so may lack the ops that a move calls. The pane goes on meanwhile.
+func (s *server) renewHost(ctx context.Context, from origin, record records.Record) error {
+	if record.Host == "" {
+		return nil
+	}
+	state, err := s.link(record.Host).State(ctx)
+	if err != nil || len(state.Builds) == 0 || state.Builds[len(state.Builds)-1] == s.binary {
+		return nil // A link that is down shows at the next call.
+	}
+	config, err := settings.Load(from.settings)
+	if err == nil {
+		_, err = hosts.Reach(ctx, s.home, config, record.Host, from.Environ)
+	}
+	return err
 }
 
 func (s *server) keptOrigin(ctx context.Context, c caller, record records.Record, given api.Origin) (origin, error) {

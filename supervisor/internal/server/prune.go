@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/records"
 )
@@ -28,7 +29,7 @@ func (s *server) trimExited() {
 	if spent := s.panes.where(isSpent); len(spent) > keepSpent {
 		slices.SortFunc(spent, func(a, b records.Record) int { return b.Status.Since.Compare(a.Status.Since) })
 		for _, record := range spent[keepSpent:] {
-			go func() { _, _ = s.remove(s.life, caller{}, record, api.Origin{}) }()
+			go func() { _, _ = s.remove(s.life, caller{}, record, api.Remove{}) }()
 		}
 	}
 }
@@ -38,7 +39,8 @@ func isSpent(r *records.Record) bool {
 	return r.Status.ExitCode != nil && !r.Status.Cut && !r.Status.Conversation.Saved && len(r.Lineage.Branches)+len(r.Worktrees) == 0 && !r.Salvaged()
 }
 
-// prune removes, now and once a day, long-exited panes and unused copies of berth.
+// prune removes, now and once a day, long-exited panes, the files that were kept of
+// removed ones, and unused copies of berth.
 // A pane that waits for restore stays, however long the machine was off.
 func (s *server) prune() {
 	for {
@@ -47,10 +49,13 @@ func (s *server) prune() {
 			if record.Live() {
 				inUse = append(inUse, record.Launch.Binary)
 			} else if time.Since(record.Status.Since) > keepExited && !record.Status.Cut && len(record.Worktrees) == 0 {
-				_, _ = s.remove(s.life, caller{}, record, api.Origin{})
+				_, _ = s.remove(s.life, caller{}, record, api.Remove{})
 			}
 		}
 		s.panes.store.PruneFolders()
+		if err := sidecar.PruneRemoved(s.home); err != nil {
+			s.log.Warn("supervisor.prune_failed", "error", err)
+		}
 		if s.panes.knowsAll() {
 			if err := s.home.PruneBuilds(inUse); err != nil {
 				s.log.Warn("supervisor.prune_failed", "error", err)

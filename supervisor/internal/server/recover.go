@@ -60,9 +60,13 @@ func (m *move) recover() (err error) {
 	}
 	if m.record.Opening {
 		// A plain command whose sidecar has died may have run, and nothing tells.
-		nothingRan := m.record.IsAgent() && status.Conversation.ID == "" || vacant || m.record.Salvaged()
+		nothingRan := m.record.IsAgent() && status.Conversation.ID == "" || vacant || m.record.Launch.Mark == ""
 		if !m.record.Live() && nothingRan {
-			return errors.Join(errors.New("the pane was never opened"), m.panes.remove(m.record.Pane))
+			cause := m.dropWorktree(firstWorktreeID(m.record), errors.New("the pane was never opened"))
+			if m.cut {
+				return cause
+			}
+			return errors.Join(cause, m.panes.remove(m.record.Pane))
 		}
 		m.record, _ = m.panes.update(m.record.Pane, func(r *records.Record) { r.Opening = false })
 	}
@@ -82,8 +86,19 @@ func (m *move) recover() (err error) {
 		m.leaveFor(api.Launched{Pane: m.view(caller{}, heir)})
 	case m.halted, !m.record.Live() && status.Conversation.ID == intent.Conversation:
 		return m.takeBack(intent)
+	case intent.Worktree != "" && m.record.Live() && status.PID == intent.PID:
+		return m.takeBack(intent) // The worktree was being made, and the agent has run on.
 	}
 	return nil
+}
+
+// dropWorktree takes back the worktree of a launch that never came about. No
+// environment is left of that launch.
+func (m *move) dropWorktree(id string, cause error) error {
+	link := m.link(m.record.Host)
+	err := m.discardWorktree(site{link: link}, m.record.Pane, id, cause)
+	m.cut = m.cut || hosts.IsUnreachable(err) && link.Dropped(m.ctx)
+	return err
 }
 
 // settle waits until the sidecar has done all that the last supervisor asked of
@@ -117,6 +132,9 @@ func (m *move) heir(intent records.Move) (records.Record, bool) {
 func (m *move) takeBack(intent records.Move) (err error) {
 	m.record, err = m.panes.update(m.record.Pane, func(r *records.Record) {
 		r.Dir, r.Lane, r.Lineage = intent.Dir, intent.Lane, intent.Lineage
+		if intent.Worktree != "" {
+			r.Worktrees = intent.Worktrees
+		}
 		if was := intent.Was; was != nil {
 			r.Profile, r.Command, r.Args, r.Name, r.Worktrees = was.Profile, was.Command, was.Args, was.Name, was.Worktrees
 			r.Launch.Kind, r.Launch.Lane, r.Launch.Settings = was.Launch.Kind, was.Launch.Lane, was.Launch.Settings
@@ -152,6 +170,9 @@ func (m *move) takeBack(intent records.Move) (err error) {
 		if intent.Files != "" {
 			cause = errors.Join(cause, past.RollBack(m.ctx, intent.Files, m.record.Pane))
 		}
+	}
+	if intent.Worktree != "" {
+		cause = m.dropWorktree(intent.Worktree, cause)
 	}
 	return m.back(cause)
 }

@@ -1,0 +1,134 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/internal/kept"
+)
+
+// submoduleMode is the mode of an index entry that names another repository's commit.
+const submoduleMode = "160000"
+
+// Kept is the files that were kept of a worktree. It is zero if there were none.
+type Kept struct {
+	kept.Set
+	Count int
+}
+
+// holdings is what git holds of a worktree, by the paths inside it.
+type holdings struct {
+	// files can be checked out again as they are, and folders have tracked files.
+	files, folders map[string]bool
+}
+
+// keep puts all that git does not hold of a worktree on the shelf, less plain caches.
+// It goes by what is in the folder and not by what git lists, since git looks neither
+// into nested repositories nor at files that it was told to take for unchanged.
+// The worktree stays as it is.
+func keep(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, error) {
+	held := holdings{files: map[string]bool{}, folders: map[string]bool{}}
+	if err := held.add(ctx, g, top, "."); err != nil {
+		return Kept{}, err
+	}
+	files, folders, err := held.others(top)
+	if err != nil || len(files) == 0 {
+		return Kept{}, err
+	}
+	set, err := shelf.Add(top, kept.Remove)
+	if err != nil {
+		return Kept{}, err
+	}
+	if err := fill(set, files, folders); err != nil {
+		return Kept{}, errors.Join(err, set.Delete())
+	}
+	return Kept{set, len(files)}, nil
+}
+
+// fill links the files into the set, which takes neither time nor room.
+func fill(set kept.Set, files, folders []string) error {
+	// A nested repository needs its empty folders.
+	for _, name := range folders {
+		if err := os.MkdirAll(filepath.Join(set.Path, name), 0o755); err != nil {
+			return err
+		}
+	}
+	for _, name := range files {
+		if err := set.Link(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add notes what the repository in one folder of the worktree holds, with its submodules.
+func (h holdings) add(ctx context.Context, g git.Git, top, folder string) error {
+	g = g.In(filepath.Join(top, folder))
+	index, err := g.Run(ctx, "ls-files", "--stage", "-v", "-z")
+	if err != nil {
+		return err
+	}
+	h.files[path.Join(folder, ".git")], h.folders[folder] = true, true
+	for _, entry := range git.Split(index) {
+		about, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(about)
+		tag, mode, object, inTop := fields[0], fields[1], fields[2], path.Join(folder, name)
+		for dir := path.Dir(inTop); !h.folders[dir]; dir = path.Dir(dir) {
+			h.folders[dir] = true
+		}
+		switch {
+		case mode == submoduleMode && isFile(filepath.Join(top, inTop, ".git")):
+			if err := h.add(ctx, g, top, inTop); err != nil {
+				return err
+			}
+		case tag == "H": // It has neither skip-worktree nor assume-unchanged, so the status covers it.
+			h.files[inTop] = true
+		case isFile(filepath.Join(top, inTop)):
+			now, _ := g.Run(ctx, "hash-object", "--", name) // If git cannot tell, the file is kept.
+			h.files[inTop] = now == object
+		}
+	}
+	changes, err := status(ctx, g, "--untracked-files=no", "--ignore-submodules=all")
+	for _, c := range changes {
+		delete(h.files, path.Join(folder, c.path))
+	}
+	return err
+}
+
+// others returns the files and links that git does not hold, and the folders that
+// have no tracked file.
+func (h holdings) others(top string) (files, folders []string, err error) {
+	err = filepath.WalkDir(top, func(full string, entry fs.DirEntry, err error) error {
+		name, _ := filepath.Rel(top, full)
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && h.folders[name]:
+		case entry.IsDir() && isCache(full):
+			return fs.SkipDir
+		case entry.IsDir():
+			folders = append(folders, name)
+		case !h.files[name] && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink):
+			files = append(files, name)
+		}
+		return nil
+	})
+	return files, folders, err
+}
+
+// isCache reports whether a folder holds only what its tool makes again by itself.
+func isCache(dir string) bool {
+	name := filepath.Base(dir)
+	return name == "node_modules" || name == "__pycache__" || isFile(filepath.Join(dir, "CACHEDIR.TAG"))
+}
+
+func isFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
+}
