@@ -50,17 +50,27 @@ func (Agent) Move(ctx context.Context, plan launchspec.Plan, environ launchspec.
 	if err != nil || resolved(found.dir) == resolved(dir) {
 		return c, err
 	}
+	// If this launch fails, the next one must not believe that the conversation has stayed.
+	if last.Dir != "" {
+		if err := agent.ClearLedgerDir(c.Transcript); err != nil {
+			return c, err
+		}
+	}
+	return c, found.importInto(ctx, plan, environ, dir)
+}
+
+func (d description) importInto(ctx context.Context, plan launchspec.Plan, environ launchspec.Environ, dir string) error {
 	file, err := os.CreateTemp("", "berth-opencode-*.json")
 	if err != nil {
-		return c, err
+		return err
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	if _, err := fmt.Fprintf(file, `{"info":%s,"messages":[]}`, found.info); err != nil {
-		return c, err
+	if _, err := fmt.Fprintf(file, `{"info":%s,"messages":[]}`, d.info); err != nil {
+		return err
 	}
 	_, err = runCommand(ctx, plan, environ, dir, "import", file.Name())
-	return c, err
+	return err
 }
 
 func describe(ctx context.Context, plan launchspec.Plan, environ launchspec.Environ) (description, error) {
