@@ -33,7 +33,9 @@ func appendSaved(all []Saved, set kept.Set, files int) []Saved {
 
 // AddWorktree makes a git worktree. It returns the worktree's top, and the folder
 // in it that corresponds to the request's.
-func AddWorktree(ctx context.Context, h home.Home, environ launchspec.Environ, w NewWorktree) (top, dir string, err error) {
+func AddWorktree(
+	ctx context.Context, h home.Home, environ launchspec.Environ, w NewWorktree,
+) (top, dir string, err error) {
 	return worktree.Add(ctx, environ, h.Path("worktrees"), w)
 }
 

@@ -10,8 +10,10 @@ func resumeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "resume PANE|CONVERSATION",
 		Short: "Run a stopped pane, or a saved conversation, again",
-		Long:  "Run a stopped pane, or a saved conversation, again: with its options, today's settings\nand this command's environment. It goes on in the folder where it ran. If that was renamed\nor removed, --cwd names the new place, for a running agent too.",
-		Args:  takes(0, 1),
+		Long: "Run a stopped pane, or a saved conversation, again: with its options, today's settings\n" +
+			"and this command's environment. It goes on in the folder where it ran. If that was renamed\n" +
+			"or removed, --cwd names the new place, for a running agent too.",
+		Args: takes(0, 1),
 	}
 	detach := detachFlag(command)
 	profile := command.Flags().String("profile", "", "the `PROFILE` to use from now on")

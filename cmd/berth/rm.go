@@ -36,7 +36,8 @@ func noteRemains(removed api.Removed) {
 		where = " on " + removed.Host
 	}
 	for _, worktree := range removed.Worktrees {
-		notef("kept the worktree %s%s, because %s works in it; it goes with that pane", worktree.Path, where, worktree.Pane)
+		notef("kept the worktree %s%s, because %s works in it; it goes with that pane",
+			worktree.Path, where, worktree.Pane)
 	}
 	for _, saved := range removed.Kept {
 		noun := "files"

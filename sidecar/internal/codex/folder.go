@@ -17,7 +17,10 @@ func (Agent) Folder(_ context.Context, plan launchspec.Plan, environ launchspec.
 		return ""
 	}
 	dir := first.Dir
-	for line := range since(path, 0).lines() {
+	for line, err := range since(path, 0).lines() {
+		if err != nil {
+			return ""
+		}
 		var record struct {
 			Type    string
 			Payload struct {

@@ -16,7 +16,9 @@ func (Agent) Folder(_ context.Context, plan launchspec.Plan, environ launchspec.
 }
 
 // Move implements [agent.Mover]. It files the transcript under the other folder.
-func (Agent) Move(_ context.Context, plan launchspec.Plan, environ launchspec.Environ) (launchspec.Conversation, error) {
+func (Agent) Move(
+	_ context.Context, plan launchspec.Plan, environ launchspec.Environ,
+) (launchspec.Conversation, error) {
 	c, s := plan.Conversation, storeOf(plan.Dir, environ)
 	t := s.find(c.ID)
 	if t == nil {

@@ -132,7 +132,8 @@ func realPath(path string) string {
 func (s store) bring(c launchspec.Conversation, dir string) (string, error) {
 	if s.project(dir) != projectOf(c.Transcript) {
 		return "", fmt.Errorf(`its conversation belongs to %s, and Gemini resumes it only there; `+
-			`launch from that folder, or run "berth resume %s --profile gemini --cwd ."`, rootOf(projectOf(c.Transcript)), c.ID)
+			`launch from that folder, or run "berth resume %s --profile gemini --cwd ."`,
+			rootOf(projectOf(c.Transcript)), c.ID)
 	}
 	return c.Transcript, nil
 }

@@ -32,7 +32,9 @@ func (Agent) Folder(ctx context.Context, plan launchspec.Plan, environ launchspe
 // Move implements [agent.Mover]. OpenCode works in a conversation's own folder,
 // wherever it is started. Importing a conversation that it already has changes that
 // folder to the command's, and nothing else.
-func (Agent) Move(ctx context.Context, plan launchspec.Plan, environ launchspec.Environ) (launchspec.Conversation, error) {
+func (Agent) Move(
+	ctx context.Context, plan launchspec.Plan, environ launchspec.Environ,
+) (launchspec.Conversation, error) {
 	c := plan.Conversation
 	var last agent.Ledger
 	_ = agent.ReadLedger(c.Transcript, &last) // Without one, OpenCode is asked.
@@ -59,7 +61,9 @@ func (Agent) Move(ctx context.Context, plan launchspec.Plan, environ launchspec.
 	return c, found.importInto(ctx, plan, environ, dir)
 }
 
-func (d description) importInto(ctx context.Context, plan launchspec.Plan, environ launchspec.Environ, dir string) error {
+func (d description) importInto(
+	ctx context.Context, plan launchspec.Plan, environ launchspec.Environ, dir string,
+) error {
 	file, err := os.CreateTemp("", "berth-opencode-*.json")
 	if err != nil {
 		return err
@@ -91,15 +95,17 @@ func describe(ctx context.Context, plan launchspec.Plan, environ launchspec.Envi
 	var info json.RawMessage
 	var fields struct{ Directory string }
 	if key != "info" || decoder.Decode(&info) != nil || json.Unmarshal(info, &fields) != nil {
-		return description{}, fmt.Errorf(`"opencode export" does not describe %s; "berth doctor" names the tested version`,
-			plan.Conversation.ID)
+		return description{}, fmt.Errorf(
+			`"opencode export" does not describe %s; "berth doctor" names the tested version`, plan.Conversation.ID)
 	}
 	return description{info, fields.Directory}, nil
 }
 
 // runCommand runs one of OpenCode's subcommands in dir, with the environment that
 // the agent would get, and without plugins.
-func runCommand(ctx context.Context, plan launchspec.Plan, environ launchspec.Environ, dir string, args ...string) ([]byte, error) {
+func runCommand(
+	ctx context.Context, plan launchspec.Plan, environ launchspec.Environ, dir string, args ...string,
+) ([]byte, error) {
 	command := plan.Command
 	if own := (launchspec.OpenCode{}).Traits().Command; filepath.Base(command) != own && len(plan.ProfileArgs) > 0 {
 		command = own // A runner such as npx would take the subcommand for a program.

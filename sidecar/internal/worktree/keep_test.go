@@ -23,12 +23,14 @@ func TestRemoveKeepsWhatGitDoesNotHold(t *testing.T) {
 	for _, test := range []struct{ name, script, look, want string }{
 		{"nothing", "mkdir empty", "", ""},
 		{
-			"ignored files", "echo db > dev.o; mkdir -p dir/x.o/y; echo deep > dir/x.o/y/z; ln -s a link.o; mkfifo pipe.o",
+			"ignored files",
+			"echo db > dev.o; mkdir -p dir/x.o/y; echo deep > dir/x.o/y/z; ln -s a link.o; mkfifo pipe.o",
 			listing, "./dev.o db\n./dir/x.o/y/z deep\n./link.o a\n",
 		},
 		{
 			"edits that git was told to overlook",
-			"git update-index --skip-worktree a b e; git update-index --assume-unchanged c d; echo 1 > a; echo 2 > c; rm e",
+			`git update-index --skip-worktree a b e; git update-index --assume-unchanged c d
+			echo 1 > a; echo 2 > c; rm e`,
 			listing, "./a 1\n./c 2\n",
 		},
 		{
@@ -45,7 +47,8 @@ func TestRemoveKeepsWhatGitDoesNotHold(t *testing.T) {
 		},
 		{
 			"a repository that was committed without being a submodule",
-			"git init -q own; git -C own commit -q --allow-empty -m only-here; git add own 2>/dev/null; git commit -qm own",
+			`git init -q own; git -C own commit -q --allow-empty -m only-here
+			git add own 2>/dev/null; git commit -qm own`,
 			"git -C own log --format=%s", "only-here\n",
 		},
 		{"a submodule's ignored file", submodule + "echo db > sub/dev.o", listing, "./sub/dev.o db\n"},
@@ -74,7 +77,8 @@ func TestRemoveRefusesALockedWorktreeAndKeepsNothing(t *testing.T) {
 	tree := added(t, f, "idea", false)
 	tree.Sh("echo db > dev.o; git worktree lock .")
 	before := tree.Picture()
-	if _, err := Remove(t.Context(), f.Environ, tree.Dir, shelfOf(f)); err == nil || !strings.Contains(err.Error(), "locked") {
+	_, err := Remove(t.Context(), f.Environ, tree.Dir, shelfOf(f))
+	if err == nil || !strings.Contains(err.Error(), "it is locked") {
 		t.Fatalf("got %v", err)
 	}
 	tree.Expect(before)
@@ -107,7 +111,10 @@ func TestDiscard(t *testing.T) {
 		{name: "a new branch", traces: "main\n1\n"},
 		{name: "an existing branch", before: "git branch idea", traces: "idea\nmain\n1\n"},
 		{name: "a commit", inside: "git add .; git commit -qm mine", traces: "idea\nmain\n1\n"},
-		{name: "a later file", inside: later + "echo mine > dir/later", traces: "main\n1\n", kept: "./a dirty\n./dir/later mine\n./new new\n"},
+		{
+			name: "a later file", inside: later + "echo mine > dir/later", traces: "main\n1\n",
+			kept: "./a dirty\n./dir/later mine\n./new new\n",
+		},
 		{
 			name: "somebody else's branch of that name", traces: "idea\nmain\n1\n", kept: "./a dirty\n./new new\n",
 			inside: later + "git switch -q --detach; git branch -qD idea; git branch idea; touch a",
@@ -147,7 +154,8 @@ func TestDiscardReadsTheStoredIntent(t *testing.T) {
 	f := repository(t)
 	top := added(t, f, "idea", false).Dir
 	f.Sh("rm ../trees/.launch-*")
-	content := strings.NewReplacer("@ROOT@/project", f.Dir, "@ROOT@/berth/state/worktrees/project-idea-0a1b2c", top).Replace(string(sample))
+	fill := strings.NewReplacer("@ROOT@/project", f.Dir, "@ROOT@/berth/state/worktrees/project-idea-0a1b2c", top)
+	content := fill.Replace(string(sample))
 	if err := os.WriteFile(f.In("../trees").Dir+"/.launch-p1-1", []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}

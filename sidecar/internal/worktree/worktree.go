@@ -88,7 +88,8 @@ func (i *intent) checkOut(ctx context.Context, g git.Git, root string) error {
 	}
 	if i.Base != "" {
 		// The empty old value makes git refuse a branch that has appeared meanwhile.
-		err := g.Stream(ctx, i.file, nil, "update-ref", "--create-reflog", "-m", i.reason(), "refs/heads/"+i.Branch, i.Base, "")
+		ref := "refs/heads/" + i.Branch
+		err := g.Stream(ctx, i.file, nil, "update-ref", "--create-reflog", "-m", i.reason(), ref, i.Base, "")
 		if err != nil {
 			return err
 		}

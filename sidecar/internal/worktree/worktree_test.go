@@ -40,7 +40,8 @@ func TestAdd(t *testing.T) {
 	f := repository(t)
 	f.Sh(`echo dirty > a; mkdir app/empty; printf '#!/bin/sh\nexit 1\n' > .git/hooks/post-checkout; chmod +x .git/hooks/*`)
 	const branch = "idea/$(one);é"
-	top, workDir, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, Request{"id", f.In("app/empty").Dir, branch, false})
+	top, workDir, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
+		Request{"id", f.In("app/empty").Dir, branch, false})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +95,8 @@ func TestFailureLeavesNothing(t *testing.T) {
 		{"../unborn", "new", "no commit yet"},
 		{"../filtered", "new", "filter"},
 	} {
-		_, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, Request{"id", f.In(test.dir).Dir, test.branch, true})
+		_, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
+			Request{"id", f.In(test.dir).Dir, test.branch, true})
 		if !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%v: %v", test, err)
 		}

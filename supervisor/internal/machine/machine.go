@@ -96,7 +96,9 @@ type Remains struct {
 }
 
 // Tidy removes what no pane has a use for any more.
-var Tidy = hosts.Op[Remains, hosts.None]{Name: "tidy", Do: func(ctx context.Context, h home.Home, r Remains) (hosts.None, error) {
+var Tidy = hosts.Op[Remains, hosts.None]{Name: "tidy", Do: tidy}
+
+func tidy(ctx context.Context, h home.Home, r Remains) (hosts.None, error) {
 	for _, conversation := range r.Conversations {
 		sidecar.Forget(h, conversation)
 	}
@@ -105,7 +107,7 @@ var Tidy = hosts.Op[Remains, hosts.None]{Name: "tidy", Do: func(ctx context.Cont
 		err = errors.Join(err, tidyHost(ctx, h, r))
 	}
 	return hosts.None{}, err
-}}
+}
 
 // tidyHost does what a supervisor does for its own state folder. That includes
 // the panes which were removed while the host was unreachable.

@@ -60,7 +60,9 @@ func (s *server) remove(ctx context.Context, c caller, target records.Record, re
 }
 
 // removeFiles removes a pane's worktrees, or leaves one to another pane that works in it.
-func (s *server) removeFiles(ctx context.Context, on site, pane records.Record, force bool) (removed api.Removed, err error) {
+func (s *server) removeFiles(
+	ctx context.Context, on site, pane records.Record, force bool,
+) (removed api.Removed, err error) {
 	removal := sidecar.Removal{Pane: pane.Pane, Dir: pane.Dir, Environ: on.Environ, Force: force}
 	// A pane that has handed its conversation on never runs again.
 	others := slices.DeleteFunc(s.neighbours(pane), func(r records.Record) bool { return r.Lineage.HandedTo != "" })
@@ -79,7 +81,9 @@ func (s *server) removeFiles(ctx context.Context, on site, pane records.Record, 
 		return removed, err
 	}
 	for _, used := range removed.Worktrees {
-		_, err := s.panes.update(used.Pane, func(r *records.Record) { r.Worktrees = append(slices.Clip(r.Worktrees), used.Path) })
+		_, err := s.panes.update(used.Pane, func(r *records.Record) {
+			r.Worktrees = append(slices.Clip(r.Worktrees), used.Path)
+		})
 		if err != nil {
 			return removed, err
 		}

@@ -172,7 +172,9 @@ func belongsTo(pane records.Record, host, dir string) bool {
 // revive launches a pane again if it has exited. If it runs, or another pane
 // runs its conversation, it returns that pane as it is. Of the request, only the
 // profile and the new folder count.
-func (s *server) revive(ctx context.Context, path string, from origin, target records.Record, request api.Resume) (api.Launched, error) {
+func (s *server) revive(
+	ctx context.Context, path string, from origin, target records.Record, request api.Resume,
+) (api.Launched, error) {
 	profile := request.Profile
 	if err := s.permit(from.caller, reach, target); err != nil {
 		return api.Launched{}, err
