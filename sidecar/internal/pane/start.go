@@ -83,6 +83,10 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 		return nil, started, err
 	}
 	program.HangUp = cli == nil
+	prepared, err = p.moveToFolder(prepared, request.Environ)
+	if err != nil {
+		return nil, started, err
+	}
 	if err := writeFiles(launch.Files); err != nil {
 		return nil, started, err
 	}
