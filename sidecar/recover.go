@@ -45,6 +45,7 @@ type Recovery struct {
 	Cwd   string
 }
 
+// shelf is where a recovery keeps what it replaces.
 func (r Recovery) shelf(h home.Home) kept.Shelf {
 	if r.Dir == "" {
 		return kept.OfRemoved(h, r.Pane)
@@ -57,14 +58,18 @@ func (r Recovery) List(h home.Home) ([]KeptSet, error) {
 	if r.Pane == "" {
 		return r.listRemoved(h)
 	}
-	sets, err := r.shelf(h).Sets()
-	if err != nil {
+	// A pane that lives on has the second shelf too, after a fork that failed.
+	own, ownErr := kept.OfPane(h, r.Pane).Sets()
+	removed, err := kept.OfRemoved(h, r.Pane).Sets()
+	if err := errors.Join(ownErr, err); err != nil {
 		return nil, err
 	}
+	sets := slices.Concat(own, removed)
+	slices.SortStableFunc(sets, func(a, b kept.Set) int { return a.At.Compare(b.At) })
 	var list []KeptSet
 	for i, set := range sets {
 		listed := KeptSet{Pane: r.Pane, Number: i + 1, Time: set.At, Cause: set.Cause, Dir: set.Dir, Copies: set.Path, set: set}
-		if _, err := os.Stat(set.Dir); err != nil { // The pane's folder may have been renamed since.
+		if _, err := os.Stat(set.Dir); err != nil && set.Cause != kept.Remove { // The pane's folder may have been renamed since.
 			listed.Dir = cmp.Or(r.Dir, set.Dir)
 		}
 		if listed.Files, err = set.Files(); err != nil {
@@ -87,6 +92,9 @@ func (r Recovery) listRemoved(h home.Home) (all []KeptSet, _ error) {
 	entries, _ := os.ReadDir(string(kept.OfRemoved(h, "")))
 	for _, entry := range entries {
 		r.Pane = entry.Name()
+		if _, err := os.Stat(h.PaneDir(r.Pane)); err == nil {
+			continue
+		}
 		sets, err := r.List(h)
 		if err != nil {
 			return nil, err
