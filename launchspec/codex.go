@@ -27,7 +27,7 @@ func (s CodexLaunchSpec) Render(site Site) Launch {
 	launch := Launch{Dir: s.Dir, Scrubbed: environment(s, site)}
 	profile := launch.liftSettings(parseCodexArgs(s.ProfileArgs), filepath.Join(site.FilesDir, "profile"))
 	person := launch.liftSettings(parseCodexArgs(s.Args), filepath.Join(site.FilesDir, "given"))
-	launch.Kept = person.forRelaunch().words()
+	launch.Kept = person.withoutFolder().forRelaunch().words()
 	if s.Conversation.Saved {
 		profile, person = profile.forRelaunch(), person.forRelaunch()
 	}

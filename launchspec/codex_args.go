@@ -18,7 +18,7 @@ var (
 	// codexOneShots print and exit, or run the conversation on another machine.
 	codexOneShots = []string{"--help", "--version", "--remote", "--cloud"}
 	// codexFirstOnly belong to the first prompt, or to the choice of a conversation.
-	codexFirstOnly   = []string{"", endOfFlags, "--image", "--last", "--all", "--include-non-interactive"}
+	codexFirstOnly   = []string{"", endOfFlags, "--image", "--last", "--all", "--include-non-interactive", "--worktree"}
 	codexSubcommands = []string{
 		"agents", "exec", "e", "review", "login", "logout", "mcp", "mcp-server", "plugin", "app", "app-server", "remote-control",
 		"completion", "update", "doctor", "sandbox", "debug", "execpolicy", "apply", "a", "cloud", "queue", "archive", "delete",
@@ -106,13 +106,9 @@ func (args codexArgs) invocation() (in Invocation) {
 	return in
 }
 
-// forRelaunch keeps the options, and drops what belongs to the first launch. A
-// conversation that began in a worktree of Codex's goes on in that one.
+// forRelaunch keeps the options, and drops what belongs to the first launch.
 func (args codexArgs) forRelaunch() (kept codexArgs) {
 	for _, arg := range args {
-		if arg.flag == "--worktree" {
-			arg = codexConfigArg(codexResumeDir + `="session"`)
-		}
 		if !slices.Contains(codexFirstOnly, arg.flag) {
 			kept = append(kept, arg)
 		}

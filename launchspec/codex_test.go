@@ -35,14 +35,14 @@ func TestCodexsArgumentsAreReadAsCodexReadsThem(t *testing.T) {
 func TestACodexRelaunchKeepsOnlyTheOptions(t *testing.T) {
 	spec := CodexLaunchSpec(fullSpec().Plan())
 	spec.ProfileArgs, spec.Conversation = nil, Conversation{}
-	spec.Args = words("resume --last -m o3 --no-daemon --worktree -i a.png -- Hello")
+	spec.Args = words("resume --last -m o3 --no-daemon --worktree -C web -i a.png -- Hello")
 	first := spec.Render(testSite())
-	if want := words(`-m o3 --no-daemon --config=tui.resume_cwd="session"`); !slices.Equal(first.Kept, want) {
+	if want := words(`-m o3 --no-daemon`); !slices.Equal(first.Kept, want) {
 		t.Fatalf("it keeps %q, want %q", first.Kept, want)
 	}
 	spec.Args, spec.Conversation = first.Kept, Conversation{ID: "ID", Saved: true}
 	argv := strings.Join(spec.Render(testSite()).Argv, " ")
-	if !strings.HasSuffix(argv, ` resume ID -m o3 --config=tui.resume_cwd="session"`) || strings.Count(argv, "--no-daemon") != 1 {
+	if !strings.HasSuffix(argv, ` resume ID -m o3`) || strings.Count(argv, "--no-daemon") != 1 {
 		t.Errorf("the relaunch is %s", argv)
 	}
 }

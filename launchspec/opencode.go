@@ -57,7 +57,8 @@ func (s OpenCodeLaunchSpec) Model() string { return parseOpenCodeArgs(s.AllArgs(
 func (s OpenCodeLaunchSpec) Render(site Site) Launch {
 	launch := Launch{Argv: append([]string{s.Command}, s.AllArgs()...), Dir: s.Dir, Scrubbed: environment(s, site)}
 	profile, person := parseOpenCodeArgs(s.ProfileArgs), parseOpenCodeArgs(s.Args)
-	if launch.Kept = person.forRelaunch().words(); s.Pane == nil {
+	launch.Kept = person.forRelaunch().without("").words()
+	if s.Pane == nil {
 		return launch
 	}
 	var ours []string

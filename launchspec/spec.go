@@ -80,6 +80,9 @@ type Conversation struct {
 	// that makes the copy only as it is launched.
 	ForkAt     string `json:"fork_at,omitempty"`
 	Transcript string `json:"transcript,omitempty"`
+	// RewoundTo is the first message that the person has taken back inside the
+	// agent, for as long as the transcript does not show that.
+	RewoundTo string `json:"rewound_to,omitempty"`
 	// ConfigDir is the agent's configuration folder, which holds the transcript.
 	ConfigDir string `json:"config_dir,omitempty"`
 	// PermissionMode is the mode last seen in force, in the agent's own words.

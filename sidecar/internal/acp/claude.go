@@ -54,7 +54,7 @@ func (a claudeAgent) Prepare(start wire.Start) (agent.Prepared, error) {
 // Converse implements [agent.ACPLane].
 func (a claudeAgent) Converse(link agent.Link) agent.Driver {
 	d := newDriver(a.connector, link)
-	d.memory = claudeMemory{link.Pane, new(claude.ToolCalls)}
+	d.memory = claudeMemory{link.Pane, link.Conversation, &claude.Folder{Pane: link.Pane}, new(claude.ToolCalls)}
 	d.start()
 	return d
 }
@@ -62,9 +62,13 @@ func (a claudeAgent) Converse(link agent.Link) agent.Driver {
 // claudeMemory leaves the turns to Claude's transcript. Their checkpoints must
 // have the ids that the prompts have there, which only Claude's hooks tell.
 type claudeMemory struct {
-	pane  agent.Pane
-	tools *claude.ToolCalls
+	pane     agent.Pane
+	launched launchspec.Conversation
+	folder   *claude.Folder
+	tools    *claude.ToolCalls
 }
+
+func (m claudeMemory) hasTurns() bool { return hasTurns(claude.Agent{}.Read(m.launched)) }
 
 func (claudeMemory) opened(opening) {}
 func (claudeMemory) begin(string)   {}
@@ -78,6 +82,7 @@ func (m claudeMemory) hook(payload []byte) {
 		Conversation string `json:"session_id"`
 		Transcript   string `json:"transcript_path"`
 		PromptID     string `json:"prompt_id"`
+		Dir          string `json:"cwd"`
 		Subagent     string `json:"agent_id"`
 	}
 	defer m.tools.Hook(m.pane, payload)
@@ -90,6 +95,9 @@ func (m claudeMemory) hook(payload []byte) {
 			c.Transcript = event.Transcript
 		}
 	})
+	if ours {
+		m.folder.Hooked(event.Name, event.Dir, event.Transcript)
+	}
 	switch {
 	case !ours:
 	case event.Name == "UserPromptSubmit":

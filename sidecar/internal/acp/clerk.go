@@ -13,6 +13,8 @@ import (
 // A memory follows a running agent's turns, so that they can be read and undone
 // later. The driver calls opened, begin and end one at a time.
 type memory interface {
+	// hasTurns reports whether the launch's conversation is known to have any.
+	hasTurns() bool
 	opened(opening)
 	// begin is called before the agent gets the prompt.
 	begin(prompt string)
@@ -38,6 +40,13 @@ type clerk struct {
 	ledger ledger
 	path   string
 	tools  toolReporter
+}
+
+func (c *clerk) hasTurns() bool {
+	if c.twin != nil && !IsLedger(c.Conversation.Transcript) {
+		return hasTurns(c.twin.Read(c.Conversation))
+	}
+	return hasTurns(Agent{}.Read(c.Conversation))
 }
 
 func (c *clerk) opened(o opening) {

@@ -37,6 +37,8 @@ type driver struct {
 	memory memory
 	// started is before any replayed turn was known to be over.
 	started time.Time
+	// spoke is closed once the agent has shown a part of the conversation.
+	spoke chan struct{}
 	// busy is done once nothing more will be reported.
 	busy sync.WaitGroup
 
@@ -66,7 +68,10 @@ type turn struct {
 }
 
 func newDriver(c connector, link agent.Link) *driver {
-	return &driver{connector: c, Link: link, session: sdk.SessionId(link.Conversation.ID), started: time.Now()}
+	return &driver{
+		connector: c, Link: link, session: sdk.SessionId(link.Conversation.ID),
+		started: time.Now(), spoke: make(chan struct{}),
+	}
 }
 
 func (d *driver) start() {

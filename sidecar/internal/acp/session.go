@@ -51,12 +51,16 @@ func (d *driver) open() {
 	default:
 		err = o.fork()
 	}
+	if err == nil && !fresh {
+		err = o.confirmHistory()
+	}
 	if err != nil {
 		if !d.lost() { // An agent that has exited has said why.
 			d.Pane.Fail(err.Error())
 		}
 		return
 	}
+	d.Pane.Loaded()
 	o.restoreMode()
 
 	d.mu.Lock()

@@ -45,6 +45,7 @@ func (d *driver) update(n sdk.SessionNotification) {
 			d.flush()
 		}
 		d.prompt, d.promptID = d.prompt+text, id
+		d.noteSpoke()
 	case u.AgentMessageChunk != nil:
 		d.say(idOf(u.AgentMessageChunk.MessageId), wordsOf(u.AgentMessageChunk.Content))
 	case u.ToolCall != nil:
@@ -69,6 +70,7 @@ func (d *driver) update(n sdk.SessionNotification) {
 func idOf(id *sdk.MessageId) string { return string(*cmp.Or(id, new(sdk.MessageId))) }
 
 func (d *driver) say(id, text string) {
+	d.noteSpoke()
 	d.flush()
 	begins := d.parted || id != d.message
 	if begins && !d.parted {

@@ -121,6 +121,18 @@ type Pane interface {
 	SetState(state wire.State, question string)
 	// Converse changes what is known of the agent's conversation.
 	Converse(change func(*launchspec.Conversation))
+	// Claim makes sure that no other pane runs a conversation that the agent has
+	// turned to. After an error the pane keeps the conversation that it had.
+	Claim(conversation string) error
+	// Resumed returns the id of the saved conversation that berth launched the agent
+	// on. It is "" for a new one, and for one that the person's arguments choose.
+	Resumed() string
+	// Loaded says that the agent holds the history that it was launched with.
+	Loaded()
+	// Fail ends an agent that is of no use, and tells the person why.
+	Fail(reason string)
+	// WorkIn names the folder that the agent works in. A shell's own folder is not that.
+	WorkIn(dir string)
 	// AwaitTools returns once the agent has taken in its tools, if it has any.
 	AwaitTools(ctx context.Context)
 	// BeginTurn is called before the model sees a prompt, and may take its

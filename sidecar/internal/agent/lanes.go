@@ -67,8 +67,6 @@ type Link struct {
 // A LinkedPane is also told what only shows once the agent runs.
 type LinkedPane interface {
 	Pane
-	// Fail ends an agent that is of no use, and tells the person why.
-	Fail(reason string)
 	// WithoutServers says that the agent has neither berth's tools nor services.
 	WithoutServers()
 	// Revoke takes back what the turn was lent, ahead of its end.

@@ -59,7 +59,7 @@ func (s *Store) headRisks(then, now heads) []string {
 func (s *Store) paneRisks(turns []record, pane string) []string {
 	var risks []string
 	for _, p := range places(s.root) {
-		if !holds(p.work, s.place().work) && !holds(s.place().work, p.work) {
+		if !p.covers(s.place().work) && !s.place().covers(p.work) {
 			continue
 		}
 		for _, id := range p.list("turns") {
@@ -81,6 +81,15 @@ func (s *Store) paneRisks(turns []record, pane string) []string {
 	}
 	slices.Sort(risks)
 	return slices.Compact(risks)
+}
+
+// covers reports whether the store's checkpoints take in a folder. They do not if
+// it is ignored, as the worktrees that an agent makes in a checkout usually are.
+func (p place) covers(dir string) bool {
+	if dir == p.work || !holds(p.work, dir) {
+		return dir == p.work
+	}
+	return reaches(p.latest(), strings.TrimPrefix(dir[len(p.work):], "/")+"/any")
 }
 
 // overlaps reports whether r ran during a finished turn of another pane. Of a

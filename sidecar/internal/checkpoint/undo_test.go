@@ -137,9 +137,9 @@ func TestRepositoryInTheWayIsRefused(t *testing.T) {
 
 func TestOtherPanes(t *testing.T) {
 	t.Parallel()
-	top := newRig(t, "mkdir -p app/sub apple")
+	top := newRig(t, "mkdir -p app/sub app/trees/side apple; echo trees > app/.gitignore")
 	r := top.in("app")
-	for dir, risky := range map[string]bool{".": true, "..": true, "sub": true, "../apple": false} {
+	for dir, risky := range map[string]bool{".": true, "..": true, "sub": true, "../apple": false, "trees/side": false} {
 		other, theirs := r.in(dir), r.nextID()
 		var risks, running []string
 		if risky {

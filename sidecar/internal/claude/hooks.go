@@ -19,6 +19,9 @@ type hookEvent struct {
 	PromptID       string `json:"prompt_id"`
 	Prompt         string `json:"prompt"`
 	Answer         string `json:"last_assistant_message"`
+	Dir            string `json:"cwd"`
+	// Source says why a session starts: startup, resume, clear, compact or fork.
+	Source string `json:"source"`
 	// Subagent is set when the event is not the main conversation's.
 	Subagent string `json:"agent_id"`
 }
@@ -33,12 +36,24 @@ type hooks struct {
 	stopped func(failed bool)
 	tools   ToolCalls
 
+	folder Folder
+
 	hookMu sync.Mutex
-	fired  bool
-	answer string
+	// resumed is the saved conversation of the launch, until a hook has confirmed it.
+	resumed string
+	// fault is set once Claude is being ended.
+	fault string
+	// cleared is set from when the context is cleared until the next prompt.
+	cleared bool
+	fired   bool
+	answer  string
 	// last is the last hook's event, and seen the transcript's size then.
 	last hookEvent
 	seen int64
+}
+
+func newHooks(pane agent.Pane, submitted func(string, error) error) *hooks {
+	return &hooks{pane: pane, submitted: submitted, folder: Folder{Pane: pane}, resumed: pane.Resumed()}
 }
 
 // Hook implements [agent.Driver].
@@ -51,12 +66,21 @@ func (h *hooks) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	if event.Subagent != "" || !isID(event.Conversation) {
 		return nil, nil
 	}
+	if !h.admit(ctx, event) {
+		return nil, nil
+	}
+	h.folder.Hooked(event.Name, event.Dir, event.Transcript)
+	event.PromptID = h.turnOf(ctx, event)
 	h.hookMu.Lock()
 	h.fired, h.answer, h.last, h.seen = true, event.Answer, event, sizeOf(event.Transcript)
 	h.hookMu.Unlock()
 	h.pane.Converse(func(c *launchspec.Conversation) {
 		if c.ID != "" && c.ID != event.Conversation {
 			c.Saved, c.ForkOf = false, ""
+		}
+		// A session that starts is read from the disk, and a prompt puts a rewind on the disk.
+		if event.Name == "SessionStart" || event.Name == "UserPromptSubmit" {
+			c.RewoundTo = ""
 		}
 		c.ID, c.Transcript = event.Conversation, event.Transcript
 		c.Saved = c.Saved || hasTurns(c.Transcript)
@@ -124,6 +148,7 @@ func (h *hooks) noteSaved() {
 
 // Exited implements [agent.Driver].
 func (h *hooks) Exited() {
+	h.folder.Check()
 	h.hookMu.Lock()
 	seen := h.seen
 	h.hookMu.Unlock()

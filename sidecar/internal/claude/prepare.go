@@ -34,6 +34,9 @@ func (Agent) Prepare(start wire.Start) (agent.Prepared, error) {
 	}
 	var err error
 	spec.Conversation, err = store.verify(spec.Conversation)
+	if err == nil {
+		spec.Conversation, err = withoutRewound(spec.Conversation)
+	}
 	return agent.Prepared{Spec: spec, Conversation: spec.Conversation, Warnings: warnings}, err
 }
 

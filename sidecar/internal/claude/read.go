@@ -22,7 +22,7 @@ func (Agent) Read(c launchspec.Conversation) (agent.Transcript, error) {
 	s := store(c.ConfigDir)
 	switch path := cmp.Or(s.find(c.ID, c.Transcript), s.find(c.ForkOf, "")); {
 	case path != "":
-		file, err := transcript.Read(path)
+		file, err := transcript.ReadRewound(path, c.RewoundTo)
 		return history{c, file}, err
 	case c.Saved:
 		return nil, fmt.Errorf("there is no transcript of conversation %s in %s", c.ID, s)

@@ -29,6 +29,11 @@ type record struct {
 	PromptSource   string `json:"promptSource"`
 	Entrypoint     string `json:"entrypoint"`
 	PermissionMode string `json:"permissionMode"`
+	ID             string `json:"uuid"`
+	Plan           string `json:"planContent"`
+	// Relocated is the folder that Claude has moved to.
+	Relocated string          `json:"relocatedCwd"`
+	Worktree  worktreeSession `json:"worktreeSession"`
 }
 
 // recordsSince yields a transcript's lines past an offset that contain the
@@ -104,10 +109,10 @@ func (s store) latest(dir string, printing bool) (id string) {
 	return id
 }
 
-// projects returns the folders for the transcripts of dir. Their name is the
-// path with a dash for all but letters and digits; a long one is cut, and
-// ends in a hash.
-func (s store) projects(dir string) []string {
+// projectName returns the name of the folder for the transcripts of dir: the path
+// with a dash for all but letters and digits. A long one is truncated, and Claude
+// then adds a hash.
+func projectName(dir string) (_ string, truncated bool) {
 	const longest = 200
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
@@ -119,14 +124,33 @@ func (s store) projects(dir string) []string {
 		}
 		name = append(name, byte(unit))
 	}
+	return string(name[:min(len(name), longest)]), len(name) > longest
+}
+
+// isTranscriptOf reports whether a transcript lies among those of dir.
+func isTranscriptOf(transcript, dir string) bool {
+	project := filepath.Base(filepath.Dir(transcript))
+	name, truncated := projectName(dir)
+	return project == name || truncated && strings.HasPrefix(project, name)
+}
+
+// movedTranscript returns the present path of a transcript that was at path, or "".
+func movedTranscript(path string) string {
+	s := store(filepath.Dir(filepath.Dir(filepath.Dir(path))))
+	return s.find(strings.TrimSuffix(filepath.Base(path), ".jsonl"), "")
+}
+
+// projects returns the folders for the transcripts of dir.
+func (s store) projects(dir string) []string {
 	root := filepath.Join(string(s), "projects")
-	if len(name) <= longest {
-		return []string{filepath.Join(root, string(name))}
+	name, truncated := projectName(dir)
+	if !truncated {
+		return []string{filepath.Join(root, name)}
 	}
 	var found []string
 	entries, _ := os.ReadDir(root)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), string(name[:longest])) {
+		if strings.HasPrefix(entry.Name(), name) {
 			found = append(found, filepath.Join(root, entry.Name()))
 		}
 	}

@@ -50,7 +50,7 @@ var errStreamEnded = errors.New("the agent has exited")
 // that it submits included.
 func (Agent) Chat(pane agent.Pane, view *chat.View, stdin io.Writer, stdout io.Reader) agent.Driver {
 	s := &stream{view: view, drained: make(chan struct{}), outbox: outbox{to: stdin}}
-	s.hooks = &hooks{pane: pane, submitted: s.submitted}
+	s.hooks = newHooks(pane, s.submitted)
 	s.greeting = s.outbox.request("initialize")
 	go s.read(stdout)
 	return s

@@ -110,6 +110,16 @@ func (r *streamRig) Converse(change func(*launchspec.Conversation)) {
 
 func (*streamRig) AwaitTools(context.Context) {}
 
+func (*streamRig) Claim(string) error { return nil }
+
+func (*streamRig) Resumed() string { return "" }
+
+func (*streamRig) Loaded() {}
+
+func (r *streamRig) Fail(reason string) { r.t.Errorf("the driver ended the agent: %s", reason) }
+
+func (*streamRig) WorkIn(string) {}
+
 func (*streamRig) WorkOn(string, bool) {}
 
 func (*streamRig) BeforeTool(toolcall.Call)     {}

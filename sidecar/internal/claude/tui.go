@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -46,7 +47,12 @@ type tui struct {
 // Drive implements [agent.TerminalLane].
 func (Agent) Drive(run agent.Run) (agent.Driver, error) {
 	t := &tui{terminal: run.Terminal}
-	t.hooks = &hooks{pane: run.Pane, submitted: t.submitted, stopped: t.stopped}
+	t.hooks = newHooks(run.Pane, t.submitted)
+	t.hooks.stopped = t.stopped
+	if hooksOff(launchspec.ClaudeLaunchSpec(run.Plan), run.Site.Environ) != "" {
+		run.Pane.Loaded() // Only a hook could tell.
+	}
+	go t.watchCommands(run.Life)
 	return t, nil
 }
 

@@ -33,6 +33,7 @@ type layer struct {
 	} `toml:"features"`
 	TUI struct {
 		Keymap struct{ Global, Composer struct{ Submit binding } }
+		Title  *[]string `toml:"terminal_title"`
 	}
 }
 

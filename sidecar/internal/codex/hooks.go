@@ -27,6 +27,7 @@ type hookEvent struct {
 	Turn       string `json:"turn_id"`
 	Prompt     string `json:"prompt"`
 	Answer     string `json:"last_assistant_message"`
+	Dir        string `json:"cwd"`
 	// Subagent is set when the event is not the main conversation's.
 	Subagent string `json:"agent_id"`
 }
@@ -97,6 +98,7 @@ func (t *tui) prompted(ctx context.Context, event hookEvent, own bool) error {
 			}
 			c.ID, c.Transcript = event.Conversation, event.Transcript
 		})
+		t.Pane.WorkIn(event.Dir)
 	}
 	running, d := t.enter(event)
 	var refusal error

@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -38,6 +39,11 @@ type tui struct {
 	consulting bool
 	// conversation is the pane's, among those that one Codex runs at a time.
 	conversation string
+	// shown is the start of the id of one that the screen has turned to, and the
+	// pane has yet to follow. seen has those that it has followed since launched.
+	shown    string
+	seen     map[string]bool
+	launched time.Time
 	// subagents has their open turns, by id.
 	subagents map[string]*trail
 	// turn is nil between turns.
@@ -59,7 +65,15 @@ func (Agent) Drive(run agent.Run) (agent.Driver, error) {
 		Run: run, hooked: c.hooked(), submitKey: c.submitKey(),
 		state: wire.Starting, changed: make(chan struct{}), conversation: run.Conversation.ID, subagents: map[string]*trail{},
 	}
+	t.seen, t.launched = map[string]bool{}, time.Now()
+	run.Launch.Argv = c.withTitle(run.Launch.Argv)
+	if dir := launchspec.CodexLaunchSpec(run.Plan).Folder(); filepath.IsAbs(dir) {
+		run.Pane.WorkIn(dir)
+	} else if dir != "" {
+		run.Pane.WorkIn(filepath.Join(run.Dir, dir))
+	}
 	go t.followSignIn(t.changed)
+	go t.watchTitle()
 	return t, nil
 }
 

@@ -74,6 +74,7 @@ func (t *tui) rest() bool {
 		}
 	}
 	t.endTurn()
+	t.followShown()
 	t.Pane.SetState(wire.Idle, "")
 	return true
 }

@@ -1,13 +1,16 @@
 package gemini
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
 )
 
 // attachments opens what Gemini adds to a prompt that names a file with "@".
@@ -20,6 +23,7 @@ type hookEvent struct {
 	Transcript   string `json:"transcript_path"`
 	Prompt       string `json:"prompt"`
 	Reason       string `json:"reason"`
+	Dir          string `json:"cwd"`
 }
 
 // Hook implements [agent.Driver].
@@ -28,7 +32,12 @@ func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	if err := json.Unmarshal(payload, &event); err != nil {
 		return nil, fmt.Errorf("unreadable hook event: %w", err)
 	}
-	t.note(event)
+	if !t.note(event) {
+		if event.Name != "SessionEnd" {
+			<-ctx.Done() // Gemini is being ended, and must not go on meanwhile.
+		}
+		return nil, nil
+	}
 	t.followTools(payload)
 	if event.Name == "BeforeAgent" {
 		if refusal := t.admit(ctx, event); refusal != nil {
@@ -41,18 +50,29 @@ func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	return nil, nil
 }
 
-// note learns from any hook which conversation runs. /resume fires none of its own.
-func (t *tui) note(event hookEvent) {
+// note learns from any hook which conversation runs, and where. It reports
+// false if Gemini is being ended.
+func (t *tui) note(event hookEvent) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if event.Conversation != t.id && !strings.HasSuffix(event.Name, "Tool") { // A tool may be a subagent's.
-		t.converse(event.Conversation)
+	// A tool's hook may be a subagent's.
+	if slices.Contains([]string{"SessionStart", "BeforeAgent", "SessionEnd"}, event.Name) {
+		if t.loading != nil && event.Conversation != t.id {
+			t.loading = nil // The arguments have chosen another conversation than berth expected.
+			if t.pane.Resumed() != "" {
+				t.fail(agent.NotLoaded(t.id))
+			}
+		}
+		t.turnTo(event.Conversation)
+		t.dir = cmp.Or(event.Dir, t.dir)
+		t.pane.WorkIn(t.dir)
 	}
 	// After an exit Gemini may start itself again.
 	if t.hooked, t.hookDue = true, event.Name == "SessionEnd" && event.Reason != "clear"; t.hookDue {
 		t.ready = false
 	}
 	t.review()
+	return !t.failed
 }
 
 // admit is the last check: the hook shows the prompt as the model would get it,

@@ -26,6 +26,8 @@ type transcript struct {
 	messages         []record
 	// unrun is set if the file ends with a header, as a copy does until it is run.
 	unrun bool
+	// spoken is set if the file has ever held a message that Gemini would resume.
+	spoken bool
 	// conversation is the one that it was read for.
 	conversation launchspec.Conversation
 }
@@ -58,6 +60,7 @@ func (t *transcript) apply(r record) {
 			t.messages = r.Set.Messages
 		}
 	}
+	t.spoken = t.spoken || r.resumable() || r.Set != nil && slices.ContainsFunc(r.Set.Messages, record.resumable)
 	t.id, t.project = cmp.Or(r.Session, t.id), cmp.Or(r.Project, t.project)
 	t.started, t.updated = cmp.Or(r.Started, t.started), cmp.Or(r.Updated, t.updated)
 }

@@ -23,6 +23,8 @@ const (
 	// signPatience is how long a sign that should come is waited for: the first
 	// hook, the command line's turn, or a turn's first frame.
 	signPatience = 30 * time.Second
+	// loadTimeout is how long Gemini may show its input box without the saved conversation.
+	loadTimeout = 10 * time.Second
 	// recordInterval spaces the looks at a transcript that is about to grow.
 	recordInterval = 25 * time.Millisecond
 )
@@ -53,9 +55,14 @@ type tui struct {
 	hooked bool
 	// Gemini is ready once it shows its box, and none of these is due: a session's
 	// first hook, the loading of a saved conversation, the command line's turn.
-	hookDue, loadDue, turnDue, ready bool
-	turn                             *turn
-	delivery                         *delivery
+	hookDue, turnDue, ready bool
+	loading                 *loading
+	// picking is set while the list of sessions shows, and failed once Gemini is being ended.
+	picking, failed bool
+	// dir is the folder that Gemini works in.
+	dir      string
+	turn     *turn
+	delivery *delivery
 	// The transcript of conversation id has been read up to offset.
 	id, path string
 	offset   int64
@@ -69,13 +76,15 @@ func (Agent) Drive(run agent.Run) (_ agent.Driver, err error) {
 		pane: run.Pane, terminal: run.Terminal, store: storeOf(run.Dir, run.Site.Environ), life: run.Life, state: wire.Starting, id: c.ID,
 		hooked: config.hooksOff() == "", turnDue: strings.TrimSpace(first) != "" && first[0] != '/',
 	}
-	if t.hookDue = t.hooked; c.Saved {
+	t.hookDue, t.dir = t.hooked, run.Dir
+	if c.Saved {
 		if c.Transcript, err = t.store.bring(c, run.Dir); err != nil {
 			return nil, err
 		}
 		t.pane.Converse(func(now *launchspec.Conversation) { now.Transcript = c.Transcript })
 		t.tail(c.Transcript)
-		t.loadDue = true
+		t.store.removeStubs(c.ID)
+		t.loading = newLoading(c.ID, c.Transcript)
 	}
 	const variable = "GEMINI_CLI_HOME"
 	if home := within(run.Dir, launchspec.Gemini{}.Home(run.Site.Environ)); config.extensionOff() != "" {
@@ -94,15 +103,20 @@ func (Agent) Drive(run agent.Run) (_ agent.Driver, err error) {
 // watch follows the screen. What the launch before left on it counts for nothing.
 func (t *tui) watch() {
 	var last, now view
+	var wasPicking, picking bool
 	t.terminal.Read(func(s *screen.Screen) { last = readView(s) })
 	changed := func(s *screen.Screen) bool {
 		t.overlay.syncSoon()
-		now = readView(s)
-		return now != last
+		now, picking = readView(s), showsPicker(s)
+		return now != last || picking != wasPicking
 	}
 	for t.terminal.Await(t.life, changed) == nil && t.life.Err() == nil {
 		t.mu.Lock()
 		last, t.view, t.since = now, now, time.Now()
+		if picking && !wasPicking {
+			go t.followPicker()
+		}
+		wasPicking, t.picking = picking, picking
 		t.review()
 		t.mu.Unlock()
 	}
@@ -112,15 +126,14 @@ func (t *tui) watch() {
 
 // review works out the state from all that is known.
 func (t *tui) review() {
-	if t.life.Err() != nil {
+	if t.life.Err() != nil || t.failed {
 		return
 	}
 	v := t.view
 	if v.busy && !t.hooked && t.turn == nil {
 		t.beginTurn("")
 	}
-	// Gemini adds a line to a transcript that it has loaded.
-	t.loadDue = t.loadDue && !t.ready && t.turn == nil && sizeOf(t.path) == t.offset
+	t.reviewLoading()
 	t.readOn()
 	if v.mode != "" {
 		t.pane.Converse(func(c *launchspec.Conversation) { c.PermissionMode = v.mode })
@@ -137,13 +150,13 @@ func (t *tui) review() {
 		if t.turn.outcome.Outcome != "" || t.turn.shown && v.box && t.steady(restLag) || !t.turn.shown && t.steady(signPatience) {
 			t.endTurn()
 		}
-	case v.box && (t.ready || !t.hookDue && !t.loadDue && !t.turnDue || t.steady(signPatience)):
+	case v.box && t.loading == nil && (t.ready || !t.hookDue && !t.turnDue || t.steady(signPatience)):
 		t.ready, t.hooked = true, t.hooked && !t.hookDue
 		t.report(wire.Idle, "")
 	case !t.ready && t.state == wire.Blocked && t.steady(restLag):
 		t.report(wire.Starting, "")
 	}
-	if t.turn != nil && t.turn.id == "" || t.loadDue && v.box {
+	if t.turn != nil && t.turn.id == "" || t.loading != nil && v.box {
 		t.reviewIn(recordInterval)
 	}
 }
@@ -231,6 +244,7 @@ func (t *tui) Exited() {
 	if t.alarm != nil {
 		t.alarm.Stop()
 	}
+	t.store.removeStubs(t.id)
 	t.converse(t.id)
 	_ = t.overlay.close() // The next launch tries again, and says what fails.
 }

@@ -48,9 +48,6 @@ func (Agent) Prepare(start wire.Start) (agent.Prepared, error) {
 	if !goesOn && !asked.Fork {
 		prepared.Conversation.ID = asked.Resume
 	}
-	if inside, _ := filepath.Rel(resolved(spec.Dir), resolved(within(spec.Dir, spec.Project()))); !filepath.IsLocal(inside) {
-		prepared.Warnings = append(prepared.Warnings, fmt.Sprintf("checkpoints cover %s, and not %s; launch from that folder to undo its files", spec.Dir, spec.Project()))
-	}
 	return prepared, nil
 }
 

@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,8 @@ type message struct {
 	// Session comes with "conversation", as does Turns unless they were unreadable.
 	Session string `json:"session"`
 	Turns   []turn `json:"turns"`
+	// Dir is the folder that the conversation works in.
+	Dir string `json:"dir"`
 	// Prompt and Agent come with "begin".
 	Prompt string `json:"prompt"`
 	Agent  string `json:"agent"`
@@ -67,11 +70,13 @@ type driver struct {
 	// index is the conversation's, and is kept at path.
 	index index
 	path  string
+	// dir is the folder that OpenCode works in.
+	dir string
 }
 
 // Drive implements [agent.TerminalLane].
 func (Agent) Drive(run agent.Run) (agent.Driver, error) {
-	return &driver{run: run, orders: make(chan order), done: make(chan string, 1)}, install(run)
+	return &driver{run: run, dir: run.Dir, orders: make(chan order), done: make(chan string, 1)}, install(run)
 }
 
 // Reported implements [agent.Driver]. OpenCode puts no report in its output.
@@ -90,7 +95,10 @@ func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	case "hello":
 		return d.greet()
 	case "conversation":
-		d.converse(m.Session, m.Turns)
+		if err := d.admit(m); err != nil {
+			return json.Marshal(message{Refusal: err.Error()})
+		}
+		d.converse(m.Session, m.Dir, m.Turns)
 	case "begin":
 		if err := d.begin(ctx, m.Prompt, m.Agent); err != nil {
 			return json.Marshal(message{Refusal: err.Error()})
@@ -125,10 +133,33 @@ func (d *driver) greet() ([]byte, error) {
 	return json.Marshal(g)
 }
 
-// converse notes the conversation that runs, and its turns.
-func (d *driver) converse(session string, listed []turn) {
+// admit says why OpenCode must leave a conversation that it has opened. It ends
+// an OpenCode whose first conversation lacks the history of the launch.
+func (d *driver) admit(m message) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if c := d.run.Conversation; d.path == "" && (c.Saved || c.ForkOf != "") {
+		known, _ := readIndex(c.Transcript) // Without a list, only the id can be checked.
+		// The person may have taken turns back without berth, but a copy must have all of its own.
+		if c.Saved && m.Session != c.ID || !c.Saved && m.Turns != nil && len(m.Turns) < len(known.Turns) {
+			fault := agent.NotLoaded(cmp.Or(c.ForkOf, c.ID))
+			d.run.Pane.Fail(fault)
+			return errors.New(fault)
+		}
+		d.run.Pane.Loaded()
+	}
+	return d.run.Pane.Claim(m.Session)
+}
+
+// converse notes the conversation that runs, its folder and its turns.
+func (d *driver) converse(session, dir string, listed []turn) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.run.Pane.WorkIn(dir)
+	d.dir = cmp.Or(dir, d.dir)
+	if resolved(d.dir) == resolved(d.run.Dir) {
+		d.dir = d.run.Dir
+	}
 	if path := indexPath(d.run.Ledgers, session); path != d.path {
 		from := path
 		if copied := d.run.Conversation; d.path == "" && !copied.Saved && copied.ForkOf != "" {
@@ -141,7 +172,7 @@ func (d *driver) converse(session string, listed []turn) {
 	if listed != nil {
 		d.index = d.index.named(listed)
 	}
-	d.index.Dir = d.run.Dir
+	d.index.Dir = d.dir
 	transcript := ""
 	if session != "" && listed != nil && d.index.write(d.path) == nil {
 		transcript = d.path

@@ -26,6 +26,9 @@ const indexSuffix = ".opencode.json"
 type index struct {
 	agent.Ledger
 	Turns []turn `json:"turns"`
+	// Undone has the turns that the person took back with /undo. /redo brings them
+	// back, and they must then find their checkpoints.
+	Undone []turn `json:"undone,omitempty"`
 }
 
 type turn struct {
@@ -48,11 +51,17 @@ func (x index) named(listed []turn) index {
 	known, turns := x.Turns, make([]turn, len(listed))
 	for i, t := range listed {
 		turns[i] = turn{ID: fmt.Sprintf("opencode-%d-%d", i+1, t.At), Prompt: agent.Gist(t.Prompt), At: t.At}
+		if j := slices.IndexFunc(x.Undone, func(undone turn) bool { return undone.At == t.At }); j >= 0 {
+			turns[i].ID = x.Undone[j].ID
+		}
 		for ; len(known) > 0 && known[0].At <= t.At; known = known[1:] {
 			turns[i].ID = known[0].ID
 		}
 	}
-	return index{Turns: turns}
+	undone := slices.DeleteFunc(slices.Concat(known, x.Undone), func(undone turn) bool {
+		return len(turns) > 0 && undone.At <= turns[len(turns)-1].At
+	})
+	return index{Turns: turns, Undone: undone}
 }
 
 func readIndex(path string) (x index, err error) {
@@ -112,5 +121,5 @@ func (h history) Cut(keep int) (launchspec.Conversation, error) {
 		cut.ForkOf = c.ForkOf
 	}
 	cut.ForkAt, cut.Transcript = strconv.Itoa(keep), indexPath(filepath.Dir(c.Transcript), cut.ID)
-	return cut, index{h.index.Ledger, slices.Clone(h.index.Turns[:keep])}.write(cut.Transcript)
+	return cut, index{Ledger: h.index.Ledger, Turns: slices.Clone(h.index.Turns[:keep])}.write(cut.Transcript)
 }

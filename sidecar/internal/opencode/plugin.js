@@ -118,7 +118,8 @@ class Pane {
 
   // read leaves out what the person has taken back with /undo, which starts at end.
   async read(sessionID) {
-    const end = (await this.sessions.get({ sessionID }, strictly)).data.revert?.messageID
+    const { revert, directory } = (await this.sessions.get({ sessionID }, strictly)).data
+    const end = revert?.messageID
     const all = (await this.sessions.messages({ sessionID }, strictly)).data
     const taken = all.findIndex((m) => m.info.id === end)
     const messages = taken < 0 ? all : all.slice(0, taken)
@@ -128,7 +129,7 @@ class Pane {
       if (m.info.role !== "user") replied = m.info.time.completed ?? 0
       return m.info.role === "user" && textOf(m) !== "" && m.info.time.created >= replied
     })
-    return { turns, end, last: messages.at(-1) }
+    return { turns, end, directory, last: messages.at(-1) }
   }
 
   // Reports. Each is worked out when its time has come, so none is out of date.
@@ -143,9 +144,10 @@ class Pane {
     createRoot(() => {
       const shown = createMemo(() => this.shown())
       const undone = createMemo(() => this.api.state.session.get(shown())?.revert?.messageID)
+      const folder = createMemo(() => this.api.state.session.get(shown())?.directory)
       const status = createMemo(() => JSON.stringify([this.busy().length > 0, this.questions()[0]]))
       createEffect(
-        on([shown, undone], () => {
+        on([shown, undone, folder], () => {
           this.moved = shown() ?? this.moved
           this.report()
         }),
@@ -186,10 +188,20 @@ class Pane {
 
   // list reports a conversation with its turns, and returns its last message.
   async list(session) {
-    const { turns, last } = session ? await this.read(session).catch(() => ({})) : { turns: [] }
-    this.session = session
-    await this.tell("conversation", { session, turns: turns?.map((m) => ({ prompt: gist(textOf(m)), at: m.info.time.created })) })
+    const home = { turns: [], directory: this.api.state.path.directory }
+    const { turns, last, directory } = session ? await this.read(session).catch(() => ({})) : home
+    const listed = turns?.map((m) => ({ prompt: gist(textOf(m)), at: m.info.time.created }))
+    const answer = await this.tell("conversation", { session, dir: directory, turns: listed })
+    if (answer?.refusal) this.turnBack(answer.refusal)
+    else this.session = session
     return last
+  }
+
+  // turnBack leaves a conversation that another pane runs, for the one shown before.
+  turnBack(message) {
+    this.api.ui.toast({ variant: "error", title: "berth", message, duration: 15000 })
+    if (this.session) this.api.route.navigate("session", { sessionID: this.session })
+    else this.api.route.navigate("home")
   }
 
   // Prompts.
@@ -230,6 +242,7 @@ class Pane {
     this.admitting++
     return this.inOrder(async () => {
       if (request.sessionID !== this.session) await this.list(request.sessionID)
+      if (request.sessionID !== this.session) throw new Error("this conversation is running in another pane")
       const turn = (this.turn ??= { began: Date.now() })
       turn.stopped = false
       const answer = await this.tell("begin", { prompt: gist(prompt), agent: request.agent })

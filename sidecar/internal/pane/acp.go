@@ -104,7 +104,7 @@ func (l *chatLane) BeginTurn(ctx context.Context, prompt string) error {
 	return shownError{err}
 }
 
-// Fail implements [agent.LinkedPane].
+// Fail implements [agent.Pane].
 func (l *chatLane) Fail(reason string) {
 	l.view.Note(reason)
 	l.pane.journal.update(func(s *wire.Status) { s.Fault = reason })

@@ -46,19 +46,15 @@ func (c *claim) path(conversation, suffix string) string {
 }
 
 // take moves the claim to that conversation. If another pane has it, the error
-// names that pane, and this one holds nothing.
+// names that pane, and this one keeps what it had.
 func (c *claim) take(conversation string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if conversation == c.conversation {
 		return nil
 	}
-	if c.file != nil {
-		_, _ = os.Remove(c.path(c.conversation, ".mark")), os.Remove(c.file.Name())
-		c.file.Close()
-		c.conversation, c.file = "", nil
-	}
 	if conversation == "" {
+		c.unlock()
 		return nil
 	}
 	if err := os.MkdirAll(c.home.Path("claims"), 0o700); err != nil {
@@ -68,6 +64,7 @@ func (c *claim) take(conversation string) error {
 	if err != nil {
 		return err
 	}
+	c.unlock()
 	c.conversation, c.file = conversation, file
 	if err = file.Truncate(0); err == nil {
 		_, err = file.WriteString(c.pane)
@@ -76,6 +73,15 @@ func (c *claim) take(conversation string) error {
 		job.Sweep(string(last))
 	}
 	return cmp.Or(err, os.WriteFile(c.path(conversation, ".mark"), []byte(c.mark), 0o600))
+}
+
+// unlock gives up the conversation that the pane has. The caller must hold mu.
+func (c *claim) unlock() {
+	if c.file != nil {
+		_, _ = os.Remove(c.path(c.conversation, ".mark")), os.Remove(c.file.Name())
+		c.file.Close()
+		c.conversation, c.file = "", nil
+	}
 }
 
 // lockClaim returns the file at path, locked, or an error that names its holder.

@@ -1,74 +1,58 @@
 package pane
 
 import (
-	"context"
-	"fmt"
-	"time"
+	"os"
+	"path/filepath"
+	"sync"
 
-	"github.com/berth/berth/launchspec"
-	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/checkpoint"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-// folderTimeout bounds an agent's own commands for finding or moving a conversation.
-const folderTimeout = 20 * time.Second
+// A workingFolder is where a run's agent works, which the agent may change.
+type workingFolder struct {
+	// launched is the folder in which the agent was started.
+	launched string
+	// checkpoints returns the store of a folder, or nil if checkpoints are off.
+	checkpoints func(dir string) *checkpoint.Store
 
-// keeperOf returns the agent whose files hold the conversations of a kind. For an
-// ACP connector, that is the same agent in its own interface.
-func keeperOf(kind launchspec.Kind) agent.Agent {
-	if _, ok := kind.(launchspec.ACP); ok {
-		return AgentOf(kind.Traits().Twin)
-	}
-	return AgentOf(kind)
+	mu      sync.Mutex
+	current string
 }
 
-// FolderOf returns the folder in which the spec's conversation last ran, or "" if
-// the agent's files do not say.
-func FolderOf(ctx context.Context, spec launchspec.Spec, environ launchspec.Environ) string {
-	locator, ok := keeperOf(spec.Kind()).(agent.Locator)
-	if !ok {
-		return ""
+// WorkIn implements [agent.Pane].
+func (r *run) WorkIn(dir string) {
+	f := &r.folder
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !filepath.IsAbs(dir) || !isFolder(dir) || sameFolder(dir, f.current) {
+		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, folderTimeout)
-	defer cancel()
-	return locator.Folder(ctx, spec.Plan(), environ)
+	f.current = filepath.Clean(dir)
+	if sameFolder(dir, f.launched) {
+		f.current = f.launched // Agents resolve links, and the person's own name for the folder should stay.
+	}
+	r.turns.files.MoveTo(f.checkpoints(f.current))
+	go r.turns.warm(r.life)
+	r.pane.journal.update(func(s *wire.Status) { s.Dir = f.current })
+	r.saveConversation()
 }
 
-// moveToFolder ties a saved conversation to the folder of its launch. Every launch
-// does so, which also takes the conversation back after a launch elsewhere has
-// failed. The caller must hold the conversation's claim.
-func (p *pane) moveToFolder(prepared agent.Prepared, environ launchspec.Environ) (agent.Prepared, error) {
-	kind, plan := prepared.Spec.Kind(), prepared.Spec.Plan()
-	mover, ok := keeperOf(kind).(agent.Mover)
-	if !ok || !plan.Conversation.Saved {
-		return prepared, nil
+// leaveRemovedFolder returns to the launch's folder if the agent, as it exited,
+// removed a worktree in which it never had a turn.
+func (r *run) leaveRemovedFolder() {
+	if status := r.pane.journal.current(); status.Dir != "" && !status.Conversation.Saved && !isFolder(status.Dir) {
+		r.WorkIn(r.folder.launched)
 	}
-	ctx, cancel := context.WithTimeout(p.life, folderTimeout)
-	defer cancel()
-	moved, err := mover.Move(ctx, plan, environ)
-	if err != nil {
-		return prepared, fmt.Errorf("cannot move conversation %s to %s: %w", plan.Conversation.ID, plan.Dir, err)
-	}
-	prepared.Conversation = moved
-	return prepared, nil
 }
 
-// Check returns the reason for which a sidecar would refuse to launch the spec
-// again, as far as that can be told beforehand. It changes nothing.
-func Check(spec launchspec.Spec, environ launchspec.Environ) error {
-	request, _ := fromACP(wire.Start{Spec: launchspec.Envelope{Spec: spec}, Environ: environ, Relaunch: true})
-	if _, err := programOf(launchspec.Launch{Dir: spec.Plan().Dir}, request); err != nil {
-		return err
-	}
-	cli := AgentOf(spec.Kind())
-	if cli == nil {
-		return nil
-	}
-	if _, err := cli.Prepare(request); err != nil {
-		return err
-	}
-	if checker, ok := cli.(agent.Checker); ok {
-		return checker.Check(request)
-	}
-	return nil
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func sameFolder(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

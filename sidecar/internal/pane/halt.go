@@ -72,6 +72,7 @@ func (p *pane) prove(r *run) (wire.Status, error) {
 		stop()
 	}()
 	status, _ := p.journal.await(ctx, func(s wire.Status) bool { return s.State != wire.Starting })
+	r.awaitLoaded(ctx)
 	if p.retain(r, false) {
 		return status, nil
 	}

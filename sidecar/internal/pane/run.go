@@ -2,6 +2,8 @@ package pane
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"syscall"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/checkpoint"
 	"github.com/berth/berth/sidecar/internal/console"
 	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -32,6 +35,9 @@ type run struct {
 	// chat is set in the chat lane.
 	chat  *chatLane
 	turns *turns
+
+	folder  workingFolder
+	loading loading
 
 	// retained keeps the pane when the program exits. It is guarded by the pane's mu.
 	retained bool
@@ -61,8 +67,20 @@ func (p *pane) newRun(spec launchspec.Spec, request wire.Start) *run {
 	if r.lender = (&lender{pane: p, tools: r.tools}); len(plan.Services) > 0 {
 		r.lender.token = request.Token
 	}
-	if request.Checkpoints && spec.Kind().IsAgent() {
-		r.turns.moveTo(Checkpoints(p.home, plan.Dir, request.Environ))
+	r.folder.launched, r.folder.current = plan.Dir, plan.Dir
+	r.folder.checkpoints = func(dir string) *checkpoint.Store {
+		if !request.Checkpoints || !spec.Kind().IsAgent() {
+			return nil
+		}
+		return Checkpoints(p.home, dir, request.Environ)
+	}
+	r.turns.files.MoveTo(r.folder.checkpoints(plan.Dir))
+	p.journal.update(func(s *wire.Status) { s.Dir = "" })
+	r.loading.done = make(chan struct{})
+	if plan.Conversation.Saved {
+		r.loading.conversation = plan.Conversation.ID
+	} else {
+		r.Loaded()
 	}
 	return r
 }
@@ -90,6 +108,8 @@ func (r *run) follow() {
 		r.driver.Exited()
 	}
 	r.turns.close()
+	r.leaveRemovedFolder()
+	r.showFault()
 
 	p.mu.Lock()
 	retained := r.retained
@@ -162,11 +182,22 @@ func (r *run) Converse(change func(*launchspec.Conversation)) {
 		return
 	}
 	// If another pane has this conversation, BeginTurn will say so.
-	_ = p.claim.take(status.Conversation.ID)
+	if p.claim.take(status.Conversation.ID) != nil {
+		p.claim.release()
+	}
 	p.journal.update(func(s *wire.Status) { s.Conversation = status.Conversation })
 	if status.Conversation.ID != before.ID {
 		p.save(status)
 	}
+}
+
+// Claim implements [agent.Pane].
+func (r *run) Claim(conversation string) error {
+	err := r.pane.claim.take(conversation)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.HeldBy != "" {
+		return fmt.Errorf(`%w, which "berth attach %s" shows`, err, refusal.HeldBy)
+	}
+	return nil // A claim that cannot be written, as on a full disk, is for BeginTurn to report.
 }
 
 // saveConversation tells a supervisor that finds this sidecar dead, and never

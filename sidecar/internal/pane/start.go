@@ -63,6 +63,9 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 		return nil, started, errors.New("no spec was given")
 	}
 	request.Spec.Spec, started.Warnings = p.checkRecipe(request.Spec.Spec)
+	if request.Relaunch {
+		request.Spec.Spec = launchspec.ForRelaunch(request.Spec.Spec)
+	}
 	prepared := agent.Prepared{Spec: request.Spec.Spec}
 	cli := AgentOf(request.Spec.Kind())
 	if cli != nil {

@@ -52,9 +52,6 @@ func newTurns(p *pane, spec launchspec.Spec, environ launchspec.Environ) *turns 
 	return t
 }
 
-// moveTo has the turns recorded in another folder's store, or with nil in none.
-func (t *turns) moveTo(store *checkpoint.Store) { t.files.MoveTo(store) }
-
 // warm reads the folder once, so that the first turn need not wait for that.
 func (t *turns) warm(ctx context.Context) {
 	if store := t.files.Store(); store != nil {

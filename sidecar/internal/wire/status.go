@@ -31,6 +31,8 @@ type Status struct {
 	Prompt       string                  `json:"prompt,omitempty"`
 	PID          int                     `json:"pid,omitempty"`
 	Conversation launchspec.Conversation `json:"conversation,omitzero"`
+	// Dir is the folder that the agent works in, once it has left the launch's.
+	Dir string `json:"dir,omitempty"`
 	// Rested is when the agent last became idle: a later turn is still running.
 	// Answered is the id of the prompt that it had answered then, if any.
 	Rested   time.Time `json:"rested,omitzero"`

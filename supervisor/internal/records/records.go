@@ -38,6 +38,8 @@ type Record struct {
 	Command string   `json:"command,omitempty"`
 	Args    []string `json:"args,omitempty"`
 	Dir     string   `json:"cwd"`
+	// Visited is the folders that the agent worked in before Dir, the latest last.
+	Visited []string `json:"visited,omitempty"`
 	// Host is the machine that the pane is on for good, or "" for this one. Its
 	// paths and process ids are those of that machine.
 	Host string `json:"host,omitempty"`

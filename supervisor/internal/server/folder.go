@@ -58,7 +58,7 @@ func inFolder(ctx context.Context, on site, record records.Record, dir string) (
 	exists, err := machine.HasFolder.Call(ctx, on.link, old)
 	if exists || err != nil { // A folder that cannot be entered is still there.
 		record.Lineage = record.Lineage.Leaving(old)
-		return record, nil
+		return record.Apart(), nil
 	}
 	record.Lineage = record.Lineage.Moved(dir, func(b records.Branch) bool { return b.Dir == old })
 	_, err = machine.RelocateCheckpoints.Call(ctx, on.link, machine.Renaming{From: old, To: dir})

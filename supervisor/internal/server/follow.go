@@ -44,11 +44,12 @@ func (s *server) bury(pane string, fate machine.Fate) {
 	status := fate.Status
 	if status.State != sidecar.Exited {
 		s.log.Warn("pane.sidecar_lost", "pane", pane)
-		conversation := record.Status.Conversation
+		conversation, dir := record.Status.Conversation, record.Status.Dir
 		if fate.Known && status.Seq >= record.Status.Seq {
-			conversation = status.Conversation
+			conversation, dir = status.Conversation, status.Dir
 		}
 		status = sidecar.Status{State: sidecar.Exited, Since: time.Now(), Conversation: conversation, Cut: true}
+		status.Dir = dir
 	}
 	s.apply(pane, status)
 }

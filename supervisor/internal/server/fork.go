@@ -80,7 +80,7 @@ func (m *move) forkInPlace(past machine.Past, branch string) (launched api.Launc
 	}
 	if err == nil {
 		parent := m.record.Status.Conversation
-		next.Lineage = m.record.Lineage.With("parent", parent, m.record.Dir)
+		next.Lineage = next.Lineage.With("parent", parent, m.record.Dir)
 		next.Lineage.Undone = nil
 		if launched, err = m.relaunch("fork", next, child, "fork of "+parent.ID); err == nil {
 			return launched, nil

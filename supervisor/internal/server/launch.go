@@ -136,7 +136,8 @@ func (s *server) launch(l launch) (_ api.Launched, err error) {
 	}
 	l.record.Args, l.record.Launch.Tools = kept, draft.MCP != nil && draft.MCP.Check() == nil
 
-	// 5. The sidecar.
+	// 5. The sidecar. With no terminal to show that the history did not load, a resume waits to say so.
+	l.prove = l.prove || l.path == "resume" && l.conversation.Saved && !l.from.Attach
 	undoWarning := l.checkUndo(ctx, config.Checkpoints && draft.Kind.IsAgent())
 	record, started, err := s.handOver(ctx, l.from, l.record, sidecar.Start{
 		Spec: launchspec.Envelope{Spec: spec}, Environ: at.Environ, Umask: at.Umask,

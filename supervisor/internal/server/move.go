@@ -134,7 +134,7 @@ func (s *server) pastOf(ctx context.Context, record records.Record, dir string, 
 	if record.Salvaged() {
 		return nil, errors.New(s.panes.store.Damage(record.Pane))
 	}
-	folders := sidecar.Folders{Dir: dir, Earlier: record.Lineage.Dirs()}
+	folders := sidecar.Folders{Dir: dir, Visited: record.Visited, Earlier: record.Lineage.Dirs()}
 	return machine.OpenPast(ctx, from.site.link, machine.Whose{Kind: record.Launch.Kind, Environ: from.site.Environ, Folders: folders})
 }
 
@@ -235,5 +235,8 @@ func (m *move) end() error {
 
 // heirOf returns the record for a new pane that runs as another does.
 func heirOf(record records.Record) records.Record {
-	return records.Record{Profile: record.Profile, Args: record.Args, Lane: record.Lane, Dir: record.Dir, Host: record.Host, LaunchedIn: record.LaunchedIn}
+	return records.Record{
+		Profile: record.Profile, Args: record.Args, Lane: record.Lane,
+		Dir: record.Dir, Visited: record.Visited, Host: record.Host, LaunchedIn: record.LaunchedIn,
+	}
 }

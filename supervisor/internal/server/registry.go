@@ -196,6 +196,10 @@ func (r *registry) change(pane string, change func(*records.Record)) (records.Re
 	}
 	before := e.record
 	change(&e.record)
+	// Only a new report moves the pane. An old one must not undo a folder that a move has chosen.
+	if dir := e.record.Status.Dir; dir != before.Status.Dir {
+		e.record.FollowAgent(dir)
+	}
 	r.tell(before, e.record)
 	return e.record, nil
 }

@@ -103,7 +103,7 @@ func remainsOf(pane records.Record, others []records.Record) machine.Remains {
 			remains.Conversations = slices.DeleteFunc(remains.Conversations, func(c launchspec.Conversation) bool { return c.Transcript == used.Transcript })
 		}
 		remains.Panes, remains.Dirs = append(remains.Panes, record.Pane), append(remains.Dirs, record.Dir)
-		remains.Dirs = append(remains.Dirs, record.Lineage.Dirs()...)
+		remains.Dirs = slices.Concat(remains.Dirs, record.Visited, record.Lineage.Dirs())
 		if record.Live() {
 			remains.Builds = append(remains.Builds, record.Launch.Binary)
 		}

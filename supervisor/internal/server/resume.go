@@ -166,7 +166,7 @@ func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.
 // belongsTo reports whether a pane runs in a folder of a machine, or was sent to
 // a host from there.
 func belongsTo(pane records.Record, host, dir string) bool {
-	return pane.Host == host && pane.Dir == dir || host == "" && dir != "" && pane.LaunchedIn == dir
+	return pane.Host == host && pane.WorkedIn(dir) || host == "" && dir != "" && pane.LaunchedIn == dir
 }
 
 // revive launches a pane again if it has exited. If it runs, or another pane

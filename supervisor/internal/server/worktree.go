@@ -25,6 +25,7 @@ func addWorktree(ctx context.Context, on site, record records.Record, w sidecar.
 	w.Dir = record.Dir
 	made, err := machine.AddWorktree.Call(ctx, on.link, machine.Worktree{NewWorktree: w, Environ: on.Environ})
 	if err == nil {
+		record = record.Apart()
 		record.Dir, record.Worktrees = made.Dir, append(slices.Clip(record.Worktrees), made.Top)
 	}
 	return record, err

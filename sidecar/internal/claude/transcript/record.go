@@ -2,12 +2,10 @@ package transcript
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 )
 
 // A record is the part of a line that places it in the conversation.
@@ -30,6 +28,8 @@ type record struct {
 	Origin       struct {
 		Kind string `json:"kind"`
 	} `json:"origin"`
+	// Plan is set in the prompt that carries out a plan. Its text is not read.
+	Plan *string `json:"planContent"`
 
 	// Leaf and Explicit belong to a leafMark.
 	Leaf     string `json:"leafUuid"`
@@ -66,25 +66,6 @@ func parseRecord(line []byte) (record, error) {
 }
 
 func (r record) isMessage() bool { return r.Type == "user" || r.Type == "assistant" }
-
-// turn returns the turn that the record on this line opens, or nil.
-func (r record) turn(line []byte) (*Turn, error) {
-	fromPerson := r.PromptSource != "" && r.PromptSource != "system" && cmp.Or(r.Origin.Kind, "human") == "human"
-	if r.Type != "user" || !fromPerson || r.Meta || r.Summary {
-		return nil, nil
-	}
-	var prompt struct {
-		ID      string    `json:"promptId"`
-		At      time.Time `json:"timestamp"`
-		Message struct {
-			Content text `json:"content"`
-		} `json:"message"`
-	}
-	if err := json.Unmarshal(line, &prompt); err != nil {
-		return nil, fmt.Errorf("the prompt is unreadable: %w", err)
-	}
-	return &Turn{ID: cmp.Or(prompt.ID, r.ID), Prompt: string(prompt.Message.Content), At: prompt.At}, nil
-}
 
 // A text is the words of a message, whose content is a string or a list of blocks.
 type text string

@@ -25,7 +25,9 @@ type Transcript struct {
 	// replied counts the turns up to the last that has any reply.
 	replied int
 	// cuts[n] is where the history with n turns ends.
-	cuts []cut
+	cuts     []cut
+	messages []Message
+	rewound  bool
 }
 
 // A Turn is a prompt, with all that follows it up to the next one.
@@ -57,7 +59,12 @@ type cut struct {
 // Read reads a transcript, which Claude may be writing: a half-written last
 // line is ignored. For anything else that it cannot understand, the error names
 // the line.
-func Read(path string) (*Transcript, error) {
+func Read(path string) (*Transcript, error) { return ReadRewound(path, "") }
+
+// ReadRewound is [Read] for a conversation that Claude has rewound to before a
+// message, which it does not write down at once. If the live branch lacks that
+// message, the transcript has caught up.
+func ReadRewound(path, message string) (*Transcript, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the transcript: %w", err)
@@ -73,11 +80,24 @@ func Read(path string) (*Transcript, error) {
 	}
 
 	t := &Transcript{path: path}
+	end := tree.whole
+	if i := slices.IndexFunc(branch, func(n *node) bool { return n.id == message }); i >= 0 {
+		branch, end, t.rewound = branch[:i], branch[i].before, true
+	}
 	leaf, resumable := "", false
-	for _, n := range branch {
-		if n.turn != nil {
-			t.turns, t.cuts = append(t.turns, *n.turn), append(t.cuts, cut{n.before, leaf})
-			t.prompts = append(t.prompts, []string{n.turn.ID})
+	for i, n := range branch {
+		if n.input != nil {
+			t.messages = append(t.messages, Message{n.id, n.input.Prompt})
+		}
+		opens := opensTurn(branch[i:])
+		if opens {
+			if last := len(t.prompts) - 1; last >= 0 {
+				// A note that Claude writes ahead of a command already has the command's id.
+				others := slices.DeleteFunc(t.prompts[last][1:], func(id string) bool { return id == n.input.ID })
+				t.prompts[last] = t.prompts[last][:1+len(others)]
+			}
+			t.turns, t.cuts = append(t.turns, n.input.Turn), append(t.cuts, cut{n.before, leaf})
+			t.prompts = append(t.prompts, []string{n.input.ID})
 		}
 		if last := len(t.prompts) - 1; last >= 0 && n.promptID != "" && !slices.Contains(t.prompts[last], n.promptID) {
 			t.prompts[last] = append(t.prompts[last], n.promptID)
@@ -86,22 +106,26 @@ func Read(path string) (*Transcript, error) {
 			t.replied = len(t.turns)
 		}
 		t.answered = n.fromModel || t.answered && n.promptID == ""
-		if resumable = resumable || n.turn != nil || n.fromModel; resumable {
+		if resumable = resumable || opens || n.fromModel; resumable {
 			leaf = n.id
 		}
 	}
-	t.cuts = append(t.cuts, cut{tree.whole, leaf})
+	t.cuts = append(t.cuts, cut{end, leaf})
 	return t, nil
 }
 
 // Turns returns the prompts that were given on the live branch, oldest first
-// and across compactions. Commands, the messages that Claude writes to itself
-// and a prompt that joined a running turn belong to the turn before them.
+// and across compactions. A command that makes the model work counts as one.
+// Other commands, the messages that Claude writes to itself and a prompt that
+// joined a running turn belong to the turn before them.
 func (t *Transcript) Turns() []Turn { return slices.Clone(t.turns) }
 
 // Prompts returns the id of turn i, and then those of the commands and messages
 // that belong to it. Claude may have worked on each.
 func (t *Transcript) Prompts(i int) []string { return slices.Clone(t.prompts[i]) }
+
+// Rewound reports whether [ReadRewound] left messages out.
+func (t *Transcript) Rewound() bool { return t.rewound }
 
 // Answered reports whether the transcript ends with a reply of the model's.
 func (t *Transcript) Answered() bool { return t.answered }

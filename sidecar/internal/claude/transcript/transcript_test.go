@@ -16,7 +16,7 @@ import (
 // joined a running turn, an abandoned branch and both kinds of compaction.
 var recorded = map[string][]string{
 	"chat":        {"one THINK", "two PAR", "three TOUCH", "four HOLD", "five SUBA", "six FAIL", "seven BG", "eight"},
-	"terminal":    {"one THINK", "two PAR", "three TOUCH", "four SUBA", "five SLOW", "six BG", "seven"},
+	"terminal":    {"one THINK", "two PAR", "three TOUCH", "four SUBA", "!echo hi", "five SLOW", "six BG", "seven"},
 	"autocompact": {"one", "two PAR", "three", "four"},
 }
 

@@ -26,8 +26,8 @@ type node struct {
 	promptID   string
 	line       int
 	before     prefix
-	// turn is set for a prompt, and fromModel for a reply or a summary.
-	turn      *Turn
+	// input is set for what the person sent, and fromModel for a reply or a summary.
+	input     *input
 	fromModel bool
 }
 
@@ -93,7 +93,7 @@ func (t *tree) add(line []byte, number int) error {
 		n.parent = t.leaf.id
 	}
 	t.nodes[n.id], t.last, t.leaf = n, n, n
-	n.turn, err = r.turn(line)
+	n.input, err = r.input(line)
 	return err
 }
 
