@@ -31,7 +31,8 @@ func (c Client) Watch(ctx context.Context, after uint64, each func(Status)) erro
 }
 
 // Halt ends an idle agent or an idle shell, and keeps the pane, with its
-// terminals attached, for the next [Client.Start].
+// terminals attached, for the next [Client.Start]. The agent's draft is kept for
+// that, and so are the processes that it started, its tool servers excepted.
 func (c Client) Halt(ctx context.Context) (Status, error) {
 	return wire.OpHalt.Call(ctx, c.Socket, wire.None{})
 }
@@ -42,8 +43,9 @@ func (c Client) Settle(ctx context.Context) (Status, error) {
 	return wire.OpSettle.Call(ctx, c.Socket, wire.None{})
 }
 
-// Stop ends the program and every process that it started.
-func (c Client) Stop(ctx context.Context) (Status, error) {
+// Stop ends the program and the processes that the pane's programs started, but for
+// the daemons that processes outside the pane use.
+func (c Client) Stop(ctx context.Context) (Stopped, error) {
 	return wire.OpStop.Call(ctx, c.Socket, wire.None{})
 }
 

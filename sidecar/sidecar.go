@@ -49,7 +49,7 @@ func NewSpare(h home.Home, binary string) (*Spare, error) { return pane.NewSpare
 func Bury(h home.Home, paneID, mark string) (Status, bool) {
 	status, ok := pane.LastStatus(h, paneID)
 	if status.State != Exited {
-		job.Sweep(mark)
+		job.Sweep(pane.Marks(h, paneID, mark)...)
 		for _, kind := range launchspec.Kinds() {
 			if salvager, ok := pane.AgentOf(kind).(agent.Salvager); ok {
 				salvager.Salvage(pane.FilesDir(h, paneID))

@@ -20,6 +20,12 @@ type (
 	Start = wire.Start
 	// Started says that the program's process exists.
 	Started = wire.Started
+	// Stopped is the result of a stop.
+	Stopped = wire.Stopped
+	// Swept says what became of a pane's processes at its end.
+	Swept = wire.Swept
+	// Process names one process.
+	Process = wire.Process
 	// Environment is what a pane was launched from.
 	Environment = wire.Environment
 	// Send is text and named keys to type.

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/sidecar/internal/screen"
@@ -10,7 +11,9 @@ const (
 	// pointer opens the input box, and marks the chosen line of a dialog. A
 	// terminal without Unicode gets plainPointer.
 	pointer, plainPointer = "❯", ">"
-	rule                  = "─"
+	// shellPointer opens the box in the mode that runs a command.
+	shellPointer = "!"
+	rule         = "─"
 	// indent is the width of the pointer and the space after it.
 	indent = 2
 )
@@ -21,9 +24,15 @@ type inputBox struct {
 	text string
 	// atStart is set when the box has one line, and the cursor is at its start.
 	atStart bool
+	shell   bool
 }
 
+// readBox finds a box that takes a prompt.
 func readBox(s *screen.Screen) (box inputBox, found bool) {
+	return readBoxOpenedBy(s, pointer, plainPointer)
+}
+
+func readBoxOpenedBy(s *screen.Screen, pointers ...string) (box inputBox, found bool) {
 	x, y, _ := s.Cursor()
 	_, rows := s.Size()
 	opens := func(y int) string { return s.Row(y)[0].Text }
@@ -40,9 +49,10 @@ func readBox(s *screen.Screen) (box inputBox, found bool) {
 		top++
 	}
 	if top == 0 || bottom == rows || opens(top-1) != rule || opens(bottom) != rule || x < indent ||
-		!scrolled && opens(top) != pointer && opens(top) != plainPointer {
+		!scrolled && !slices.Contains(pointers, opens(top)) {
 		return box, false
 	}
+	box.shell = opens(top) == shellPointer
 	box.atStart = !scrolled && bottom == top+1 && x == indent
 	for y := top; y < bottom; y++ {
 		cells := s.Row(y)[indent:]

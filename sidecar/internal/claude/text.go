@@ -23,11 +23,14 @@ func (*tui) Deliverable(text string) (string, error) {
 	return text, box.Takes(text)
 }
 
-// pastes returns the input that puts exactly the text in Claude's box. Claude
+// pastes returns the input for a prompt. The last space, which Claude trims, keeps
+// Enter from finishing a completion or a backslash.
+func pastes(text string) []byte { return append(pastesOf(text), pastesOf(" ")...) }
+
+// pastesOf returns the input that puts exactly the text in Claude's box. Claude
 // wraps a paste of several lines, and attaches one that names an image, so each
-// line is pasted alone and the endings of images are split off. The last space,
-// which Claude trims, keeps Enter from finishing a completion or a backslash.
-func pastes(text string) []byte {
+// line is pasted alone and the endings of images are split off.
+func pastesOf(text string) []byte {
 	var input []byte
 	paste := func(piece string) { input = append(append(append(input, "\x1b[200~"...), piece...), "\x1b[201~"...) }
 	start := 0
@@ -38,7 +41,6 @@ func pastes(text string) []byte {
 		}
 	}
 	paste(text[start:])
-	paste(" ")
 	return input
 }
 

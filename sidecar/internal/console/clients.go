@@ -62,6 +62,9 @@ func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
 			if byHand {
 				c.owner.BeforeKeys()
 			}
+			if byHand && !c.input.isKeeping() {
+				c.noteTyping(payload)
+			}
 			c.input.fromClient(payload, byHand)
 		case wire.Progress:
 			cl.progress.Add(1)

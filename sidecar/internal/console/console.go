@@ -45,8 +45,10 @@ type Console struct {
 	// held while a slow terminal takes its time, and taken before mu.
 	out sync.Mutex
 	// clients is in order of last use: the first sets the size.
-	clients  []*client
-	ending   *wire.Ending
+	clients []*client
+	ending  *wire.Ending
+	// hidden, if set, gets the output in place of the screen and the clients.
+	hidden   *Console
 	attached chan struct{} // closed by the first client
 	served   sync.WaitGroup
 
@@ -54,6 +56,7 @@ type Console struct {
 	screen     *screen.Screen
 	size       wire.Size
 	session    *Session
+	typing     typing
 	lastOutput time.Time
 	changed    chan struct{} // made by the first to wait, closed by the next change
 }

@@ -42,6 +42,9 @@ type input struct {
 	// held keeps clients' keys while berth types.
 	holding bool
 	held    []byte
+	// kept has their keys while keeping is set, from one launch to the next.
+	keeping bool
+	kept    [][]byte
 	// line counts the bytes since the last end of a line.
 	line    int
 	lastKey time.Time
@@ -70,7 +73,10 @@ func (in *input) fromClient(p []byte, typed bool) {
 		// A terminal that knows the status protocol answers after we did.
 		p = withoutStatusAnswer(p)
 	}
-	if in.holding {
+	if in.keeping {
+		p, typed = in.keep(p), false
+	}
+	if in.holding && !in.keeping {
 		in.held = append(in.held, p...)
 		return
 	}

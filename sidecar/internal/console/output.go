@@ -41,6 +41,8 @@ type Options struct {
 	Reported func(payload string)
 	// Resized, if set, stands in for SIGWINCH.
 	Resized func()
+	// InputBox is set for an agent, whose draft may have to be read.
+	InputBox bool
 	// ClientComing leaves the output unread until a client has attached.
 	ClientComing bool
 }
@@ -54,6 +56,7 @@ func (c *Console) Open(options Options) (*Session, error) {
 		return nil, err
 	}
 	c.input.connect(master, options.Reported != nil)
+	c.typing = typing{remember: options.InputBox}
 	c.session = &Session{TTY: tty, console: c, master: master, options: options, drained: make(chan struct{})}
 	return c.session, nil
 }
@@ -99,6 +102,7 @@ func (s *Session) Close() {
 	<-s.drained
 	s.Abandon()
 	c := s.console
+	c.endAside()
 	c.show(c.draw((*screen.Screen).Release), nil)
 	c.suspended.Store(false)
 }
@@ -108,6 +112,10 @@ func (s *Session) Close() {
 func (c *Console) show(output []byte, reported func(string)) {
 	c.out.Lock()
 	defer c.out.Unlock()
+	if c.hidden != nil {
+		c.hidden.show(output, reported)
+		return
+	}
 	c.mu.Lock()
 	events := c.screen.Feed(output)
 	c.touch()

@@ -4,7 +4,8 @@
 // Between the sidecar and the program stands a small process, the leader. It
 // plays the shell's part: it leads the terminal's session, so that Ctrl-Z can
 // stop the program, and it inherits the program's orphans. When the sidecar
-// dies, the leader ends the job.
+// dies, the leader ends the job. A leader whose program was replaced stays for
+// as long as the processes that the program left: see [Survivors].
 package job
 
 import (
@@ -19,6 +20,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 // ErrLeaderGone occurs when a leader has ended before it was told its program.
@@ -36,6 +38,8 @@ type Program struct {
 	// HangUp adds SIGHUP to the SIGTERM that asks the program to end, for
 	// shells, which ignore the latter.
 	HangUp bool
+	// Connector is set for a program that runs the agent as its child, on pipes.
+	Connector bool
 	// Terminal is the path of the program's terminal. Piped is set when its
 	// standard files are others. Start sets both.
 	Terminal string
@@ -47,6 +51,10 @@ type order struct {
 	Continue bool `json:",omitempty"`
 	Suspend  bool `json:",omitempty"`
 	End      bool `json:",omitempty"`
+	// Replace ends only the agent and its tool servers.
+	Replace bool `json:",omitempty"`
+	// Release lets a leader that has stayed exit, and end nothing.
+	Release bool `json:",omitempty"`
 }
 
 // A report goes from the leader to the sidecar.
@@ -56,6 +64,8 @@ type report struct {
 	Suspended bool   `json:",omitempty"`
 	ExitCode  *int   `json:",omitempty"`
 	Killed    bool   `json:",omitempty"`
+	// Stays comes with ExitCode if processes are left, for which the leader stays.
+	Stays bool `json:",omitempty"`
 }
 
 // A Job is a leader, and once it is started a running program.
@@ -118,25 +128,38 @@ func (j *Job) Start(program Program, tty *os.File) (err error) {
 	return nil
 }
 
-// Wait returns the program's exit code, as a shell reports it, once all of
-// its processes are gone. It calls suspended each time the program stops.
-func (j *Job) Wait(suspended func()) int {
-	defer j.Discard()
+// Wait returns the program's exit code, as a shell reports it, and the processes
+// that it left. It calls suspended each time the program stops.
+func (j *Job) Wait(suspended func()) (exitCode int, left Survivors) {
 	for {
 		var r report
 		switch err := j.decoder.Decode(&r); {
 		case err != nil:
-			// Somebody killed the leader, so its clean-up falls to us.
+			// Somebody killed the leader, so the program may still run.
 			Sweep(j.mark)
+			j.Discard()
 			j.killed = true
-			return 128 + int(syscall.SIGKILL)
-		case r.ExitCode != nil:
+			return 128 + int(syscall.SIGKILL), nil
+		case r.Stays:
 			j.killed = r.Killed
-			return *r.ExitCode
+			j.reports.Close()
+			go func() { _ = j.leader.Wait() }()
+			return *r.ExitCode, Survivors{{j.origin(), j.orders}}
+		case r.ExitCode != nil:
+			j.Discard()
+			j.killed = r.Killed
+			return *r.ExitCode, nil
 		case r.Suspended:
 			suspended()
 		}
 	}
+}
+
+func (j *Job) origin() origin { return origin{Mark: j.mark, Leader: j.leader.Process.Pid} }
+
+// Processes lists the program and all that it started, berth's own parts excepted.
+func (j *Job) Processes() []wire.Process {
+	return named(strays(processes(), []origin{j.origin()}), j.PID)
 }
 
 // Continue lets a stopped program run again.
@@ -156,7 +179,13 @@ func (j *Job) End() {
 	j.send(order{End: true})
 }
 
-// Asked reports whether [Job.End] was called.
+// Replace ends the program and its tool servers, and nothing else that it started.
+func (j *Job) Replace() {
+	j.asked.Store(true)
+	j.send(order{Replace: true})
+}
+
+// Asked reports whether [Job.End] or [Job.Replace] was called.
 func (j *Job) Asked() bool { return j.asked.Load() }
 
 // Killed reports, after [Job.Wait], whether the program or its leader died of a signal.

@@ -20,6 +20,9 @@ const (
 	followTime = 20 * time.Millisecond
 )
 
+// pipedFiles is where the leader has the standard files of a piped program.
+var pipedFiles = []uintptr{5, 6, 7}
+
 // Lead is the leader's process. After its standard files come the pipes from
 // and to the sidecar. Three more are a piped program's standard files.
 func Lead() error {
@@ -42,50 +45,114 @@ func Lead() error {
 	// The terminal hangs up when the sidecar dies, and the job is then ours to end.
 	signal.Ignore(syscall.SIGHUP)
 
-	changes, commands := make(chan syscall.WaitStatus), make(chan order)
-	// A leader that adopts every orphan, and has no child left, is all that remains of the job.
-	alone := make(chan struct{})
+	l := &leader{
+		program: program, pid: pid, reports: reports,
+		orders: make(chan order), changes: make(chan syscall.WaitStatus), alone: make(chan struct{}),
+	}
 	go func() {
-		if reapChildren(pid, changes); adopts {
-			close(alone)
+		reapChildren(pid, l.changes)
+		if adopts {
+			close(l.alone)
 		}
 	}()
 	go func() {
 		for o := (order{}); orders.Decode(&o) == nil; o = (order{}) {
-			commands <- o
+			l.orders <- o
 		}
-		commands <- order{End: true}
+		close(l.orders)
 	}()
+	l.stay(l.follow())
+	return nil
+}
+
+// A leader is the state of the leader's process, once its program runs.
+type leader struct {
+	program Program
+	pid     int
+	reports *json.Encoder
+	// orders is closed when no sidecar is left to give any.
+	orders  chan order
+	changes chan syscall.WaitStatus
+	// alone is closed when a leader that adopts every orphan has no child left.
+	alone chan struct{}
+	// replaced is set once the program has been ended to make way for another.
+	replaced *replacement
+}
+
+func (l *leader) origins() []origin { return []origin{{Mark: l.program.Mark, Leader: os.Getpid()}} }
+
+// follow carries out orders until the program has exited.
+func (l *leader) follow() syscall.WaitStatus {
+	orders := l.orders
 	var overdue <-chan time.Time
 	for {
 		select {
-		case o := <-commands:
-			if o.Suspend {
-				_ = syscall.Kill(-pid, syscall.SIGTSTP)
-				continue
+		case o, open := <-orders:
+			if !open {
+				o, orders = order{End: true}, nil
 			}
-			if o.End && overdue == nil {
+			switch {
+			case o.Suspend:
+				_ = syscall.Kill(-l.pid, syscall.SIGTSTP)
+				continue
+			case o.End && overdue == nil:
+				l.askToEnd(-l.pid)
 				overdue = time.After(endGrace)
-				_ = syscall.Kill(-pid, syscall.SIGTERM)
-				if program.HangUp {
-					_ = syscall.Kill(-pid, syscall.SIGHUP)
-				}
+			case o.Replace && overdue == nil:
+				l.replaced = l.replace()
+				overdue = time.After(endGrace)
 			}
-			_ = syscall.Kill(-pid, syscall.SIGCONT)
+			_ = syscall.Kill(-l.pid, syscall.SIGCONT)
 		case <-overdue:
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		case status := <-changes:
-			if status.Stopped() {
-				_ = reports.Encode(report{Suspended: true})
-				continue
+			_ = syscall.Kill(l.pid, syscall.SIGKILL)
+		case status := <-l.changes:
+			if !status.Stopped() {
+				return status
 			}
-			select {
-			case <-alone: // A sweep reads every process of the machine.
-			case <-time.After(followTime):
-				sweep(program.Mark, os.Getpid())
+			_ = l.reports.Encode(report{Suspended: true})
+		}
+	}
+}
+
+func (l *leader) askToEnd(pid int) {
+	_ = syscall.Kill(pid, syscall.SIGTERM)
+	if l.program.HangUp {
+		_ = syscall.Kill(pid, syscall.SIGHUP)
+	}
+}
+
+// stay reports the program's exit, and waits while processes are left. The
+// sidecar decides what becomes of them. If it dies first, they are ended here.
+func (l *leader) stay(status syscall.WaitStatus) {
+	exit := report{ExitCode: new(exitCode(status)), Killed: status.Signaled()}
+	if l.replaced != nil {
+		l.replaced.drain()
+	}
+	select {
+	case <-l.alone: // A look for strays reads every process of the machine.
+	case <-time.After(followTime):
+		if l.replaced != nil {
+			terminate(func() []process { return l.replaced.remains(strays(processes(), l.origins())) })
+		}
+		exit.Stays = len(strays(processes(), l.origins())) > 0
+	}
+	if l.program.Piped { // The sidecar waits for the end of the program's output.
+		for _, fd := range pipedFiles {
+			syscall.Close(int(fd))
+		}
+	}
+	_ = l.reports.Encode(exit)
+	for exit.Stays {
+		select {
+		case <-l.alone:
+			return
+		case o, open := <-l.orders:
+			if !open {
+				sweep(l.origins(), nil)
 			}
-			_ = reports.Encode(report{ExitCode: new(exitCode(status)), Killed: status.Signaled()})
-			return nil
+			if !open || o.Release {
+				return
+			}
 		}
 	}
 }
@@ -101,7 +168,7 @@ func fork(program Program) (pid int, err error) {
 	}
 	stdio := slices.Repeat([]uintptr{uintptr(tty)}, 3)
 	if program.Piped {
-		stdio = []uintptr{5, 6, 7}
+		stdio = pipedFiles
 		for _, fd := range stdio {
 			syscall.CloseOnExec(int(fd))
 		}

@@ -3,6 +3,7 @@ package job
 import (
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -20,9 +21,21 @@ func processes() []process {
 			continue
 		}
 		// This holds the arguments before the environment. They are searched
-		// too, since only berth's own two variables are looked for.
+		// too, since only a few variables are looked for.
 		words, _ := unix.SysctlRaw("kern.procargs2", int(info.Proc.P_pid))
-		all = append(all, process{int(info.Proc.P_pid), int(info.Eproc.Ppid), strings.Split(string(words), "\x00")})
+		session, _ := unix.Getsid(int(info.Proc.P_pid))
+		all = append(all, process{
+			pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), group: int(info.Eproc.Pgid), session: session,
+			name:    unix.ByteSliceToString(info.Proc.P_comm[:]),
+			started: time.Unix(info.Proc.P_starttime.Unix()),
+			environ: strings.Split(string(words), "\x00"),
+		})
 	}
 	return all
 }
+
+// holdStreams holds nothing: macOS lets no process take another's descriptor.
+func holdStreams(_, _ []process, _ openFiles) (drain func()) { return func() {} }
+
+// shield only calls kill: on macOS a parent's death sends its children no signal.
+func shield(_ []process, kill func()) { kill() }

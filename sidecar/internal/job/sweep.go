@@ -2,10 +2,13 @@ package job
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 const (
@@ -15,56 +18,85 @@ const (
 	sweepLimit = 3 * time.Second
 )
 
-// A process is a live process, zombies excepted.
-type process struct {
-	pid, parent int
-	environ     launchspec.Environ
+// An origin says how the processes of one launch are found: by the mark in their
+// environment, and below its leader if that still runs.
+type origin struct {
+	Mark   string `json:"mark"`
+	Leader int    `json:"leader"`
 }
 
-// Sweep ends the processes that carry a launch's mark, and their children.
-func Sweep(mark string) { sweep(mark, 0) }
+// Sweep ends the processes that carry one of these launches' marks, and their
+// children. It spares a daemon that other processes use.
+func Sweep(marks ...string) {
+	var origins []origin
+	for _, mark := range marks {
+		origins = append(origins, origin{Mark: mark})
+	}
+	sweep(origins, nil)
+}
 
-// sweep also ends the descendants of leader, whatever their environment.
-func sweep(mark string, leader int) {
-	asked := map[int]bool{}
-	for start := time.Now(); time.Since(start) < sweepLimit; time.Sleep(10 * time.Millisecond) {
-		pids := strays(processes(), mark, leader)
-		if len(pids) == 0 {
-			return
+// sweep ends the processes of those launches, but for the daemons in use.
+func sweep(origins []origin, idle []wire.Span) (report wire.Swept) {
+	found := strays(processes(), origins)
+	if len(found) == 0 {
+		return report
+	}
+	daemons := daemonsInUse(found, filesOf(found), idle)
+	ended := terminate(func() []process {
+		all := strays(processes(), origins)
+		return without(all, daemons.with(all))
+	})
+	report.Ended = named(ended, 0)
+	for _, d := range daemons {
+		report.Spared = append(report.Spared, wire.Process{Name: d.name, PID: d.pid, Reason: d.reason})
+	}
+	return report
+}
+
+// terminate signals the processes that find returns, until it returns none. Its
+// result is those that are gone.
+func terminate(find func() []process) []process {
+	var asked []process
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		left := find()
+		if len(left) == 0 || time.Since(start) > sweepLimit {
+			return without(asked, left)
 		}
-		for _, pid := range pids {
-			if time.Since(start) > strayGrace {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
-			} else if !asked[pid] {
-				asked[pid] = true
-				for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT} {
-					_ = syscall.Kill(pid, signal)
-				}
+		for _, p := range without(left, asked) {
+			asked = append(asked, p)
+			for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT} {
+				_ = syscall.Kill(p.pid, signal)
+			}
+		}
+		if time.Since(start) > strayGrace {
+			for _, p := range left {
+				_ = syscall.Kill(p.pid, syscall.SIGKILL)
 			}
 		}
 	}
 }
 
-// strays picks what a sweep ends. A supervisor or sidecar that found itself
-// inside the job is spared, with everything below it.
-func strays(all []process, mark string, leader int) []int {
-	children := map[int][]process{}
-	var queue []process
-	for _, p := range all {
-		children[p.parent] = append(children[p.parent], p)
-		marked := mark != "" && p.environ.Get(launchspec.EnvMark) == mark
-		if marked || leader != 0 && p.parent == leader {
-			queue = append(queue, p)
+// strays picks the processes of those launches. A supervisor or sidecar that found
+// itself inside one is left out, with everything below it.
+func strays(all []process, origins []origin) []process {
+	belongs := func(p process) bool {
+		mark := p.environ.Get(launchspec.EnvMark)
+		return slices.ContainsFunc(origins, func(o origin) bool {
+			return o.Mark != "" && o.Mark == mark || o.Leader != 0 && o.Leader == p.parent
+		})
+	}
+	return withDescendants(all, belongs, func(p process) bool {
+		return p.pid == os.Getpid() || p.environ.Get(launchspec.EnvDaemon) != ""
+	})
+}
+
+// named lists processes for a person, to whom berth's own tool servers and hooks are no
+// news. The process with the id program is listed in any case.
+func named(list []process, program int) (names []wire.Process) {
+	for _, p := range list {
+		if p.pid == program || p.name != filepath.Base(os.Args[0]) {
+			names = append(names, wire.Process{Name: p.name, PID: p.pid})
 		}
 	}
-	var pids []int
-	seen := map[int]bool{os.Getpid(): true}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if p := queue[0]; !seen[p.pid] && p.environ.Get(launchspec.EnvDaemon) == "" {
-			seen[p.pid] = true
-			pids = append(pids, p.pid)
-			queue = append(queue, children[p.pid]...)
-		}
-	}
-	return pids
+	return names
 }

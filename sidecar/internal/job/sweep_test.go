@@ -15,6 +15,9 @@ func TestStrays(t *testing.T) {
 	// No id below may be this process's own, which is always spared.
 	self := os.Getpid()
 	leader, a, b, c, outside := self+1, self+2, self+3, self+4, self+5
+	of := func(pid, parent int, environ launchspec.Environ) process {
+		return process{pid: pid, parent: parent, environ: environ}
+	}
 	for _, test := range []struct {
 		name   string
 		all    []process
@@ -22,16 +25,23 @@ func TestStrays(t *testing.T) {
 		leader int
 		want   []int
 	}{
-		{"by its mark", []process{{a, outside, marked}, {b, outside, other}, {c, outside, nil}}, "ours", 0, []int{a}},
-		{"children that cleared their environment", []process{{c, b, nil}, {b, a, nil}, {a, outside, marked}}, "ours", 0, []int{a, b, c}},
-		{"each once", []process{{a, leader, marked}, {b, a, marked}}, "ours", leader, []int{a, b}},
-		{"below the leader, not the leader", []process{{leader, outside, nil}, {a, leader, nil}}, "ours", leader, []int{a}},
-		{"not a sidecar, nor its pane", []process{{a, leader, marked}, {b, a, daemon}, {c, b, other}}, "ours", leader, []int{a}},
-		{"not the sweeper", []process{{self, leader, marked}}, "ours", leader, nil},
-		{"no mark and no leader match nothing", []process{{a, 0, nil}}, "", 0, nil},
-		{"ids reused in a loop", []process{{a, b, marked}, {b, a, nil}}, "ours", 0, []int{a, b}},
+		{"by its mark", []process{of(a, outside, marked), of(b, outside, other), of(c, outside, nil)},
+			"ours", 0, []int{a}},
+		{"children that cleared their environment", []process{of(c, b, nil), of(b, a, nil), of(a, outside, marked)},
+			"ours", 0, []int{a, b, c}},
+		{"each once", []process{of(a, leader, marked), of(b, a, marked)}, "ours", leader, []int{a, b}},
+		{"below the leader, not the leader", []process{of(leader, outside, nil), of(a, leader, nil)},
+			"ours", leader, []int{a}},
+		{"not a sidecar, nor its pane", []process{of(a, leader, marked), of(b, a, daemon), of(c, b, other)},
+			"ours", leader, []int{a}},
+		{"not the sweeper", []process{of(self, leader, marked)}, "ours", leader, nil},
+		{"no mark and no leader match nothing", []process{of(a, 0, nil)}, "", 0, nil},
+		{"ids reused in a loop", []process{of(a, b, marked), of(b, a, nil)}, "ours", 0, []int{a, b}},
 	} {
-		got := strays(test.all, test.mark, test.leader)
+		var got []int
+		for _, p := range strays(test.all, []origin{{Mark: test.mark, Leader: test.leader}}) {
+			got = append(got, p.pid)
+		}
 		if slices.Sort(got); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %d, want %d", test.name, got, test.want)
 		}

@@ -37,6 +37,8 @@ type message struct {
 	Call    toolReport `json:"call"`
 	CallDir string     `json:"callDir"`
 	Refusal string     `json:"refusal"`
+	// Box comes with "draft".
+	Box boxContent `json:"box,omitzero"`
 }
 
 type question struct {
@@ -67,6 +69,7 @@ type driver struct {
 	greeted bool
 	inTurn  bool
 	asked   question
+	box     boxContent
 	// index is the conversation's, and is kept at path.
 	index index
 	path  string
@@ -107,6 +110,8 @@ func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 		d.setState(m)
 	case "tool":
 		d.followTool(m.Call, m.CallDir)
+	case "draft":
+		d.noteBox(m.Box)
 	case "next":
 		return d.nextOrder(ctx)
 	case "done":

@@ -19,6 +19,7 @@ type order struct {
 	Text     string `json:"text,omitempty"`
 	Question string `json:"question,omitempty"`
 	Allow    bool   `json:"allow,omitempty"`
+	Shell    bool   `json:"shell,omitempty"`
 }
 
 // Deliverable implements [agent.Driver]. No text is taken for a command.

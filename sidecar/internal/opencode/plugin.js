@@ -280,6 +280,27 @@ class Pane {
     await delivery.admitted
   }
 
+  // box returns the input box, once it has the focus and holds is true of it.
+  async box(holds = () => true) {
+    for (const deadline = Date.now() + 5000; Date.now() < deadline; await Bun.sleep(25)) {
+      const box = this.api.renderer.currentFocusedEditor
+      if (box?.traits?.role === "prompt" && holds(box)) return box
+    }
+  }
+
+  // readDraft comes just before OpenCode is ended, so it may close what covers the box.
+  async readDraft() {
+    if (this.api.ui.dialog.open) this.api.ui.dialog.clear()
+    const box = await this.box()
+    await this.tell("draft", { box: { text: box?.plainText ?? "", shell: box?.traits.status === "SHELL" } })
+  }
+
+  async writeDraft({ text, shell }) {
+    const box = await this.box((box) => !shell || box.traits.status === "SHELL")
+    if (!box) throw new Error("the agent does not show its input box")
+    box.insertText(text)
+  }
+
   // command runs one of the interface's own, and unlike a key's dispatch waits for its end.
   async command(name) {
     const entry = this.api.keymap.getCommandEntries({ visibility: "registered" }).find((e) => e.command.name === name)

@@ -25,6 +25,8 @@ import (
 const (
 	// quitPatience is how long an ACP agent has to exit at the end of its input.
 	quitPatience = time.Second
+	// lastOutputTime is how long the last output of an agent that has exited is read for.
+	lastOutputTime = time.Second
 	// lastLogged is how many lines of its log are shown if it fails.
 	lastLogged = 10
 	notSent    = "not sent: "
@@ -38,6 +40,8 @@ type chatLane struct {
 	view  *chat.View
 	tty   *os.File
 	stdin *os.File
+	// outputs is the agent's standard output and error.
+	outputs []*os.File
 	// acp is set in the ACP lane, whose agents log to standard error, and may
 	// outlast their input. logged is the last lines of that log.
 	acp    bool
@@ -91,7 +95,7 @@ func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start
 	size := p.console.Size()
 	lane.life, lane.end = context.WithCancel(p.life)
 	context.AfterFunc(lane.life, func() { closeAll(ours[:]...) })
-	lane.stdin = ours[0]
+	lane.stdin, lane.outputs = ours[0], ours[1:]
 	lane.view = chat.New(lane.tty, size.Cols, size.Rows, request.Environ.Get("NO_COLOR") == "", lane)
 	if r.chat = lane; lane.acp {
 		if cli.Tested() == "" {
@@ -196,11 +200,19 @@ func (l *chatLane) endWith(exitCode int) {
 	l.job.End()
 }
 
+// stopReading ends the reading of an agent that has exited, whose pipes a process
+// that it left may hold open.
+func (l *chatLane) stopReading() {
+	for _, output := range l.outputs {
+		_ = output.SetReadDeadline(time.Now().Add(lastOutputTime))
+	}
+}
+
 func (l *chatLane) close() {
 	l.notes.Wait()
 	if verdict := l.verdict.Load(); verdict != nil {
 		l.exitCode = *verdict
-	} else if l.exitCode != 0 && l.exitCode != 128+int(syscall.SIGTERM) {
+	} else if l.exitCode != 0 && l.exitCode != 128+int(syscall.SIGTERM) && !l.replaced.Load() {
 		l.view.Note(strings.Join(l.logged, "\n"))
 	}
 	l.view.Close()

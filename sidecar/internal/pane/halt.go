@@ -28,24 +28,9 @@ func (p *pane) halt(ctx context.Context, _ wire.None) (wire.Status, error) {
 		return p.journal.current(), nil
 	}
 	// No prompt can be typed between the look at the state and the halt.
-	err := p.console.Exclusively(func() error {
-		switch state := p.journal.current().State; {
-		case state == wire.Blocked:
-			return fmt.Errorf(`the agent is blocked; attach, or run "berth answer %s allow|deny"`, p.id)
-		case state == wire.Working:
-			return fmt.Errorf(`the agent is %s; wait, or run "berth interrupt %s"`, state, p.id)
-		case state == wire.Running && r.job.Busy():
-			return fmt.Errorf("the shell in %s is running a command", p.id)
-		}
-		p.retain(r, true)
-		r.turns.mute()
-		return nil
-	})
-	if err != nil {
+	if err := p.console.Exclusively(r.replace); err != nil {
 		return wire.Status{}, err
 	}
-	r.job.End()
-	<-r.gone
 	if p.life.Err() != nil {
 		return wire.Status{}, errExited
 	}
@@ -53,6 +38,53 @@ func (p *pane) halt(ctx context.Context, _ wire.None) (wire.Status, error) {
 	p.save(p.journal.current())
 	p.vacate()
 	return p.journal.current(), nil
+}
+
+// replace ends a program that is at rest, and keeps its draft, the keys that are typed
+// from now on, and the processes that it started. The caller has the terminal.
+func (r *run) replace() error {
+	p := r.pane
+	if err := r.refuseIfBusy(); err != nil {
+		return err
+	}
+	p.console.KeepKeys(true)
+	p.input.close()
+	if r.driver != nil {
+		time.Sleep(time.Until(p.console.LastTyping().Add(drawTime)))
+	}
+	var found wire.Draft
+	err := r.refuseIfBusy() // The last key may have submitted a prompt.
+	if err == nil {
+		found, err = r.readDraft()
+	}
+	if err != nil {
+		go r.returnInput()
+		return err
+	}
+	p.input.add(found)
+	p.retain(r, true)
+	r.turns.mute()
+	r.replaced.Store(true)
+	r.job.Replace()
+	<-r.gone
+	if r.chat != nil {
+		p.input.add(wire.DraftOf(r.chat.view.Draft()))
+	}
+	return nil
+}
+
+func (r *run) refuseIfBusy() error {
+	id := r.pane.id
+	switch state := r.pane.journal.current().State; {
+	case state == wire.Blocked:
+		return fmt.Errorf(`the agent is blocked; attach, or run "berth answer %s allow|deny"`, id)
+	case state == wire.Working:
+		return fmt.Errorf(`the agent is %s; wait, or run "berth interrupt %s"`, state, id)
+	case state == wire.Running && r.job.Busy():
+		return fmt.Errorf("the shell in %s is running a command", id)
+	default:
+		return nil
+	}
 }
 
 // retain says whether the pane outlasts r. It reports whether r still runs.

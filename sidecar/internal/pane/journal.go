@@ -20,11 +20,16 @@ import (
 // each. Every entry is the whole status, so missing more loses only history.
 const journalLength = 256
 
+// mostIdleSpans bounds the times between turns that are remembered.
+const mostIdleSpans = 4096
+
 // A journal numbers the changes of a pane's status.
 type journal struct {
 	mu      sync.Mutex
 	entries []wire.Status
 	changed chan struct{}
+	// idle has the latest times in which the agent was idle.
+	idle []wire.Span
 }
 
 func newJournal() *journal {
@@ -53,10 +58,34 @@ func (j *journal) update(change func(*wire.Status)) {
 	next.Seq = last.Seq + 1
 	if next.State != last.State {
 		next.Since = time.Now()
+		j.noteIdle(last.State, next)
 	}
 	j.entries = append(j.entries[max(len(j.entries)-journalLength, 0):], next)
 	close(j.changed)
 	j.changed = make(chan struct{})
+}
+
+// noteIdle opens or closes a span as the state changes. The caller holds mu.
+func (j *journal) noteIdle(before wire.State, next wire.Status) {
+	if before == wire.Idle {
+		j.idle[len(j.idle)-1].To = next.Since
+	}
+	if next.State == wire.Idle {
+		j.idle = append(j.idle[max(len(j.idle)-mostIdleSpans, 0):], wire.Span{From: next.Since})
+	}
+}
+
+func (j *journal) idleSpans() []wire.Span {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clone(j.idle)
+}
+
+// addIdleSpans adds those of the pane that ran the conversation before.
+func (j *journal) addIdleSpans(earlier []wire.Span) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.idle = slices.Concat(earlier, j.idle)
 }
 
 // follow shows see each status after the numbered one, until it reports true.
@@ -89,6 +118,10 @@ func (j *journal) await(ctx context.Context, holds func(wire.Status) bool) (wire
 type savedStatus struct {
 	Version int         `json:"version"`
 	Status  wire.Status `json:"status"`
+	// Marks has those of the earlier launches whose processes go on.
+	Marks []string `json:"marks,omitempty"`
+	// HandedOver is set once all the pane's processes belong to another pane.
+	HandedOver bool `json:"handed_over,omitempty"`
 }
 
 func statusPath(h home.Home, pane string) string {
@@ -103,7 +136,10 @@ func (p *pane) save(status wire.Status) {
 		return
 	}
 	p.savedExit = status.State == wire.Exited
-	content, err := json.Marshal(savedStatus{wire.Version, status.Storable()})
+	p.processes.mu.Lock()
+	saved := savedStatus{wire.Version, status.Storable(), p.processes.survivors.Marks(), p.processes.heir != ""}
+	p.processes.mu.Unlock()
+	content, err := json.Marshal(saved)
 	if err == nil {
 		err = renameio.WriteFile(statusPath(p.home, p.id), content, 0o600, renameio.WithTempDir(p.home.PaneDir(p.id)))
 	}
@@ -114,10 +150,23 @@ func (p *pane) save(status wire.Status) {
 
 // LastStatus returns the status that a pane's sidecar saved last.
 func LastStatus(h home.Home, pane string) (wire.Status, bool) {
-	var saved savedStatus
-	content, err := os.ReadFile(statusPath(h, pane))
-	ok := err == nil && json.Unmarshal(content, &saved) == nil
+	saved, ok := readSaved(h, pane)
 	return saved.Status, ok
+}
+
+// Marks returns the marks of the processes that were a dead sidecar's. last is its last launch's.
+func Marks(h home.Home, pane, last string) []string {
+	saved, _ := readSaved(h, pane)
+	if saved.HandedOver {
+		return nil
+	}
+	return append(saved.Marks, last)
+}
+
+func readSaved(h home.Home, pane string) (saved savedStatus, ok bool) {
+	content, err := os.ReadFile(statusPath(h, pane))
+	ok = err == nil && json.Unmarshal(content, &saved) == nil
+	return saved, ok
 }
 
 // ClearFor makes a pane's folder ready for a new sidecar, without what an

@@ -47,6 +47,9 @@ type pane struct {
 	// for it in the order in which they came.
 	prompts chan struct{}
 	errands errands
+	// input and processes are what a move carries from one launch to the next.
+	input     carriedInput
+	processes processes
 
 	// life ends with the pane's last program.
 	life context.Context
@@ -186,6 +189,10 @@ func (p *pane) finish(exitCode int) {
 	if p.life.Err() != nil {
 		return
 	}
+	p.processes.end(p.journal.idleSpans())
+	p.showSpared()
+	p.showLostDraft()
+	p.forwardKeys()
 	p.claim.release()
 	status := p.journal.current()
 	status.State, status.Since, status.ExitCode = wire.Exited, time.Now(), &exitCode
@@ -199,17 +206,19 @@ func (p *pane) finish(exitCode int) {
 	p.end(whyExited(p.journal.current()))
 }
 
-func (p *pane) stop(context.Context, wire.None) (wire.Status, error) {
+func (p *pane) stop(context.Context, wire.None) (wire.Stopped, error) {
 	p.watched()
 	p.launching.Lock()
 	defer p.launching.Unlock()
+	var before []wire.Process
 	if r := p.running(); r != nil {
+		before = r.job.Processes()
 		r.job.End()
 	} else {
 		p.finish(exitVacant)
 	}
 	<-p.life.Done()
-	return p.journal.current(), nil
+	return wire.Stopped{Status: p.journal.current(), Swept: withEnded(p.processes.result(), before)}, nil
 }
 
 // Clients implements [console.Owner].

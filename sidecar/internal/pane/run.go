@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -41,6 +42,8 @@ type run struct {
 
 	// retained keeps the pane when the program exits. It is guarded by the pane's mu.
 	retained bool
+	// replaced is set when a halt ends the program, whose other processes then go on.
+	replaced atomic.Bool
 	// gone is closed once the program's processes have ended, and its reports.
 	gone     chan struct{}
 	exitCode int
@@ -93,10 +96,12 @@ func (r *run) follow() {
 	if r.stopIdleAfter > 0 {
 		go r.stopWhenIdle(r.life)
 	}
-	r.exitCode = r.job.Wait(func() {
+	var left job.Survivors
+	r.exitCode, left = r.job.Wait(func() {
 		p.journal.update(func(s *wire.Status) { s.Suspended = true })
 		p.console.Suspend()
 	})
+	r.settleProcesses(left)
 	r.leave()
 	r.lender.close()
 	if r.chat != nil {

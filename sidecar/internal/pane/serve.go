@@ -42,6 +42,7 @@ func (p *pane) routes() router {
 	call(r, wire.OpServiceListed, p.serviceListed)
 	call(r, wire.OpVariables, p.variables)
 	call(r, wire.OpStartSupervisor, p.startSupervisor)
+	stream(r, wire.OpHandOver, p.handOver)
 	stream(r, wire.OpWatch, p.watch)
 	stream(r, wire.OpScreens, p.screens)
 	stream(r, wire.OpAttach, p.attach)

@@ -44,6 +44,7 @@ func (p *pane) start(_ context.Context, request wire.Start) (wire.Started, error
 	}
 	if err == nil {
 		r.onceKnown(func() { r.inherit(ledger, request.Spec.Kind()) })
+		started.Warnings = append(started.Warnings, r.finishMove(request.From)...)
 		return started, nil
 	}
 	p.claim.release()
@@ -55,6 +56,27 @@ func (p *pane) start(_ context.Context, request wire.Start) (wire.Started, error
 	p.save(p.journal.current())
 	p.vacate()
 	return started, err
+}
+
+// finishMove gives a program that has started what the one before it left. source is
+// that one's pane, if it is another.
+func (r *run) finishMove(source string) (warnings []string) {
+	p := r.pane
+	if source != "" {
+		if err := p.takeOver(source); err != nil {
+			warnings = append(warnings, fmt.Sprintf("the draft and the processes of %s end with it: %v", source, err))
+		}
+	}
+	if _, open := p.input.current(); open != nil {
+		go r.returnInput()
+		ctx, stop := context.WithTimeout(r.life, inputTimeout)
+		defer stop()
+		p.input.await(ctx)
+	}
+	if carried, _ := p.input.current(); !carried.Empty() {
+		warnings = append(warnings, "the agent has not taken your draft yet; berth keeps it")
+	}
+	return warnings
 }
 
 func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
@@ -85,7 +107,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	if err != nil {
 		return nil, started, err
 	}
-	program.HangUp = cli == nil
+	program.HangUp, program.Connector = cli == nil, runsAgentAsChild(request.Spec.Kind())
 	prepared, err = p.moveToFolder(prepared, request.Environ)
 	if err != nil {
 		return nil, started, err
@@ -138,7 +160,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 // spawn starts a program that has the terminal to itself. cli is nil for a
 // plain one.
 func (r *run) spawn(cli agent.Agent, program job.Program, request wire.Start, about agent.Run) (err error) {
-	options := console.Options{ClientComing: request.ClientComing}
+	options := console.Options{ClientComing: request.ClientComing, InputBox: cli != nil}
 	if cli != nil {
 		about.Life, about.Path, about.Pane, about.Terminal = r.life, program.Path, r, r.pane.console
 		about.Conversation = r.pane.journal.current().Conversation

@@ -50,6 +50,7 @@ func (p *pane) waitScreen(ctx context.Context, request wire.WaitScreen) (match s
 }
 
 func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
+	p.input.await(ctx)
 	r, err := p.current(ctx)
 	if err != nil {
 		return wire.None{}, err
@@ -63,7 +64,7 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 			return errBlocked
 		}
 		r.turns.files.BeforeAnswer()
-		return p.console.Type(ctx, input)
+		return p.console.TypeForPerson(ctx, input)
 	}
 	return wire.None{}, p.console.Exclusively(func() error {
 		if err := press([]byte(request.Text)); err != nil {

@@ -16,7 +16,7 @@ const (
 	OpWatch     Op[Watch, Status]      = "watch"
 	OpHalt      Op[None, Status]       = "halt"
 	OpSettle    Op[None, Status]       = "settle"
-	OpStop      Op[None, Status]       = "stop"
+	OpStop      Op[None, Stopped]      = "stop"
 	OpEnviron   Op[None, Environment]  = "environ"
 	OpAttach    Op[Attach, None]       = "attach"
 	OpSwitch    Op[Switch, None]       = "switch"
@@ -54,6 +54,9 @@ type Start struct {
 	// Prove makes the call wait until the agent is ready, and fail if it exits
 	// first. A pane that was halted is then halted again, and not exited.
 	Prove bool `json:"prove,omitempty"`
+	// From names the halted pane that ran the conversation. Once the program has
+	// started, it is asked for its draft, its kept keys and its processes.
+	From string `json:"from,omitempty"`
 	// Notice is a line for the pane's screen, ahead of the program's output.
 	Notice string `json:"notice,omitempty"`
 	// Checkpoints asks for one of the working folder around each turn.

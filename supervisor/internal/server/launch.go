@@ -55,6 +55,14 @@ func (l launch) request() plan.Request {
 	return plan.Request{Profile: l.record.Profile, Command: l.record.Command, Args: l.record.Args, Lane: l.record.Lane, Dir: l.record.Dir, Environ: l.from.site.Environ}
 }
 
+// source is the pane that hands its conversation to this launch, if it is another.
+func (l launch) source() string {
+	if l.path == "handoff" {
+		return l.argsOf
+	}
+	return ""
+}
+
 // draft is the first step of the launch path: the settings, read every time.
 func (l launch) draft() (settings.Settings, plan.Draft, error) {
 	config, err := settings.Load(l.from.settings)
@@ -143,7 +151,7 @@ func (s *server) launch(l launch) (_ api.Launched, err error) {
 		Spec: launchspec.Envelope{Spec: spec}, Environ: at.Environ, Umask: at.Umask,
 		Token: token, Mark: l.record.Launch.Mark, Size: l.from.Size, Relaunch: l.again,
 		// An agent whose output is held back for a terminal cannot prove itself.
-		ClientComing: l.from.Attach && !l.prove, Prove: l.prove, Notice: l.notice,
+		ClientComing: l.from.Attach && !l.prove, Prove: l.prove, Notice: l.notice, From: l.source(),
 		Checkpoints: config.Checkpoints, StopIdleAfter: config.Panes.StopIdleAfter,
 	})
 	if err != nil {
