@@ -83,7 +83,7 @@ func (c *Client) Attach(ctx context.Context, pane string, origin Origin) (Launch
 	return act[Launched](ctx, c, "/attach", Resume{Origin: origin, Target: pane})
 }
 
-// Stop ends a pane's program, and every process that it started.
+// Stop ends a pane's program, and the processes that it started, but for daemons that others use.
 func (c *Client) Stop(ctx context.Context, pane string) (Pane, error) {
 	return post[Pane](ctx, c, pane, "stop", nil)
 }

@@ -140,7 +140,7 @@ func (m *model) interrupt(pane api.Pane) tea.Cmd {
 }
 
 func (m *model) stop(pane api.Pane) tea.Cmd {
-	text := fmt.Sprintf("It is %s. It ends, with every process that it started.", pane.State)
+	text := fmt.Sprintf("It is %s. It ends, with the processes that it started.", pane.State)
 	if pane.Conversation != "" {
 		text += " Its conversation can be resumed."
 	}

@@ -30,7 +30,7 @@ func (m *model) actions() []action {
 		{ui.Hint{Key: "d", Does: "diff"}, "diff: show what its last turn did to the folder", in(idle, working, blocked, exited), m.diff},
 		{ui.Hint{Key: "u", Does: "undo"}, "undo its last turn, with or without the files", in(idle, exited), m.undo},
 		{ui.Hint{Key: "f", Does: "fork"}, "fork its conversation into a new pane beside it", in(idle, working, blocked, exited), m.fork},
-		{ui.Hint{Key: "x", Does: "stop"}, "stop it, and every process that it started", in(starting, idle, working, blocked, running), m.stop},
+		{ui.Hint{Key: "x", Does: "stop"}, "stop it, and the processes that it started", in(starting, idle, working, blocked, running), m.stop},
 		{ui.Hint{Key: "b", Does: "browse"}, "browse its files, and those that it named", nil, m.browse},
 	}
 }
