@@ -98,8 +98,8 @@ func (Agent) OwnHooks(plan launchspec.Plan, environ launchspec.Environ) agent.Ow
 		return agent.OwnHooks{Tools: true, Stop: true}
 	}
 	own := string(storeOf(spec, environ))
-	given, inline := spec.Configs()
-	paths := append(given, filepath.Join(own, "settings.json"), ".claude/settings.json", ".claude/settings.local.json",
+	paths, inline := spec.Configs()
+	paths = append(paths, filepath.Join(own, "settings.json"), ".claude/settings.json", ".claude/settings.local.json",
 		"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
 	plugins, _ := fs.Glob(os.DirFS(own), "plugins/cache/*/*/*/hooks/hooks.json")
 	for _, name := range plugins {
