@@ -141,6 +141,9 @@ func (o *observer) compare(found manifest) {
 		if existed {
 			remaining++
 		}
+		if was.private && !is.private { // It has lost its rule, and may be changed later in the turn.
+			o.private[name] = true
+		}
 		if was.state != is.state || was.changed != is.changed {
 			note(name, was, is)
 		}

@@ -317,3 +317,17 @@ func TestWorkInTheBackgroundIsRecordedOrNamed(t *testing.T) {
 	r.undo(turn)
 	r.equal(r.Sh("ls"), "mine\n")
 }
+
+func TestADiffLeavesOutAFileThatWasIgnoredEarlierInTheTurn(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, lines)
+	turn := r.play(func(s scene) {
+		s.run(s.shell(), "echo '*.db' > .gitignore")
+		s.run(s.shell(), "echo secret > .env")
+	})
+	patch, err := r.Diff(t.Context(), turn, false)
+	r.must(err)
+	if strings.Contains(string(patch), "secret") {
+		t.Errorf("the patch shows an ignored file:\n%s", patch)
+	}
+}
