@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/launchspec"
@@ -42,11 +43,18 @@ func boundsOf(root, workDir string, environ launchspec.Environ) bounds {
 		case path == work:
 		case holds(work, path):
 			b.inside[strings.TrimPrefix(path[len(work):], "/")] = true
-		case holds(path, work): // A project may lie there, as a worktree that berth or the agent made.
-			delete(b.reserved, path)
+		case holds(path, work) && !amongTranscripts(path, work):
+			delete(b.reserved, path) // A project may lie there, as a worktree that berth or the agent made.
 		}
 	}
 	return b
+}
+
+// amongTranscripts reports whether work is, or lies in, a folder where the agent
+// with that state folder keeps its conversations.
+func amongTranscripts(state, work string) bool {
+	folders := []string{"projects", "file-history", "sessions", "archived_sessions", "tmp", "storage"}
+	return slices.ContainsFunc(folders, func(name string) bool { return holds(filepath.Join(state, name), work) })
 }
 
 // agentState returns where the agents keep their conversations and sign-ins. It
