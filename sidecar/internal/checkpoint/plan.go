@@ -88,7 +88,7 @@ func (s *Store) plan(ctx context.Context, request Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := s.aim(records, s.selectionOf(request))
+	plan := s.aim(records, request)
 	now, heads, err := s.survey(ctx, plan.goals)
 	if err != nil {
 		return plan, err
@@ -105,14 +105,14 @@ func (s *Store) plan(ctx context.Context, request Request) (Plan, error) {
 	plan.Changes, plan.Digest = changes(plan.steps), hex.EncodeToString(digest.Sum(nil))
 	plan.Others = slices.DeleteFunc(plan.Others, func(name string) bool {
 		g, planned := plan.goals[name]
-		return planned && g.risk(now[name].state) != ""
+		return displaced(plan.goals, name) || planned && g.risk(now[name].state) != ""
 	})
 	plan.Risks = slices.Concat(fileRisks(plan), s.headRisks(records[0].Heads, heads), s.paneRisks(records, request.Pane))
 	return plan, nil
 }
 
 // aim returns a plan that has the goals of the records, and what it will not do.
-func (s *Store) aim(records []record, chosen selection) Plan {
+func (s *Store) aim(records []record, request Request) Plan {
 	plan := Plan{goals: map[string]goal{}}
 	for _, r := range records {
 		for _, e := range r.Edits {
@@ -130,11 +130,18 @@ func (s *Store) aim(records []record, chosen selection) Plan {
 		}
 		plan.Left, plan.Others = append(plan.Left, r.Left...), append(plan.Others, texts(r.Others)...)
 	}
+	chosen := s.selectionOf(request, plan.goals)
 	plan.Unmatched = chosen.unmatched(plan.goals)
 	// What the turns themselves put back is not theirs to revert.
 	maps.DeleteFunc(plan.goals, func(name string, g goal) bool {
 		return g.start == g.end && !g.interrupted || !chosen.has(name)
 	})
+	for name, g := range plan.goals {
+		if g.start.hasContent() && chosen.sparesInside(name) {
+			delete(plan.goals, name)
+			plan.Left = append(plan.Left, Left{name, "has to stay a folder, since it holds a path that is spared"})
+		}
+	}
 	plan.Left = slices.DeleteFunc(plan.Left, func(l Left) bool { return !chosen.has(l.Path) })
 	slices.SortFunc(plan.Left, func(a, b Left) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Reason, b.Reason)) })
 	slices.Sort(plan.Others)

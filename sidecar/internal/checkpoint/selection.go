@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 )
 
@@ -12,12 +13,17 @@ type selection struct {
 	only, keep map[string][]string
 }
 
-func (s *Store) selectionOf(request Request) selection {
+// selectionOf returns the request's paths. A link that is itself among the goals stands
+// only for itself.
+func (s *Store) selectionOf(request Request, goals map[string]goal) selection {
 	resolved := func(paths []string) map[string][]string {
 		all := map[string][]string{}
 		for _, path := range paths {
 			for _, name := range s.namesOf([]string{path}) {
 				all[path] = append(all[path], from(s.place().work, name))
+				if _, changed := goals[name]; changed {
+					break
+				}
 			}
 		}
 		return all
@@ -40,6 +46,16 @@ func (c selection) has(name string) bool {
 		return false
 	}
 	return (len(c.only) == 0 || inAny(c.only)) && !inAny(c.keep)
+}
+
+// sparesInside reports whether a path that is spared lies in a folder of that name.
+func (c selection) sparesInside(name string) bool {
+	for _, paths := range c.keep {
+		if slices.ContainsFunc(paths, func(path string) bool { return holds(from(c.work, name), filepath.Dir(path)) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // unmatched returns the given paths that hold none of the goals.
