@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,22 +70,25 @@ func (r Recovery) List(h home.Home) ([]KeptSet, error) {
 	var list []KeptSet
 	for i, set := range sets {
 		listed := KeptSet{Pane: r.Pane, Number: i + 1, Time: set.At, Cause: set.Cause, Dir: set.Dir, Copies: set.Path, set: set}
-		if _, err := os.Stat(set.Dir); err != nil && set.Cause != kept.Remove { // The pane's folder may have been renamed since.
-			listed.Dir = cmp.Or(r.Dir, set.Dir)
+		if r.wasRenamed(set) {
+			listed.Dir = r.Dir
 		}
 		if listed.Files, err = set.Files(); err != nil {
 			return nil, err
 		}
-		if len(r.Paths) > 0 {
-			listed.Files = slices.DeleteFunc(listed.Files, func(name string) bool {
-				return !slices.ContainsFunc(r.Paths, func(path string) bool { return r.names(path, listed.Dir, name) })
-			})
-		}
+		listed.Files = slices.DeleteFunc(listed.Files, func(name string) bool { return !r.asksFor(listed.Dir, name) })
 		if len(listed.Files) > 0 && cmp.Or(r.From, listed.Number) == listed.Number {
 			list = append(list, listed)
 		}
 	}
 	return list, nil
+}
+
+// wasRenamed reports whether a set is of the pane's folder, under a name that is gone.
+// A folder inside the pane's, such as an agent's own worktree, was another one.
+func (r Recovery) wasRenamed(set kept.Set) bool {
+	_, err := os.Stat(set.Dir)
+	return err != nil && r.Dir != "" && set.Cause != kept.Remove && !holds(realPath(r.Dir), set.Dir)
 }
 
 // listRemoved returns the sets of all the panes that have been removed.
@@ -104,13 +108,20 @@ func (r Recovery) listRemoved(h home.Home) (all []KeptSet, _ error) {
 	return all, nil
 }
 
-// names reports whether a path, as it was typed, is or holds a file of dir.
-func (r Recovery) names(path, dir, name string) bool {
-	return holds(located(dir, r.Cwd, path), filepath.Join(realPath(dir), name))
+// asksFor reports whether the recovery takes in a file of dir.
+func (r Recovery) asksFor(dir, name string) bool {
+	return len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(path string) bool { return r.names(path, dir, name) })
 }
 
-// Restore puts files back: all of one set, or for each path its latest copy. What a
-// recovery or a rollback replaced is taken only from a set that is named.
+// names reports whether a path, as it was typed, is or holds a file of dir.
+func (r Recovery) names(path, dir, name string) bool {
+	file := filepath.Join(realPath(dir), name)
+	// One of the file's folders may be a link by now.
+	return holds(located(dir, r.Cwd, path), file) || holds(absolute(dir, r.Cwd, path), file)
+}
+
+// Restore puts files back: all that one command kept, or for each path its latest copy.
+// What a recovery or a rollback replaced is taken only from a set that is named.
 func (r Recovery) Restore(h home.Home) (Restored, error) {
 	sets, err := r.List(h)
 	if err != nil {
@@ -119,26 +130,75 @@ func (r Recovery) Restore(h home.Home) (Restored, error) {
 	if r.From == 0 {
 		sets = slices.DeleteFunc(sets, func(s KeptSet) bool { return s.Cause == kept.Recover || s.Cause == kept.Rollback })
 	}
-	if len(r.Paths) == 0 {
-		sets = sets[max(len(sets)-1, 0):]
+	if len(r.Paths) == 0 && len(sets) > 0 {
+		last := sets[len(sets)-1]
+		sets = slices.DeleteFunc(sets, func(s KeptSet) bool {
+			return s.Number != last.Number && (s.set.Batch == "" || s.set.Batch != last.set.Batch)
+		})
 	}
 	var copies []kept.Copy
-	taken := map[string]bool{}
+	taken := targets{}
 	for _, listed := range slices.Backward(sets) {
 		if listed.Dir == "" {
 			return Restored{}, fmt.Errorf("berth does not know where those files came from; their copies are in %s", listed.Copies)
 		}
 		for _, name := range listed.Files {
 			c := kept.Copy{Set: listed.set, Name: name, Dir: listed.Dir}
-			if !taken[c.Target()] {
-				taken[c.Target()], copies = true, append(copies, c)
+			if taken.take(c.Target()) {
+				copies = append(copies, c)
 			}
 		}
 	}
 	if err := r.checkFound(copies); err != nil {
 		return Restored{}, fmt.Errorf(`%w; "berth recover %s --list" shows what is kept`, err, r.Pane)
 	}
-	return r.shelf(h).Restore(copies)
+	if _, err := os.Stat(r.Dir); r.Dir != "" && errors.Is(err, fs.ErrNotExist) {
+		return Restored{}, fmt.Errorf(`its folder %s is gone; bring that back, or name the new place with `+
+			`"berth resume %s --cwd DIR"`, r.Dir, r.Pane)
+	}
+	restored, err := r.shelf(h).Restore(copies)
+	if err != nil {
+		return restored, err
+	}
+	return restored, r.makeEmptyFolders(sets)
+}
+
+// targets has the paths that copies go back to as true, and the folders above those as false.
+type targets map[string]bool
+
+// take adds a path, unless it is taken, as a file or as a folder, or lies below one that is a file.
+func (t targets) take(path string) bool {
+	if _, taken := t[path]; taken {
+		return false
+	}
+	var folders []string
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if t[dir] {
+			return false
+		}
+		folders = append(folders, dir)
+	}
+	for _, dir := range folders {
+		t[dir] = false
+	}
+	t[path] = true
+	return true
+}
+
+// makeEmptyFolders makes those of the sets that were asked for. A repository is none without its own.
+func (r Recovery) makeEmptyFolders(sets []KeptSet) error {
+	for _, listed := range sets {
+		names, err := listed.set.EmptyFolders()
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if r.asksFor(listed.Dir, name) {
+				_ = os.MkdirAll(filepath.Join(listed.Dir, name), 0o755) // A file that stands there stays.
+			}
+		}
+	}
+	return nil
 }
 
 func (r Recovery) checkFound(copies []kept.Copy) error {
@@ -156,9 +216,9 @@ func (r Recovery) checkFound(copies []kept.Copy) error {
 	return errors.New("no undo, redo or rm has replaced any of its files")
 }
 
-// located returns the absolute path that a person means by one that they typed in cwd.
-// From outside the pane's folder, a relative path starts at that folder, as in berth's lists.
-func located(dir, cwd, path string) string {
+// absolute returns the path that a person means by one that they typed in cwd. From
+// outside the pane's folder, a relative path starts at that folder, as in berth's lists.
+func absolute(dir, cwd, path string) string {
 	dir = realPath(dir)
 	switch {
 	case filepath.IsAbs(path):
@@ -169,6 +229,12 @@ func located(dir, cwd, path string) string {
 	default:
 		path = filepath.Join(dir, path)
 	}
+	return filepath.Clean(path)
+}
+
+// located is [absolute], with the links among the path's folders followed.
+func located(dir, cwd, path string) string {
+	dir, path = realPath(dir), absolute(dir, cwd, path)
 	if realPath(path) == dir {
 		return dir
 	}

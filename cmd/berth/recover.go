@@ -79,6 +79,9 @@ func printKept(sets []sidecar.KeptSet, whole bool) {
 
 func printRestored(result api.Recovered, cwd string) {
 	short := func(path string) string { return oneLine(strings.TrimPrefix(path, cwd+"/")) }
+	for _, path := range result.Removed {
+		fmt.Println("removed   " + short(path))
+	}
 	for _, path := range result.Files {
 		fmt.Println("restored  " + short(path))
 	}

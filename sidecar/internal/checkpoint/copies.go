@@ -28,19 +28,20 @@ func (s *Store) keepCopies(ctx context.Context, g git.Git, goals map[string]goal
 		}
 	}
 	for _, versions := range buried {
-		if _, err := s.keepSet(ctx, g, versions, how.Shelf, kept.Overwritten); err != nil {
+		overwritten := Application{Shelf: how.Shelf, Cause: kept.Overwritten}
+		if _, err := s.keepSet(ctx, g, versions, overwritten); err != nil {
 			return "", err
 		}
 	}
-	return s.keepSet(ctx, g, replaced, how.Shelf, how.Cause)
+	return s.keepSet(ctx, g, replaced, how)
 }
 
 // keepSet makes a set of the states that the edits lead to, if there are any.
-func (s *Store) keepSet(ctx context.Context, g git.Git, versions []edit, shelf kept.Shelf, cause kept.Cause) (string, error) {
+func (s *Store) keepSet(ctx context.Context, g git.Git, versions []edit, how Application) (string, error) {
 	if len(versions) == 0 {
 		return "", nil
 	}
-	set, err := shelf.Add(s.place().work, cause)
+	set, err := how.Shelf.AddToBatch(how.Name, s.place().work, how.Cause)
 	if err != nil {
 		return "", err
 	}

@@ -44,6 +44,21 @@ func (s Set) Files() ([]string, error) {
 	return names, err
 }
 
+// EmptyFolders returns the names of the set's folders that hold nothing.
+func (s Set) EmptyFolders() (names []string, _ error) {
+	err := filepath.WalkDir(s.Path, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || name == s.Path {
+			return err
+		}
+		entries, err := os.ReadDir(name)
+		if len(entries) == 0 {
+			names = append(names, strings.TrimPrefix(name, s.Path+"/"))
+		}
+		return err
+	})
+	return names, err
+}
+
 func hasContent(mode fs.FileMode) bool { return mode.IsRegular() || mode&fs.ModeSymlink != 0 }
 
 // open returns the mode and the content of a file, or of a link.

@@ -59,6 +59,8 @@ type Set struct {
 	Dir   string    `json:"cwd"`
 	Cause Cause     `json:"cause"`
 	At    time.Time `json:"time"`
+	// Batch is the same in the sets that one command made for several folders.
+	Batch string `json:"batch,omitempty"`
 }
 
 type note struct {
@@ -67,8 +69,11 @@ type note struct {
 }
 
 // Add makes an empty set for files of dir.
-func (s Shelf) Add(dir string, cause Cause) (Set, error) {
-	set := Set{Dir: dir, Cause: cause, At: time.Now()}
+func (s Shelf) Add(dir string, cause Cause) (Set, error) { return s.AddToBatch("", dir, cause) }
+
+// AddToBatch is [Shelf.Add] for a command that may keep files of several folders.
+func (s Shelf) AddToBatch(batch, dir string, cause Cause) (Set, error) {
+	set := Set{Dir: dir, Cause: cause, At: time.Now(), Batch: batch}
 	err := os.MkdirAll(string(s), 0o700)
 	if err == nil {
 		set.Path, err = s.makeFolder(set.At)

@@ -49,8 +49,31 @@ func TestRestoreKeepsWhatItReplaces(t *testing.T) {
 	}
 }
 
+func TestRestoreKeepsAndRemovesWhatIsInTheWay(t *testing.T) {
+	f := gittest.New(t)
+	f.Sh("mkdir file link other; : > file/a; : > file/b; echo new > link/a; echo other > other/a; : > folder")
+	shelf, before := Shelf(f.In("../shelf").Dir), f.Picture()
+	set, err := shelf.Add(f.Dir, Undo)
+	must(t, err)
+	for _, name := range []string{"file/a", "file/b", "link/a", "folder"} {
+		must(t, set.Copy(name))
+	}
+	f.Sh("rm -r file link folder; : > file; ln -s other link; mkdir -p folder/deep; : > folder/deep/a")
+	swapped := f.Picture()
+
+	done, err := shelf.Restore(copiesOf(t, set))
+	must(t, err)
+	f.Expect(before)
+	if got := strings.ReplaceAll(fmt.Sprint(done.Removed), f.Dir+"/", ""); got != "[file folder/ link]" {
+		t.Errorf("removed are %s", got)
+	}
+	_, err = shelf.Restore(copiesOf(t, Set{Path: done.Copies[0], Dir: f.Dir}))
+	must(t, err)
+	f.Expect(swapped)
+}
+
 func TestRestoreChangesNothingIfOneFileCannotGoBack(t *testing.T) {
-	for script, reason := range map[string]string{": > d": "a file stands", "mkdir -p d/b": "neither a file nor a link"} {
+	for script, reason := range map[string]string{"mkfifo d": "neither", "mkdir -p d/b; mkfifo d/b/c": "neither"} {
 		f := gittest.New(t)
 		shelf := Shelf(f.In("../shelf").Dir)
 		set, err := shelf.Add(f.Dir, Undo)

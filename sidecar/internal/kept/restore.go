@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+	"strings"
 )
 
 // A Copy is one file of a set, and the folder that it is to go back to.
@@ -26,73 +26,136 @@ type Restored struct {
 	// Files were put back, and Unchanged were in place already.
 	Files     []string `json:"restored,omitempty"`
 	Unchanged []string `json:"unchanged,omitempty"`
+	// Removed stood in their way. The path of a folder ends in a slash.
+	Removed []string `json:"removed,omitempty"`
 	// Copies has the folders that hold what was there before.
 	Copies []string `json:"copies,omitempty"`
+}
+
+// A replacement is a copy that is to go back, and what has to make room for it.
+type replacement struct {
+	Copy
+	// obstacle is a folder in the copy's place, or else a file or a link in the place of
+	// one of its folders. A folder's name ends in a slash.
+	obstacle string
+	// replaced has the files and links that will be gone.
+	replaced []string
 }
 
 // Restore puts copies back. First it keeps on this shelf whatever they will replace.
 // If one of them cannot go back, none does.
 func (s Shelf) Restore(copies []Copy) (done Restored, err error) {
-	var due []Copy
+	var due []replacement
+	cleared := map[string]bool{}
 	for _, c := range copies {
-		switch same, err := c.inPlace(); {
+		r, same, err := c.survey()
+		switch obstacle := filepath.Join(c.Dir, r.obstacle); {
 		case err != nil:
-			return done, fmt.Errorf("cannot put %s back: %w; its copy is in %s", c.Target(), err, c.Set.Path)
+			return done, c.failure(err)
 		case same:
 			done.Unchanged = append(done.Unchanged, c.Target())
+		case r.obstacle == "":
+			due = append(due, r)
+		case cleared[obstacle]:
+			due = append(due, replacement{Copy: c})
 		default:
-			due = append(due, c)
+			due, cleared[obstacle] = append(due, r), true
 		}
 	}
 	if done.Copies, err = s.keepReplaced(due); err != nil {
 		return done, err
 	}
-	for _, c := range due {
-		err := os.MkdirAll(c.Dir, 0o755)
-		if err == nil {
-			err = copyFile(c.Set.Path, c.Dir, c.Name)
+	for _, r := range due {
+		if err := r.carryOut(); err != nil {
+			return done, r.failure(err)
 		}
-		if err != nil {
-			return done, fmt.Errorf("cannot put %s back: %w; its copy is in %s", c.Target(), err, c.Set.Path)
+		if r.obstacle != "" {
+			done.Removed = append(done.Removed, strings.TrimSuffix(r.Dir, "/")+"/"+r.obstacle)
 		}
-		done.Files = append(done.Files, c.Target())
+		done.Files = append(done.Files, r.Target())
 	}
 	return done, nil
 }
 
-func (s Shelf) keepReplaced(copies []Copy) (folders []string, err error) {
-	sets := map[string]Set{}
-	for _, c := range copies {
-		if _, err := os.Lstat(c.Target()); err != nil {
-			continue
+func (c Copy) failure(err error) error {
+	return fmt.Errorf("cannot put %s back: %w; its copy is in %s", c.Target(), err, c.Set.Path)
+}
+
+func (r replacement) carryOut() error {
+	if r.obstacle != "" {
+		if err := os.RemoveAll(filepath.Join(r.Dir, r.obstacle)); err != nil {
+			return err
 		}
-		if _, made := sets[c.Dir]; !made {
-			if sets[c.Dir], err = s.Add(c.Dir, Recover); err != nil {
+	}
+	if err := os.MkdirAll(r.Dir, 0o755); err != nil {
+		return err
+	}
+	return copyFile(r.Set.Path, r.Dir, r.Name)
+}
+
+func (s Shelf) keepReplaced(due []replacement) (folders []string, err error) {
+	sets := map[string]Set{}
+	for _, r := range due {
+		for _, name := range r.replaced {
+			if _, made := sets[r.Dir]; !made {
+				if sets[r.Dir], err = s.Add(r.Dir, Recover); err != nil {
+					return nil, err
+				}
+				folders = append(folders, sets[r.Dir].Path)
+			}
+			if err := sets[r.Dir].Copy(name); err != nil {
 				return nil, err
 			}
-			folders = append(folders, sets[c.Dir].Path)
-		}
-		if err := sets[c.Dir].Copy(c.Name); err != nil {
-			return nil, err
 		}
 	}
 	return folders, nil
 }
 
-// inPlace reports whether the target is just like the copy. It fails if the copy
-// could not take the target's place.
-func (c Copy) inPlace() (bool, error) {
+// survey returns what the copy would replace, and whether that is just like the copy.
+// It follows no link, and fails if something is in the way that cannot be kept.
+func (c Copy) survey() (r replacement, same bool, _ error) {
+	r.Copy = c
+	name := ""
+	for part := range strings.SplitSeq(c.Name, "/") {
+		name = filepath.Join(name, part)
+		info, err := os.Lstat(filepath.Join(c.Dir, name))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return r, false, nil
+		case err != nil:
+			return r, false, err
+		case info.IsDir() == (name == c.Name):
+			r.obstacle = name
+			if info.IsDir() {
+				r.obstacle += "/"
+			}
+			r.replaced, err = contents(c.Dir, name)
+			return r, false, err
+		}
+	}
+	r.replaced = []string{c.Name}
 	is, err := fingerprint(c.Target())
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case errors.Is(err, syscall.ENOTDIR):
-		return false, errors.New("a file stands where its folder would be")
-	case err != nil:
-		return false, err
+	if err != nil {
+		return r, false, err
 	}
 	want, err := fingerprint(filepath.Join(c.Set.Path, c.Name))
-	return bytes.Equal(is, want), err
+	return r, bytes.Equal(is, want), err
+}
+
+// contents returns the files and links at or below a name in dir. It fails at a FIFO or the like.
+func contents(dir, name string) (names []string, _ error) {
+	err := filepath.WalkDir(filepath.Join(dir, name), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || entry.IsDir():
+			return err
+		case !hasContent(entry.Type()):
+			return fmt.Errorf("%s is in the way, and is neither a file nor a link", path)
+		}
+		name, err := filepath.Rel(dir, path)
+		names = append(names, name)
+		return err
+	})
+	return names, err
 }
 
 func fingerprint(name string) ([]byte, error) {
