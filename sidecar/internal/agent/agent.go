@@ -88,6 +88,9 @@ type Turn struct {
 	At     time.Time
 	// Void is set for a last prompt that got no reply at all, as after Esc.
 	Void bool
+	// ReturnTo is the folder in which the turn began, if the agent has since gone from
+	// there into a worktree. An undo back to this turn takes it out again.
+	ReturnTo string
 }
 
 // A Driver follows one running agent, and acts on it.

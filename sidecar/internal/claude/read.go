@@ -44,7 +44,10 @@ func (h history) Turns() (turns []agent.Turn) {
 		return nil
 	}
 	for i, turn := range h.file.Turns() {
-		turns = append(turns, agent.Turn{IDs: h.file.Prompts(i), Prompt: turn.Prompt, At: turn.At, Void: i >= h.file.Replied()})
+		turns = append(turns, agent.Turn{
+			IDs: h.file.Prompts(i), Prompt: turn.Prompt, At: turn.At, Void: i >= h.file.Replied(),
+			ReturnTo: turn.ReturnTo,
+		})
 	}
 	return turns
 }

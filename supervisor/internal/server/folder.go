@@ -113,6 +113,16 @@ func (s *server) relocate(ctx context.Context, c caller, pane string, request ap
 	return launched, nil
 }
 
+// backIn returns the pane's record with its agent back in dir, which it had left for a
+// worktree. A pane that berth has taken elsewhere since then stays where it is.
+func (m *move) backIn(dir string) records.Record {
+	next := m.record
+	if dir != "" && len(next.Visited) > 0 && checkFolder(m.ctx, m.from.site, dir, next.Pane) == nil {
+		next.FollowAgent(dir)
+	}
+	return next
+}
+
 // locateConversation returns the folder in which the agent's own files say that a
 // launch's conversation ran, or "".
 func locateConversation(ctx context.Context, l launch) (string, error) {

@@ -28,6 +28,8 @@ type rewind struct {
 	commit func(files string) (launchspec.Conversation, records.Lineage, error)
 	// made is set if commit makes a conversation that nobody has run.
 	made bool
+	// returnTo is the folder that the agent has left in the turns that go, if any.
+	returnTo string
 }
 
 func (s *server) undo(ctx context.Context, c caller, target records.Record, request api.Undo) (api.Rewound, error) {
@@ -47,7 +49,7 @@ func (s *server) undo(ctx context.Context, c caller, target records.Record, requ
 		if err := past.CanCut(transcript, keep); err != nil {
 			return rewind{}, err
 		}
-		r := rewind{turns: turns[keep:], made: true}
+		r := rewind{turns: turns[keep:], made: true, returnTo: turns[keep].ReturnTo}
 		if request.Files {
 			r.revert = past.Checkpointed(r.turns...)
 		}
@@ -175,7 +177,7 @@ func (m *move) apply(path string, past machine.Past, r rewind, revert sidecar.Re
 	if len(revert.Changes) > 0 {
 		files = path + "-" + rand.Text()
 	}
-	next := m.record
+	next := m.backIn(r.returnTo)
 	conversation, lineage, err := r.commit(files)
 	if err != nil {
 		return launched, "", m.back(err)

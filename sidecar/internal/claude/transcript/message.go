@@ -20,6 +20,8 @@ type Message struct {
 // An input is what a record of the person's says.
 type input struct {
 	Turn
+	// dir is the folder that Claude's shell was in.
+	dir string
 	// opens is set if it opens a turn, and opensIfAnswered if it does so only when
 	// the model replies to it.
 	opens, opensIfAnswered bool
@@ -48,6 +50,7 @@ func (r record) input(line []byte) (*input, error) {
 	}
 	var prompt struct {
 		At      time.Time `json:"timestamp"`
+		Dir     string    `json:"cwd"`
 		Message struct {
 			Content text `json:"content"`
 		} `json:"message"`
@@ -56,7 +59,7 @@ func (r record) input(line []byte) (*input, error) {
 		return nil, fmt.Errorf("the prompt is unreadable: %w", err)
 	}
 	content := string(prompt.Message.Content)
-	in := &input{Turn: Turn{ID: cmp.Or(r.PromptID, r.ID), Prompt: content, At: prompt.At}}
+	in := &input{Turn: Turn{ID: cmp.Or(r.PromptID, r.ID), Prompt: content, At: prompt.At}, dir: prompt.Dir}
 	switch {
 	case strings.HasPrefix(content, promptCommandTag):
 		in.Prompt, in.opens = cmp.Or(commandLine(content), content), true

@@ -36,6 +36,8 @@ type Turn struct {
 	ID     string
 	Prompt string
 	At     time.Time
+	// ReturnTo is the folder in which the turn began, if Claude has since gone from there into a worktree.
+	ReturnTo string
 }
 
 // A prefix is the start of a file, up to the end of some line.
@@ -96,7 +98,9 @@ func ReadRewound(path, message string) (*Transcript, error) {
 				others := slices.DeleteFunc(t.prompts[last][1:], func(id string) bool { return id == n.input.ID })
 				t.prompts[last] = t.prompts[last][:1+len(others)]
 			}
-			t.turns, t.cuts = append(t.turns, n.input.Turn), append(t.cuts, cut{n.before, leaf})
+			turn := n.input.Turn
+			turn.ReturnTo = tree.worktree.originFor(n.input.dir)
+			t.turns, t.cuts = append(t.turns, turn), append(t.cuts, cut{n.before, leaf})
 			t.prompts = append(t.prompts, []string{n.input.ID})
 		}
 		if last := len(t.prompts) - 1; last >= 0 && n.promptID != "" && !slices.Contains(t.prompts[last], n.promptID) {

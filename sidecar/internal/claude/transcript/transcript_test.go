@@ -79,7 +79,10 @@ func TestTurnFields(t *testing.T) {
 	got := read(t, save(t, prompt("a", ""),
 		`{"type":"user","uuid":"b","parentUuid":"a","promptId":"P","promptSource":"sdk","timestamp":"2026-01-02T03:04:05.000Z",`+
 			`"message":{"content":[{"type":"text","text":"see"},{"type":"image"},{"type":"text","text":"this"}]}}`)).Turns()
-	want := []Turn{{ID: "a", Prompt: "a"}, {"P", "see\nthis", time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)}}
+	want := []Turn{
+		{ID: "a", Prompt: "a"},
+		{ID: "P", Prompt: "see\nthis", At: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)},
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -17,6 +17,8 @@ type tree struct {
 	// goes on from.
 	last, leaf *node
 	whole      prefix
+	// worktree is the one that Claude is in at the end.
+	worktree worktree
 	// outline is a buffer that each line uses in turn.
 	outline []byte
 }
@@ -79,6 +81,9 @@ func (t *tree) add(line []byte, number int) error {
 		if t.leaf = t.nodes[r.Leaf]; t.leaf == nil && r.Leaf != "" {
 			t.leaf = t.last
 		}
+	}
+	if r.Type == worktreeType {
+		t.worktree = worktreeOf(line)
 	}
 	if r.ID == "" || r.Sidechain || t.nodes[r.ID] != nil {
 		return nil
