@@ -2,6 +2,7 @@ package records
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/launchspec"
 )
@@ -17,6 +18,42 @@ func (r *Record) FollowAgent(dir string) {
 	r.Visited = slices.DeleteFunc(slices.Clone(r.Visited), func(old string) bool { return old == dir || old == r.Dir })
 	r.Visited = append(r.Visited, r.Dir)
 	r.Dir = dir
+}
+
+// Renamed returns the record after the folder from was renamed, with all that lies in it.
+// It also returns the new name of each of the record's folders that has one.
+func (r Record) Renamed(from, to string) (_ Record, renamed map[string]string) {
+	renamed = map[string]string{}
+	rename := func(dir string) string {
+		if !strings.HasPrefix(dir+"/", from+"/") {
+			return dir
+		}
+		renamed[dir] = to + strings.TrimPrefix(dir, from)
+		return renamed[dir]
+	}
+	r.Dir = rename(r.Dir)
+	r.Visited, r.Lineage.Left = slices.Clone(r.Visited), slices.Clone(r.Lineage.Left)
+	for _, dirs := range [][]string{r.Visited, r.Lineage.Left} {
+		for i, dir := range dirs {
+			dirs[i] = rename(dir)
+		}
+	}
+	r.Lineage.Branches = slices.Clone(r.Lineage.Branches)
+	for i, branch := range r.Lineage.Branches {
+		r.Lineage.Branches[i].Dir = rename(branch.Dir)
+	}
+	// FollowAgent has made the paths among the arguments absolute.
+	r.Args = slices.Clone(r.Args)
+	for i, arg := range r.Args {
+		path := arg
+		if strings.HasPrefix(arg, "-") {
+			_, path, _ = strings.Cut(arg, "=")
+		}
+		if strings.HasPrefix(path+"/", from+"/") {
+			r.Args[i] = strings.TrimSuffix(arg, path) + to + strings.TrimPrefix(path, from)
+		}
+	}
+	return r, renamed
 }
 
 // WorkedIn reports whether dir is the pane's folder, or was before its agent left it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/supervisor/api"
@@ -50,19 +51,59 @@ func namedFolder(ctx context.Context, from origin, request api.Resume) (string, 
 // gone, the new one takes its place, and gets its checkpoints. Otherwise the files
 // of the turns so far stay where they were made.
 func inFolder(ctx context.Context, on site, record records.Record, dir string) (records.Record, error) {
+	next, renamed, err := planFolder(ctx, on, record, dir)
+	for from, to := range renamed {
+		if err == nil {
+			_, err = machine.RelocateCheckpoints.Call(ctx, on.link, machine.Renaming{From: from, To: to})
+		}
+	}
+	return next, err
+}
+
+// planFolder works inFolder out, and changes nothing. renamed has the new name of
+// each of the record's folders that has one.
+func planFolder(
+	ctx context.Context, on site, record records.Record, dir string,
+) (next records.Record, renamed map[string]string, err error) {
 	old := record.Dir
-	record.Dir = dir
+	next = record
+	next.Dir = dir
 	if old == dir || old == "" {
-		return record, nil
+		return next, nil, nil
 	}
 	exists, err := machine.HasFolder.Call(ctx, on.link, old)
 	if exists || err != nil { // A folder that cannot be entered is still there.
-		record.Lineage = record.Lineage.Leaving(old)
-		return record.Apart(), nil
+		next.Lineage = next.Lineage.Leaving(old)
+		return next.Apart(), nil, nil
 	}
-	record.Lineage = record.Lineage.Moved(dir, func(b records.Branch) bool { return b.Dir == old })
-	_, err = machine.RelocateCheckpoints.Call(ctx, on.link, machine.Renaming{From: old, To: dir})
-	return record, err
+	renaming, err := findRenaming(ctx, on, record, dir)
+	next, renamed = record.Renamed(renaming.From, renaming.To)
+	next.FollowAgent(dir)
+	return next, renamed, err
+}
+
+// findRenaming returns what was renamed, given that the record's folder is gone and
+// the person names dir. If the agent had gone into a worktree inside its project and
+// the project is gone too, dir may be the new place of either.
+func findRenaming(ctx context.Context, on site, record records.Record, dir string) (machine.Renaming, error) {
+	for _, project := range record.Visited {
+		inner, inside := strings.CutPrefix(record.Dir, project+"/")
+		if !inside {
+			continue
+		}
+		exists, err := machine.HasFolder.Call(ctx, on.link, project)
+		if exists || err != nil {
+			continue
+		}
+		if outer, isInner := strings.CutSuffix(dir, "/"+inner); isInner {
+			return machine.Renaming{From: project, To: outer}, nil
+		}
+		exists, err = machine.HasFolder.Call(ctx, on.link, filepath.Join(dir, inner))
+		if exists || err != nil {
+			return machine.Renaming{From: project, To: dir}, err
+		}
+	}
+	return machine.Renaming{From: record.Dir, To: dir}, nil
 }
 
 // resumeIn returns the record of an exited pane, or of a conversation without one,
@@ -95,7 +136,11 @@ func (s *server) relocate(ctx context.Context, c caller, pane string, request ap
 	case !m.record.IsAgent() || m.record.Salvaged():
 		return api.Launched{}, fmt.Errorf(`it is running; for another folder, run "berth stop %s" first`, pane)
 	}
-	if err := inOrder(m.busy, func() error { return m.rehearse(next) }); err != nil {
+	next, _, err = planFolder(m.ctx, m.from.site, m.record, next.Dir)
+	if err == nil {
+		err = inOrder(m.busy, func() error { return m.rehearse(next) })
+	}
+	if err != nil {
 		return api.Launched{}, err
 	}
 	var launched api.Launched
