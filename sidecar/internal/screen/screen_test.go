@@ -73,6 +73,7 @@ func TestColumnsLineUp(t *testing.T) {
 	for text, width := range map[string]int{
 		"a": 1, "e\u0301": 1, "世": 2, "⚙": 1, "⚙️": 2, "#️⃣": 2, "a\ufe0f": 1, "😀": 2, "👍🏽": 2, "🇯🇵": 2,
 		"👨‍👩‍👧‍👦": 2, "🏳️‍🌈": 2, "❤️‍🔥": 2, "☝🏽": 2, "⛹🏽‍♀️": 2, "🏴󠁧󠁢󠁳󠁣󠁴󠁿": 2, "\u1112\u1161\u11ab": 2, "\u00ad": 1, "𠮷": 2,
+		"\u0e33": 1, "\u0eb3": 1,
 	} {
 		input := "\x1b[2;7m" + text + "\x1b[m|"
 		want := []Cell{{text, width, true, true}, {"", 0, true, true}}[:width]

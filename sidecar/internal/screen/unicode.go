@@ -69,12 +69,13 @@ func (u *unicodeCache) class(r rune) runeClass {
 }
 
 func classify(r rune) runeClass {
-	const softHyphen = 0xad
+	// The vowel AM is a spacing mark in all but its category.
+	const softHyphen, thaiAM, laoAM = 0xad, 0xe33, 0xeb3
 	class := runeClass(displaywidth.Rune(r))
 	switch {
 	case unicode.IsControl(r):
 		return dropped
-	case r == softHyphen, unicode.Is(unicode.Mc, r):
+	case r == softHyphen, r == thaiAM, r == laoAM, unicode.Is(unicode.Mc, r):
 		return max(class, narrow) // as in wcwidth, which most terminals follow
 	case class == 0:
 		return combining
