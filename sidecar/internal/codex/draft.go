@@ -16,7 +16,8 @@ var draftBox = draft.Box{
 	State: func(s *screen.Screen) draft.State {
 		return map[box]draft.State{noBox: draft.Hidden, emptyBox: draft.Empty, filledBox: draft.Filled}[readBox(s)]
 	},
-	Tab: " ",
+	RedrawsOnResize: true,
+	Tab:             " ",
 	Folds: draft.Folds{
 		Placeholder: regexp.MustCompile(`\[Pasted Content (\d+) chars\](?: #\d+)?`),
 		Holds: func(match []string, paste string) bool {

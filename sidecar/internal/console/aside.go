@@ -1,6 +1,10 @@
 package console
 
-import "github.com/berth/berth/sidecar/internal/screen"
+import (
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/screen"
+)
 
 // An Aside is a screen that no client sees, on which the program draws while berth
 // works in its interface. It is for a program that is about to be ended.
@@ -31,6 +35,14 @@ func (a Aside) SetWidth(cols int) {
 	a.size.Cols = cols
 	a.screen.Resize(cols, a.size.Rows)
 	setSize(a.session.master, a.size)
+}
+
+// Blank empties the screen, without the program's knowledge.
+func (a Aside) Blank() {
+	a.settle(20*time.Millisecond, time.Second) // The sequence must not land inside one of the program's.
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.screen.Feed([]byte("\x1b[2J"))
 }
 
 // GiveBack shows the program to the clients again.

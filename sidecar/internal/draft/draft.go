@@ -56,6 +56,9 @@ type Box struct {
 	// Resized reports whether the agent has drawn itself at the screen's width. It is needed
 	// only if Home and End go to the ends of a row, and not of a wrapped line.
 	Resized func(*screen.Screen) bool
+	// RedrawsOnResize is set for an agent that garbles a row with marks as it updates a
+	// part of it, and draws it right after a resize.
+	RedrawsOnResize bool
 	// Tab is what the box draws for a tab, if it keeps tabs.
 	Tab   string
 	Folds Folds

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/clipperhouse/displaywidth"
 
@@ -89,9 +90,13 @@ func (r *reader) readLines(ctx context.Context) (text string, shell bool, err er
 	for step, previous := "Home", ""; ; step = "Right" {
 		// In some boxes, End at the end of a line goes on to the next. Left keeps off it.
 		start, end := r.marker(), r.marker()
+		marked := r.showsMarks() // The next keys may overwrite them.
 		row, err := r.rowWith(ctx, end, r.keys(step), Paste(start), r.keys("Left", "End"), Paste(end))
 		if err == nil && r.widened && !strings.Contains(row, start) {
 			row = r.awaitRow(ctx, reflowTime, start, end)
+		}
+		if err == nil && r.box.RedrawsOnResize && (marked || r.showsMarks()) {
+			row, err = r.redrawn(ctx, end)
 		}
 		if err != nil {
 			return "", false, err
@@ -110,6 +115,20 @@ func (r *reader) readLines(ctx context.Context) (text string, shell bool, err er
 		}
 		lines, previous = append(lines, r.withoutMarkers(line)), end
 	}
+}
+
+// showsMarks reports whether the screen has a character with a mark, such as an emoji
+// with a variation selector or a syllable of Hindi. Programs disagree about their widths.
+func (r *reader) showsMarks() (shows bool) {
+	r.terminal.Read(func(s *screen.Screen) { shows = strings.ContainsFunc(s.Text(0), unicode.IsMark) })
+	return shows
+}
+
+// redrawn has the agent draw itself on an empty screen, and returns the row with the marker.
+func (r *reader) redrawn(ctx context.Context, marker string) (string, error) {
+	r.terminal.Blank()
+	r.terminal.SetWidth(r.terminal.Size().Cols + 1)
+	return r.rowWith(ctx, marker)
 }
 
 // goToTop moves the cursor to the first line. Up would do, but for the history that it recalls there.
