@@ -32,6 +32,9 @@ type record struct {
 	Others []filename `json:"others,omitempty"`
 	// Left is what the agent changed and an undo cannot take back.
 	Left []Left `json:"left,omitempty"`
+	// Commands says when the turn's commands ran, and IgnoredFolders where they may have written unseen.
+	Commands       []period   `json:"commands,omitempty"`
+	IgnoredFolders []filename `json:"ignored_folders,omitempty"`
 }
 
 // An edit is what happened to one path. In a turn, After is how the turn left the

@@ -88,7 +88,7 @@ func (s *Store) plan(ctx context.Context, request Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := s.aim(records, request)
+	plan := s.aim(records, request, s.searchIgnoredFolders(ctx, records))
 	now, heads, err := s.survey(ctx, plan.goals)
 	if err != nil {
 		return plan, err
@@ -111,9 +111,10 @@ func (s *Store) plan(ctx context.Context, request Request) (Plan, error) {
 	return plan, nil
 }
 
-// aim returns a plan that has the goals of the records, and what it will not do.
-func (s *Store) aim(records []record, request Request) Plan {
-	plan := Plan{goals: map[string]goal{}}
+// aim returns a plan that has the goals of the records, and what it will not do: what
+// is left already, and more.
+func (s *Store) aim(records []record, request Request, left []Left) Plan {
+	plan := Plan{goals: map[string]goal{}, Left: left}
 	for _, r := range records {
 		for _, e := range r.Edits {
 			name := string(e.Path)

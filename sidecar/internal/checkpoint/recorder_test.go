@@ -331,3 +331,22 @@ func TestADiffLeavesOutAFileThatWasIgnoredEarlierInTheTurn(t *testing.T) {
 		t.Errorf("the patch shows an ignored file:\n%s", patch)
 	}
 }
+
+func TestAnUndoNamesAChangeDeepInALargeIgnoredFolder(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, lines+fmt.Sprintf("mkdir -p build/a/b; : > build/a/b/deep; cd build; touch $(seq %d)", peeksInFolder))
+	for _, test := range []struct{ agent, person, want string }{
+		{": > build/a/b/deep", ":", "[build/, which is a folder that git ignores]"},
+		{": > notes", ": > build/a/b/deep", "[]"},
+	} {
+		turn := r.play(func(s scene) {
+			s.pause(0)
+			s.run(s.shell(), test.agent)
+			s.pause(0)
+			s.Sh(test.person)
+		})
+		plan, err := r.Plan(t.Context(), Request{Turns: []string{turn}, Pane: "p1"})
+		r.must(err)
+		r.equal(fmt.Sprint(plan.Left), test.want)
+	}
+}

@@ -22,6 +22,8 @@ type Left struct {
 	Reason string `json:"reason"`
 }
 
+const ignoredFolder = "is a folder that git ignores"
+
 func (l Left) String() string {
 	if l.Path == "" {
 		return l.Reason
@@ -70,6 +72,7 @@ func (o *observer) settle(ctx context.Context, done *activity, r *record) error 
 	}
 	r.Others = slices.Compact(r.Others)
 	r.Left = append(r.Left, o.unseen(done)...)
+	o.noteIgnoredFolders(done, r)
 	return nil
 }
 
@@ -110,7 +113,7 @@ func (o *observer) left(name string, steps []step) []Left {
 		reason = "lies outside the working folder"
 	case side.Kind != ignored:
 	case side.Mode&fs.ModeDir != 0:
-		name, reason = name+"/", "is a folder that git ignores"
+		name, reason = name+"/", ignoredFolder
 	case side.Size > o.limits.ignoredFileBytes:
 		reason = fmt.Sprintf("is ignored by git, and larger than %s", mebibytes(o.limits.ignoredFileBytes))
 	case o.isPinned(name):

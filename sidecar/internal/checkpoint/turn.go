@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"sync/atomic"
 	"time"
@@ -27,7 +28,12 @@ type turn struct {
 }
 
 // spoil gives up on the turn's files, for that reason.
-func (t *turn) spoil(reason string) { t.Spoil(t.part, reason) }
+func (t *turn) spoil(reason string) {
+	if _, err := os.Stat(t.place().work); errors.Is(err, fs.ErrNotExist) {
+		reason = "its folder " + t.place().work + " was renamed or removed while it ran"
+	}
+	t.Spoil(t.part, reason)
+}
 
 // open takes the opening checkpoint.
 func (t *turn) open(ctx context.Context, pane string) error {
