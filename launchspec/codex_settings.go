@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/berth/berth/launchspec/internal/secret"
 )
 
 const (
@@ -33,7 +35,7 @@ func (s codexSetting) word() string { return codexConfig + "=" + s.key + "=" + s
 func (s codexSetting) mayBeSecret() bool {
 	table, _, _ := strings.Cut(s.key, ".")
 	return slices.Contains([]string{"mcp_servers", "model_providers", "shell_environment_policy", "otel"}, table) ||
-		table != "hooks" && looksSecret(s.key, strings.Trim(s.value, `"'`))
+		table != "hooks" && secret.In(s.key, strings.Trim(s.value, `"'`))
 }
 
 // spelledOut returns the setting and, if it is a table, one for each member.

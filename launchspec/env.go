@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/berth/berth/launchspec/internal/secret"
 )
 
 // The variables that berth sets.
@@ -59,6 +61,8 @@ type Scrubbed struct {
 	// Removed names every variable that the policy took out, and Withheld the
 	// credentials among them that env.keep would bring back. Both are sorted.
 	Removed, Withheld []string
+	// ProxyPasswords names the proxies that pass with a password in them, unless the settings ask for that.
+	ProxyPasswords []string
 }
 
 // Scrub applies the policy. The needed globs name what the agent cannot work
@@ -72,9 +76,16 @@ func (p EnvPolicy) Scrub(environ Environ, needed []string) Scrubbed {
 		case Matches(stale, name):
 		case Matches(p.Drop, name), slices.Contains(p.Denied, name):
 			out.Removed = append(out.Removed, name)
-		case Matches(p.Keep, name), Matches(needed, name), p.Mode == EnvInherit:
+		case Matches(p.Keep, name), p.Mode == EnvInherit:
 			out.Env = append(out.Env, entry)
-		case looksSecret(name, value):
+		case slices.Contains(proxyVariables, name) && (p.Mode != EnvStrict || Matches(needed, name)):
+			out.Env = append(out.Env, entry)
+			if secret.In(name, value) {
+				out.ProxyPasswords = append(out.ProxyPasswords, name)
+			}
+		case Matches(needed, name):
+			out.Env = append(out.Env, entry)
+		case secret.In(judgedAs(name, environ), value):
 			out.Removed = append(out.Removed, name)
 			out.Withheld = append(out.Withheld, name)
 		case p.Mode == EnvStrict && !Matches(strictAllowlist, name):
@@ -83,6 +94,8 @@ func (p EnvPolicy) Scrub(environ Environ, needed []string) Scrubbed {
 			out.Env = append(out.Env, entry)
 		}
 	}
+	out.Env = closeGitConfigGaps(out.Env, out.Removed)
+	slices.Sort(out.ProxyPasswords)
 	slices.Sort(out.Removed)
 	slices.Sort(out.Withheld)
 	return out

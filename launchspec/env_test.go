@@ -2,6 +2,8 @@ package launchspec
 
 import (
 	"encoding/json"
+	"os/exec"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -44,21 +46,43 @@ func TestWhatAParentAgentSetGoesOnlyWithItsMarker(t *testing.T) {
 	}
 }
 
-func TestWhatLooksLikeACredential(t *testing.T) {
-	for secret, entries := range map[bool]string{
-		true: `GITHUB_TOKEN=x AWS_SECRET_ACCESS_KEY=x PGPASSWORD=x MYSQL_PWD=x npm_config__authToken=x OPENAI_APIKEY=x
-			KEY2=x SENTRY_DSN=x OP_SESSION_work=x A=ghp_madeupmadeupmadeupmadeup A=-----BEGIN+PRIVATE+KEY-----
-			A=postgres://me:word@db/app A=redis://:word@cache A=jdbc:mysql://me:w#rd@db
-			A=postgres://me:wo/rd@db/app A=jdbc:postgresql://db/app?user=me&password=word A=mysql://db/app?Password=word`,
-		false: `GITHUB_TOKEN= PWD=/a OLDPWD=/a SSH_AUTH_SOCK=/s XAUTHORITY=/x GIT_AUTHOR_NAME=x KEYMAP=us MONKEY=x
-			TOKENIZERS_PARALLELISM=false MAX_THINKING_TOKENS=1 GIT_CONFIG_KEY_0=a.b LANG=sk-SK https_proxy=http://me:word@proxy
-			A=ssh://git@host:22/repo A=http://host:8080/@scope/name A=http://[::1]/a@b A=http://[::1]:80/a@b
-			A=http://host:8080?to=a@b A=http://host/reset?password= A=http://a:1,http://b:2/@c`,
+func TestAProxyPassesAndIsNamedIfItHoldsAPassword(t *testing.T) {
+	environ := Environ{"https_proxy=http://me:word@proxy", "HTTP_PROXY=http://proxy", "GOPROXY=https://me:word@go"}
+	out := EnvPolicy{}.Scrub(environ, nil)
+	got := [][]string{out.Env.Names(), out.ProxyPasswords, out.Withheld}
+	if want := [][]string{{"HTTP_PROXY", "https_proxy"}, {"https_proxy"}, {"GOPROXY"}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if kept := (EnvPolicy{Keep: []string{"https_proxy"}}).Scrub(environ, nil); kept.ProxyPasswords != nil {
+		t.Errorf("%q is named, though the settings keep it", kept.ProxyPasswords)
+	}
+}
+
+func TestGitWorksWithoutOneOfItsEntries(t *testing.T) {
+	environ := Environ{
+		"GIT_CONFIG_COUNT=5",
+		"GIT_CONFIG_KEY_0=http.extraheader", "GIT_CONFIG_VALUE_0=Authorization: Bearer word",
+		"GIT_CONFIG_KEY_1=user.name", "GIT_CONFIG_VALUE_1=Me",
+		"GIT_CONFIG_KEY_2=url.https://me:word@a.example/.insteadOf", "GIT_CONFIG_VALUE_2=https://a.example/",
+		"GIT_CONFIG_KEY_3=sendemail.smtpPass", "GIT_CONFIG_VALUE_3=word",
+		"GIT_CONFIG_KEY_4=core.pager", "GIT_CONFIG_VALUE_4=",
+	}
+	for _, test := range []struct {
+		policy EnvPolicy
+		want   string
+	}{
+		{EnvPolicy{}, "user.name=Me\ncore.pager=\n"},
+		{EnvPolicy{Drop: []string{"GIT_CONFIG_VALUE_1"}}, "core.pager=\n"},
+		{EnvPolicy{Drop: []string{"GIT_CONFIG_KEY_*"}}, ""},
+		{EnvPolicy{Keep: []string{"GIT_CONFIG_VALUE_3"}}, "user.name=Me\nsendemail.smtppass=word\ncore.pager=\n"},
 	} {
-		for _, entry := range words(entries) {
-			if name, value, _ := strings.Cut(entry, "="); looksSecret(name, value) != secret {
-				t.Errorf("%s looks like a credential: %t", entry, !secret)
-			}
+		git := exec.Command("git", "config", "--list")
+		git.Dir, git.Env = t.TempDir(), append(test.policy.Scrub(environ, nil).Env, "GIT_CONFIG_NOSYSTEM=1")
+		if got, err := git.CombinedOutput(); err != nil || string(got) != test.want {
+			t.Errorf("%+v: git has %q, %v; want %q", test.policy, got, err, test.want)
+		}
+		if strings.Contains(strings.Join(git.Env, " "), "a.example") {
+			t.Errorf("%+v: half of an entry is left", test.policy)
 		}
 	}
 }

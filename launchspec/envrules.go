@@ -1,10 +1,6 @@
 package launchspec
 
-import (
-	"slices"
-	"strings"
-	"unicode"
-)
+import "slices"
 
 // inheritedIDs would make a program act on a pane that is not its own.
 var inheritedIDs = []string{
@@ -50,79 +46,10 @@ var strictAllowlist = []string{
 	"XDG_*_HOME", "XDG_RUNTIME_DIR", "BERTH_HOME",
 }
 
+// proxyVariables pass even with a password in them, since nothing reaches the network without them.
+var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"}
+
 // networkVariables let an agent reach its provider from behind a proxy.
-var networkVariables = []string{
-	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
-	"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
-}
-
-// The lists below are matched against a name in upper case.
-var (
-	// harmless names would otherwise be caught. Git refuses to run when one of
-	// its numbered configuration variables is missing.
-	harmless = []string{
-		"PWD", "OLDPWD", "*PROXY", "SSH_AUTH_SOCK", "*ASKPASS*", "GIT_CONFIG_KEY_*", "GIT_CONFIG_VALUE_*",
-		"PASSWORD_STORE_*", "STARSHIP_SESSION_KEY", "GOAUTH", "GPG_KEY", "*PUBLIC_KEY", "*_KEY_BINDINGS",
-	}
-	secretNames = []string{"BW_SESSION", "OP_SESSION*", "SSHPASS", "*CONNECTION_STRING", "*CONNECTIONSTRING*"}
-	// secretWords count only as whole words: KEY, but not KEYMAP or MONKEY.
-	secretWords = []string{"KEY", "KEYS", "AUTH", "AUTHORIZATION", "PASS", "PWD", "PAT", "DSN", "JWT", "BEARER", "COOKIE", "WEBHOOK", "CREDS"}
-	// secretEndings also count at the end of a word, as in PGPASSWORD.
-	secretEndings = []string{
-		"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS",
-		"APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY",
-	}
-)
-
-// secretPrefixes open the keys of well-known services.
-var secretPrefixes = []string{
-	"sk-", "sk_live_", "rk_live_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "AIza",
-}
-
-// shortestKey keeps a locale such as sk-SK from passing for a key.
-const shortestKey = 20
-
-func looksSecret(name, value string) bool {
-	name = strings.ToUpper(name)
-	if value == "" || Matches(harmless, name) {
-		return false
-	}
-	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
-	return Matches(secretNames, name) || slices.ContainsFunc(words, isSecretWord) || isSecretValue(value)
-}
-
-func isSecretWord(word string) bool {
-	return slices.Contains(secretWords, word) ||
-		slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
-}
-
-func isSecretValue(value string) bool {
-	opens := func(prefix string) bool { return strings.HasPrefix(value, prefix) }
-	if len(value) >= shortestKey && slices.ContainsFunc(secretPrefixes, opens) {
-		return true
-	}
-	return strings.Contains(value, "PRIVATE KEY-----") || hasURLPassword(value)
-}
-
-// hasURLPassword does without url.Parse, which rejects the unescaped
-// passwords and nested schemes that connection strings often have.
-func hasURLPassword(value string) bool {
-	_, rest, _ := strings.Cut(value, "://")
-	_, query, _ := strings.Cut(rest, "?")
-	for parameter := range strings.SplitSeq(query, "&") {
-		if name, password, _ := strings.Cut(parameter, "="); strings.EqualFold(name, "password") && password != "" {
-			return true
-		}
-	}
-	user, _, hasUser := strings.Cut(rest, "@")
-	if !hasUser || strings.HasPrefix(user, "[") {
-		return false
-	}
-	end := strings.IndexAny(user, "/?,")
-	if end < 0 {
-		return strings.Contains(user, ":")
-	}
-	// After a host and its port, the "@" is part of a path, a query or a list.
-	_, port, _ := strings.Cut(user[:end], ":")
-	return strings.Trim(port, "0123456789") != ""
-}
+var networkVariables = slices.Concat(proxyVariables, []string{
+	"NO_PROXY", "no_proxy", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
+})
