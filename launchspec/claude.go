@@ -69,6 +69,10 @@ func (s ClaudeLaunchSpec) Render(site Site) Launch {
 		launch.Prompt = slices.Concat(profile, person).invocation().Prompt
 		isPrompt := func(arg claudeArg) bool { return arg.flag == "" }
 		profile, person = slices.DeleteFunc(profile, isPrompt), slices.DeleteFunc(person, isPrompt)
+		profile, person = launch.takeManagedSettings(profile), launch.takeManagedSettings(person)
+		if launch.ManagedSettings != "" {
+			ours = append(ours, "--await-initialize", "--managed-settings-in-initialize")
+		}
 		ours = append(ours, "--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
 			"--include-partial-messages", "--permission-prompt-tool=stdio")
 	}
@@ -110,6 +114,31 @@ func (l *Launch) liftJSON(args claudeArgs, stem string) claudeArgs {
 		l.Files = append(l.Files, File{Path: path, Content: value, Private: true})
 		return path, true
 	})
+}
+
+// takeManagedSettings moves that flag's file from the arguments to the launch.
+func (l *Launch) takeManagedSettings(args claudeArgs) claudeArgs {
+	return args.mapConfigs(func(flag, path string) (string, bool) {
+		if flag == claudeManagedSettings {
+			l.ManagedSettings = path
+		}
+		return path, flag != claudeManagedSettings
+	})
+}
+
+// InlineClaudeJSON returns a command line with the content of the files for --agents and
+// --managed-settings in the place of their paths. Claude's own interface takes those no other way.
+func InlineClaudeJSON(argv []string, read func(path string) (string, bool)) []string {
+	args := parseClaudeArgs(argv[1:]).mapConfigs(func(flag, value string) (string, bool) {
+		if flag != "--agents" && flag != claudeManagedSettings {
+			return value, true
+		}
+		if content, ok := read(value); ok {
+			return content, true
+		}
+		return value, true
+	})
+	return append(argv[:1:1], args.words()...)
 }
 
 // WithoutConfigs returns the spec less those values of --settings, --mcp-config

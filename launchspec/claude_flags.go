@@ -68,7 +68,12 @@ var (
 	claudeChoosers = []string{"--continue", "--resume", "--session-id", "--from-pr", "--teleport"}
 	// claudeFirstOnly would repeat their effect on a relaunch.
 	claudeFirstOnly = []string{"--fork-session", "--resume-session-at", "--worktree", "--prefill", "--file", "--init"}
-	// claudeConfigFlags take a path that Claude insists on. The first two also
-	// take JSON in its place.
-	claudeConfigFlags = []string{"--settings", "--mcp-config", "--system-prompt-file", "--append-system-prompt-file", "--plugin-dir"}
+	// claudeConfigFlags name a file that a launch depends on. For the first four, the person
+	// can give JSON in its place, which berth moves into one.
+	claudeConfigFlags = []string{
+		"--settings", "--mcp-config", "--agents", claudeManagedSettings,
+		"--system-prompt-file", "--append-system-prompt-file", "--plugin-dir",
+	}
 )
+
+const claudeManagedSettings = "--managed-settings"

@@ -119,6 +119,8 @@ type Launch struct {
 	// Prompt is a first prompt that the sidecar must deliver, because the lane
 	// takes none on its command line, or the agent would not wait for its tools.
 	Prompt string
+	// ManagedSettings is a file that the sidecar hands to Claude as it starts, in the chat lane.
+	ManagedSettings string
 	// Session is what the sidecar tells the agent as it opens one, in the ACP lane.
 	Session Session
 	// Kept is the person's arguments as a relaunch takes them: without the

@@ -19,7 +19,7 @@ type (
 	}
 	// ChatLane is an agent with a protocol of its own on standard input and output.
 	ChatLane interface {
-		Chat(pane Pane, view *chat.View, stdin io.Writer, stdout io.Reader) Driver
+		Chat(launch launchspec.Launch, pane Pane, view *chat.View, stdin io.Writer, stdout io.Reader) Driver
 	}
 	// ACPLane is an agent that speaks the Agent Client Protocol there.
 	ACPLane interface {

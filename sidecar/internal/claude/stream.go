@@ -1,11 +1,15 @@
 package claude
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"sync"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -48,10 +52,18 @@ var errStreamEnded = errors.New("the agent has exited")
 // Chat returns the driver for one launch in the chat lane, given Claude's
 // standard input and output. It shows the conversation in view, the prompts
 // that it submits included.
-func (Agent) Chat(pane agent.Pane, view *chat.View, stdin io.Writer, stdout io.Reader) agent.Driver {
+func (Agent) Chat(
+	launch launchspec.Launch, pane agent.Pane, view *chat.View, stdin io.Writer, stdout io.Reader,
+) agent.Driver {
 	s := &stream{view: view, drained: make(chan struct{}), outbox: outbox{to: stdin}}
 	s.hooks = newHooks(pane, s.submitted)
-	s.greeting = s.outbox.request("initialize")
+	greeting := request{Subtype: "initialize"}
+	if launch.ManagedSettings != "" {
+		// Claude refuses to start, and says why, if they do not come.
+		content, _ := os.ReadFile(within(launch.Dir, launch.ManagedSettings))
+		_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &greeting.ManagedSettings)
+	}
+	s.greeting = s.outbox.request(greeting)
 	go s.read(stdout)
 	return s
 }
@@ -143,7 +155,7 @@ func (s *stream) Interrupt(context.Context) error {
 func (s *stream) stop() {
 	if s.turn != nil {
 		s.turn.stopping = true
-		s.outbox.request("interrupt")
+		s.outbox.request(request{Subtype: "interrupt"})
 	}
 	for _, q := range s.questions {
 		s.outbox.decide(q.id, decision{Behavior: "deny", Message: "The user rejected this tool use.", Interrupt: true})

@@ -87,10 +87,11 @@ func (b *blocks) UnmarshalJSON(data []byte) error {
 
 // A request is the body of a control request, in either direction.
 type request struct {
-	Subtype  string          `json:"subtype"`
-	Tool     string          `json:"tool_name,omitempty"`
-	Input    json.RawMessage `json:"input,omitempty"`
-	Subagent string          `json:"agent_id,omitempty"`
+	Subtype         string          `json:"subtype"`
+	ManagedSettings json.RawMessage `json:"managedSettings,omitempty"`
+	Tool            string          `json:"tool_name,omitempty"`
+	Input           json.RawMessage `json:"input,omitempty"`
+	Subagent        string          `json:"agent_id,omitempty"`
 }
 
 // A decision answers a permission question.
@@ -158,9 +159,9 @@ func (o *outbox) prompt(id, text string) <-chan error {
 	return o.send(outgoing{Type: "user", Prompt: id, Message: userMessage{"user", text}, Verbatim: verbatim})
 }
 
-func (o *outbox) request(subtype string) (id string) {
+func (o *outbox) request(r request) (id string) {
 	id = newID()
-	o.send(outgoing{Type: "control_request", RequestID: id, Request: request{Subtype: subtype}})
+	o.send(outgoing{Type: "control_request", RequestID: id, Request: r})
 	return id
 }
 

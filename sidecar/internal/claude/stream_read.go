@@ -78,7 +78,7 @@ func (s *stream) system(f frame) {
 			s.publish()
 		} else if s.turn.stopping {
 			// Claude drops an interrupt that comes before it has begun the turn.
-			s.outbox.request("interrupt")
+			s.outbox.request(request{Subtype: "interrupt"})
 		}
 	case "status":
 		s.converse("", f.PermissionMode)

@@ -64,7 +64,7 @@ func withStream(t *testing.T, test func(*streamRig)) {
 				r.mu.Unlock()
 			}
 		}()
-		r.Driver = Agent{}.Chat(r, chat.New(r, 80, 40, false, nil), stdin, stdout)
+		r.Driver = Agent{}.Chat(launchspec.Launch{}, r, chat.New(r, 80, 40, false, nil), stdin, stdout)
 		defer input.Close()
 		defer r.exit()
 		test(r)

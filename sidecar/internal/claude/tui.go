@@ -2,6 +2,7 @@ package claude
 
 import (
 	"context"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -46,6 +47,10 @@ type tui struct {
 
 // Drive implements [agent.TerminalLane].
 func (Agent) Drive(run agent.Run) (agent.Driver, error) {
+	run.Launch.Argv = launchspec.InlineClaudeJSON(run.Launch.Argv, func(path string) (string, bool) {
+		content, err := os.ReadFile(within(run.Launch.Dir, path))
+		return string(content), err == nil
+	})
 	t := &tui{terminal: run.Terminal}
 	t.hooks = newHooks(run.Pane, t.submitted)
 	t.hooks.stopped = t.stopped

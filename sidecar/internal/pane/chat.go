@@ -106,7 +106,7 @@ func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start
 			Plan: plan, Session: launch.Session, Pane: lane, View: lane.view, Stdin: ours[0], Stdout: ours[1], Ledgers: LedgerRoot(p.home),
 		})
 	} else {
-		r.driver = cli.(agent.ChatLane).Chat(r, lane.view, ours[0], ours[1])
+		r.driver = cli.(agent.ChatLane).Chat(launch, r, lane.view, ours[0], ours[1])
 	}
 	if launch.Prompt != "" {
 		lane.Submit(launch.Prompt)
