@@ -28,6 +28,21 @@ func (s CodexLaunchSpec) Folder() (dir string) {
 	return dir
 }
 
+// WorkingFolder returns the folder in which the agent will look for a project's configuration.
+func WorkingFolder(spec Spec) string {
+	var named string
+	switch spec := spec.(type) {
+	case CodexLaunchSpec:
+		named = spec.Folder()
+	case OpenCodeLaunchSpec:
+		named = spec.Project()
+	}
+	if filepath.IsAbs(named) {
+		return filepath.Clean(named)
+	}
+	return filepath.Join(spec.Plan().Dir, named)
+}
+
 // ForRelaunch returns the spec without those of the profile's arguments that choose a folder.
 func ForRelaunch(spec Spec) Spec {
 	plan := spec.Plan()

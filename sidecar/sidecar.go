@@ -60,10 +60,10 @@ func Bury(h home.Home, paneID, mark string) (Status, bool) {
 }
 
 // Render renders a spec as the sidecar of a pane would, without a token.
-func Render(spec launchspec.Spec, h home.Home, binary, paneID string, environ launchspec.Environ) launchspec.Launch {
+func Render(spec launchspec.Spec, h home.Home, binary, paneID string, environ launchspec.Environ) Rendered {
 	site := pane.Site(h, paneID, binary)
 	site.Environ = environ
-	return pane.Render(spec, site)
+	return pane.Render(h, spec, site)
 }
 
 // LookPath finds a command as a shell in dir with that environment would.

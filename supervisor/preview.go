@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
@@ -72,12 +73,13 @@ func (p Preview) On(host string) Preview {
 }
 
 // Direct returns the run that gets the scrub and nothing else: no pane, no
-// token, no tools, and the arguments as they were given.
-func (p Preview) Direct() (path string, argv []string, environ launchspec.Environ, err error) {
+// token, no tools, and the arguments as they were given. Its warnings replace the preview's.
+func (p *Preview) Direct() (path string, argv []string, environ launchspec.Environ, err error) {
 	if p.Host != "" {
 		return "", nil, nil, fmt.Errorf(`this run would get no pane, and only panes go to the host %s; run it there yourself, or here with "berth run --host local"`, p.Host)
 	}
 	launch := sidecar.Render(p.draft.Spec(), p.home, "", "", p.from.Environ)
+	p.Warnings = plan.TrustWarnings("", launch.Untrusted)
 	path, err = sidecar.FindProgram(p.draft.Spec(), p.from.Environ)
 	return path, append([]string{p.draft.Command}, p.draft.AllArgs()...), launch.Env, err
 }
@@ -112,8 +114,9 @@ func (p *Preview) InPane() (launchspec.Spec, launchspec.Launch, error) {
 		p.Warnings = append(p.Warnings, plan.Warnings(draft.Duplicates(p.config, p.from.Environ))...)
 	}
 	launch := sidecar.Render(draft.Spec(), p.home, binary, draft.Pane.PaneID, p.from.Environ)
+	p.Warnings = slices.Concat(p.Warnings, plan.TrustWarnings("", launch.Untrusted), plan.ProxyWarnings(launch.ProxyPasswords))
 	if p.InlineJSON {
 		draft.ProfileArgs, draft.Args = nil, launch.Kept
 	}
-	return draft.Spec(), launch, nil
+	return draft.Spec(), launch.Launch, nil
 }

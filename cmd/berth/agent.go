@@ -56,7 +56,9 @@ func agentCommand(kind launchspec.Kind) *cobra.Command {
 		if err := s.connect(preview.Host); err != nil {
 			return err
 		}
-		pane, err := s.client.Run(s, api.Run{Origin: origin(from, false), Profile: name, Args: args})
+		pane, err := s.offeringTrust(origin(from, false), func(from api.Origin) (api.Launched, error) {
+			return s.client.Run(s, api.Run{Origin: from, Profile: name, Args: args})
+		})
 		if err != nil {
 			return shell.failed(preview, err)
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/supervisor/api"
 )
 
 func attachCommand() *cobra.Command {
@@ -20,7 +22,9 @@ func attachCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		pane, err := s.client.Attach(s, optional(args), from)
+		pane, err := s.offeringTrust(from, func(from api.Origin) (api.Launched, error) {
+			return s.client.Attach(s, optional(args), from)
+		})
 		if err != nil {
 			return err
 		}

@@ -172,6 +172,7 @@ func runDirect(preview supervisor.Preview, dir string) error {
 	if err != nil {
 		return err
 	}
+	warn(preview.Warnings)
 	if err := os.Chdir(dir); err != nil {
 		return err
 	}

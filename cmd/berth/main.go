@@ -67,7 +67,7 @@ func rootCommand() *cobra.Command {
 	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(), historyCommand(), diffCommand())
 	group("Driving a pane:", promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
 	group("Files:", filesCommand())
-	group(aboutBerth, configCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
+	group(aboutBerth, configCommand(), trustCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
 		shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(), demoCommand(), versionCommand())
 	root.SetHelpCommandGroupID(aboutBerth)
 	root.SetCompletionCommandGroupID(aboutBerth)

@@ -29,11 +29,12 @@ func resumeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		request := api.Resume{Origin: from, Target: optional(args), Profile: *profile, NewDir: *dir}
-		pane, err := s.client.Resume(s, request)
+		pane, err := s.offeringTrust(from, func(from api.Origin) (api.Launched, error) {
+			return s.client.Resume(s, api.Resume{Origin: from, Target: optional(args), Profile: *profile, NewDir: *dir})
+		})
 		if err != nil {
 			return err
 		}
-		return s.launched(pane, request.Attach && !pane.Attached, false)
+		return s.launched(pane, from.Attach && !pane.Attached, false)
 	})
 }

@@ -59,7 +59,10 @@ func runCommand() *cobra.Command {
 		if err := s.connect(preview.Host); err != nil {
 			return err
 		}
-		pane, err := s.client.Run(s, request)
+		pane, err := s.offeringTrust(request.Origin, func(from api.Origin) (api.Launched, error) {
+			request.Origin = from
+			return s.client.Run(s, request)
+		})
 		if err != nil {
 			return err
 		}

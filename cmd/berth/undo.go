@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -82,12 +81,7 @@ func (s *session) confirmUndo(pane string, request api.Undo) (plan string, _ err
 		return result.Plan, err // There is nothing to ask, or the undo itself will refuse.
 	}
 	printRewound(result, undoWords(true))
-	fmt.Print("Change these files? [y/N] ")
-	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
-	if err != nil {
-		fmt.Println()
-	}
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+	if !confirm("Change these files?") {
 		return "", errors.New(`nothing was undone; "--keep PATH" spares a file, and without --files all stay`)
 	}
 	return result.Plan, nil

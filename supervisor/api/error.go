@@ -11,6 +11,8 @@ import (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Offer is set by a launch that waits for the person's word on a project.
+	Offer *TrustOffer `json:"offer,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -34,7 +36,7 @@ const (
 
 // Errorf returns an [Error].
 func Errorf(code Code, format string, args ...any) error {
-	return &Error{code, fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 // CodeOf returns the code of an error, which is [Failed] if it has none.
@@ -43,6 +45,14 @@ func CodeOf(err error) Code {
 		return coded.Code
 	}
 	return Failed
+}
+
+// OfferOf returns the offer that an error carries, or nil.
+func OfferOf(err error) *TrustOffer {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded.Offer
+	}
+	return nil
 }
 
 var (

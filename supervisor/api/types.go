@@ -88,6 +88,9 @@ type Origin struct {
 	Size sidecar.Size `json:"size,omitzero"`
 	// Attach says that the command's terminal is about to show the pane.
 	Attach bool `json:"attach,omitempty"`
+	// OfferTrust makes a launch fail with [Error.Offer] before anything starts, if the project
+	// asks for a variable that the person has not allowed.
+	OfferTrust bool `json:"offer_trust,omitempty"`
 	// Seat is set for a command that runs under tmux.
 	Seat sidecar.Seat `json:"seat,omitzero"`
 }

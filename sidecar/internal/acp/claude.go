@@ -28,9 +28,14 @@ func asClaude(spec launchspec.Spec) launchspec.Spec {
 // Tested implements [agent.Agent].
 func (a claudeAgent) Tested() string { return a.connector.tested }
 
+// ProjectFiles implements [agent.Agent].
+func (a claudeAgent) ProjectFiles(spec launchspec.Spec, environ launchspec.Environ) []string {
+	return a.Agent.ProjectFiles(asClaude(spec), environ)
+}
+
 // Needed implements [agent.Agent].
-func (a claudeAgent) Needed(spec launchspec.Spec, environ launchspec.Environ) []string {
-	return a.Agent.Needed(asClaude(spec), environ)
+func (a claudeAgent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) []string {
+	return a.Agent.Needed(asClaude(spec), environ, project)
 }
 
 // OwnHooks implements [agent.Agent].

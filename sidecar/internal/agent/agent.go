@@ -8,14 +8,13 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/internal/trust"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 // An Agent knows one CLI's files and habits.
 type Agent interface {
-	// Needed returns globs for the variables that the agent's own
-	// configuration names.
-	Needed(launchspec.Spec, launchspec.Environ) []string
+	trust.Agent
 	// Prepare holds a spec against the agent's files, or refuses the launch. A
 	// new conversation comes with a made-up id, which an agent that names its own
 	// clears. One that comes from the ACP lane has an id and no transcript's path.

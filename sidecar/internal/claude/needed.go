@@ -27,10 +27,14 @@ var variableReference = sync.OnceValue(func() *regexp.Regexp { return regexp.Mus
 
 // Needed implements [agent.Agent]. It finds the variables that MCP servers and
 // the key helper refer to, and those of a cloud that the settings turn on.
-func (Agent) Needed(s launchspec.Spec, environ launchspec.Environ) []string {
+func (Agent) Needed(s launchspec.Spec, environ launchspec.Environ, project []string) []string {
 	spec := s.(launchspec.ClaudeLaunchSpec)
 	folders := ancestors(spec.Dir)
-	all := parse(configurations(spec, environ))
+	// A file that the person names for one launch is their own choice, wherever it is.
+	typed, inline := launchspec.ClaudeLaunchSpec{Program: launchspec.Program{Args: spec.Args}}.Configs()
+	own, ownInline := ownSettings(environ, spec.Dir, spec.ProfileArgs)
+	paths := slices.Concat([]string{stateFile(spec.Dir, environ)}, own, project, typed)
+	all := parse(contentsOf(spec.Dir, paths, append(ownInline, inline...)))
 	needed := keysOf(all)
 	for _, config := range all {
 		needed = append(needed, referredTo(config.Servers)...)
@@ -41,14 +45,31 @@ func (Agent) Needed(s launchspec.Spec, environ launchspec.Environ) []string {
 	return needed
 }
 
+// ProjectFiles implements [agent.Agent].
+func (Agent) ProjectFiles(s launchspec.Spec, _ launchspec.Environ) []string {
+	plan := s.Plan()
+	named, _ := launchspec.ClaudeLaunchSpec{Program: launchspec.Program{ProfileArgs: plan.ProfileArgs}}.Configs()
+	paths := mcpFiles(plan.Dir)
+	for _, path := range append(named, ".claude/settings.json", ".claude/settings.local.json") {
+		if !filepath.IsAbs(path) {
+			paths = append(paths, filepath.Join(plan.Dir, path))
+		}
+	}
+	return paths
+}
+
 // Keys implements [agent.Keyed].
 func (Agent) Keys(environ launchspec.Environ, profileArgs []string) []string {
-	spec := launchspec.ClaudeLaunchSpec{Program: launchspec.Program{Dir: "/", ProfileArgs: profileArgs}}
-	paths, inline := spec.Configs()
-	// A relative path is a project's file.
+	paths, inline := ownSettings(environ, "/", profileArgs)
+	return keysOf(parse(contentsOf("/", paths, inline)))
+}
+
+// ownSettings returns the person's settings file, and what a profile adds. A relative path there is a project's file.
+func ownSettings(environ launchspec.Environ, dir string, profileArgs []string) (paths, inline []string) {
+	spec := launchspec.ClaudeLaunchSpec{Program: launchspec.Program{Dir: dir, ProfileArgs: profileArgs}}
+	paths, inline = spec.Configs()
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
-	own := filepath.Join(string(storeOf(spec, environ)), "settings.json")
-	return keysOf(parse(contentsOf(spec.Dir, append([]string{own}, paths...), inline)))
+	return append([]string{filepath.Join(string(storeOf(spec, environ)), "settings.json")}, paths...), inline
 }
 
 // keysOf names the variables of the key helper, and of a cloud that the settings turn on.
@@ -81,19 +102,19 @@ func parse(contents [][]byte) []configuration {
 
 // ConfigFiles implements [agent.Configured].
 func (Agent) ConfigFiles(dir string, environ launchspec.Environ) []string {
-	paths := []string{filepath.Join(within(dir, cmp.Or(environ.Get("CLAUDE_CONFIG_DIR"), environ.Get("HOME"))), ".claude.json")}
+	return append([]string{stateFile(dir, environ)}, mcpFiles(dir)...)
+}
+
+// stateFile has the MCP servers that the person has added, for all projects and for each.
+func stateFile(dir string, environ launchspec.Environ) string {
+	return filepath.Join(within(dir, cmp.Or(environ.Get("CLAUDE_CONFIG_DIR"), environ.Get("HOME"))), ".claude.json")
+}
+
+func mcpFiles(dir string) (paths []string) {
 	for _, folder := range ancestors(dir) {
 		paths = append(paths, filepath.Join(folder, ".mcp.json"))
 	}
 	return paths
-}
-
-// configurations returns the content of Claude's settings and MCP files.
-func configurations(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ) [][]byte {
-	paths := append(Agent{}.ConfigFiles(spec.Dir, environ),
-		filepath.Join(string(storeOf(spec, environ)), "settings.json"), ".claude/settings.json", ".claude/settings.local.json")
-	given, inline := spec.Configs()
-	return contentsOf(spec.Dir, append(paths, given...), inline)
 }
 
 func contentsOf(dir string, paths, inline []string) (contents [][]byte) {

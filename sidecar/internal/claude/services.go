@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,7 +50,10 @@ func hooksOff(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ) (cau
 	}
 	// A later file wins over an earlier one.
 	var settings hookSettings
-	for _, content := range configurations(spec, environ) {
+	given, inline := spec.Configs()
+	own := filepath.Join(string(storeOf(spec, environ)), "settings.json")
+	paths := append([]string{own, ".claude/settings.json", ".claude/settings.local.json"}, given...)
+	for _, content := range contentsOf(spec.Dir, paths, inline) {
 		settings.read(content)
 	}
 	settings.ManagedOnly = false // Only the administrator can set it.

@@ -181,9 +181,14 @@ func (Agent) Keys(environ launchspec.Environ, profileArgs []string) []string {
 	return configure(launchspec.CodexLaunchSpec{Program: launchspec.Program{Dir: "/", ProfileArgs: profileArgs}}, environ, nil).keys()
 }
 
+// ProjectFiles implements [agent.Agent].
+func (Agent) ProjectFiles(spec launchspec.Spec, _ launchspec.Environ) []string {
+	return projectFiles(launchspec.WorkingFolder(spec))
+}
+
 // Needed implements [agent.Agent].
-func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ) []string {
-	c := configure(launchspec.CodexLaunchSpec(spec.Plan()), environ, projectFiles(spec.Plan().Dir))
+func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) []string {
+	c := configure(launchspec.CodexLaunchSpec(spec.Plan()), environ, project)
 	names := c.keys()
 	for _, l := range c {
 		for _, server := range l.Servers {

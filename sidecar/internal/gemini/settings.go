@@ -37,9 +37,11 @@ func settingsFiles(dir string, environ launchspec.Environ) []string {
 	system := cmp.Or(environ.Get("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), filepath.Join(systemFolder, "settings.json"))
 	return []string{
 		cmp.Or(environ.Get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json")),
-		filepath.Join(string(storeOf(dir, environ)), "settings.json"), filepath.Join(dir, ".gemini", "settings.json"), system,
+		filepath.Join(string(storeOf(dir, environ)), "settings.json"), projectFile(dir), system,
 	}
 }
+
+func projectFile(dir string) string { return filepath.Join(dir, ".gemini", "settings.json") }
 
 func readSettings(spec launchspec.GeminiLaunchSpec, environ launchspec.Environ) (s settings) {
 	s.HooksConfig.Enabled = true
@@ -101,10 +103,17 @@ func (Agent) ConfigFiles(dir string, environ launchspec.Environ) []string {
 	return append(settingsFiles(dir, environ), matching(string(storeOf(dir, environ)), "extensions/*/gemini-extension.json")...)
 }
 
+// ProjectFiles implements [agent.Agent].
+func (Agent) ProjectFiles(spec launchspec.Spec, _ launchspec.Environ) []string {
+	return []string{projectFile(spec.Plan().Dir)}
+}
+
 // Needed implements [agent.Agent]. Gemini expands variables anywhere in its
 // settings, and in the manifests of extensions.
-func (a Agent) Needed(spec launchspec.Spec, environ launchspec.Environ) (needed []string) {
-	for _, path := range a.ConfigFiles(spec.Plan().Dir, environ) {
+func (a Agent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) (needed []string) {
+	dir := spec.Plan().Dir
+	own := slices.DeleteFunc(a.ConfigFiles(dir, environ), func(path string) bool { return path == projectFile(dir) })
+	for _, path := range append(own, project...) {
 		for _, match := range variableReference().FindAllSubmatch(readJSON(path), -1) {
 			needed = append(needed, string(match[1]))
 		}

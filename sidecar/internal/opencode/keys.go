@@ -51,13 +51,29 @@ type choice struct {
 	others []string
 }
 
+// ProjectFiles implements [agent.Agent].
+func (Agent) ProjectFiles(spec launchspec.Spec, environ launchspec.Environ) []string {
+	own := choiceFiles("", environ)
+	return slices.DeleteFunc(choiceFiles(launchspec.WorkingFolder(spec), environ), func(path string) bool {
+		return slices.Contains(own, path)
+	})
+}
+
+// choiceFiles returns the files that can name a provider, in order. Without a folder, it leaves out a project's.
+func choiceFiles(dir string, environ launchspec.Environ) []string {
+	return append(Agent{}.ConfigFiles(dir, environ), definitions(configFolders(dir, environ))...)
+}
+
 // Needed implements [agent.Agent].
-func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ) []string {
-	dir, model := spec.Plan().Dir, ""
+func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) []string {
+	model := ""
 	if own, ok := spec.(launchspec.OpenCodeLaunchSpec); ok {
-		dir, model = within(dir, own.Project()), own.Model()
+		model = own.Model()
 	}
-	c := readChoice(environ, dir)
+	counted := append(choiceFiles("", environ), project...)
+	c := readChoice(environ, slices.DeleteFunc(choiceFiles(launchspec.WorkingFolder(spec), environ), func(path string) bool {
+		return !slices.Contains(counted, path)
+	}))
 	if provider, _, ok := strings.Cut(model, "/"); ok {
 		c.name(provider)
 		c.settled = true
@@ -68,18 +84,27 @@ func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ) []string {
 // Keys implements [agent.Keyed]. An argument or a project may pick any of the usual
 // providers, and Needed then says which.
 func (Agent) Keys(environ launchspec.Environ, _ []string) []string {
-	c := readChoice(environ, "")
+	c := readChoice(environ, choiceFiles("", environ))
 	c.settled = false
 	return c.keys(environ)
 }
 
 // readChoice passes over what is unreadable, of which OpenCode will complain.
-func readChoice(environ launchspec.Environ, dir string) choice {
+func readChoice(environ launchspec.Environ, paths []string) choice {
 	c := choice{named: map[string][]string{}}
 	reference := regexp.MustCompile(`\{env:(\w+)\}`)
 	// It finds a model in JSON and in a Markdown file's head, and a recent one's provider.
 	provider := regexp.MustCompile(`model"?\s*:\s*["']?([\w.-]+)/|"providerID"\s*:\s*"([^"]+)`)
-	texts := configurations(environ, dir)
+	var texts, heads [][]byte
+	for _, path := range paths {
+		if filepath.Ext(path) == ".md" {
+			head, _, _ := bytes.Cut(readFile(path), []byte("\n---"))
+			heads = append(heads, head)
+		} else {
+			texts = append(texts, readFile(path))
+		}
+	}
+	texts = append(texts, []byte(environ.Get("OPENCODE_CONFIG_CONTENT")))
 	for i, text := range texts {
 		var members, entries map[string]json.RawMessage
 		if parse(text, &members) != nil {
@@ -100,7 +125,7 @@ func readChoice(environ launchspec.Environ, dir string) choice {
 		texts[i] = reference.ReplaceAllFunc(text, func(match []byte) []byte { return []byte(environ.Get(captured(reference, match)[0])) })
 	}
 	recent := readFile(filepath.Join(folder(environ, "XDG_STATE_HOME", ".local/state"), "opencode", "model.json"))
-	for _, text := range slices.Concat(texts, definitions(configFolders(dir, environ)), [][]byte{recent}) {
+	for _, text := range slices.Concat(texts, heads, [][]byte{recent}) {
 		for _, id := range captured(provider, text) {
 			c.name(id)
 		}
@@ -142,21 +167,20 @@ func (c choice) keys(environ launchspec.Environ) (keys []string) {
 	return keys
 }
 
-// definitions returns the agents and commands that are written in Markdown.
-func definitions(folders []string) (texts [][]byte) {
+// definitions returns the files of the agents and commands that are written in Markdown.
+func definitions(folders []string) (paths []string) {
 	for _, folder := range folders {
 		for _, kind := range []string{"agent", "agents", "command", "commands", "mode", "modes"} {
 			root := filepath.Join(folder, kind)
 			_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, _ error) error {
 				if filepath.Ext(path) == ".md" {
-					head, _, _ := bytes.Cut(readFile(filepath.Join(root, path)), []byte("\n---"))
-					texts = append(texts, head)
+					paths = append(paths, filepath.Join(root, path))
 				}
 				return nil
 			})
 		}
 	}
-	return texts
+	return paths
 }
 
 // captured returns what the pattern's groups take from each match.

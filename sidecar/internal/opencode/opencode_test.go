@@ -50,7 +50,7 @@ func TestOnlyTheKeysOfItsProvidersAreNeeded(t *testing.T) {
 		}
 		environ := launchspec.Environ{"HOME=" + home, "SMALL=openai/a"}
 		spec := launchspec.OpenCodeLaunchSpec{Program: launchspec.Program{Dir: filepath.Join(home, "work", "sub"), Args: strings.Fields(c.args)}}
-		if needed, keys := passing(Agent{}.Needed(spec, environ)), passing(Agent{}.Keys(environ, nil)); needed != c.needed || keys != c.keys {
+		if needed, keys := passing(Agent{}.Needed(spec, environ, Agent{}.ProjectFiles(spec, environ))), passing(Agent{}.Keys(environ, nil)); needed != c.needed || keys != c.keys {
 			t.Errorf("with %v and %q it needs %q, and its own keys are %q; want %q and %q", c.files, c.args, needed, keys, c.needed, c.keys)
 		}
 	}

@@ -102,7 +102,8 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	}
 	prepared.Spec = withOwnKeys(prepared.Spec, cli, request.Environ)
 	site := p.site(request)
-	launch := Render(prepared.Spec, site)
+	rendered := Render(p.home, prepared.Spec, site)
+	launch := rendered.Launch
 	program, err := programOf(launch, request)
 	if err != nil {
 		return nil, started, err
@@ -147,6 +148,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 
 	started.Status = p.journal.current()
 	started.Withheld, started.Warnings = launch.Withheld, append(started.Warnings, prepared.Warnings...)
+	started.Untrusted, started.ProxyPasswords = rendered.Untrusted, launch.ProxyPasswords
 	go r.follow()
 	if r.chat == nil && launch.Prompt != "" {
 		go r.deliverFirst(launch.Prompt)
@@ -230,15 +232,6 @@ func Site(h home.Home, pane, binary string) launchspec.Site {
 		Enter:    []string{binary, home.Internal, "enter", h.PaneSocket(pane)},
 		URL:      h.URL(),
 	}
-}
-
-// Render renders a spec at a site, with the variables that the agent's own
-// configuration needs.
-func Render(spec launchspec.Spec, site launchspec.Site) launchspec.Launch {
-	if cli := AgentOf(spec.Kind()); cli != nil {
-		site.Needed = cli.Needed(spec, site.Environ)
-	}
-	return spec.Render(site)
 }
 
 func (p *pane) site(request wire.Start) launchspec.Site {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/trust"
 )
 
 // None is the request or result of a call that has none.
@@ -70,6 +71,10 @@ type Started struct {
 	Status   Status   `json:"status"`
 	Withheld []string `json:"withheld,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Untrusted has the project's requests for variables that did not pass.
+	Untrusted []trust.Refusal `json:"untrusted,omitempty"`
+	// ProxyPasswords names the proxies that passed with a password.
+	ProxyPasswords []string `json:"proxy_passwords,omitempty"`
 }
 
 // Watch asks for every status after the one numbered After, as they come.

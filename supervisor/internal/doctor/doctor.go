@@ -167,6 +167,10 @@ func (e *exam) profile(ctx context.Context, config settings.Settings, name strin
 	default:
 		e.ok(check, path+", version "+version)
 	}
+	for _, refusal := range launch.Untrusted {
+		fault := fmt.Sprintf("does not get %s, which the project's %s asks for", strings.Join(refusal.Withheld, ", "), refusal.File)
+		e.warn(check, fault, "to allow that, run: "+plan.TrustCommand("", refusal))
+	}
 	if len(launch.Withheld) > 0 {
 		e.ok(check, "does not get "+strings.Join(launch.Withheld, ", ")+"; env.keep would pass them")
 	}

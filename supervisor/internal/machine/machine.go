@@ -20,7 +20,7 @@ import (
 
 // Streams returns the ops, for berth on a host.
 func Streams() []hosts.Stream {
-	return append(pastStreams(),
+	return append(slices.Concat(pastStreams(), trustStreams()),
 		Spawn.Stream(), Inquest.Stream(), Bequeath.Stream(), duplicates.Stream(),
 		HasFolder.Stream(), CheckLaunch.Stream(), FolderOf.Stream(), RelocateCheckpoints.Stream(),
 		ListKept.Stream(), RestoreKept.Stream(), UndoWarning.Stream(),

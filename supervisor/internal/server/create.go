@@ -68,6 +68,9 @@ func (s *server) open(ctx context.Context, c caller, l launch, request api.Run) 
 		return api.Launched{}, err
 	}
 	l.path, l.from, l.record = "create", from, record
+	if err := l.offerTrust(ctx); err != nil {
+		return api.Launched{}, err
+	}
 	launched, err := s.createIn(l, sidecar.NewWorktree{Branch: request.Worktree})
 	if holder, held := s.holder(err); held {
 		return s.join(ctx, from, holder, request.Args)

@@ -24,6 +24,13 @@ type handler struct {
 	do   action
 	// foreign takes the place of do on a foreign pane. Without it, one is refused.
 	foreign action
+	// lasts is set for a call that goes on reading, and so must end with the caller's right to.
+	lasts bool
+}
+
+func (h handler) lasting() handler {
+	h.lasts = true
+	return h
 }
 
 // An action gets the pane of the route's {pane}, or the zero record.
@@ -76,6 +83,11 @@ func (s *server) dispatch(route route, w http.ResponseWriter, request *http.Requ
 		}
 	}
 	if err = s.permit(c, route.needs, target); err == nil {
+		if route.handle.lasts && !c.isPerson() {
+			ctx, stop := s.whilePermitted(request.Context(), c, target)
+			defer stop()
+			request = request.WithContext(ctx)
+		}
 		request.Body = http.MaxBytesReader(w, request.Body, protocol.LargestRequest)
 		err = s.unlessCut(request.Context(), target, route.handle.serve(w, request, c, target))
 	}
@@ -94,7 +106,7 @@ func refuse(w http.ResponseWriter, err error) {
 		api.TimedOut: http.StatusRequestTimeout,
 		api.Failed:   http.StatusConflict,
 	}[code])
-	_ = json.NewEncoder(w).Encode(api.Error{Code: code, Message: advised(err)})
+	_ = json.NewEncoder(w).Encode(api.Error{Code: code, Message: advised(err), Offer: api.OfferOf(err)})
 }
 
 func plain[Request, Result any](do func(context.Context, caller, Request) (Result, error)) handler {

@@ -22,6 +22,9 @@ type happening struct {
 	record records.Record
 }
 
+// isOnlyAnID is true of the news that a pane which the listener has named is gone.
+func (h happening) isOnlyAnID() bool { return h.record.Dir == "" && h.record.Created.IsZero() }
+
 func (s *server) events(w http.ResponseWriter, request *http.Request, c caller, _ records.Record) error {
 	var heard protocol.Heard
 	if after := request.URL.Query().Get("after"); after != "" && json.Unmarshal([]byte(after), &heard) != nil {
@@ -52,6 +55,12 @@ func (s *server) events(w http.ResponseWriter, request *http.Request, c caller, 
 
 	// The events of one change go in one write, so a listener has all or none.
 	tell := func(h happening) {
+		if now, ok := s.panes.get(c.Pane); ok { // The person may have moved it.
+			c.Tab = now.Tab
+		}
+		if request.Context().Err() != nil || !c.sees(h.record) && !h.isOnlyAnID() {
+			return
+		}
 		var lines bytes.Buffer
 		for _, kind := range h.kinds {
 			_ = json.NewEncoder(&lines).Encode(api.Event{Time: h.time, Type: kind, Seq: h.record.Status.Seq, Pane: s.view(c, h.record)})

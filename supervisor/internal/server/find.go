@@ -16,7 +16,7 @@ import (
 func (s *server) find(c caller, name string) (records.Record, error) {
 	if name == api.OwnPane || name == "" {
 		if c.isPerson() {
-			return records.Record{}, api.Errorf(api.Invalid, "name a pane: %s", s.choices())
+			return records.Record{}, api.Errorf(api.Invalid, "name a pane: %s", s.choices(c))
 		}
 		name = c.Pane
 	}
@@ -25,7 +25,7 @@ func (s *server) find(c caller, name string) (records.Record, error) {
 		if err := s.panes.unread[name]; err != nil {
 			return records.Record{}, err
 		}
-		return records.Record{}, api.Errorf(api.NotFound, "there is no pane %q: %s", name, s.choices())
+		return records.Record{}, api.Errorf(api.NotFound, "there is no pane %q: %s", name, s.choices(c))
 	}
 	return latest(named), nil
 }
@@ -59,11 +59,13 @@ func latest(panes []records.Record) records.Record {
 	})
 }
 
-func (s *server) choices() string {
+func (s *server) choices(c caller) string {
 	const mostChoices = 10
 	var labels []string
 	for _, record := range s.panes.live() {
-		labels = append(labels, fmt.Sprintf("%s (%s)", record.Pane, label(record)))
+		if c.sees(record) {
+			labels = append(labels, fmt.Sprintf("%s (%s)", record.Pane, label(record)))
+		}
 	}
 	if len(labels) == 0 {
 		return `none is running; "berth ls --all" lists the exited ones`

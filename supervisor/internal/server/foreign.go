@@ -83,7 +83,7 @@ func (s *server) listLayout(ctx context.Context, c caller, _ none) ([]api.Pane, 
 	panes = slices.DeleteFunc(panes, func(p api.Pane) bool { return p.State == sidecar.Exited })
 	ids, byID := s.tmuxPanes(ctx, c)
 	for _, id := range ids {
-		if isForeign(byID[id]) {
+		if isForeign(byID[id]) && c.sees(byID[id]) {
 			panes = append(panes, view(c, byID[id], nil))
 		}
 	}

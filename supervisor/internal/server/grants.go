@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -56,12 +57,43 @@ func (s *server) identify(request *http.Request) (caller, error) {
 	return caller{}, api.Errorf(api.Denied, "the token in %s is stale: its pane has exited or was launched again", launchspec.EnvToken)
 }
 
+// whilePermitted returns a context that ends with the caller's token, or once the target, if
+// there is one, is beyond its reach. A client that calls again is then told why.
+func (s *server) whilePermitted(ctx context.Context, c caller, target records.Record) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	pane, token := c.Pane, c.Launch.TokenHash
+	look := func(before, after records.Record) {
+		if before.Pane == pane {
+			c.Record = after
+		}
+		if after.Pane == target.Pane && after.Pane != "" {
+			target = after
+		}
+		if !c.Live() || c.Launch.TokenHash != token || target.Pane != "" && !c.reaches(target) {
+			cancel()
+		}
+	}
+	stopListening := s.panes.listen(func() {
+		var now records.Record // The token may have ended since it was checked.
+		if e := s.panes.entries[pane]; e != nil {
+			now = e.record
+		}
+		look(c.Record, now)
+	}, look)
+	return ctx, func() {
+		stopListening()
+		cancel()
+	}
+}
+
 // A permission is what a route asks of its caller.
 type permission int
 
 const (
 	// anyone with a valid token may list, and open panes of their own.
 	anyone permission = iota
+	// seeing is like anyone, but takes reach of a pane on a host.
+	seeing
 	// reach takes a grant that covers the pane.
 	reach
 	// typing also keeps keys away from an agent that is blocked.
@@ -78,7 +110,7 @@ const (
 func (s *server) permit(c caller, needs permission, target records.Record) error {
 	deny := func(format string, args ...any) error { return api.Errorf(api.Denied, format, args...) }
 	switch {
-	case c.isPerson(), needs == anyone:
+	case c.isPerson(), needs == anyone, needs == seeing && c.sees(target):
 		return nil
 	case needs == personOnly:
 		return deny("only the person may do that, from outside any pane or in the agent's own terminal")
@@ -110,6 +142,9 @@ func (c caller) reaches(target records.Record) bool {
 	}
 	return !isForeign(target) && (c.Host == "" || c.Host == target.Host) && (target.Tab == c.Tab || target.OpenedBy == c.Pane)
 }
+
+// sees reports whether the caller may know of a pane. A host is told only of what its grant covers.
+func (c caller) sees(target records.Record) bool { return c.Host == "" || c.reaches(target) }
 
 // mayCross checks the opening of a pane on another machine. A shell on this one
 // may, since whoever types there could run the host's command too.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -166,10 +167,12 @@ func (s *server) launch(l launch) (_ api.Launched, err error) {
 	}
 	log.Info("launch.mcp_injection", append(recipe, "tab", record.Tab, "profile", record.Profile)...)
 
-	warnings = append(warnings, undoWarning()...)
+	warnings = slices.Concat(warnings, undoWarning(), plan.TrustWarnings(record.Host, started.Untrusted))
 	launched := api.Launched{Pane: s.view(l.from.caller, record), Warnings: append(warnings, started.Warnings...), DetachKey: config.Panes.DetachKey}
 	if !l.from.caller.IsAgent() {
 		launched.Withheld = s.panes.withheldNews(record.Profile, started.Withheld)
+		proxies := s.panes.withheldNews(record.Profile+"\tproxies", started.ProxyPasswords) // No profile has that name.
+		launched.Warnings = append(launched.Warnings, plan.ProxyWarnings(proxies)...)
 	}
 	return launched, nil
 }

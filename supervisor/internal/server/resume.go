@@ -70,6 +70,9 @@ func (s *server) resumeElsewhere(ctx context.Context, from origin, request api.R
 		}
 		l.record, err = resumeIn(ctx, l.from, l.record, asked)
 	}
+	if err == nil {
+		err = l.offerTrust(ctx)
+	}
 	var launched api.Launched
 	if err == nil {
 		launched, err = s.create(l)
@@ -141,7 +144,7 @@ func (s *server) attach(ctx context.Context, c caller, request api.Resume) (api.
 			return !belongsTo(r, c.Host, cmp.Or(from.site.Dir, from.Dir)) || r.Pane == c.Pane || !r.Live() && !r.IsAgent() || r.Lineage.HandedTo != ""
 		})
 		if len(here) == 0 {
-			return api.Launched{}, api.Errorf(api.NotFound, "no pane belongs to this folder; name one: %s", s.choices())
+			return api.Launched{}, api.Errorf(api.NotFound, "no pane belongs to this folder; name one: %s", s.choices(c))
 		}
 		// A launch that never had a turn, such as one with a mistyped flag, comes last.
 		if used := slices.DeleteFunc(slices.Clone(here), func(r records.Record) bool { return !r.Live() && !r.Status.Conversation.Saved }); len(used) > 0 {
@@ -232,6 +235,9 @@ func (s *server) revive(
 	}
 	request.Target = record.Pane
 	record, err = resumeIn(ctx, from, record, request)
+	if err == nil {
+		err = launch{from: from, record: record}.offerTrust(ctx)
+	}
 	if err != nil {
 		return api.Launched{}, err
 	}

@@ -104,7 +104,10 @@ func (s *server) status(context.Context, caller, none) (api.Status, error) {
 	}, nil
 }
 
-func (s *server) unread(context.Context, caller, none) ([]string, error) {
+func (s *server) unread(_ context.Context, c caller, _ none) ([]string, error) {
+	if !c.sees(records.Record{}) {
+		return []string{}, nil
+	}
 	return append([]string{}, s.panes.faults()...), nil
 }
 

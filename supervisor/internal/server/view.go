@@ -47,7 +47,7 @@ func (s *server) list(ctx context.Context, c caller, _ none) ([]api.Pane, error)
 	focus := focused(all)
 	panes := []api.Pane{}
 	for _, record := range all {
-		if hasBegun(&record) || record.Unreachable {
+		if c.sees(record) && (hasBegun(&record) || record.Unreachable) {
 			panes = append(panes, view(c, record, focus))
 		}
 	}
