@@ -15,6 +15,7 @@ var privateTokens = []string{
 	"glpat-", "gldt-", "glrt-", "glptt-", "xoxb-", "xoxp-", "xoxa-", "xoxe", "xapp-", "AKIA", "ASIA", "ya29.", "GOCSPX-",
 	"hf_", "npm_", "pypi-", "dckr_pat_", "dop_v1_", "hvs.", "hvb.", "SG.", "shpat_", "tskey-", "lin_api_", "gsk_", "xai-",
 	"pplx-", "glsa_", "glc_", "sntrys_", "sntryu_", "ATATT", "dp.st.", "dp.pt.", "ops_", "PMAK-", "NRAK-", "sbp_",
+	"rubygems_", "r8_", "dapi", "figd_", "ntn_", "secret_", "pul-", "nfp_", "squ_", "sqp_", "lsv2_", "pscale_", "shpss_",
 }
 
 // sharedTokens are secret too, except under a name that says that they are public.
@@ -90,7 +91,7 @@ func hasURLPassword(value string) bool {
 
 var (
 	loginName = pattern(`^[A-Z]?[a-z]+([A-Z._-]?[a-z]+|%40)*\d{0,4}:?$`)
-	hookURL   = pattern(`hook|infura\.io|alchemy|quiknode|hc-ping|heartbeat|/triggers?/|/bot\d|/receiver/|/inputs/`)
+	hookURL   = pattern(`hook|infura\.io|alchemy|quiknode|hc-ping|heartbeat|/triggers?/|/bot\d|/receiver/|/inputs/|/t/|/key/|/token/`)
 )
 
 // hasSecretURL finds a token in the place of a URL's user, or in its path.
@@ -105,7 +106,7 @@ func hasSecretURL(n name, value string) bool {
 				return true
 			}
 		}
-		if _, code, ok := strings.Cut("&"+query, "&code="); ok && len(code) >= 20 { // An Azure function's key.
+		if strings.Contains(rest, "hooks/catch/") || slices.ContainsFunc(strings.Split(query, "&"), isKeyParameter) {
 			return true
 		}
 		isHook := n.has(hookWords) || hookURL().MatchString(rest)
@@ -116,6 +117,13 @@ func hasSecretURL(n name, value string) bool {
 	})
 }
 
+// isKeyParameter reports a part of a query that holds a key under a name which does not say so.
+func isKeyParameter(parameter string) bool {
+	label, value, _ := strings.Cut(parameter, "=")
+	return wordList(" p k t code appid app_id ").has(label) && len(value) >= 8 && isOpaque(value) ||
+		isRandom(value) && isMixedCase(value) && !parseName(label).isIdentifier()
+}
+
 var (
 	// bareLogin is user:password@host, or Oracle's user/password@host.
 	bareLogin    = pattern(`^(jdbc:oracle:\w+:)?[\w.-]+[:/][^\s/]+@\S`)
@@ -123,19 +131,31 @@ var (
 )
 
 func hasBareLogin(n name, value string) bool {
-	if !strings.Contains(value, "@") || hasAnyPrefix(value, "mailto:", "sip:", "jdbc:oracle:thin:@") ||
+	if !strings.Contains(value, "@") || hasAnyPrefix(value, "mailto:", "jdbc:oracle:thin:@") ||
 		strings.Contains(value, "@sha256:") {
 		return false
+	}
+	if hasAnyPrefix(value, ":pserver:", "sip:", "sips:") {
+		login, _, _ := strings.Cut(value[1:], "@")
+		return strings.Count(login, ":") > 1
 	}
 	return bareLogin().MatchString(value) && (n.has(connectionWords) || clearAddress().MatchString(value))
 }
 
+// isTyped reports what looks like a password after a short option, which may as well take a port or a name.
+func isTyped(word string) bool {
+	return len(word) >= 8 && isMixedCase(word) && strings.ContainsAny(word, digits) && !strings.ContainsAny(word, "/=:.")
+}
+
+var mySQL = pattern(`(?i)mysql|maria`)
+
 // hasSecretOption finds "--password x", "-u user:x", MySQL's "-px", "Bearer x" and a netrc's entry.
 func hasSecretOption(n name, value string) bool {
 	words := strings.Fields(value)
-	isMySQL := slices.Contains(n, "MYSQL") || strings.Contains(value, "mysql")
+	isMySQL := strings.Contains(value, "-p") && mySQL().MatchString(strings.Join(n, " ")+" "+value)
 	for i, word := range words {
-		if isMySQL && len(word) > 2 && strings.HasPrefix(word, "-p") {
+		joined, isShort := strings.CutPrefix(strings.Replace(word, "/p:", "-p", 1), "-p")
+		if isShort && joined != "" && (isMySQL || isTyped(joined)) || strings.HasPrefix(word, "pass:") && i > 0 {
 			return true
 		}
 		if i == 0 || word[0] == '-' {
@@ -145,10 +165,12 @@ func hasSecretOption(n name, value string) bool {
 		scheme := strings.ToLower(option[strings.LastIndexAny(option, `=:"'`)+1:])
 		switch {
 		case word == "":
-		case wordList(" -u -U --user --proxy-user ").has(option) && isLogin(word),
-			option[0] == '-' && !strings.Contains(option, "=") && isSecretPart(parseName(option), word),
+		case wordList(" -u -U --user --proxy-user ").has(option) && isLogin(strings.Replace(word, ",", ":", 1)),
+			wordList(" -p -P /p -w -a ").has(option) && isTyped(word),
+			option[0] == '-' && !strings.Contains(option, "=") && !strings.HasPrefix(word, "id=") &&
+				isSecretPart(parseName(option), word),
 			wordList(" bearer basic token ").has(scheme) && (isOpaque(word) || isLogin(string(decodeBase64(word)))),
-			option == "password" && slices.Contains(words[max(i-5, 0):i], "login"),
+			option == "password" && slices.ContainsFunc(words[max(i-5, 0):i], wordList(" login user ").has),
 			option == "echo" && n.promise() != saysNothing && !isReference(word),
 			option == "-p" && i > 1 && words[i-2] == "sshpass":
 			return true
@@ -158,28 +180,30 @@ func hasSecretOption(n name, value string) bool {
 }
 
 // hasSecretPair finds name=value, "name": "value" and Name: value, as they stand in connection
-// strings, queries, headers, option lists, JSON and YAML.
+// strings, queries, headers, option lists, JSON and YAML, and XML's <name>value.
 func hasSecretPair(outer name, text string) bool {
 	for i := range len(text) {
-		if text[i] != '=' && text[i] != ':' {
+		if text[i] != '=' && text[i] != ':' && text[i] != '>' {
 			continue
 		}
 		before, after := text[max(i-longestPart, 0):i], text[i+1:min(i+longestPart, len(text))]
-		label := strings.TrimRight(before, `"'\ `)
+		label := strings.TrimRight(before, `"'\] `)
 		isField := label != before || strings.HasPrefix(after, " ") || outer.has(headerWords)
 		label = label[strings.LastIndexFunc(label, func(r rune) bool { return !isNameCharacter(r) })+1:]
 		if text[i] == ':' && !isField && !strings.HasPrefix(strings.ToLower(label), "x-") {
 			continue // A port, a tag, or a list of paths.
 		}
-		value := strings.TrimLeft(after, `"'\ `)
-		if end := strings.IndexAny(value, " \t\r\n\"'\\&;,"); end >= 0 {
+		value := strings.TrimLeft(after, `"'\> `)
+		if end := strings.IndexAny(value, " \t\r\n\"'\\&;,<"); end >= 0 {
 			value = value[:end]
 		}
 		if value == "" || strings.ContainsRune("[=", rune(value[0])) || value == "{" {
 			continue
 		}
 		n := parseName(label)
-		if isSecretPart(n, value) || outer.has(headerWords) && !n.isIdentifier() && isOpaque(value) {
+		isKey := len(value) >= 32 && isMixedCase(value) && !n.isPublic() && isSecret(n, value) && isRandom(value)
+		isKey = isKey && text[i] == ':' && !wordList(" n x y x5c ").has(label) // Those are of a public key in JSON.
+		if isKey || isSecretPart(n, value) || outer.has(headerWords) && !n.isIdentifier() && isOpaque(value) {
 			return true
 		}
 	}

@@ -25,13 +25,15 @@ type wordList string
 func (l wordList) has(word string) bool { return strings.Contains(string(l), " "+word+" ") }
 
 const (
-	passwordWords wordList = " PASS PW PWD PSW PSWD PIN MNEMONIC SSHPASS PGPASS DBPASS REQUIREPASS STOREPASS KEYPASS "
-	secretWords   wordList = " KEY KEYS AUTH AUTHORIZATION PAT PSK JWT BEARER COOKIE COOKIES CRED CREDS PEPPER " +
+	passwordWords wordList = " PSW PSWD PIN MNEMONIC COMMUNITY SENHA CONTRASENA CLAVE MDP PASSE HASLO PAROL PAROLA SIFRE "
+	// falseFriends end as a password's name does.
+	falseFriends wordList = " BYPASS COMPASS ASKPASS MULTIPASS OVERPASS OLDPWD "
+	secretWords  wordList = " KEY KEYS AUTH AUTHORIZATION PAT PSK JWT BEARER COOKIE COOKIES CRED CREDS PEPPER " +
 		"USERPWD MASTERAUTH "
 	// weakWords name a secret in some tools, and a setting in others.
 	weakWords wordList = " SESSION SESSIONID SESSID SALT SEED LICENSE LICENCE SIG SIGNATURE HMAC OTP TOTP TOKENS " +
 		"BUNDLE PRIVATE PK SK TOK LOGIN ACCESS ENCRYPTION SIGNING OAUTH PASSWORDS HTPASSWD SAS NKEY " +
-		"DSN WEBHOOK "
+		"DSN WEBHOOK UNSEAL RECOVERY USERS ACCOUNTS USERPASS "
 	// qualifiers can follow the word that a name is about, as in TOKEN_STAGING.
 	qualifiers wordList = " PROD PRODUCTION STAGING STAGE DEV DEVELOPMENT TEST QA LOCAL LIVE SANDBOX OLD NEW PREVIOUS " +
 		"ADMIN ROOT RO RW V B BASE HEX JSON VALUE DATA CONTENT CONTENTS PEM STRING TEXT ENCODED PHRASE "
@@ -47,7 +49,8 @@ const (
 		"BUCKET SLUG IMAGE MODEL ISSUER AUDIENCE AUD TENANT PROJECT ORG ORGANIZATION ACCOUNT ZONE NAMESPACE " +
 		"TRACEPARENT TRACE RELEASE BUILD INTEGRITY CID KID SHEET SPREADSHEET USER USERNAME ALGORITHM ALG " +
 		"CIPHER CIPHERS PATTERN REGEX FORMAT PREFIX ROLE REGION SCOPE SCOPES VERIFICATION CLIENTID APPID " +
-		"FP PROVIDER "
+		"FP PROVIDER SUBSCRIPTION INSTANCE WORKSPACE PROFILE POOL ENVIRONMENT RUN JOB TEMPLATE PRICE PLAN PRODUCT " +
+		"TENANCY DEVICES "
 	publicWords     wordList = " PUBLIC PUB PUBKEY PUBLICKEY PUBLISHABLE ANON SITEKEY "
 	trustStoreWords wordList = " TRUST TRUSTSTORE "
 	// connectionWords are in the name of a value that may be user:password@host.
@@ -59,10 +62,13 @@ const (
 
 // These also count at the end of a longer word, as in PGPASSWORD.
 var (
-	passwordEndings = []string{"PASSWORD", "PASSWD", "PASSPHRASE", "PASSCODE"}
-	secretEndings   = []string{
+	passwordEndings = []string{
+		"PASSWORD", "PASSWD", "PASSPHRASE", "PASSCODE", "PASS", "PWD", "PW", "PASSWORT", "KENNWORT", "WACHTWOORD",
+	}
+	secretEndings = []string{
 		"TOKEN", "SECRET", "SECRETS", "CREDENTIAL", "CREDENTIALS", "APIKEY", "APPKEY", "AUTHKEY", "ACCESSKEY",
 		"SECRETKEY", "PRIVATEKEY", "PRIVKEY", "MASTERKEY", "ACCOUNTKEY", "LICENSEKEY", "WRITEKEY", "ENCRYPTIONKEY",
+		"COOKIE",
 	}
 )
 
@@ -70,7 +76,8 @@ var (
 var knownHarmless = []string{
 	"PWD", "OLDPWD", "*_COLORS", "LSCOLORS", "*ASKPASS*", "STARSHIP_SESSION_KEY", "ATUIN_SESSION", "WT_SESSION",
 	"MCFLY_SESSION_ID", "XDG_SESSION_*", "DIRENV_WATCHES", "GPG_KEY", "GPG_KEYS", "GPGKEY", "GOAUTH",
-	"HYPRLAND_INSTANCE_SIGNATURE", "KITTY_PUBLIC_KEY", "SESSION_MANAGER", "npm_package_*", "user.signingkey",
+	"HYPRLAND_INSTANCE_SIGNATURE", "KITTY_PUBLIC_KEY", "SESSION_MANAGER", "*TERM_SESSION_ID", "POSH_*", "PASSWORD_STORE_*",
+	"npm_package_*", "user.signingkey",
 }
 
 func isKnownHarmless(name string) bool {
@@ -113,9 +120,9 @@ func (n name) subject() (before, word string) {
 func (n name) promise() promise {
 	before, word := n.subject()
 	switch {
-	case word == "KEY" && lookupKeys.has(before), word == "KEYS" && before != "API":
+	case n.isLookupKey(), word == "KEYS" && before != "API", before == "PULL", before == "EXISTING":
 		return mentionsSecret
-	case word == "SEED" && slices.Contains(n, "PHRASE"):
+	case promiseOf(word) != saysNothing && n[len(n)-1] == "PHRASE":
 		return namesPassword
 	case promiseOf(word) >= namesSecret:
 		return promiseOf(word)
@@ -128,6 +135,7 @@ func (n name) promise() promise {
 func promiseOf(word string) promise {
 	ends := func(ending string) bool { return strings.HasSuffix(word, ending) }
 	switch {
+	case falseFriends.has(word):
 	case passwordWords.has(word), slices.ContainsFunc(passwordEndings, ends):
 		return namesPassword
 	case secretWords.has(word), slices.ContainsFunc(secretEndings, ends):
@@ -136,6 +144,17 @@ func promiseOf(word string) promise {
 		return mentionsSecret
 	}
 	return saysNothing
+}
+
+func (n name) isLookupKey() bool {
+	before, word := n.subject()
+	return word == "KEY" && lookupKeys.has(before)
+}
+
+// isTokenizers reports a word of a language model's, such as PAD_TOKEN.
+func (n name) isTokenizers() bool {
+	before, word := n.subject()
+	return word == "TOKEN" && wordList(" PAD EOS BOS UNK SEP CLS MASK STOP ").has(before)
 }
 
 // isBareKey reports a KEY that might be one of the keyboard, or a short label.
@@ -149,7 +168,10 @@ func (n name) isBareKey() bool {
 func (n name) isIdentifier() bool {
 	before, word := n.subject()
 	const usable wordList = " SECRET SESSION PASSWORD API "
-	return identifierWords.has(word) && (word != "ID" && word != "HASH" || !usable.has(before))
+	isID := identifierWords.has(word) || strings.HasSuffix(word, "ID") && promiseOf(word) == saysNothing
+	const anywhere wordList = " COMMIT SHA REVISION IDEMPOTENCY "
+	isID = isID || n.has(anywhere)
+	return isID && (word != "ID" && word != "HASH" || !usable.has(before))
 }
 
 // isPublic reports a key that is meant to be handed out, such as one that ships in a web page.
@@ -159,7 +181,7 @@ func (n name) isPublic() bool {
 	if n.has(private) {
 		return false
 	}
-	isKey := word == "KEY" || publicWords.has(word)
+	isKey := word == "KEY" || word == "KEYS" || publicWords.has(word)
 	return isKey && (n.has(publicWords) || before == "SITE") || slices.Index(n, "PUBLIC") == 0 ||
 		slices.Index(n, "PUBLIC") == 1 && wordList(" NEXT EXPO NUXT ").has(n[0])
 }

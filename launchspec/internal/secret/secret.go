@@ -17,7 +17,7 @@ func In(name, value string) bool {
 		return false
 	}
 	n := parseName(name)
-	if n.isPublic() && !hasPrivateKey(value) && !hasToken(value, privateTokens) && !hasURLPassword(value) {
+	if (n.isPublic() || n.isTokenizers()) && !hasPrivateKey(value) && !hasToken(value, privateTokens) && !hasURLPassword(value) {
 		return false
 	}
 	if carriesSecret(n, value) {
@@ -36,15 +36,22 @@ func isSecret(n name, value string) bool {
 	}
 	switch n.promise() {
 	case namesPassword:
-		return !n.has(trustStoreWords) || value != "changeit" // Java's own, which guards nothing.
+		isCount := len(value) <= 2 && isQuantity(value)                     // As in LED_PIN and FFMPEG_PASS.
+		return !isCount && (!n.has(trustStoreWords) || value != "changeit") // That is Java's own, and guards nothing.
 	case namesSecret:
 		return !isQuantity(value) && !isHost(value) && !isMethod(value) && (!n.isBareKey() || !isKeystroke(value))
 	case mentionsSecret:
+		if n.isLookupKey() && labelled().MatchString(value) {
+			return false
+		}
 		return !n.isIdentifier() && !isQuantity(value) && !isHost(value) &&
 			(isOpaque(value) || isLogin(value) || slices.ContainsFunc(strings.Fields(value), isRandomWord))
 	default:
 		_, password, _ := strings.Cut(value, ":")
-		return !n.isIdentifier() && (isRandom(value) || isLogin(value) && isOpaque(password) && !isQuantity(value))
+		words := strings.Fields(value)
+		isKey := isRandom(value) || uuid().MatchString(value) || isStrongPassword(value) ||
+			len(words) == 2 && isRandomWord(words[1]) && isMixedCase(words[1]) // After a scheme, as in a header.
+		return !n.isIdentifier() && (isKey || isLogin(value) && isOpaque(password) && !isQuantity(value))
 	}
 }
 

@@ -23,7 +23,8 @@ var (
 	address       = pattern(`^[a-zA-Z][\w+.:-]*://\S*$`)
 	keystroke     = pattern(`^(\^.|\\.{1,3}|(?i:ctrl|alt|meta|super|shift|c|m)[-+]\S{1,12}|F\d\d?|[A-Z]{2,6}(-\d+)?)$`)
 	login         = pattern(`^[\w.@+-]{1,64}:[^\s/]\S{3,}$`)
-	uuid          = pattern(`(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	labelled      = pattern(`^[A-Za-z][a-z]{2,}[-/:]`)
+	uuid          = pattern(`(?i)^([\w@!.-]{1,32}[-_=:])?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
 
 func isFlag(value string) bool {
@@ -59,7 +60,7 @@ func isPath(value string) bool {
 	if extensions.has(path.Ext(value)) && !strings.ContainsAny(value, " =") {
 		return true
 	}
-	if hasAnyPrefix(value, "~/", "./", "../", `C:\`) {
+	if hasAnyPrefix(value, "~/", "./", "../") || strings.HasPrefix(value[1:], `:\`) {
 		return true
 	}
 	// One base64 key in 64 starts with a slash too.
@@ -72,13 +73,16 @@ func isPath(value string) bool {
 // isReference reports a value that says where a secret is kept.
 func isReference(value string) bool {
 	isVariable := value[0] == '$' && len(value) > 1 && strings.Trim(value[1:], upper+"_") == ""
-	return isVariable || hasAnyPrefix(value, "${", "$(", "{{", "arn:", "alias/", "projects/", "@Microsoft.KeyVault(")
+	isTemplate := strings.HasPrefix(value, "{") && promiseOf(strings.ToUpper(strings.Trim(value, "{}"))) != saysNothing
+	return isVariable || isTemplate ||
+		hasAnyPrefix(value, "${", "$(", "{{", "%(", "arn:", "alias/", "projects/", "@Microsoft.KeyVault(")
 }
 
-// isPublicKey reports a public key or a certificate, or a key that a service says to publish.
+// isPublicKey reports a public key or a certificate, or a key or an id that a service says to publish.
 func isPublicKey(value string) bool {
 	if hasAnyPrefix(value, "ssh-rsa ", "ssh-ed25519 ", "ecdsa-sha2-", "sk-ssh-", "age1", "SHA256:", "sha256:",
 		"sha256-", "sha384-", "sha512-", "pk_live_", "pk_test_", "pk.eyJ", "pk-lf-", "phc_", "sb_publishable_",
+		"price_", "prod_", "acct_", "prj_", "asst_", "ocid1.",
 		"-----BEGIN PUBLIC KEY", "-----BEGIN RSA PUBLIC KEY", "-----BEGIN CERTIFICATE", "-----BEGIN PGP PUBLIC") {
 		return true
 	}
@@ -109,14 +113,20 @@ func isOpaque(value string) bool {
 		isRandom(value)
 }
 
-// isRandom reports a value that must be a key, whatever its name. A UUID is usually an id, and so
-// is a value that is broken into short pieces, such as a pod's name.
+// isStrongPassword reports a word with both cases, a digit and a sign, which few settings are.
+func isStrongPassword(value string) bool {
+	return len(value) >= 8 && isMixedCase(value) && strings.ContainsAny(value, digits) &&
+		strings.ContainsAny(value, "!#$&*") && !strings.ContainsAny(value, " \n/\\=:;,{[(")
+}
+
+// isRandom reports a value that must be a key, whatever its name. One that is broken into short pieces,
+// such as a pod's name, is none.
 func isRandom(value string) bool {
 	if len(value) < 20 || strings.Trim(value, upper+lower+digits+"+/=_-.:~|") != "" {
 		return false
 	}
 	pieces := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("+/=_-.:~|", r) })
-	return len(value) >= 28 && isMixedCase(value) && noise(value) >= 0.45 ||
+	return len(value) >= 28 && isMixedCase(value) && noise(value) >= 0.4 ||
 		slices.ContainsFunc(pieces, func(piece string) bool { return len(piece) >= 20 && isNoisy(piece) })
 }
 
