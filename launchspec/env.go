@@ -17,6 +17,9 @@ const (
 	EnvPane  = "BERTH_PANE_ID"
 	// EnvMark is on every process of one launch, and on none of berth's own.
 	EnvMark = "BERTH_MARK"
+	// EnvProgram lists the programs that were started as a launch's agent. All but the last
+	// turned out to be wrappers that call berth.
+	EnvProgram = "BERTH_PROGRAM"
 	// EnvDaemon is on supervisors and sidecars, which no clean-up may end.
 	EnvDaemon = "BERTH_DAEMON"
 )

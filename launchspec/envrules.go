@@ -4,7 +4,7 @@ import "slices"
 
 // inheritedIDs would make a program act on a pane that is not its own.
 var inheritedIDs = []string{
-	EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMark, EnvDaemon,
+	EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMark, EnvDaemon, EnvProgram,
 	"TMUX", "TMUX_PANE", "STY", "WINDOW", "ZELLIJ*", "WEZTERM_PANE", "KITTY_WINDOW_ID",
 	"ITERM_SESSION_ID", "TERM_SESSION_ID", "ALACRITTY_WINDOW_ID", "TILIX_ID", "CMUX_*_ID",
 }
@@ -26,6 +26,11 @@ var parentAgents = []parentAgent{
 	},
 	{markers: []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_CLI_NO_RELAUNCH"}},
 	{[]string{"OPENCODE_PID", "OPENCODE"}, []string{"AGENT", "OPENCODE_CONFIG_CONTENT", "OPENCODE_TUI_CONFIG", "OPENCODE_PERMISSION"}},
+}
+
+// InsideAgent reports whether an agent has marked the environment as that of its child.
+func InsideAgent(environ Environ) bool {
+	return slices.ContainsFunc(parentAgents, func(agent parentAgent) bool { return environ.Get(agent.markers[0]) != "" })
 }
 
 // staleVariables returns globs for what no mode and no setting passes on.

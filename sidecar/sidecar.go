@@ -50,11 +50,7 @@ func Bury(h home.Home, paneID, mark string) (Status, bool) {
 	status, ok := pane.LastStatus(h, paneID)
 	if status.State != Exited {
 		job.Sweep(pane.Marks(h, paneID, mark)...)
-		for _, kind := range launchspec.Kinds() {
-			if salvager, ok := pane.AgentOf(kind).(agent.Salvager); ok {
-				salvager.Salvage(pane.FilesDir(h, paneID))
-			}
-		}
+		status.Warning = pane.SalvageWarning(h, paneID)
 	}
 	return status, ok
 }
@@ -127,3 +123,14 @@ func Keystrokes(send Send, appCursor bool) []byte {
 
 // ErrGone occurs when no sidecar listens, or it ends in the middle of a call.
 var ErrGone = wire.ErrGone
+
+// MarkProgram adds to an agent's environment what [BehindWrapper] goes by.
+func MarkProgram(kind launchspec.Kind, path string, environ launchspec.Environ) launchspec.Environ {
+	return pane.MarkProgram(kind, path, environ)
+}
+
+// BehindWrapper returns the agent's program and its environment if this command was called by a
+// wrapper that berth has started in the agent's place. Otherwise the path is empty.
+func BehindWrapper(name string, environ launchspec.Environ) (string, launchspec.Environ, error) {
+	return job.BehindWrapper(name, environ, ".")
+}

@@ -2,12 +2,14 @@ package sidecar
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/kept"
+	"github.com/berth/berth/sidecar/internal/pane"
 	"github.com/berth/berth/sidecar/internal/worktree"
 )
 
@@ -68,6 +70,9 @@ func RemoveFiles(ctx context.Context, h home.Home, r Removal) (saved []Saved, er
 			}
 		}
 		return nil, os.RemoveAll(string(own))
+	}
+	if err := pane.Salvage(h, r.Pane); err != nil {
+		return nil, fmt.Errorf("%w; mend that, or delete it with --force", err)
 	}
 	for _, top := range r.Worktrees {
 		if err := worktree.Check(ctx, r.Environ, top); err != nil {

@@ -81,7 +81,8 @@ func (p *Preview) Direct() (path string, argv []string, environ launchspec.Envir
 	launch := sidecar.Render(p.draft.Spec(), p.home, "", "", p.from.Environ)
 	p.Warnings = plan.TrustWarnings("", launch.Untrusted)
 	path, err = sidecar.FindProgram(p.draft.Spec(), p.from.Environ)
-	return path, append([]string{p.draft.Command}, p.draft.AllArgs()...), launch.Env, err
+	environ = sidecar.MarkProgram(p.draft.Kind, path, launch.Env)
+	return path, append([]string{p.draft.Command}, p.draft.AllArgs()...), environ, err
 }
 
 // InPane returns the spec that a pane would get, and its rendering, with

@@ -29,6 +29,9 @@ func agentCommand(kind launchspec.Kind) *cobra.Command {
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
 	}, func(s *session, args []string) error {
+		if err := passWrapper(name, args); err != nil {
+			return err
+		}
 		shell, err := takeWrapper(name)
 		if err != nil {
 			return err

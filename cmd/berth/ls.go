@@ -26,6 +26,7 @@ func lsCommand() *cobra.Command {
 		warn(unread)
 		if !s.json {
 			defer noteCut(slices.Clone(panes))
+			defer warnOf(slices.Clone(panes)...)
 		}
 		panes = slices.DeleteFunc(panes, func(p api.Pane) bool { return p.State == sidecar.Exited && !*all })
 		if s.json {
@@ -34,6 +35,14 @@ func lsCommand() *cobra.Command {
 		printPanes(panes)
 		return nil
 	})
+}
+
+func warnOf(panes ...api.Pane) {
+	for _, pane := range panes {
+		if pane.Warning != "" {
+			notef("warning: %s: %s", pane.ID, pane.Warning)
+		}
+	}
 }
 
 func printPanes(panes []api.Pane) {

@@ -19,9 +19,6 @@ func resumeCommand() *cobra.Command {
 	profile := command.Flags().String("profile", "", "the `PROFILE` to use from now on")
 	dir := command.Flags().String("cwd", "", "go on in the folder `DIR`")
 	return reporting(command, func(s *session, args []string) error {
-		if command.Flags().Changed("cwd") && *dir == "" {
-			return usagef("--cwd needs a folder")
-		}
 		if err := checkText(*dir); err != nil {
 			return err
 		}

@@ -42,6 +42,11 @@ func runCommand() *cobra.Command {
 			request.Command, request.Args = args[0], args[1:]
 		default:
 			request.Profile, request.Args = args[0], args[1:]
+			if !*detach {
+				if err := passWrapper(request.Profile, request.Args); err != nil {
+					return err
+				}
+			}
 			// A host has none of the person's profiles, so there the supervisor judges.
 			if preview, err = supervisor.NewPreview(s.place, from, request.Profile, request.Args); err != nil && !s.place.Home.Hosted() {
 				return err

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
@@ -35,6 +37,9 @@ func newSession(ctx context.Context) (*session, error) {
 // action sets a command's code.
 func action(command *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := checkNotEmpty(command, args); err != nil {
+			return err
+		}
 		s, err := newSession(command.Context())
 		if err != nil {
 			return err
@@ -46,6 +51,21 @@ func action(command *cobra.Command, run func(s *session, args []string) error) *
 		return run(s, args)
 	}
 	return command
+}
+
+// checkNotEmpty refuses an empty option or pane, as from a variable that is not set. Either
+// would count as left out, and the command would act somewhere else.
+func checkNotEmpty(command *cobra.Command, args []string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.Type() == "string" && flag.Value.String() == "" {
+			err = usagef("--%s is empty; give it a value, or leave it out", flag.Name)
+		}
+	})
+	_, operands, _ := strings.Cut(command.Use, " ")
+	if len(args) > 0 && args[0] == "" && strings.HasPrefix(strings.TrimPrefix(operands, "["), "PANE") {
+		return usagef(`the pane is empty; give an id or a name, or "-" for the pane that this runs in`)
+	}
+	return err
 }
 
 // reporting sets the code of a command that takes --json.

@@ -21,6 +21,7 @@ func stopCommand() *cobra.Command {
 		stopped, err := s.client.StopAndList(s, optional(args))
 		if err == nil && !s.json {
 			noteSwept(stopped.Swept)
+			warnOf(stopped.Pane)
 		}
 		return s.quietly(stopped, err)
 	})

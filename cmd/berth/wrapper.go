@@ -2,10 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor"
@@ -83,4 +85,14 @@ func (w wrapper) failed(preview supervisor.Preview, err error) error {
 		return exitNotFound
 	}
 	return err
+}
+
+// passWrapper replaces this command with the agent, if a wrapper script has called it in the middle of
+// a launch. The arguments and the environment are then the launch's already.
+func passWrapper(name string, args []string) error {
+	path, environ, err := sidecar.BehindWrapper(name, os.Environ())
+	if path == "" {
+		return err
+	}
+	return fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, append([]string{name}, args...), environ))
 }

@@ -40,6 +40,8 @@ type Pane struct {
 	SidecarPID int `json:"sidecar_pid"`
 	// ExitCode is set once the program has exited, unless its end went unseen.
 	ExitCode *int `json:"exit_code,omitempty"`
+	// Warning says what the agent has saved that berth could not put in its place.
+	Warning string `json:"warning,omitempty"`
 	// Restorable marks a pane that a shutdown or a crash has ended.
 	Restorable bool `json:"restorable,omitempty"`
 	// Attached reports whether a terminal shows the pane.

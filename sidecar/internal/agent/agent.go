@@ -46,8 +46,8 @@ type Configured interface {
 // A Salvager is an agent that saves things among its launch's files, for
 // [Driver.Exited] to carry home.
 type Salvager interface {
-	// Salvage does that for a sidecar that died. The folder may be any agent's.
-	Salvage(filesDir string)
+	// Salvage does what that has left undone, and says what it cannot. The folder may be any agent's.
+	Salvage(filesDir string) error
 }
 
 // A Prover alone can tell whether it still has a conversation, and exits if not. A

@@ -78,10 +78,15 @@ func leftOverlay(dir string) *overlay {
 
 // Salvage implements [agent.Salvager]. It removes no link, since the pane may
 // already be starting again.
-func (Agent) Salvage(filesDir string) {
-	if o := leftOverlay(launchspec.Gemini{}.Overlay(filesDir)); o != nil {
-		_ = o.carryAll(0) // The next launch tries again, and says what fails.
+func (Agent) Salvage(filesDir string) error {
+	o := leftOverlay(launchspec.Gemini{}.Overlay(filesDir))
+	if o == nil {
+		return nil
 	}
+	if err := o.carryAll(0); err != nil {
+		return fmt.Errorf("what Gemini saved is kept in %s, since it cannot be put in %s: %w", o.dir, o.home, err)
+	}
+	return nil
 }
 
 // syncSoon is called whenever Gemini shows a sign of life.

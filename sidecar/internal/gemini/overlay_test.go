@@ -89,7 +89,7 @@ func TestWhatAKilledSidecarLeftIsSalvaged(t *testing.T) {
 	o := openIn(t, launchspec.Gemini{}.Overlay(files), home)
 	save(t, o.dir+"/.gemini/oauth_creds.json", "login", 0)
 	save(t, o.dir+"/.gemini/policies/auto-saved.toml", "always", 0)
-	Agent{}.Salvage(files)
+	must(t, Agent{}.Salvage(files))
 	wantFiles(t, home, map[string]string{".gemini/oauth_creds.json": "login", ".gemini/policies/auto-saved.toml": "always"})
 
 	must(t, os.Remove(home+"/.gemini/oauth_creds.json")) // A logout without berth.

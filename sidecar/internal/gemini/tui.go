@@ -246,5 +246,5 @@ func (t *tui) Exited() {
 	}
 	t.store.removeStubs(t.id)
 	t.converse(t.id)
-	_ = t.overlay.close() // The next launch tries again, and says what fails.
+	_ = t.overlay.close() // The pane salvages what is left, and says what fails.
 }

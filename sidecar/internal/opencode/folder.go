@@ -110,7 +110,7 @@ func runCommand(
 	if own := (launchspec.OpenCode{}).Traits().Command; filepath.Base(command) != own && len(plan.ProfileArgs) > 0 {
 		command = own // A runner such as npx would take the subcommand for a program.
 	}
-	path, err := job.LookPath(command, environ, plan.Dir)
+	path, err := job.LookPathPastWrappers(command, launchspec.OpenCode{}.Name(), environ, plan.Dir)
 	if err != nil {
 		return nil, err
 	}

@@ -115,6 +115,9 @@ func (r *run) follow() {
 	r.turns.close()
 	r.leaveRemovedFolder()
 	r.showFault()
+	if warning := p.salvage(); warning != "" {
+		p.console.Print("berth: warning: " + warning)
+	}
 
 	p.mu.Lock()
 	retained := r.retained
@@ -129,6 +132,18 @@ func (r *run) follow() {
 		p.finish(r.exitCode)
 	}
 	close(r.gone)
+}
+
+// salvage carries home what the last agent has left, and reports what it cannot.
+func (p *pane) salvage() (warning string) {
+	warning = SalvageWarning(p.home, p.id)
+	if warning != p.journal.current().Warning {
+		p.journal.update(func(s *wire.Status) { s.Warning = warning })
+	}
+	if warning != "" {
+		p.log.Warn("sidecar.salvage_failed", "reason", warning)
+	}
+	return warning
 }
 
 // wasCut reports whether the program was ended from outside, as by a shutdown that

@@ -86,6 +86,9 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	}
 	request.Spec.Spec, started.Warnings = p.checkRecipe(request.Spec.Spec)
 	if request.Relaunch {
+		if warning := p.salvage(); warning != "" {
+			started.Warnings = append(started.Warnings, warning)
+		}
 		request.Spec.Spec = launchspec.ForRelaunch(request.Spec.Spec)
 	}
 	prepared := agent.Prepared{Spec: request.Spec.Spec}
@@ -108,6 +111,8 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	if err != nil {
 		return nil, started, err
 	}
+	launch.Env = MarkProgram(request.Spec.Kind(), program.Path, launch.Env)
+	program.Env = launch.Env
 	program.HangUp, program.Connector = cli == nil, runsAgentAsChild(request.Spec.Kind())
 	prepared, err = p.moveToFolder(prepared, request.Environ)
 	if err != nil {

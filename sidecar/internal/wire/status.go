@@ -41,6 +41,8 @@ type Status struct {
 	Loan *Loan `json:"loan,omitempty"`
 	// Fault is why berth ended the agent. It quotes the agent, so it is never stored.
 	Fault string `json:"fault,omitempty"`
+	// Warning says what the agent has saved that is not in its place yet.
+	Warning string `json:"warning,omitempty"`
 	// Unserved is set if the agent rejected its session servers.
 	Unserved bool `json:"unserved,omitempty"`
 	// Touched has the paths that the agent's tool calls named, the latest last.

@@ -138,6 +138,9 @@ func (e *exam) profile(ctx context.Context, config settings.Settings, name strin
 		return
 	}
 	path, err := sidecar.LookPath(draft.Command, e.environ, e.dir)
+	if err == nil { // That may be a wrapper, which a launch passes over.
+		path, err = sidecar.FindProgram(draft.Spec(), e.environ)
+	}
 	if err != nil {
 		e.missing(check, name, draft, err)
 		return

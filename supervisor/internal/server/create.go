@@ -89,6 +89,9 @@ func (s *server) createIn(l launch, worktree sidecar.NewWorktree) (api.Launched,
 	if !filepath.IsAbs(l.record.Dir) {
 		return api.Launched{}, api.Errorf(api.Invalid, "the folder %q is not an absolute path", l.record.Dir)
 	}
+	if err := checkBranch(worktree.Branch); err != nil {
+		return api.Launched{}, err
+	}
 	if !l.opening.tab && records.IsID(l.near.Tab) {
 		l.record.Tab = l.near.Tab
 	}

@@ -49,7 +49,7 @@ func (s *server) bury(pane string, fate machine.Fate) {
 			conversation, dir = status.Conversation, status.Dir
 		}
 		status = sidecar.Status{State: sidecar.Exited, Since: time.Now(), Conversation: conversation, Cut: true}
-		status.Dir = dir
+		status.Dir, status.Warning = dir, fate.Status.Warning
 	}
 	s.apply(pane, status)
 }

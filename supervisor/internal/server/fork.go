@@ -18,6 +18,9 @@ func (s *server) fork(ctx context.Context, c caller, target records.Record, requ
 	if !slices.Contains([]api.Place{api.InPlace, api.InSplit, api.InTab}, request.Place) {
 		return api.Launched{}, api.Errorf(api.Invalid, "a fork runs in place, in a split or in a tab, not in %q", request.Place)
 	}
+	if err := checkBranch(request.Worktree); err != nil {
+		return api.Launched{}, err
+	}
 	m, err := s.begin(ctx, c, target.Pane, request.Origin)
 	if err != nil {
 		return api.Launched{}, err

@@ -203,7 +203,7 @@ func (s *server) handOver(ctx context.Context, from origin, next records.Record,
 					record.Status.Conversation, record.Launch.TokenHash = before.Status.Conversation, ""
 				}
 			}
-			record.Moving, record.Unreachable = r.Moving, r.Unreachable
+			record.Moving, record.Unreachable, record.Selected = r.Moving, r.Unreachable, r.Selected
 			*r = record
 		})
 		return err

@@ -100,6 +100,19 @@ func (s *server) showing(c caller, target records.Record) records.Record {
 }
 
 func (s *server) rename(ctx context.Context, c caller, target records.Record, request api.Rename) (api.Pane, error) {
+	if request.Name == "" {
+		return api.Pane{}, api.Errorf(api.Invalid, "the name is empty")
+	}
+	if !isForeign(target) { // A move writes the record that it began with, and a handoff passes the name on.
+		locked, done, err := s.panes.take(ctx, target.Pane)
+		if err != nil {
+			return api.Pane{}, err
+		}
+		defer done()
+		target = locked
+	}
+	s.naming.Lock()
+	defer s.naming.Unlock()
 	if err := checkName(request.Name, target.Pane, s.panes.live()); err != nil {
 		return api.Pane{}, err
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -180,6 +181,20 @@ func (r *registry) update(pane string, change func(*records.Record)) (records.Re
 		err = r.save(pane)
 	}
 	return record, err
+}
+
+// updateBetweenMoves is update for a caller that does not hold the pane's operation lock, and
+// changes what a move would write back as it was. It fails if the pane stays busy, as when two
+// such callers wait for each other.
+func (r *registry) updateBetweenMoves(ctx context.Context, pane string, change func(*records.Record)) (records.Record, error) {
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	_, done, err := r.take(ctx, pane)
+	if err != nil {
+		return records.Record{}, fmt.Errorf("pane %s is busy; try again: %w", pane, err)
+	}
+	defer done()
+	return r.update(pane, change)
 }
 
 // seal waits until every update that was told of is written, and holds up all

@@ -41,6 +41,8 @@ type server struct {
 	// life ends when the supervisor is told to stop.
 	life context.Context
 	stop context.CancelFunc
+	// naming keeps two renames from giving out one name.
+	naming sync.Mutex
 }
 
 // Serve is the supervisor of a state folder. It returns when told to stop.

@@ -36,7 +36,7 @@ func view(c caller, record records.Record, focus map[string]string) api.Pane {
 		pane.PID, pane.SidecarPID = status.PID, record.Launch.SidecarPID
 	}
 	if c.reaches(record) {
-		pane.Question, pane.Prompt = status.Question, status.Prompt
+		pane.Question, pane.Prompt, pane.Warning = status.Question, status.Prompt, status.Warning
 	}
 	return pane
 }

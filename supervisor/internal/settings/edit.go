@@ -87,10 +87,14 @@ func edit(content string, key toml.Key, literal string) string {
 	return content + "[" + table.String() + "]" + newline + key[len(table):].String() + " = " + literal + newline
 }
 
-// isPart reports whether name spells part n of key. The second part of a
-// profile's key is the person's own name for it, where letter case counts.
+// isPart reports whether name spells part n of key. The second part of the key of a profile,
+// a host or the like is the person's own name for it, where letter case counts.
 func isPart(name string, key toml.Key, n int) bool {
-	return name == key[n] || strings.EqualFold(name, key[n]) && (n != 1 || key[0] != "profiles")
+	if name == key[n] || !strings.EqualFold(name, key[n]) {
+		return name == key[n]
+	}
+	scratch := Defaults()
+	return n != 1 || scratch.schema().keys[key[0]].named == nil
 }
 
 // shared counts the leading parts that two keys have in common.

@@ -37,6 +37,7 @@ func TestSetChangesOnlyTheValue(t *testing.T) {
 		{"a wrong value is mended", "[mcp]\nenabled = 'no'\n", "mcp.enabled", "false", "[mcp]\nenabled = false\n"},
 		{"a name with a dot", "#\n", `profiles."a.b".command`, "top", "#\n\n[profiles.\"a.b\"]\ncommand = \"top\"\n"},
 		{"names differ by case", "[profiles.A]\ncommand = 'a'\n", "profiles.a.command", "b", "[profiles.A]\ncommand = 'a'\n\n[profiles.a]\ncommand = \"b\"\n"},
+		{"a host's too", "[hosts.Box]\nexec = ['a']\n", "hosts.box.exec", "b", "[hosts.Box]\nexec = ['a']\n\n[hosts.box]\nexec = [\"b\"]\n"},
 		{"also inline", "profiles = { A = { command = 'a' } }\n", "profiles.a.command", "b", "profiles = { A = { command = \"a\" }, a = { command = \"b\" } }\n"},
 		{"unknown values stay", "env = { later = [{ a = 1 }] }\n", "env.mode", "strict", "env = { later = [{ a = 1 }], mode = \"strict\" }\n"},
 	} {
