@@ -170,6 +170,7 @@ func hasSecretOption(n name, value string) bool {
 			option[0] == '-' && !strings.Contains(option, "=") && !strings.HasPrefix(word, "id=") &&
 				isSecretPart(parseName(option), word),
 			wordList(" bearer basic token ").has(scheme) && (isOpaque(word) || isLogin(string(decodeBase64(word)))),
+			scheme == "bearer" && len(word) >= 16 && !isReference(word),
 			option == "password" && slices.ContainsFunc(words[max(i-5, 0):i], wordList(" login user ").has),
 			option == "echo" && n.promise() != saysNothing && !isReference(word),
 			option == "-p" && i > 1 && words[i-2] == "sshpass":

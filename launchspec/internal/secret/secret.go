@@ -16,6 +16,9 @@ func In(name, value string) bool {
 	if value == "" || isKnownHarmless(name) {
 		return false
 	}
+	if strings.HasPrefix(name, "BUNDLE_") && strings.Contains(name, "__") && isLogin(value) {
+		return true // Bundler names the login for a gem server after its host.
+	}
 	n := parseName(name)
 	if (n.isPublic() || n.isTokenizers()) && !hasPrivateKey(value) && !hasToken(value, privateTokens) && !hasURLPassword(value) {
 		return false

@@ -60,7 +60,7 @@ func isPath(value string) bool {
 	if extensions.has(path.Ext(value)) && !strings.ContainsAny(value, " =") {
 		return true
 	}
-	if hasAnyPrefix(value, "~/", "./", "../") || strings.HasPrefix(value[1:], `:\`) {
+	if strings.Contains(value, "/nix/store/") || hasAnyPrefix(value, "~/", "./", "../") || strings.HasPrefix(value[1:], `:\`) {
 		return true
 	}
 	// One base64 key in 64 starts with a slash too.
