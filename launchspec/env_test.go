@@ -77,7 +77,7 @@ func TestGitWorksWithoutOneOfItsEntries(t *testing.T) {
 		{EnvPolicy{Keep: []string{"GIT_CONFIG_VALUE_3"}}, "user.name=Me\nsendemail.smtppass=word\ncore.pager=\n"},
 	} {
 		git := exec.Command("git", "config", "--list")
-		git.Dir, git.Env = t.TempDir(), append(test.policy.Scrub(environ, nil).Env, "GIT_CONFIG_NOSYSTEM=1")
+		git.Dir, git.Env = t.TempDir(), test.policy.Scrub(environ, nil).Env.With("GIT_CONFIG_NOSYSTEM", "1")
 		if got, err := git.CombinedOutput(); err != nil || string(got) != test.want {
 			t.Errorf("%+v: git has %q, %v; want %q", test.policy, got, err, test.want)
 		}

@@ -194,7 +194,7 @@ func (s *server) noteFolder(pane api.Pane) {
 	stale := func(b records.Branch) bool { return b.Conversation.ID == pane.Conversation && b.Dir != pane.Dir }
 	for _, other := range s.panes.all() {
 		if other.Host == pane.Host && slices.ContainsFunc(other.Lineage.Branches, stale) {
-			_, _ = s.panes.updateBetweenMoves(s.life, other.Pane, func(r *records.Record) {
+			_ = s.panes.updateBetweenMoves(s.life, other.Pane, func(r *records.Record) {
 				r.Lineage = r.Lineage.Moved(pane.Dir, stale)
 			})
 		}

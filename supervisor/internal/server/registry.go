@@ -186,15 +186,16 @@ func (r *registry) update(pane string, change func(*records.Record)) (records.Re
 // updateBetweenMoves is update for a caller that does not hold the pane's operation lock, and
 // changes what a move would write back as it was. It fails if the pane stays busy, as when two
 // such callers wait for each other.
-func (r *registry) updateBetweenMoves(ctx context.Context, pane string, change func(*records.Record)) (records.Record, error) {
+func (r *registry) updateBetweenMoves(ctx context.Context, pane string, change func(*records.Record)) error {
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	_, done, err := r.take(ctx, pane)
 	if err != nil {
-		return records.Record{}, fmt.Errorf("pane %s is busy; try again: %w", pane, err)
+		return fmt.Errorf("pane %s is busy; try again: %w", pane, err)
 	}
 	defer done()
-	return r.update(pane, change)
+	_, err = r.update(pane, change)
+	return err
 }
 
 // seal waits until every update that was told of is written, and holds up all

@@ -81,7 +81,7 @@ func (s *server) removeFiles(
 		return removed, err
 	}
 	for _, used := range removed.Worktrees {
-		_, err := s.panes.updateBetweenMoves(ctx, used.Pane, func(r *records.Record) {
+		err := s.panes.updateBetweenMoves(ctx, used.Pane, func(r *records.Record) {
 			r.Worktrees = append(slices.Clip(r.Worktrees), used.Path)
 		})
 		if err != nil {
