@@ -76,8 +76,8 @@ var (
 var knownHarmless = []string{
 	"PWD", "OLDPWD", "*_COLORS", "LSCOLORS", "*ASKPASS*", "STARSHIP_SESSION_KEY", "ATUIN_SESSION", "WT_SESSION",
 	"MCFLY_SESSION_ID", "XDG_SESSION_*", "DIRENV_WATCHES", "GPG_KEY", "GPG_KEYS", "GPGKEY", "GOAUTH",
-	"HYPRLAND_INSTANCE_SIGNATURE", "KITTY_PUBLIC_KEY", "SESSION_MANAGER", "*TERM_SESSION_ID", "POSH_*", "PASSWORD_STORE_*",
-	"npm_package_*", "user.signingkey",
+	"HYPRLAND_INSTANCE_SIGNATURE", "KITTY_PUBLIC_KEY", "SESSION_MANAGER", "*TERM_SESSION_ID", "POSH_SESSION_ID",
+	"PASSWORD_STORE_*", "user.signingkey",
 }
 
 func isKnownHarmless(name string) bool {
@@ -122,7 +122,7 @@ func (n name) promise() promise {
 	switch {
 	case n.isLookupKey(), word == "KEYS" && before != "API", before == "PULL", before == "EXISTING":
 		return mentionsSecret
-	case promiseOf(word) != saysNothing && n[len(n)-1] == "PHRASE":
+	case promiseOf(word) != saysNothing && n[len(n)-1] == "PHRASE", n.isMadeUpKey():
 		return namesPassword
 	case promiseOf(word) >= namesSecret:
 		return promiseOf(word)
@@ -144,6 +144,14 @@ func promiseOf(word string) promise {
 		return mentionsSecret
 	}
 	return saysNothing
+}
+
+// isMadeUpKey reports a name such as JWT_SECRET or API_KEY. For a server of their own, people
+// make such a value up as they do a password.
+func (n name) isMadeUpKey() bool {
+	before, word := n.subject()
+	const keys wordList = " SECRETKEY APIKEY "
+	return strings.HasSuffix(word, "SECRET") || keys.has(word) || keys.has(before+word)
 }
 
 func (n name) isLookupKey() bool {

@@ -54,7 +54,8 @@ func isSecret(n name, value string) bool {
 		words := strings.Fields(value)
 		isKey := isRandom(value) || uuid().MatchString(value) || isStrongPassword(value) ||
 			len(words) == 2 && isRandomWord(words[1]) && isMixedCase(words[1]) // After a scheme, as in a header.
-		return !n.isIdentifier() && (isKey || isLogin(value) && isOpaque(password) && !isQuantity(value))
+		return !n.isIdentifier() && (isKey || isLogin(value) && isOpaque(password) && !isQuantity(value)) &&
+			!serviceID().MatchString(value)
 	}
 }
 

@@ -108,13 +108,17 @@ func TestEachRuleHolds(t *testing.T) {
 			DB_URL=root:PW@tcp(h:3306)/d|PG_CONNINFO=host=h password=PW|PIP_EXTRA_INDEX_URL=https://T@h/
 			OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer T|MAVEN_OPTS=-Dhttps.proxyPassword=PW
 			http.extraheader=Authorization: Bearer T|A=--password word|A=https://a.example https://me:word@b.example
-			NEXT_PUBLIC_OPENAI_KEY=sk-madeupmadeupmadeupmadeup|A=bWU6c29tZS1wYXNzd29yZA==`,
+			NEXT_PUBLIC_OPENAI_KEY=sk-madeupmadeupmadeupmadeup|A=bWU6c29tZS1wYXNzd29yZA==
+			DB_PASSWORD=prod_word|API_KEY=prod_4f9a|DB_PASSWORD=age1234|API_TOKEN=acct_1Hq7ZkLm3Xv9Rt2B|DB_URL=prod_me:PW@h:5432
+			JWT_SECRET=my.words|APP_SECRET=123456|SECRET_KEY=my.words|API_KEY=my.words|API_KEY=12345678
+			POSH_GITHUB_TOKEN=x|npm_package_config_password=x`,
 		false: `GITHUB_TOKEN=|PWD=/a|OLDPWD=/a|SSH_AUTH_SOCK=/s|XAUTHORITY=/x|GIT_AUTHOR_NAME=x|KEYMAP=us|MONKEY=x
 			TOKENIZERS_PARALLELISM=false|MAX_THINKING_TOKENS=1|LANG=sk-SK|A=ssh://git@host:22/repo
 			A=http://host:8080/@scope/name|A=http://[::1]/a@b|A=http://[::1]:80/a@b|A=http://host:8080?to=a@b
 			A=http://host/reset?password=|A=http://a:1,http://b:2/@c|TIKTOKEN_CACHE_DIR=/tmp/t|AUTH0_DOMAIN=a.example
 			JWT_EXPIRES_IN=15m|SKIP_AUTH=true|NEXT_PUBLIC_SUPABASE_ANON_KEY=eyJhbGciOiJIUzI1NiJ9.e30.x
-			JIRA_PROJECT_KEY=WEB|API_KEY=op://work/api/key|DB_PASSWORD=/run/secrets/db`,
+			JIRA_PROJECT_KEY=WEB|API_KEY=op://work/api/key|DB_PASSWORD=/run/secrets/db
+			A=prod_NWjs8kKbJWmuuc|A=price_1MoBy5LkdIwHu7ixZhnattbh|MAX_TOKEN=128000|SKIP_SECRET=1|PROXY_AUTH=a.example`,
 	} {
 		for entry := range strings.FieldsFuncSeq(entries, func(r rune) bool { return r == '|' || r == '\n' }) {
 			name, value, _ := strings.Cut(strings.TrimSpace(entry), "=")

@@ -24,6 +24,8 @@ var (
 	keystroke     = pattern(`^(\^.|\\.{1,3}|(?i:ctrl|alt|meta|super|shift|c|m)[-+]\S{1,12}|F\d\d?|[A-Z]{2,6}(-\d+)?)$`)
 	login         = pattern(`^[\w.@+-]{1,64}:[^\s/]\S{3,}$`)
 	labelled      = pattern(`^[A-Za-z][a-z]{2,}[-/:]`)
+	ageRecipient  = pattern(`^age1[a-z0-9]{58}`)
+	serviceID     = pattern(`^((price|acct|prj|asst)_[A-Za-z0-9]{16,28}|ocid1\.[\w.-]+)$`)
 	uuid          = pattern(`(?i)^([\w@!.-]{1,32}[-_=:])?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
 
@@ -78,13 +80,15 @@ func isReference(value string) bool {
 		hasAnyPrefix(value, "${", "$(", "{{", "%(", "arn:", "alias/", "projects/", "@Microsoft.KeyVault(")
 }
 
-// isPublicKey reports a public key or a certificate, or a key or an id that a service says to publish.
+// isPublicKey reports a public key or a certificate, or a key that a service says to publish.
 func isPublicKey(value string) bool {
-	if hasAnyPrefix(value, "ssh-rsa ", "ssh-ed25519 ", "ecdsa-sha2-", "sk-ssh-", "age1", "SHA256:", "sha256:",
+	if hasAnyPrefix(value, "ssh-rsa ", "ssh-ed25519 ", "ecdsa-sha2-", "sk-ssh-", "SHA256:", "sha256:",
 		"sha256-", "sha384-", "sha512-", "pk_live_", "pk_test_", "pk.eyJ", "pk-lf-", "phc_", "sb_publishable_",
-		"price_", "prod_", "acct_", "prj_", "asst_", "ocid1.",
 		"-----BEGIN PUBLIC KEY", "-----BEGIN RSA PUBLIC KEY", "-----BEGIN CERTIFICATE", "-----BEGIN PGP PUBLIC") {
 		return true
+	}
+	if strings.HasPrefix(value, "age1") {
+		return ageRecipient().MatchString(value)
 	}
 	if !strings.HasPrefix(value, "M") { // As DER starts, in base64.
 		return false
