@@ -131,3 +131,10 @@ func Matches(globs []string, name string) bool {
 		return ok
 	})
 }
+
+// EndsInSecret judges the last word of a command as a variable's value is judged: among
+// the words before it, and as if the nearest one were its name.
+func EndsInSecret(words []string) bool {
+	last := len(words) - 1
+	return secret.In("", strings.Join(words, " ")) || last > 0 && secret.In(words[last-1], words[last])
+}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/berth/berth/launchspec"
 )
 
 // Writes says which files a call may change.
@@ -76,7 +78,7 @@ func (c Call) Label() string {
 		words = append(words[:mostWords], "…")
 	}
 	for i, word := range words {
-		if len(word) > longestWord || strings.ContainsAny(word, `=:@"'`) {
+		if len(word) > longestWord || strings.ContainsAny(word, `=:@"'`) || launchspec.EndsInSecret(words[:i+1]) {
 			words = append(words[:i], "…")
 			break
 		}

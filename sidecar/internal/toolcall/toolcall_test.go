@@ -14,6 +14,12 @@ func TestALabelEndsBeforeAnythingThatCouldBeASecret(t *testing.T) {
 		"curl https://ann:pw@example.com":        "Bash: curl …",
 		`curl -H "Authorization: Bearer abc"`:    "Bash: curl -H …",
 		"login ghp_0123456789abcdefghijklmnopqr": "Bash: login …",
+		"psql --password word app":               "Bash: psql --password …",
+		"mysql -u root -pword app":               "Bash: mysql -u root …",
+		"sshpass -p word ssh box":                "Bash: sshpass …",
+		"redis-cli AUTH word":                    "Bash: redis-cli AUTH …",
+		"login AKIAMADEUP7MADEUP4XQ":             "Bash: login …",
+		"mkdir -p build/out":                     "Bash: mkdir -p build/out",
 	} {
 		if got := (Call{Tool: "Bash", Command: command}).Label(); got != want {
 			t.Errorf("the label of %q is %q, want %q", command, got, want)
