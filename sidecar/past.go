@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/checkpoint"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/pane"
 )
 
@@ -63,8 +64,8 @@ func OpenPast(h home.Home, kind launchspec.Kind, environ launchspec.Environ, fol
 	seen := map[string]bool{}
 	open := func(dirs ...string) (opened []folder) {
 		for _, dir := range dirs {
-			if !seen[realPath(dir)] {
-				seen[realPath(dir)], opened = true, append(opened, folder{dir, pane.Checkpoints(h, dir, environ)})
+			if !seen[fspath.Real(dir)] {
+				seen[fspath.Real(dir)], opened = true, append(opened, folder{dir, pane.Checkpoints(h, dir, environ)})
 			}
 		}
 		return opened

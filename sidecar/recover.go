@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/kept"
 )
 
@@ -88,7 +88,7 @@ func (r Recovery) List(h home.Home) ([]KeptSet, error) {
 // A folder inside the pane's, such as an agent's own worktree, was another one.
 func (r Recovery) wasRenamed(set kept.Set) bool {
 	_, err := os.Stat(set.Dir)
-	return err != nil && r.Dir != "" && set.Cause != kept.Remove && !holds(realPath(r.Dir), set.Dir)
+	return err != nil && r.Dir != "" && set.Cause != kept.Remove && !fspath.Holds(fspath.Real(r.Dir), set.Dir)
 }
 
 // listRemoved returns the sets of all the panes that have been removed.
@@ -115,9 +115,9 @@ func (r Recovery) asksFor(dir, name string) bool {
 
 // names reports whether a path, as it was typed, is or holds a file of dir.
 func (r Recovery) names(path, dir, name string) bool {
-	file := filepath.Join(realPath(dir), name)
+	file := filepath.Join(fspath.Real(dir), name)
 	// One of the file's folders may be a link by now.
-	return holds(located(dir, r.Cwd, path), file) || holds(absolute(dir, r.Cwd, path), file)
+	return fspath.Holds(located(dir, r.Cwd, path), file) || fspath.Holds(absolute(dir, r.Cwd, path), file)
 }
 
 // Restore puts files back: all that one command kept, or for each path its latest copy.
@@ -219,13 +219,13 @@ func (r Recovery) checkFound(copies []kept.Copy) error {
 // absolute returns the path that a person means by one that they typed in cwd. From
 // outside the pane's folder, a relative path starts at that folder, as in berth's lists.
 func absolute(dir, cwd, path string) string {
-	dir = realPath(dir)
+	dir = fspath.Real(dir)
 	switch {
 	case filepath.IsAbs(path):
-	case cwd != "" && holds(dir, realPath(cwd)):
-		path = filepath.Join(realPath(cwd), path)
-	case cwd != "" && holds(dir, filepath.Join(realPath(cwd), path)):
-		path = filepath.Join(realPath(cwd), path)
+	case cwd != "" && fspath.Holds(dir, fspath.Real(cwd)):
+		path = filepath.Join(fspath.Real(cwd), path)
+	case cwd != "" && fspath.Holds(dir, filepath.Join(fspath.Real(cwd), path)):
+		path = filepath.Join(fspath.Real(cwd), path)
 	default:
 		path = filepath.Join(dir, path)
 	}
@@ -234,18 +234,9 @@ func absolute(dir, cwd, path string) string {
 
 // located is [absolute], with the links among the path's folders followed.
 func located(dir, cwd, path string) string {
-	dir, path = realPath(dir), absolute(dir, cwd, path)
-	if realPath(path) == dir {
+	dir, path = fspath.Real(dir), absolute(dir, cwd, path)
+	if fspath.Real(path) == dir {
 		return dir
 	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
-}
-
-func realPath(path string) string {
-	resolved, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(resolved, filepath.Clean(path))
-}
-
-func holds(outer, inner string) bool {
-	return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
+	return filepath.Join(fspath.Real(filepath.Dir(path)), filepath.Base(path))
 }

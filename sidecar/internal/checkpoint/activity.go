@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/toolcall"
 )
 
@@ -67,7 +68,7 @@ func (c *claim) late() bool { return !c.Began.IsZero() }
 func (c *claim) namesPath(st step) bool {
 	makesFolder := st.before.Kind == absent && st.after.Kind == folder
 	return c.Writes == toolcall.NamedFiles && slices.ContainsFunc(c.names, func(name string) bool {
-		return name == st.path || makesFolder && holds(st.path, name)
+		return name == st.path || makesFolder && fspath.Holds(st.path, name)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 const (
@@ -31,7 +32,7 @@ type bounds struct {
 func boundsOf(root, workDir string, environ launchspec.Environ) bounds {
 	work, home := resolve(workDir), environ.Get("HOME")
 	b := bounds{
-		namedOnly: home != "" && holds(work, resolve(home)),
+		namedOnly: home != "" && fspath.Holds(work, resolve(home)),
 		reserved:  map[string]string{resolve(filepath.Dir(filepath.Clean(root))): berthsState},
 		inside:    map[string]bool{},
 	}
@@ -41,9 +42,9 @@ func boundsOf(root, workDir string, environ launchspec.Environ) bounds {
 	for path := range b.reserved {
 		switch {
 		case path == work:
-		case holds(work, path):
+		case fspath.Holds(work, path):
 			b.inside[strings.TrimPrefix(path[len(work):], "/")] = true
-		case holds(path, work) && !amongTranscripts(path, work):
+		case fspath.Holds(path, work) && !amongTranscripts(path, work):
 			delete(b.reserved, path) // A project may lie there, as a worktree that berth or the agent made.
 		}
 	}
@@ -54,7 +55,7 @@ func boundsOf(root, workDir string, environ launchspec.Environ) bounds {
 // with that state folder keeps its conversations.
 func amongTranscripts(state, work string) bool {
 	folders := []string{"projects", "file-history", "sessions", "archived_sessions", "tmp", "storage"}
-	return slices.ContainsFunc(folders, func(name string) bool { return holds(filepath.Join(state, name), work) })
+	return slices.ContainsFunc(folders, func(name string) bool { return fspath.Holds(filepath.Join(state, name), work) })
 }
 
 // agentState returns where the agents keep their conversations and sign-ins. It
@@ -81,7 +82,7 @@ func agentState(environ launchspec.Environ) []string {
 // owner says whose state an absolute path is part of, or returns "".
 func (b bounds) owner(path string) string {
 	for reserved, whose := range b.reserved {
-		if holds(reserved, path) {
+		if fspath.Holds(reserved, path) {
 			return whose
 		}
 	}

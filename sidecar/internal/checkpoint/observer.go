@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // A step is one change to a path, seen between two looks at it.
@@ -65,7 +67,7 @@ func (s *Store) namesOf(paths []string) (names []string) {
 	for _, path := range paths {
 		for _, name := range []string{filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path)), resolve(path)} {
 			inRepository := slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
-			if name != work && holds(work, name) && s.bounds().owner(name) == "" && !inRepository {
+			if name != work && fspath.Holds(work, name) && s.bounds().owner(name) == "" && !inRepository {
 				name = spelling(work, strings.TrimPrefix(name[len(work):], "/"))
 			}
 			if !slices.Contains(names, name) {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // risk says what would be lost by reverting a path that is in that state, or returns "".
@@ -86,7 +88,7 @@ func (s *Store) paneRisks(turns []record, pane string) []string {
 // covers reports whether the store's checkpoints take in a folder. They do not if
 // it is ignored, as the worktrees that an agent makes in a checkout usually are.
 func (p place) covers(dir string) bool {
-	if dir == p.work || !holds(p.work, dir) {
+	if dir == p.work || !fspath.Holds(p.work, dir) {
 		return dir == p.work
 	}
 	return reaches(p.latest(), strings.TrimPrefix(dir[len(p.work):], "/")+"/any")
@@ -111,8 +113,4 @@ func (r record) mayShare(work string, turn record, turnWork string) bool {
 	return slices.ContainsFunc(turn.Edits, func(e edit) bool {
 		return !e.Named && (!r.Whole || theirs[filepath.Join(turnWork, string(e.Path))])
 	})
-}
-
-func holds(outer, inner string) bool {
-	return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // A selection is the paths that a revert is limited to, and those that it spares.
@@ -32,7 +34,7 @@ func (s *Store) selectionOf(request Request, goals map[string]goal) selection {
 }
 
 func (c selection) within(name string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return holds(path, from(c.work, name)) })
+	return slices.ContainsFunc(paths, func(path string) bool { return fspath.Holds(path, from(c.work, name)) })
 }
 
 // has reports whether the revert is to include a path.
@@ -51,7 +53,7 @@ func (c selection) has(name string) bool {
 // sparesInside reports whether a path that is spared lies in a folder of that name.
 func (c selection) sparesInside(name string) bool {
 	for _, paths := range c.keep {
-		if slices.ContainsFunc(paths, func(path string) bool { return holds(from(c.work, name), filepath.Dir(path)) }) {
+		if slices.ContainsFunc(paths, func(path string) bool { return fspath.Holds(from(c.work, name), filepath.Dir(path)) }) {
 			return true
 		}
 	}

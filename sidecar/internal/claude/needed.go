@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // A configuration is the parts of any of Claude's files that can name variables.
@@ -107,7 +108,7 @@ func (Agent) ConfigFiles(dir string, environ launchspec.Environ) []string {
 
 // stateFile has the MCP servers that the person has added, for all projects and for each.
 func stateFile(dir string, environ launchspec.Environ) string {
-	return filepath.Join(within(dir, cmp.Or(environ.Get("CLAUDE_CONFIG_DIR"), environ.Get("HOME"))), ".claude.json")
+	return filepath.Join(fspath.From(dir, cmp.Or(environ.Get("CLAUDE_CONFIG_DIR"), environ.Get("HOME"))), ".claude.json")
 }
 
 func mcpFiles(dir string) (paths []string) {
@@ -119,7 +120,7 @@ func mcpFiles(dir string) (paths []string) {
 
 func contentsOf(dir string, paths, inline []string) (contents [][]byte) {
 	for _, path := range paths {
-		contents = append(contents, agent.ReadFiles(within(dir, path))...)
+		contents = append(contents, agent.ReadFiles(fspath.From(dir, path))...)
 	}
 	for _, content := range inline {
 		contents = append(contents, []byte(content))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -41,14 +42,7 @@ func (Agent) Prepare(start wire.Start) (agent.Prepared, error) {
 }
 
 func storeOf(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ) store {
-	return store(within(spec.Dir, cmp.Or(environ.Get("CLAUDE_CONFIG_DIR"), filepath.Join(environ.Get("HOME"), ".claude"))))
-}
-
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return store(fspath.From(spec.Dir, cmp.Or(environ.Get("CLAUDE_CONFIG_DIR"), filepath.Join(environ.Get("HOME"), ".claude"))))
 }
 
 // withoutMissingFiles leaves out the files that Claude would refuse to start
@@ -57,7 +51,7 @@ func withoutMissingFiles(spec launchspec.ClaudeLaunchSpec) (launchspec.ClaudeLau
 	var warnings []string
 	files, _ := spec.Configs()
 	return spec.WithoutConfigs(func(flag, value string) bool {
-		if _, err := os.Stat(within(spec.Dir, value)); err == nil || !slices.Contains(files, value) {
+		if _, err := os.Stat(fspath.From(spec.Dir, value)); err == nil || !slices.Contains(files, value) {
 			return false
 		}
 		warnings = append(warnings, fmt.Sprintf("the file %s, given to %s, is gone; going on without it", value, flag))
@@ -88,7 +82,7 @@ func (s store) chosen(asked launchspec.Invocation, spec launchspec.ClaudeLaunchS
 // verify makes sure that resuming will give the recorded conversation, and
 // never a fresh one in its place.
 func (s store) verify(c launchspec.Conversation) (launchspec.Conversation, error) {
-	if c.ConfigDir != "" && !sameFolder(c.ConfigDir, string(s)) && (c.Saved || c.ForkOf != "") {
+	if c.ConfigDir != "" && c.ConfigDir != string(s) && !fspath.Same(c.ConfigDir, string(s)) && (c.Saved || c.ForkOf != "") {
 		return c, fmt.Errorf("its conversation is kept in %s, but Claude would now look in %s; set CLAUDE_CONFIG_DIR as it was", c.ConfigDir, s)
 	}
 	c.ConfigDir = string(s)
@@ -109,10 +103,4 @@ func (s store) verify(c launchspec.Conversation) (launchspec.Conversation, error
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

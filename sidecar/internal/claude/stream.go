@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/chat"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -60,7 +61,7 @@ func (Agent) Chat(
 	greeting := request{Subtype: "initialize"}
 	if launch.ManagedSettings != "" {
 		// Claude refuses to start, and says why, if they do not come.
-		content, _ := os.ReadFile(within(launch.Dir, launch.ManagedSettings))
+		content, _ := os.ReadFile(fspath.From(launch.Dir, launch.ManagedSettings))
 		_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &greeting.ManagedSettings)
 	}
 	s.greeting = s.outbox.request(greeting)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -48,7 +49,7 @@ type tui struct {
 // Drive implements [agent.TerminalLane].
 func (Agent) Drive(run agent.Run) (agent.Driver, error) {
 	run.Launch.Argv = launchspec.InlineClaudeJSON(run.Launch.Argv, func(path string) (string, bool) {
-		content, err := os.ReadFile(within(run.Launch.Dir, path))
+		content, err := os.ReadFile(fspath.From(run.Launch.Dir, path))
 		return string(content), err == nil
 	})
 	t := &tui{terminal: run.Terminal}

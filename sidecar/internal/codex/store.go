@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // A store is Codex's home folder. Its transcripts, which Codex calls rollouts,
@@ -21,11 +22,7 @@ import (
 type store string
 
 func storeOf(dir string, environ launchspec.Environ) store {
-	path := cmp.Or(environ.Get("CODEX_HOME"), filepath.Join(environ.Get("HOME"), ".codex"))
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	return store(filepath.Clean(path))
+	return store(fspath.From(dir, cmp.Or(environ.Get("CODEX_HOME"), filepath.Join(environ.Get("HOME"), ".codex"))))
 }
 
 func isID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }

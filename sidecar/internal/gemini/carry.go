@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // carryFile copies a file, and leaves a link to the copy in its place.
@@ -56,7 +58,7 @@ func copyNewer(from, to string) error {
 		content, err := os.ReadFile(path)
 		// The person's own link stays, unless it leads to what cannot be written, such
 		// as a Nix store. Gemini by itself would replace it in any case.
-		if err != nil || writeFile(realPath(target), content, info.Mode(), info.ModTime()) == nil {
+		if err != nil || writeFile(fspath.Real(target), content, info.Mode(), info.ModTime()) == nil {
 			return err
 		}
 		return writeFile(target, content, info.Mode(), info.ModTime())

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 const (
@@ -218,7 +219,7 @@ func (o *overlay) rehome() error {
 	path := filepath.Join(o.home, enablement)
 	rules, _ := os.ReadFile(path)
 	if mended := bytes.ReplaceAll(rules, []byte(o.dir+"/"), []byte(strings.TrimSuffix(o.home, "/")+"/")); !bytes.Equal(mended, rules) {
-		return writeFile(realPath(path), mended, 0o600, time.Now())
+		return writeFile(fspath.Real(path), mended, 0o600, time.Now())
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -62,14 +63,7 @@ func withoutUnusable(spec launchspec.GeminiLaunchSpec, config settings) (_ launc
 }
 
 func storeOf(dir string, environ launchspec.Environ) store {
-	return store(filepath.Join(within(dir, launchspec.Gemini{}.Home(environ)), ".gemini"))
-}
-
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return store(filepath.Join(fspath.From(dir, launchspec.Gemini{}.Home(environ)), ".gemini"))
 }
 
 // chosen works out which conversation Gemini will pick for those arguments. Its

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 const (
@@ -90,7 +91,7 @@ func (s store) pick(dir string, asked launchspec.Invocation) *transcript {
 
 // project returns the folder that Gemini has for a working folder, or "".
 func (s store) project(dir string) string {
-	dir = realPath(dir)
+	dir = fspath.Real(dir)
 	var registry struct{ Projects map[string]string }
 	_ = json.Unmarshal(readJSON(filepath.Join(string(s), "projects.json")), &registry) // The folders themselves say it too.
 	if name := registry.Projects[dir]; filepath.IsLocal(name) {
@@ -120,13 +121,6 @@ func rootOf(project string) string {
 	return strings.TrimSpace(string(root))
 }
 
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 // bring returns the path of a conversation among those of a working folder, where
 // alone Gemini looks. It refuses one that Gemini's own flags chose from another folder.
 func (s store) bring(c launchspec.Conversation, dir string) (string, error) {
@@ -150,7 +144,7 @@ func (s store) move(transcript, dir string) (string, error) {
 	path := filepath.Join(project, "chats", filepath.Base(transcript))
 	err := errors.Join(
 		os.MkdirAll(filepath.Dir(path), 0o700),
-		os.WriteFile(filepath.Join(project, rootFile), []byte(realPath(dir)), 0o600),
+		os.WriteFile(filepath.Join(project, rootFile), []byte(fspath.Real(dir)), 0o600),
 	)
 	if err != nil {
 		return "", err

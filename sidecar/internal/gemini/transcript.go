@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // A transcript is what a file's records add up to.
@@ -139,8 +140,8 @@ func (t *transcript) Named() (paths []string, _ error) {
 	root := rootOf(projectOf(t.path))
 	for _, m := range slices.Backward(t.messages) {
 		for _, call := range slices.Backward(m.ToolCalls) {
-			if named := cmp.Or(call.Args.File, call.Args.Dir); named != "" && !slices.Contains(paths, within(root, named)) {
-				paths = append(paths, within(root, named))
+			if named := cmp.Or(call.Args.File, call.Args.Dir); named != "" && !slices.Contains(paths, fspath.From(root, named)) {
+				paths = append(paths, fspath.From(root, named))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -87,7 +88,7 @@ func (Agent) Drive(run agent.Run) (_ agent.Driver, err error) {
 		t.loading = newLoading(c.ID, c.Transcript)
 	}
 	const variable = "GEMINI_CLI_HOME"
-	if home := within(run.Dir, launchspec.Gemini{}.Home(run.Site.Environ)); config.extensionOff() != "" {
+	if home := fspath.From(run.Dir, launchspec.Gemini{}.Home(run.Site.Environ)); config.extensionOff() != "" {
 		run.Launch.Env = run.Launch.Env.With(variable, home) // Links would lead out of a sandbox.
 	} else if t.overlay, err = openOverlay(run.Launch.Env.Get(variable), home); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // People put a script named "claude" on their PATH that runs "berth claude". If berth took
@@ -55,7 +56,7 @@ func BehindWrapper(name string, environ launchspec.Environ, dir string) (path st
 	}
 	tried := started[1:]
 	for candidate := range lookPaths(name, environ, dir) {
-		isTried := func(other string) bool { return sameFile(candidate, other) }
+		isTried := func(other string) bool { return fspath.Same(candidate, other) }
 		if path == "" && !slices.ContainsFunc(tried, isTried) && !callsBerth(candidate, name) {
 			path = candidate
 		}
@@ -73,10 +74,4 @@ func BehindWrapper(name string, environ launchspec.Environ, dir string) (path st
 // MarkProgram notes in an agent's environment which programs were started as that agent.
 func MarkProgram(environ launchspec.Environ, name string, paths ...string) launchspec.Environ {
 	return environ.With(launchspec.EnvProgram, name+":"+strings.Join(paths, ":"))
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -38,7 +39,7 @@ func (Agent) Prepare(start wire.Start) (agent.Prepared, error) {
 
 	c, data := &spec.Conversation, filepath.Join(folder(environ, "XDG_DATA_HOME", ".local/share"), "opencode")
 	goesOn := c.Saved || c.ForkOf != ""
-	if goesOn && c.ConfigDir != "" && resolved(c.ConfigDir) != resolved(data) {
+	if goesOn && c.ConfigDir != "" && fspath.Real(c.ConfigDir) != fspath.Real(data) {
 		return agent.Prepared{}, fmt.Errorf("its conversation is kept in %s, but OpenCode would now look in %s; set XDG_DATA_HOME as it was", c.ConfigDir, data)
 	}
 	if c.ConfigDir = data; !goesOn {
@@ -61,9 +62,4 @@ func within(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, path)
-}
-
-func resolved(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, filepath.Clean(path))
 }

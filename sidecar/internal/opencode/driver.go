@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -162,7 +163,7 @@ func (d *driver) converse(session, dir string, listed []turn) {
 	defer d.mu.Unlock()
 	d.run.Pane.WorkIn(dir)
 	d.dir = cmp.Or(dir, d.dir)
-	if resolved(d.dir) == resolved(d.run.Dir) {
+	if fspath.Real(d.dir) == fspath.Real(d.run.Dir) {
 		d.dir = d.run.Dir
 	}
 	if path := indexPath(d.run.Ledgers, session); path != d.path {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -49,7 +50,7 @@ func (Agent) Move(
 	if plan.Lane == launchspec.LaneTerminal {
 		dir = within(dir, launchspec.OpenCodeLaunchSpec(plan).Project())
 	}
-	if err != nil || resolved(found.dir) == resolved(dir) {
+	if err != nil || fspath.Real(found.dir) == fspath.Real(dir) {
 		return c, err
 	}
 	// If this launch fails, the next one must not believe that the conversation has stayed.

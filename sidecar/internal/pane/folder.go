@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/berth/berth/sidecar/internal/checkpoint"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -25,11 +26,11 @@ func (r *run) WorkIn(dir string) {
 	f := &r.folder
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !filepath.IsAbs(dir) || !isFolder(dir) || sameFolder(dir, f.current) {
+	if !filepath.IsAbs(dir) || !isFolder(dir) || fspath.Same(dir, f.current) {
 		return
 	}
 	f.current = filepath.Clean(dir)
-	if sameFolder(dir, f.launched) {
+	if fspath.Same(dir, f.launched) {
 		f.current = f.launched // Agents resolve links, and the person's own name for the folder should stay.
 	}
 	r.turns.files.MoveTo(f.checkpoints(f.current))
@@ -49,10 +50,4 @@ func (r *run) leaveRemovedFolder() {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -3,11 +3,11 @@
 package toolcall
 
 import (
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // Writes says which files a call may change.
@@ -58,10 +58,7 @@ func (c Call) OnFiles(dir string, paths ...string) Call {
 		if path == "" {
 			continue
 		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
-		c.Writes, c.Paths = NamedFiles, append(c.Paths, filepath.Clean(path))
+		c.Writes, c.Paths = NamedFiles, append(c.Paths, fspath.From(dir, path))
 	}
 	return c
 }

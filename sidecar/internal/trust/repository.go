@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // repositoryOf returns the top of the checkout that dir is in, and the name of its repository:
@@ -12,10 +14,10 @@ import (
 func repositoryOf(dir string) (checkout, repository string) {
 	for top := dir; ; top = filepath.Dir(top) {
 		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
-			return top, cmp.Or(mainCheckout(top), realPath(top))
+			return top, cmp.Or(mainCheckout(top), fspath.Real(top))
 		}
 		if top == filepath.Dir(top) {
-			return dir, realPath(dir)
+			return dir, fspath.Real(dir)
 		}
 	}
 }
@@ -25,7 +27,7 @@ func repositoryOf(dir string) (checkout, repository string) {
 func mainCheckout(top string) string {
 	link := filepath.Join(top, ".git")
 	private := pathIn(link)
-	if private == "" || pathIn(filepath.Join(private, "gitdir")) != filepath.Join(realPath(top), ".git") {
+	if private == "" || pathIn(filepath.Join(private, "gitdir")) != filepath.Join(fspath.Real(top), ".git") {
 		return ""
 	}
 	common := pathIn(filepath.Join(private, "commondir"))
@@ -43,12 +45,7 @@ func pathIn(file string) string {
 	content, _ := os.ReadFile(file)
 	path := strings.TrimPrefix(strings.TrimSpace(string(content)), "gitdir: ")
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(realPath(filepath.Dir(file)), path)
+		path = filepath.Join(fspath.Real(filepath.Dir(file)), path)
 	}
-	return realPath(path)
-}
-
-func realPath(path string) string {
-	resolved, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(resolved, filepath.Clean(path))
+	return fspath.Real(path)
 }
