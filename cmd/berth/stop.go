@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,14 +28,11 @@ func stopCommand() *cobra.Command {
 
 func noteSwept(swept sidecar.Swept) {
 	var names []string
-	for _, process := range swept.Ended[:min(len(swept.Ended), mostNamed)] {
+	for _, process := range swept.Ended {
 		names = append(names, fmt.Sprintf("%s (%d)", oneLine(process.Name), process.PID))
 	}
-	if more := len(swept.Ended) - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
 	if len(names) > 0 {
-		notef("ended %s", strings.Join(names, ", "))
+		notef("ended %s", someOf(names, mostNamed, ", "))
 	}
 	for _, process := range swept.Spared {
 		notef("spared %s (%d): %s", oneLine(process.Name), process.PID, process.Reason)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -45,7 +44,7 @@ func undoCommand() *cobra.Command {
 		if request.Origin, err = here(*detach); err != nil {
 			return err
 		}
-		if request.Files && !request.DryRun && !*yes && !s.json && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+		if request.Files && !request.DryRun && !*yes && !s.json && atTerminal() {
 			if request.Plan, err = s.confirmUndo(pane, request); err != nil {
 				return err
 			}
