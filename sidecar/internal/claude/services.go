@@ -33,6 +33,13 @@ func withoutUnusableServices(spec launchspec.ClaudeLaunchSpec, environ launchspe
 	return spec, []string{fmt.Sprintf("starting without services (%s): they need Claude's hooks, which %s turns off", strings.Join(names, ", "), cause)}
 }
 
+// settingsOf returns the person's, the project's and the arguments' settings, in the order in which Claude applies them.
+func settingsOf(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ) (paths, inline []string) {
+	given, inline := spec.Configs()
+	own := filepath.Join(string(storeOf(spec, environ)), "settings.json")
+	return append([]string{own, ".claude/settings.json", ".claude/settings.local.json"}, given...), inline
+}
+
 // hooksOff names what turns Claude's hooks off, if anything does.
 func hooksOff(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ) (cause string) {
 	launch := spec.Render(launchspec.Site{Environ: environ})
@@ -50,9 +57,7 @@ func hooksOff(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ) (cau
 	}
 	// A later file wins over an earlier one.
 	var settings hookSettings
-	given, inline := spec.Configs()
-	own := filepath.Join(string(storeOf(spec, environ)), "settings.json")
-	paths := append([]string{own, ".claude/settings.json", ".claude/settings.local.json"}, given...)
+	paths, inline := settingsOf(spec, environ)
 	for _, content := range contentsOf(spec.Dir, paths, inline) {
 		settings.read(content)
 	}

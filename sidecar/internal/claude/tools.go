@@ -98,9 +98,8 @@ func (Agent) OwnHooks(plan launchspec.Plan, environ launchspec.Environ) agent.Ow
 		return agent.OwnHooks{Tools: true, Stop: true}
 	}
 	own := string(storeOf(spec, environ))
-	paths, inline := spec.Configs()
-	paths = append(paths, filepath.Join(own, "settings.json"), ".claude/settings.json", ".claude/settings.local.json",
-		"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
+	paths, inline := settingsOf(spec, environ)
+	paths = append(paths, managedSettings...)
 	plugins, _ := fs.Glob(os.DirFS(own), "plugins/cache/*/*/*/hooks/hooks.json")
 	for _, name := range plugins {
 		paths = append(paths, filepath.Join(own, name))

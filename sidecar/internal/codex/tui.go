@@ -3,7 +3,6 @@ package codex
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -67,10 +66,8 @@ func (Agent) Drive(run agent.Run) (agent.Driver, error) {
 	}
 	t.seen, t.launched = map[string]bool{}, time.Now()
 	run.Launch.Argv = c.withTitle(run.Launch.Argv)
-	if dir := launchspec.CodexLaunchSpec(run.Plan).Folder(); filepath.IsAbs(dir) {
-		run.Pane.WorkIn(dir)
-	} else if dir != "" {
-		run.Pane.WorkIn(filepath.Join(run.Dir, dir))
+	if spec := launchspec.CodexLaunchSpec(run.Plan); spec.Folder() != "" {
+		run.Pane.WorkIn(launchspec.WorkingFolder(spec))
 	}
 	go t.followSignIn(t.changed)
 	go t.watchTitle()
