@@ -165,7 +165,7 @@ type WorktreeInUse struct {
 	Pane string `json:"pane"`
 }
 
-// Rename gives a pane a name, or with "" takes it away.
+// Rename gives a pane a name, which must not be empty.
 type Rename struct {
 	Name string `json:"name"`
 }

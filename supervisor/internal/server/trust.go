@@ -78,11 +78,10 @@ func (l launch) offerTrust(ctx context.Context) error {
 	if !l.from.OfferTrust || !l.from.caller.isPerson() {
 		return nil
 	}
-	_, draft, err := l.draft()
-	if err != nil || !draft.Kind.IsAgent() {
+	program, err := l.program()
+	if err != nil || !program.Spec.Kind().IsAgent() {
 		return nil // The launch itself reports a fault.
 	}
-	program := machine.Program{Spec: launchspec.Envelope{Spec: draft.Spec()}, Environ: l.from.site.Environ}
 	refusals, _ := machine.Untrusted.Call(ctx, l.from.site.link, program) // So it does a link that has dropped.
 	if len(refusals) == 0 {
 		return nil
