@@ -3,15 +3,21 @@ package claude
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/console"
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
+
+// unstashTimeout is how long Claude has to put a stashed draft back in its box.
+const unstashTimeout = 10 * time.Second
 
 var draftBox = draft.Box{
 	State: func(s *screen.Screen) draft.State {
@@ -40,6 +46,9 @@ var draftBox = draft.Box{
 
 // ReadDraft implements [draft.Driver].
 func (t *tui) ReadDraft(ctx context.Context, c *console.Console) (wire.Draft, error) {
+	if err := unstash(ctx, c); err != nil {
+		return wire.Draft{}, err
+	}
 	found, err := draftBox.Read(ctx, c)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -48,6 +57,37 @@ func (t *tui) ReadDraft(ctx context.Context, c *console.Console) (wire.Draft, er
 		return wire.Draft{}, err
 	}
 	return found, err
+}
+
+// unstash brings back the draft that Ctrl-S has put aside, which only this Claude holds.
+func unstash(ctx context.Context, c *console.Console) error {
+	var stashed bool
+	var box draft.State
+	c.Read(func(s *screen.Screen) { stashed, box = showsStash(s), draftBox.State(s) })
+	if !stashed {
+		return nil
+	}
+	if box != draft.Empty { // The key would put this draft in the other's place.
+		return errors.New("a second one is stashed, and a move carries only one")
+	}
+	if err := agent.Press(ctx, c, "C-s"); err != nil {
+		return err
+	}
+	if !agent.Sees(ctx, c, unstashTimeout, func(s *screen.Screen) bool { return draftBox.State(s) == draft.Filled }) {
+		return errors.New("it is stashed, and Ctrl-S does not bring it back")
+	}
+	return nil
+}
+
+// showsStash reports Claude's notice of a stashed draft, which ends at the right margin.
+func showsStash(s *screen.Screen) bool {
+	cols, rows := s.Size()
+	for y := range rows {
+		if strings.HasSuffix(textOf(s.Row(y)[:max(cols-indent, 0)]), "draft stashed") {
+			return true
+		}
+	}
+	return false
 }
 
 // WriteDraft implements [draft.Driver].
