@@ -150,11 +150,11 @@ func (l *chatLane) showErrors(stderr io.Reader) {
 }
 
 // deliver submits the person's prompts. Unlike a script's, they also wait out
-// a question, since the person is there to answer it.
+// a question or a Ctrl-Z, since the person is there to end either.
 func (l *chatLane) deliver() {
 	p := l.pane
 	for {
-		if _, err := p.journal.await(l.life, func(s wire.Status) bool { return s.State == wire.Idle }); err != nil {
+		if _, err := p.journal.await(l.life, func(s wire.Status) bool { return s.State == wire.Idle && !s.Suspended }); err != nil {
 			return
 		}
 		if text, ok := l.next(); ok {
