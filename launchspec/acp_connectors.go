@@ -38,6 +38,8 @@ var connectors = []connector{
 		name: "opencode-acp", command: "opencode", switchOn: "acp",
 		install:  "npm install -g opencode-ai",
 		password: "OPENCODE_SERVER_PASSWORD",
+		// Its log alone tells that it waits to ask the model again.
+		extend: func(l *Launch, _ ACPLaunchSpec, _ Site) { l.Argv = append(l.Argv, "--print-logs") },
 	},
 	{
 		name: "hermes", command: "hermes", switchOn: "acp",
@@ -71,14 +73,21 @@ func (l *Launch) addClaudeOptions(s ACPLaunchSpec, site Site) {
 			Options struct {
 				Plugins []plugin `json:"plugins"`
 				Allowed []string `json:"allowedTools,omitempty"`
+				Sources []string `json:"settingSources,omitempty"`
 				Flags   struct {
 					Servers string `json:"mcp-config,omitempty"`
 				} `json:"extraArgs"`
 			} `json:"options"`
+			// Raw names the messages of Claude's that the connector is to pass on.
+			Raw json.RawMessage `json:"emitRawSDKMessages"`
 		} `json:"claudeCode"`
 	}
+	meta.Claude.Raw = json.RawMessage(`[{"type":"system","subtype":"api_retry"}]`)
 	options := &meta.Claude.Options
 	options.Plugins = []plugin{{"local", l.addClaudeHooks(site, false)}}
+	if site.SkipProject {
+		options.Sources = []string{"user"}
+	}
 	if len(l.Session.Servers) > 0 {
 		// ACP cannot say alwaysLoad, so the same servers are named again, with it.
 		options.Flags.Servers = l.addClaudeServers(site, s.MCP, s.Services)

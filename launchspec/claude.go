@@ -73,6 +73,9 @@ func (s ClaudeLaunchSpec) Render(site Site) Launch {
 		if launch.ManagedSettings != "" {
 			ours = append(ours, "--await-initialize", "--managed-settings-in-initialize")
 		}
+		if site.SkipProject {
+			ours = append(ours, "--setting-sources=user")
+		}
 		ours = append(ours, "--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
 			"--include-partial-messages", "--permission-prompt-tool=stdio")
 	}

@@ -191,3 +191,8 @@ func (args claudeArgs) mapConfigs(change func(flag, value string) (string, bool)
 	}
 	return out
 }
+
+// NamesSettingSources reports whether the arguments say which settings Claude is to load.
+func (s ClaudeLaunchSpec) NamesSettingSources() bool {
+	return slices.ContainsFunc(parseClaudeArgs(s.AllArgs()), func(arg claudeArg) bool { return arg.flag == "--setting-sources" })
+}

@@ -62,7 +62,7 @@ func TestRenderNamesTheConversation(t *testing.T) {
 		{"the person chooses", "", "-c", Conversation{ID: "c"}, "-c"},
 		{"the profile chooses at first", "--continue", "", Conversation{ID: "c"}, "--continue"},
 		{"but not at a relaunch", "--continue --verbose hi", "", saved, "--verbose --resume=c"},
-		{"the mode in force wins", "--permission-mode auto", "--dangerously-skip-permissions", Conversation{PermissionMode: "plan"},
+		{"the mode in force wins", "--permission-mode auto", "--dangerously-skip-permissions", Conversation{Mode: Mode{PermissionMode: "plan"}},
 			"--permission-mode=plan --allow-dangerously-skip-permissions"},
 	} {
 		spec := claudeWith(test.args)

@@ -53,6 +53,10 @@ func (s CodexLaunchSpec) Render(site Site) Launch {
 			ours = append(ours, setting.word())
 		}
 	}
+	if flags := codexModeFlags(s.Conversation.PermissionMode); flags != nil {
+		profile, person = slices.DeleteFunc(profile, codexArg.setsMode), slices.DeleteFunc(person, codexArg.setsMode)
+		ours = append(ours, flags...)
+	}
 	switch c := s.Conversation; {
 	case asked.Chooses:
 	case c.Saved:

@@ -31,7 +31,7 @@ func TestGeminisCommandLine(t *testing.T) {
 	}{
 		{"-r 2 -e none --policy p -- -x", Conversation{ID: "new"},
 			"-r 2 -e none --policy p --extensions=berth --policy=/f/gemini-policy.toml --prompt-interactive=-x", "-e none --policy p"},
-		{"-dy", Conversation{ID: "old", Saved: true, PermissionMode: "autoEdit"},
+		{"-dy", Conversation{ID: "old", Saved: true, Mode: Mode{PermissionMode: "autoEdit"}},
 			"-d --policy=/f/gemini-home/.gemini/policies --policy=/f/gemini-policy.toml --resume=old --approval-mode=auto_edit", "-d -y"},
 	} {
 		launch := GeminiLaunchSpec{

@@ -72,6 +72,11 @@ func (s OpenCodeLaunchSpec) Render(site Site) Launch {
 		profile, person = profile.without("--agent"), person.without("--agent")
 		ours = append(ours, "--agent="+mode)
 	}
+	if s.Conversation.AutoOff {
+		for _, flag := range []string{"--auto", "--yolo", "--dangerously-skip-permissions"} {
+			profile, person = profile.without(flag), person.without(flag)
+		}
+	}
 	launch.Argv = slices.Concat([]string{s.Command}, profile.words(), person.words(), ours)
 	if s.MCP != nil || len(s.Services) > 0 {
 		launch.addOpenCodeServers(s.MCP, s.Services)

@@ -31,7 +31,7 @@ func TestOpenCodeIsRelaunchedWithItsOptionsAlone(t *testing.T) {
 	launch := OpenCodeLaunchSpec{
 		Program:      Program{Command: "opencode", ProfileArgs: []string{"-c", "--agent", "build"}, Args: []string{"-m", "a/b", "--prompt", "hi"}},
 		Pane:         &PaneContext{},
-		Conversation: Conversation{ID: "ses_1", Saved: true, PermissionMode: "plan"},
+		Conversation: Conversation{ID: "ses_1", Saved: true, Mode: Mode{PermissionMode: "plan"}},
 	}.Render(Site{})
 	want := [][]string{{"opencode", "-m", "a/b", "--session=ses_1", "--agent=plan"}, {"-m", "a/b"}}
 	if got := [][]string{launch.Argv, launch.Kept}; !reflect.DeepEqual(got, want) {

@@ -85,8 +85,17 @@ type Conversation struct {
 	RewoundTo string `json:"rewound_to,omitempty"`
 	// ConfigDir is the agent's configuration folder, which holds the transcript.
 	ConfigDir string `json:"config_dir,omitempty"`
-	// PermissionMode is the mode last seen in force, in the agent's own words.
+	Mode
+}
+
+// A Mode is what an agent was last seen to be allowed. It means the same in all the agent's lanes.
+type Mode struct {
+	// PermissionMode is in the words of the agent's ACP connector.
 	PermissionMode string `json:"permission_mode,omitempty"`
+	// Planning is set in the plan mode of Codex, where that is no permission mode.
+	Planning bool `json:"planning,omitempty"`
+	// AutoOff is set while OpenCode does not approve by itself, whatever its arguments say.
+	AutoOff bool `json:"auto_off,omitempty"`
 }
 
 // A Site is what is known only where the program runs.
@@ -95,6 +104,8 @@ type Site struct {
 	Environ Environ
 	// Needed has globs for the variables that the agent's configuration names.
 	Needed []string
+	// SkipProject keeps an agent that would not ask first from loading the project's settings.
+	SkipProject bool
 	// FilesDir is a private folder for the launch's files.
 	FilesDir string
 	// Hook is the command that reports an agent's hooks to its sidecar.

@@ -72,14 +72,17 @@ func FindProgram(spec launchspec.Spec, environ launchspec.Environ) (string, erro
 	return pane.FindProgram(spec, environ)
 }
 
-// TestedVersion returns the version of an agent that berth is tested with, or
-// "" for a plain program.
-func TestedVersion(kind launchspec.Kind) string {
+// TestedVersions returns the versions of an agent that berth is tested with. They are
+// zero for a plain program.
+func TestedVersions(kind launchspec.Kind) agent.Versions {
 	if cli := pane.AgentOf(kind); cli != nil {
 		return cli.Tested()
 	}
-	return ""
+	return agent.Versions{}
 }
+
+// VersionIn returns the version in what a program prints for --version, or "".
+func VersionIn(output string) string { return agent.VersionIn(output) }
 
 // ConfigFiles returns the files from which an agent that runs in dir takes MCP
 // servers of its own. They need not exist.

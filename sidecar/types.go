@@ -40,6 +40,10 @@ type (
 	Turn = wire.Turn
 	// Outcome is how a turn ended.
 	Outcome = wire.Outcome
+	// LastTurn is how an agent's latest turn ended.
+	LastTurn = wire.LastTurn
+	// Failure is why a request to the model did not succeed.
+	Failure = wire.Failure
 	// Error is a sidecar's refusal.
 	Error = wire.Error
 	// AttachOptions says how a terminal is attached.
@@ -65,6 +69,7 @@ const (
 	Done        = wire.Done
 	Failed      = wire.Failed
 	Interrupted = wire.Interrupted
+	Cut         = wire.Cut
 )
 
 // LargestSide is the most columns or rows that a pane has.

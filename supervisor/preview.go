@@ -76,7 +76,7 @@ func (p Preview) On(host string) Preview {
 // token, no tools, and the arguments as they were given. Its warnings replace the preview's.
 func (p *Preview) Direct() (path string, argv []string, environ launchspec.Environ, err error) {
 	if p.Host != "" {
-		return "", nil, nil, fmt.Errorf(`this run would get no pane, and only panes go to the host %s; run it there yourself, or here with "berth run --host local"`, p.Host)
+		return "", nil, nil, fmt.Errorf(`this run would get no pane, and only panes go to the host %s; run it there yourself, or here with "berth run --host local PROFILE -- ARGS"`, p.Host)
 	}
 	launch := sidecar.Render(p.draft.Spec(), p.home, "", "", p.from.Environ)
 	p.Warnings = plan.TrustWarnings("", launch.Untrusted)

@@ -16,7 +16,7 @@ func attachCommand() *cobra.Command {
 		Args:  takes(0, 1),
 	}, func(s *session, args []string) error {
 		if !atTerminal() {
-			return errors.New(`cannot attach without a terminal; "berth capture" prints a pane's screen`)
+			return errors.New(`cannot attach without a terminal; "berth capture PANE" prints a pane's screen`)
 		}
 		from, err := here(false)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 
 func diffCommand() *cobra.Command {
 	command := &cobra.Command{Use: "diff PANE [--turn N]", Short: "Show what the agent did to the files in a turn", Args: takes(0, 1)}
-	turn := command.Flags().Int("turn", 0, "turn `N`, as \"berth history\" numbers them (default the last)")
+	turn := command.Flags().Int("turn", 0, "turn `N`, as \"berth history PANE\" numbers them (default the last)")
 	return reporting(command, func(s *session, args []string) error {
 		if command.Flags().Changed("turn") && *turn < 1 {
 			return usagef("turns are numbered from 1")

@@ -26,7 +26,11 @@ func (s *session) printEvent(event api.Event) error {
 		return printJSON(event)
 	}
 	detail := map[api.EventType]string{api.EventConversation: event.Conversation, api.EventRenamed: event.Name, api.EventPrompted: event.Prompt}[event.Type]
-	line := fmt.Sprintf("%s %-4s %-12s %s %s%s", event.Time.Local().Format(time.TimeOnly), event.ID, event.Type, stateOf(event.Pane), detail, event.Question)
+	state := stateOf(event.Pane)
+	if event.Stopped {
+		state = string(event.State) + ", " + state
+	}
+	line := fmt.Sprintf("%s %-4s %-12s %s %s%s", event.Time.Local().Format(time.TimeOnly), event.ID, event.Type, state, detail, event.Question)
 	_, err := fmt.Println(oneLine(strings.TrimSpace(line)))
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -59,6 +60,11 @@ func checkText(words ...string) error {
 // hide takes this command's arguments out of the process list first.
 func (s *session) launched(pane api.Launched, attach, hide bool) error {
 	warn(pane.Warnings)
+	if !attach && pane.State == sidecar.Starting && !pane.Existing {
+		if err := s.awaitStart(&pane); err != nil {
+			return err
+		}
+	}
 	if s.json {
 		if err := printJSON(pane); err != nil {
 			return err
@@ -72,6 +78,25 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 		fmt.Println(pane.ID)
 	}
 	return nil
+}
+
+// awaitStart gives an agent that no terminal shows a few seconds to be ready, or to fail.
+func (s *session) awaitStart(pane *api.Launched) error {
+	const startTimeout, lastLines = 5 * time.Second, 20
+	states := []sidecar.State{sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Exited}
+	_, _ = s.client.Wait(s, pane.ID, api.Wait{States: states, Timeout: startTimeout}) // One that still starts has not failed.
+	if now, err := s.client.Pane(s, pane.ID); err == nil {
+		pane.Pane = now
+	}
+	if pane.State == sidecar.Starting && !slices.Contains(pane.Warnings, pane.Warning) {
+		warnOf(pane.Pane)
+	}
+	if pane.State != sidecar.Exited {
+		return nil
+	}
+	screen, _ := s.client.Capture(s, pane.ID, api.Capture{Scrollback: lastLines})
+	lines := strings.Split(strings.TrimSpace(screen.Text), "\n")
+	return fmt.Errorf("%s %s before it was ready:\n%s", pane.ID, stateOf(pane.Pane), strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
 }
 
 // enter is show, in a process whose command line is fit to be seen.

@@ -54,17 +54,27 @@ func printPanes(panes []api.Pane) {
 }
 
 func stateOf(p api.Pane) string {
-	switch {
+	state := string(p.State)
+	switch standing := p.Standing(); {
+	case p.Unreachable && p.ExitCode == nil:
+		return fmt.Sprintf("unreachable (was %s)", standing)
+	case p.Stopped:
+		return standing
 	case p.ExitCode != nil:
-		return fmt.Sprintf("%s (%d)", p.State, *p.ExitCode)
-	case p.Unreachable:
-		return fmt.Sprintf("unreachable (was %s)", p.State)
+		state += fmt.Sprintf(" (%d)", *p.ExitCode)
+	case standing != state && p.Trouble() != "":
+		state += fmt.Sprintf(", %s (%s)", standing, p.Trouble())
+	}
+	if p.Outcome == sidecar.Cut {
+		state += ", turn cut short"
+	}
+	switch {
 	case p.Suspended:
-		return fmt.Sprintf("%s, suspended", p.State)
+		return state + ", suspended"
 	case p.Attached:
-		return fmt.Sprintf("%s, attached", p.State)
+		return state + ", attached"
 	default:
-		return string(p.State)
+		return state
 	}
 }
 

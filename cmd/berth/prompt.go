@@ -19,7 +19,7 @@ func promptCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "prompt PANE TEXT|-",
 		Short: "Give an agent a prompt",
-		Long: "Give an agent a prompt, once it is idle: exactly once and as given, or not at all.\n" +
+		Long: "Give an agent a prompt, once it is idle: exactly once and as text, or not at all.\n" +
 			`With "-" the text is read from standard input.`,
 		Args: takes(2, 2),
 	}
@@ -39,6 +39,7 @@ func promptCommand() *cobra.Command {
 		if err := s.quietly(result, err); err != nil {
 			return err
 		}
+		warn(result.Warnings)
 		switch result.Outcome {
 		case sidecar.Failed:
 			return fmt.Errorf("the turn of %s failed: %s", result.ID, result.Answer)

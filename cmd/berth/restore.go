@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,13 +56,14 @@ func restoreCommand() *cobra.Command {
 
 // noteCut names the panes that wait for restore, since a list is empty after a reboot.
 func noteCut(panes []api.Pane) {
-	var cut []string
+	cut := map[string][]string{}
 	for _, pane := range panes {
 		if pane.Restorable && pane.State == sidecar.Exited {
-			cut = append(cut, pane.ID)
+			cut[pane.Restore] = append(cut[pane.Restore], pane.ID)
 		}
 	}
-	if len(cut) > 0 {
-		notef(`a shutdown or a crash has ended %s; run "berth restore", or "berth stop PANE" if you are done with one`, strings.Join(cut, ", "))
+	for _, command := range slices.Sorted(maps.Keys(cut)) {
+		notef(`a shutdown or a crash has ended %s; run "%s", or "berth stop PANE" if you are done with one`,
+			strings.Join(cut[command], ", "), cmp.Or(command, "berth restore"))
 	}
 }

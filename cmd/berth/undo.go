@@ -20,9 +20,9 @@ func undoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "undo PANE [-n N] [--files [--yes] [--force] [--keep PATH]] [--dry-run] [-- PATH...]",
 		Short: "Take back an agent's last turns, and if you like their files",
-		Long: "Take back an agent's last turns. Its transcript is not changed, so \"berth redo\" returns to it.\n" +
+		Long: "Take back an agent's last turns. Its transcript is not changed, so \"berth redo PANE\" returns to it.\n" +
 			"With --files, what its tools changed is taken back too, or only the paths after \"--\". Your own\n" +
-			"changes stay, and \"berth recover\" brings back any file that an undo replaced.",
+			"changes stay, and \"berth recover PANE\" brings back any file that an undo replaced.",
 		Args: takesPaneAndPaths,
 	}
 	var request api.Undo

@@ -26,6 +26,14 @@ type Pane struct {
 	Since time.Time `json:"since"`
 	// Question is what a blocked agent asks.
 	Question string `json:"question,omitempty"`
+	// Choice is set if that takes more than allow or deny.
+	Choice bool `json:"choice,omitempty"`
+	// Outcome is how the agent's last turn ended, and Failure why, if it failed. Both
+	// are unset before the first turn and during one.
+	Outcome sidecar.Outcome  `json:"outcome,omitempty"`
+	Failure *sidecar.Failure `json:"error,omitempty"`
+	// Retrying is set while a working agent waits to ask the model again.
+	Retrying *sidecar.Failure `json:"retrying,omitempty"`
 	// Prompt is the start of the last prompt that a running agent was given.
 	Prompt       string `json:"prompt,omitempty"`
 	Conversation string `json:"conversation"`
@@ -40,10 +48,15 @@ type Pane struct {
 	SidecarPID int `json:"sidecar_pid"`
 	// ExitCode is set once the program has exited, unless its end went unseen.
 	ExitCode *int `json:"exit_code,omitempty"`
-	// Warning says what the agent has saved that berth could not put in its place.
+	// Stopped is set if berth ended it: it was told to, or the agent was idle for too long.
+	Stopped bool `json:"stopped,omitempty"`
+	// Warning says what the agent has saved that berth could not put in its place, or
+	// that its version may be why it is still starting.
 	Warning string `json:"warning,omitempty"`
 	// Restorable marks a pane that a shutdown or a crash has ended.
 	Restorable bool `json:"restorable,omitempty"`
+	// Restore is the command that brings it back, if "berth restore" does not.
+	Restore string `json:"restore_with,omitempty"`
 	// Attached reports whether a terminal shows the pane.
 	Attached  bool `json:"attached"`
 	Suspended bool `json:"suspended,omitempty"`
@@ -220,6 +233,8 @@ type Prompted struct {
 	Pane
 	Outcome sidecar.Outcome `json:"outcome,omitempty"`
 	Answer  string          `json:"answer,omitempty"`
+	// Warnings says how the text had to be changed for the agent to take it.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Answer replies to an agent's permission question.
@@ -259,9 +274,10 @@ const (
 	// EventMoved is a new tab or tmux pane, and EventUnseen a change of [Pane.Unseen] alone.
 	EventMoved  EventType = "moved"
 	EventUnseen EventType = "unseen"
-	// These two go only to the setting notify.command.
+	// These three go only to the setting notify.command.
 	EventBlocked  EventType = "blocked"
 	EventFinished EventType = "finished"
+	EventFailed   EventType = "failed"
 )
 
 // Status describes the supervisor.

@@ -23,7 +23,7 @@ if-shell '! tmux list-keys -T prefix F' {
 # H hands it off to its other lane.
 if-shell '! tmux list-keys -T prefix H' {
 	bind-key -N 'berth: hand off to the other lane' H if-shell -F '#{@berth_pane}' {
-		run-shell -b '#{@berth} handoff -d --lane #{?#{==:#{@berth_lane},terminal},chat,terminal} #{@berth_pane} 2>&1 >/dev/null || true'
+		run-shell -b '#{@berth} handoff -d --lane #{@berth_other_lane} #{@berth_pane} 2>&1 >/dev/null || true'
 	} { display-message 'berth: no agent in this pane' }
 }
 

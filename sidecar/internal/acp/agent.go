@@ -29,7 +29,7 @@ type Agent struct {
 }
 
 // Tested implements [agent.Agent].
-func (a Agent) Tested() string { return a.tested }
+func (a Agent) Tested() agent.Versions { return agent.Only(a.tested) }
 
 // Prepare implements [agent.Agent]. Only the agent can tell whether it still
 // has a conversation, and it is the agent that names a new one.
@@ -40,7 +40,7 @@ func (a Agent) Prepare(start wire.Start) (agent.Prepared, error) {
 	}
 	if a.rooted && !c.Saved && c.ForkOf != "" {
 		if cut, _ := readLedger(c.Transcript); cut.Dir != "" && cut.Dir != start.Spec.Plan().Dir {
-			return agent.Prepared{}, errors.New(`over ACP this agent's fork would still work in the original's folder; run "berth handoff --lane terminal" first`)
+			return agent.Prepared{}, errors.New(`over ACP this agent's fork would still work in the original's folder; run "berth handoff PANE --lane terminal" first`)
 		}
 	}
 	if !c.Saved && c.ForkOf == "" {

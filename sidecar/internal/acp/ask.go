@@ -3,12 +3,14 @@ package acp
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
 )
 
 // A question is a tool call that waits for permission.
@@ -16,7 +18,9 @@ type question struct {
 	// text is what the pane reports. The view adds the preview.
 	text, preview string
 	allow, deny   sdk.RequestPermissionOutcome
-	answer        chan sdk.RequestPermissionOutcome
+	// choices is set in place of allow, if no single option allows only this once.
+	choices []sdk.PermissionOption
+	answer  chan sdk.RequestPermissionOutcome
 	// request ends once the answer has been sent.
 	request context.Context
 }
@@ -46,12 +50,16 @@ func (d *driver) put(q *question, request sdk.RequestPermissionRequest) {
 	d.showCall(c)
 	q.text, q.preview = "approve "+c.subject(d.Dir), c.preview(d.Dir)
 	// Nothing is refused for good: the turn's cancellation does that for this once.
-	q.deny, _ = choose(request, sdk.PermissionOptionKindRejectOnce)
-	var once, always bool
-	if q.allow, once = choose(request, sdk.PermissionOptionKindAllowOnce); !once {
-		if q.allow, always = choose(request, sdk.PermissionOptionKindAllowAlways); always {
-			q.text += " (from now on: the agent offers no less)"
-		}
+	q.deny = sdk.NewRequestPermissionOutcomeCancelled()
+	if denials := ofKind(request, sdk.PermissionOptionKindRejectOnce); len(denials) > 0 {
+		q.deny = sdk.NewRequestPermissionOutcomeSelected(denials[0].OptionId)
+	}
+	allowances := ofKind(request, sdk.PermissionOptionKindAllowOnce)
+	once := len(allowances) == 1 && !widens(allowances[0].Name)
+	if once {
+		q.allow = sdk.NewRequestPermissionOutcomeSelected(allowances[0].OptionId)
+	} else {
+		q.choices = request.Options
 	}
 	switch {
 	case d.turn != nil && d.turn.stopping:
@@ -65,14 +73,24 @@ func (d *driver) put(q *question, request sdk.RequestPermissionRequest) {
 	}
 }
 
-// choose picks the first option of a kind. Without one it cancels the request.
-func choose(request sdk.RequestPermissionRequest, kind sdk.PermissionOptionKind) (_ sdk.RequestPermissionOutcome, offered bool) {
-	for _, option := range request.Options {
-		if option.Kind == kind {
-			return sdk.NewRequestPermissionOutcomeSelected(option.OptionId), true
-		}
+// ofKind returns the options of a kind, less those that only repeat the one before.
+func ofKind(request sdk.RequestPermissionRequest, kind sdk.PermissionOptionKind) []sdk.PermissionOption {
+	options := slices.DeleteFunc(slices.Clone(request.Options), func(o sdk.PermissionOption) bool { return o.Kind != kind })
+	return slices.CompactFunc(options, func(a, b sdk.PermissionOption) bool { return a.Name == b.Name })
+}
+
+// widens reports whether a label promises more than this once, whatever its kind says.
+func widens(label string) bool {
+	more := regexp.MustCompile(`(?i)\b(always|auto(matically)?|bypass|yolo|session|remember|don.t ask|clear context|(accept|allow) all)\b`)
+	return more.MatchString(label)
+}
+
+// labels returns those of the choices.
+func (q *question) labels() (labels []string) {
+	for _, option := range q.choices {
+		labels = append(labels, option.Name)
 	}
-	return sdk.NewRequestPermissionOutcomeCancelled(), false
+	return labels
 }
 
 // approved reports whether the call is of one of berth's tools that needs no
@@ -88,7 +106,8 @@ func (d *driver) approved(c *call, request sdk.RequestPermissionRequest) bool {
 }
 
 func (d *driver) putFirst() {
-	d.View.Ask(d.questions[0].text + d.questions[0].preview)
+	q := d.questions[0]
+	d.View.Ask(q.text+q.preview, q.labels()...)
 	d.publish()
 }
 
@@ -101,7 +120,13 @@ func (d *driver) Answer(_ context.Context, allow bool) error {
 		return errors.New("the agent asks nothing")
 	}
 	q := d.questions[0]
+	if allow && q.allow.Selected == nil {
+		return agent.Unclear(q.labels())
+	}
 	if allow {
+		if d.turn != nil {
+			d.turn.allowed = true
+		}
 		q.answer <- q.allow
 		d.withdraw(q)
 		return nil
@@ -111,6 +136,17 @@ func (d *driver) Answer(_ context.Context, allow bool) error {
 	q.answer <- q.deny
 	d.dismiss()
 	return nil
+}
+
+// Choose implements [agent.Chooser].
+func (d *driver) Choose(option int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.questions) > 0 && option < len(d.questions[0].choices) {
+		q := d.questions[0]
+		q.answer <- sdk.NewRequestPermissionOutcomeSelected(q.choices[option].OptionId)
+		d.withdraw(q)
+	}
 }
 
 // withdraw removes a question, and puts the next one if that was the first.

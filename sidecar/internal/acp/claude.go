@@ -26,7 +26,7 @@ func asClaude(spec launchspec.Spec) launchspec.Spec {
 }
 
 // Tested implements [agent.Agent].
-func (a claudeAgent) Tested() string { return a.connector.tested }
+func (a claudeAgent) Tested() agent.Versions { return agent.Only(a.connector.tested) }
 
 // ProjectFiles implements [agent.Agent].
 func (a claudeAgent) ProjectFiles(spec launchspec.Spec, environ launchspec.Environ) []string {
@@ -36,6 +36,11 @@ func (a claudeAgent) ProjectFiles(spec launchspec.Spec, environ launchspec.Envir
 // Needed implements [agent.Agent].
 func (a claudeAgent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) []string {
 	return a.Agent.Needed(asClaude(spec), environ, project)
+}
+
+// Vetted implements [agent.Unasking].
+func (claudeAgent) Vetted(spec launchspec.Spec, environ launchspec.Environ, repository string) bool {
+	return claude.Agent{}.Vetted(asClaude(spec), environ, repository)
 }
 
 // OwnHooks implements [agent.Agent].

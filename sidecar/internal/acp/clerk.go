@@ -40,6 +40,8 @@ type clerk struct {
 	ledger ledger
 	path   string
 	tools  toolReporter
+	// guard is set for an [agent.Guarded] twin.
+	guard func()
 }
 
 func (c *clerk) hasTurns() bool {
@@ -50,6 +52,9 @@ func (c *clerk) hasTurns() bool {
 }
 
 func (c *clerk) opened(o opening) {
+	if guarded, ok := c.twin.(agent.Guarded); ok {
+		c.guard = guarded.Guard(string(c.session), c.Dir, c.Environ)
+	}
 	c.path = c.Conversation.Transcript
 	if o.fresh && IsLedger(c.path) {
 		_ = os.Remove(c.path)
@@ -86,6 +91,9 @@ func (c *clerk) begin(prompt string) {
 	c.tools = toolReporter{reported: map[sdk.ToolCallId]bool{}}
 	c.mu.Unlock()
 	c.Pane.WatchFolder()
+	if c.guard != nil {
+		c.guard()
+	}
 }
 
 func (c *clerk) called(call *call) {

@@ -26,6 +26,9 @@ type connector struct {
 	remarks []string
 	// forkAfter returns the _meta that ends a fork with the turn of that message.
 	forkAfter func(message string) sdk.Meta
+	// askingMode is the mode in which it asks before any change. modeRemark opens a
+	// message in which it names a new mode.
+	askingMode, modeRemark string
 	// rooted is set if a fork works in its original's folder, whatever it is told.
 	rooted bool
 	// mcpTool returns the server and tool of a call that is an MCP call.
@@ -42,17 +45,17 @@ func connectorOf(kind launchspec.ACP) connector {
 		"claude-acp": {
 			tested: "0.101.0", signIn: `run "claude auth login", or set ANTHROPIC_API_KEY`,
 			remarks: []string{"[Request interrupted by user"},
-			wrap:    wrapClaude,
+			wrap:    wrapClaude, askingMode: "default",
 		},
 		"codex-acp": {
 			tested: "2.13.0", signIn: `run "codex login"`,
 			mentions:  `\b(?:env_key|bearer_token_env_var)\s*=\s*["'](\w+)|\benv_vars\s*=\s*\[([^\]]*)|\benv_http_headers\s*=\s*\{([^}]*)`,
-			forkAfter: codexForkAfter, mcpTool: codexTool,
+			forkAfter: codexForkAfter, mcpTool: codexTool, askingMode: launchspec.CodexReadOnly,
 		},
 		"gemini-acp": {
 			tested: "0.72.0", signIn: `run "gemini" and sign in there, or set GEMINI_API_KEY`,
 			remarks: []string{"<session_context>", "[Function Response: "},
-			mcpTool: geminiTool,
+			mcpTool: geminiTool, askingMode: "default", modeRemark: "[MODE_UPDATE] ",
 		},
 		"opencode-acp": {tested: "1.19.5", signIn: `run "opencode auth login"`, rooted: true},
 		"hermes": {

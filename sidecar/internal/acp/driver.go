@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -65,6 +66,12 @@ type turn struct {
 	reply  string
 	// heard is set once the agent has done anything with the prompt.
 	heard bool
+	// allowed is set once the person has allowed something in it.
+	allowed bool
+	// broken is set if the agent has reported an error, and will still call the turn a success.
+	broken bool
+	// retrying is set from the news of a retry until the agent goes on.
+	retrying bool
 }
 
 func newDriver(c connector, link agent.Link) *driver {
@@ -108,11 +115,12 @@ func (d *driver) Exited() {
 // Deliverable implements [agent.Driver]. ACP cannot mark a text as no command.
 // One agent drops those that it does not know, and another leaves the
 // conversation that berth would resume.
-func (*driver) Deliverable(text string) (string, error) {
+func (*driver) Deliverable(text string) (agent.Prompt, error) {
+	p := agent.Prompt{Text: text}
 	if strings.HasPrefix(strings.TrimSpace(text), "/") {
-		return "", errors.New(`an ACP agent takes a text that starts with "/" for a command of its own; put a word in front`)
+		p = p.AsText()
 	}
-	return text, chat.CheckPrompt(text)
+	return p, chat.CheckPrompt(text)
 }
 
 // Submit implements [agent.Driver].
@@ -129,7 +137,7 @@ func (d *driver) Submit(ctx context.Context, text string) error {
 	d.View.Prompt(text)
 	d.publish()
 	d.busy.Go(func() {
-		begun, refusal := d.begin(ctx, t, text)
+		begun, refusal := d.begin(context.WithoutCancel(ctx), t, text)
 		if admitted <- refusal; begun {
 			d.run(t, text)
 		}
@@ -206,7 +214,7 @@ func (d *driver) run(t *turn, text string) {
 	switch outcome.Outcome {
 	case wire.Interrupted:
 		d.View.Note(interrupted)
-	case wire.Failed:
+	case wire.Failed, wire.Cut:
 		d.View.Note(outcome.Answer)
 	}
 	d.memory.end(t.reply)
@@ -221,7 +229,7 @@ func (d *driver) finish(outcome wire.Turn) {
 
 // cancel returns when the agent is done. One that works on has no services.
 func (d *driver) cancel(done <-chan struct{}) {
-	overdue := time.AfterFunc(cancelPatience, func() { d.View.Note(`The agent was told to stop, and works on; "berth stop" ends it`) })
+	overdue := time.AfterFunc(cancelPatience, func() { d.View.Note(`The agent was told to stop, and works on; "berth stop PANE" ends it`) })
 	defer overdue.Stop()
 	for {
 		_ = d.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: d.session})
@@ -238,11 +246,13 @@ func (d *driver) outcome(t *turn, stop sdk.StopReason, err error) wire.Turn {
 	failed := func(why string) wire.Turn { return wire.Turn{Outcome: wire.Failed, Answer: why} }
 	switch {
 	case err != nil && d.lost():
-		return failed("the agent exited in the middle of its turn")
+		return wire.ExitedInTurn
 	case t.stopping, stop == sdk.StopReasonCancelled:
 		return wire.Turn{Outcome: wire.Interrupted}
 	case err != nil:
-		return failed(d.explain(err))
+		return wire.Turn{Outcome: wire.Failed, Answer: d.explain(err), Code: codeOf(err)}
+	case t.broken:
+		return failed(cmp.Or(strings.TrimSpace(t.answer.String()), "the agent reported an error"))
 	case stop == sdk.StopReasonRefusal:
 		return failed("the agent refused to go on")
 	case stop == sdk.StopReasonMaxTokens, stop == sdk.StopReasonMaxTurnRequests:
@@ -278,10 +288,10 @@ func (d *driver) publish() {
 	switch {
 	case d.ended || d.lost():
 	case len(d.questions) > 0:
-		d.Pane.SetState(wire.Blocked, d.questions[0].text)
+		d.Pane.Block(agent.Question{Text: d.questions[0].text, Choice: d.questions[0].allow.Selected == nil})
 	case d.turn != nil:
-		d.Pane.SetState(wire.Working, "")
+		d.Pane.SetState(wire.Working)
 	case d.ready:
-		d.Pane.SetState(wire.Idle, "")
+		d.Pane.SetState(wire.Idle)
 	}
 }

@@ -105,7 +105,7 @@ func (h history) CanCut(keep int) error {
 // Cut implements [agent.Transcript]. The agent makes the copy when it is
 // launched on it, and gives it its id then.
 func (h history) Cut(keep int) (launchspec.Conversation, error) {
-	cut := launchspec.Conversation{ID: uuid.NewString(), PermissionMode: h.conversation.PermissionMode}
+	cut := launchspec.Conversation{ID: uuid.NewString(), Mode: h.conversation.Mode}
 	copied := ledger{Ledger: h.ledger.Ledger, Forks: h.ledger.Forks, Turns: slices.Clone(h.ledger.Turns[:keep])}
 	switch err := h.CanCut(keep); {
 	case err == nil && keep == 0:

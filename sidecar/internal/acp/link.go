@@ -62,6 +62,8 @@ func (d *driver) read(pass io.Writer) {
 		switch _ = json.Unmarshal(line, &message); {
 		case message.Version == "":
 			d.View.Note(string(bytes.TrimSpace(line))) // A wrapper script may print, too.
+		case message.Method == claudeMessage:
+			d.claudeSaid(message.Params)
 		case message.Method != sdk.ClientMethodSessionUpdate:
 			_, _ = pass.Write(line) // The SDK has said why it stopped reading.
 		case json.Unmarshal(message.Params, &notification) == nil: // Later versions have more kinds.

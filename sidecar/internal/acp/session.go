@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +17,7 @@ const greetingPatience = 30 * time.Second
 
 var (
 	errForkless = errors.New("this agent cannot fork a conversation over ACP")
-	errLoadless = errors.New(`this agent cannot load a conversation over ACP; "berth run" starts a new one`)
+	errLoadless = errors.New(`this agent cannot load a conversation over ACP; "berth run PROFILE" starts a new one`)
 )
 
 // An opener opens the launch's session.
@@ -28,6 +27,7 @@ type opener struct {
 	meta    sdk.Meta
 	servers []sdk.McpServer
 	modes   *sdk.SessionModeState
+	options []sdk.SessionConfigOption
 }
 
 // open makes the agent ready, or ends it. A conversation that it cannot go on
@@ -60,8 +60,10 @@ func (d *driver) open() {
 		}
 		return
 	}
+	if err := o.restoreMode(); err != nil && d.Pane.LostMode(err.Error()) {
+		return
+	}
 	d.Pane.Loaded()
-	o.restoreMode()
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -94,7 +96,7 @@ func (o *opener) create() error {
 	if err != nil {
 		return o.failure("the agent opened no session", err)
 	}
-	o.modes = response.Modes
+	o.modes, o.options = response.Modes, response.ConfigOptions
 	return o.adopt(response.SessionId, false)
 }
 
@@ -113,7 +115,7 @@ func (o *opener) load(id sdk.SessionId) error {
 		return o.failure("the agent cannot load conversation "+string(id), err)
 	}
 	if response != nil {
-		o.modes = response.Modes
+		o.modes, o.options = response.Modes, response.ConfigOptions
 	}
 	return nil
 }
@@ -136,7 +138,7 @@ func (o *opener) fork() error {
 	if err != nil {
 		return o.failure("the agent cannot copy conversation "+o.Conversation.ForkOf, err)
 	}
-	o.modes = response.Modes
+	o.modes, o.options = response.Modes, response.ConfigOptions
 	if err := o.adopt(response.SessionId, true); err != nil || !o.can.LoadSession {
 		return err
 	}
@@ -178,30 +180,6 @@ func (o *opener) unserved(rejection error) string {
 		note += "\nSet the service " + service.Name + " up in the agent's own gateway, and check there that it is the right instance and account."
 	}
 	return note
-}
-
-// restoreMode puts back the permission mode that was in force.
-func (o *opener) restoreMode() {
-	if o.modes == nil {
-		return
-	}
-	mode, want := o.modes.CurrentModeId, sdk.SessionModeId(o.Conversation.PermissionMode)
-	if want != "" && want != mode {
-		err := errors.New("the agent does not offer it")
-		if slices.ContainsFunc(o.modes.AvailableModes, func(m sdk.SessionMode) bool { return m.Id == want }) {
-			_, err = ask[json.RawMessage](o.driver, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: o.session, ModeId: want})
-		}
-		if err == nil {
-			mode = want
-		} else {
-			o.View.Note(fmt.Sprintf("The permission mode is %s, and no longer %s: %s", mode, want, reason(err)))
-		}
-	}
-	o.noteMode(mode)
-}
-
-func (d *driver) noteMode(mode sdk.SessionModeId) {
-	d.Pane.Converse(func(c *launchspec.Conversation) { c.PermissionMode = string(mode) })
 }
 
 func (o *opener) failure(what string, err error) error {

@@ -35,6 +35,7 @@ func (d *driver) update(n sdk.SessionNotification) {
 	if n.Update.ToolCall == nil && n.Update.ToolCallUpdate == nil {
 		d.memory.wentOn()
 	}
+	d.noteTrouble(n.Update)
 	switch u := n.Update; {
 	case u.UserMessageChunk != nil && d.turn == nil: // In a turn it is an echo.
 		id, text := idOf(u.UserMessageChunk.MessageId), wordsOf(u.UserMessageChunk.Content)
@@ -46,6 +47,7 @@ func (d *driver) update(n sdk.SessionNotification) {
 		}
 		d.prompt, d.promptID = d.prompt+text, id
 		d.noteSpoke()
+	case u.AgentMessageChunk != nil && d.modeRemark != "" && d.notedModeIn(wordsOf(u.AgentMessageChunk.Content)):
 	case u.AgentMessageChunk != nil:
 		d.say(idOf(u.AgentMessageChunk.MessageId), wordsOf(u.AgentMessageChunk.Content))
 	case u.ToolCall != nil:
@@ -63,7 +65,9 @@ func (d *driver) update(n sdk.SessionNotification) {
 	case u.Plan != nil:
 		d.planned(u.Plan.Entries)
 	case u.CurrentModeUpdate != nil && d.ready:
-		d.noteMode(u.CurrentModeUpdate.CurrentModeId)
+		d.noteMode(string(u.CurrentModeUpdate.CurrentModeId))
+	case u.ConfigOptionUpdate != nil && d.ready:
+		d.noteOptions(u.ConfigOptionUpdate.ConfigOptions)
 	}
 }
 

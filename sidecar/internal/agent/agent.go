@@ -25,8 +25,8 @@ type Agent interface {
 	Discard(launchspec.Conversation)
 	// OwnHooks says where the agent's configuration has hooks of the person's.
 	OwnHooks(launchspec.Plan, launchspec.Environ) OwnHooks
-	// Tested is the version of the CLI that berth is tested with, if any.
-	Tested() string
+	// Tested has the versions of the CLI that berth is tested with.
+	Tested() Versions
 }
 
 // A Keyed agent reads its provider's key from a variable of the person's choice.
@@ -48,6 +48,19 @@ type Configured interface {
 type Salvager interface {
 	// Salvage does what that has left undone, and says what it cannot. The folder may be any agent's.
 	Salvage(filesDir string) error
+}
+
+// An Unasking agent asks whether to trust a folder only in its own interface. In the other
+// lanes it would run any project's hooks and servers, with its key in their environment.
+type Unasking interface {
+	// Vetted reports whether the person has told the agent to trust the folder, or its repository.
+	Vetted(spec launchspec.Spec, environ launchspec.Environ, repository string) bool
+}
+
+// A Guarded agent may lose the transcript of a conversation that has no turn yet.
+type Guarded interface {
+	// Guard is called as the agent's connector opens a conversation, and returns what to call before each prompt.
+	Guard(id, dir string, environ launchspec.Environ) func()
 }
 
 // A Prover alone can tell whether it still has a conversation, and exits if not. A
@@ -102,13 +115,21 @@ type Driver interface {
 	Exited()
 
 	// Deliverable returns the text as Submit would deliver it, or why it cannot.
-	Deliverable(text string) (string, error)
-	// Submit gives an idle agent a prompt, and returns once it has taken it.
+	Deliverable(text string) (Prompt, error)
+	// Submit gives an idle agent a prompt, and returns once it has taken it. It gives up
+	// soon after ctx ends, and [Pane.BeginTurn] then refuses the prompt if it still comes.
 	Submit(ctx context.Context, text string) error
 	// Answer replies to the permission question of a blocked agent.
 	Answer(ctx context.Context, allow bool) error
 	// Interrupt tells a working or blocked agent to end its turn.
 	Interrupt(ctx context.Context) error
+}
+
+// An Eraser is a [Driver] whose Submit may leave its text in an input box when it fails.
+type Eraser interface {
+	HoldsText(*screen.Screen) bool
+	// ClearKey names the key that empties the box.
+	ClearKey() string
 }
 
 // A Pacer is a [Driver] whose agent mistakes a key that comes too soon after text.
@@ -117,10 +138,24 @@ type Pacer interface {
 	BeforeKey(ctx context.Context, name string)
 }
 
+// A Question is what a blocked agent asks.
+type Question struct {
+	Text string
+	// Choice is set if [Driver.Answer] cannot allow it.
+	Choice bool
+}
+
 // A Pane is what a driver reports to.
 type Pane interface {
-	// SetState reports the agent's state, and the question if it is blocked.
-	SetState(state wire.State, question string)
+	// SetState reports any state but Blocked, which Block reports.
+	SetState(state wire.State)
+	Block(Question)
+	// Retrying says that the agent waits to ask the model again. code is as in
+	// [wire.Turn]. An empty message says that the wait is over.
+	Retrying(code, message string)
+	// LostMode says that the agent runs without the permission mode that it had. It
+	// ends the agent of a move, which then goes back, and reports whether it did.
+	LostMode(reason string) (ended bool)
 	// Converse changes what is known of the agent's conversation.
 	Converse(change func(*launchspec.Conversation))
 	// Claim makes sure that no other pane runs a conversation that the agent has
@@ -154,6 +189,7 @@ type Terminal interface {
 	Type(ctx context.Context, p []byte) error
 	// LastKey returns when a key last went to the agent.
 	LastKey() time.Time
+	LastCtrlC() time.Time
 	Read(look func(*screen.Screen))
 	Await(ctx context.Context, holds func(*screen.Screen) bool) error
 }

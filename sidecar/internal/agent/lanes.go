@@ -56,10 +56,15 @@ type TerminalPane interface {
 type Link struct {
 	launchspec.Plan
 	Session launchspec.Session
-	Pane    LinkedPane
-	View    *chat.View
-	Stdin   io.Writer
-	Stdout  io.Reader
+	// Environ is the launcher's.
+	Environ launchspec.Environ
+	// Cautious is set where the agent's own first mode may be too wide: after a move from a
+	// lane that did not tell its mode, and where an untrusted project may have chosen it.
+	Cautious bool
+	Pane     LinkedPane
+	View     *chat.View
+	Stdin    io.Writer
+	Stdout   io.Reader
 	// Ledgers is a folder for lists of turns.
 	Ledgers string
 }
@@ -80,4 +85,16 @@ type LinkedPane interface {
 type Admitter interface {
 	// Admitted waits for the last prompt to pass, and returns its refusal if it did not.
 	Admitted() error
+}
+
+// A Chooser is a [Driver] that puts questions with numbered options in the chat view.
+type Chooser interface {
+	// Choose answers the open question with the option of that index.
+	Choose(option int)
+}
+
+// A LogReader is a [Driver] that learns from its agent's standard error.
+type LogReader interface {
+	// Logged takes a line, and reports whether it could explain a crash.
+	Logged(line string) (telling bool)
 }

@@ -1,23 +1,73 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/berth/berth/sidecar/internal/keys"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
-// Press types a named key, such as Enter, in the encoding that the agent asked for.
+// Press types a named key, such as Enter, or a chord of several with spaces between them.
 func Press(ctx context.Context, terminal Terminal, key string) error {
+	if key == "" {
+		return errors.New("the agent's key bindings have no key for that which berth can press; bind one, or attach")
+	}
+	return terminal.Type(ctx, Encode(terminal, key))
+}
+
+// Encode returns a key or a chord in the encoding that the agent asked for.
+func Encode(terminal Terminal, key string) (input []byte) {
 	var modes screen.Modes
 	terminal.Read(func(s *screen.Screen) { modes = s.Modes() })
-	return terminal.Type(ctx, keys.Encode(key, modes))
+	for name := range strings.FieldsSeq(key) {
+		modes := modes
+		if strings.HasSuffix(name, "-Enter") && name != "M-Enter" { // The old encoding would make it a plain Enter.
+			modes.KittyFlags |= 1
+		}
+		input = append(input, keys.Encode(name, modes)...)
+	}
+	return input
+}
+
+// KeyNamed returns the name for [Press] of a key in an agent's key bindings, such as
+// "ctrl+j" or "ctrl-x enter". It returns "" for one that a terminal cannot send.
+func KeyNamed(binding string) string {
+	modifiers := map[string]string{"ctrl": "C-", "control": "C-", "alt": "M-", "opt": "M-", "option": "M-", "meta": "M-", "shift": "S-"}
+	aliases := map[string]string{"return": "enter", "esc": "escape"}
+	var chord []string
+	for stroke := range strings.FieldsSeq(strings.ToLower(binding)) {
+		parts := strings.FieldsFunc(stroke, func(r rune) bool { return r == '+' || r == '-' })
+		if len(parts) == 0 {
+			return ""
+		}
+		var held []string
+		for _, part := range parts[:len(parts)-1] {
+			if modifiers[part] == "" {
+				return ""
+			}
+			held = append(held, modifiers[part])
+		}
+		base := cmp.Or(aliases[parts[len(parts)-1]], parts[len(parts)-1])
+		if len(base) > 1 {
+			base = strings.ToUpper(base[:1]) + base[1:]
+		}
+		slices.Sort(held)
+		chord = append(chord, strings.Join(held, "")+base)
+	}
+	return strings.Join(chord, " ")
+}
+
+// Pause waits until a moment, or until ctx ends.
+func Pause(ctx context.Context, until time.Time) {
+	select {
+	case <-time.After(time.Until(until)):
+	case <-ctx.Done():
+	}
 }
 
 // Sees reports whether the screen comes to hold within that time.
@@ -25,38 +75,4 @@ func Sees(ctx context.Context, terminal Terminal, patience time.Duration, holds 
 	ctx, stop := context.WithTimeout(ctx, patience)
 	defer stop()
 	return terminal.Await(ctx, holds) == nil
-}
-
-// An InputBox says which texts an agent's own interface takes as a prompt.
-type InputBox struct {
-	Longest int
-	// Commands has the characters that open a command.
-	Commands string
-	// Exits has the words that end the agent.
-	Exits []string
-	// Tabs is set if a tab stays one.
-	Tabs bool
-}
-
-// Takes reports why the text would not reach the model as it is.
-func (b InputBox) Takes(text string) error {
-	switch trimmed := strings.TrimSpace(text); {
-	case trimmed == "":
-		return errors.New("the text is empty")
-	case len(text) > b.Longest:
-		return fmt.Errorf("the text has %d bytes and the limit is %d; put it in a file, and name the file", len(text), b.Longest)
-	case strings.Contains(b.Commands, trimmed[:1]):
-		return fmt.Errorf("the agent would run a text that starts with %q as a command; start it otherwise, or type it with \"berth send\"", trimmed[:1])
-	case slices.Contains(b.Exits, trimmed):
-		return fmt.Errorf("the agent would take %q as the command to exit", trimmed)
-	}
-	for number, line := range strings.Split(text, "\n") {
-		if !b.Tabs && strings.Contains(line, "\t") {
-			return fmt.Errorf("line %d has a tab, which the agent's input box would turn into spaces", number+1)
-		}
-		if i := strings.IndexFunc(line, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }); i >= 0 {
-			return fmt.Errorf("line %d has the control character %U, which cannot be typed as text", number+1, []rune(line[i:])[0])
-		}
-	}
-	return nil
 }

@@ -61,11 +61,15 @@ func (v *View) draftWidth() int { return v.canvas.width() - len(indent) }
 
 // status does not move: a spinner would keep the pane from ever being quiet.
 func (v *View) status() row {
+	ask := "Allow? [y/n]"
+	if v.options > 0 {
+		ask = fmt.Sprintf("Which? [1-%d, or n to deny]", v.options)
+	}
 	switch {
 	case v.asking && v.buried: // It must not seem to be about the call just above.
-		return row{{warning, "Allow? [y/n] "}, {plain, v.question}}
+		return row{{warning, ask + " "}, {plain, v.question}}
 	case v.asking:
-		return row{{warning, "Allow? [y/n]"}}
+		return row{{warning, ask}}
 	case v.working && len(v.queued) > 0:
 		return row{{faint, fmt.Sprintf("Working… (%d queued; Esc interrupts)", len(v.queued))}}
 	case v.working:

@@ -1,7 +1,7 @@
 package chat
 
 import (
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -71,10 +71,9 @@ func (v *View) escape(inputs int) {
 
 // press returns the action that a key asks for, if any.
 func (v *View) press(k key, deliberate bool) func() {
-	letter := strings.ToLower(k.text)
 	switch {
-	case v.asking && deliberate && k.name == keyText && (letter == "y" || letter == "n"):
-		return func() { v.actions.Answer(letter == "y") }
+	case deliberate && k.name == keyText && v.options < 10 && v.answer(k.text) != nil:
+		return v.answer(k.text)
 	case (k.name == keyEscape || k.name == keyCancel) && (v.working || v.asking):
 		return v.actions.Interrupt
 	case k.name == keyCancel:
@@ -83,10 +82,9 @@ func (v *View) press(k key, deliberate bool) func() {
 		return v.actions.Quit
 	case k.name == keySuspend:
 		return v.actions.Suspend
-	case v.asking && k.name == keyEnter && slices.Contains([]string{"y", "yes", "n", "no"}, strings.ToLower(v.draft.text)):
-		allow := strings.ContainsAny(v.draft.text, "yY")
-		v.draft.remove(0, len(v.draft.text))
-		return func() { v.actions.Answer(allow) }
+	case k.name == keyEnter && v.answer(v.draft.text) != nil:
+		defer v.draft.remove(0, len(v.draft.text))
+		return v.answer(v.draft.text)
 	case k.name == keyEnter && strings.TrimSpace(v.draft.text) != "":
 		text := v.draft.take()
 		v.queued = append(v.queued, text)
@@ -95,4 +93,21 @@ func (v *View) press(k key, deliberate bool) func() {
 		v.draft.edit(k, v.draftWidth())
 	}
 	return nil
+}
+
+// answer returns the action of a word that answers the open question, or nil.
+func (v *View) answer(word string) func() {
+	word = strings.ToLower(word)
+	switch number, _ := strconv.Atoi(word); {
+	case !v.asking:
+		return nil
+	case word == "n", word == "no":
+		return func() { v.actions.Answer(false) }
+	case v.options == 0 && (word == "y" || word == "yes"):
+		return func() { v.actions.Answer(true) }
+	case 1 <= number && number <= v.options:
+		return func() { v.actions.Choose(number - 1) }
+	default:
+		return nil
+	}
 }

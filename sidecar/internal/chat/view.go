@@ -7,6 +7,7 @@
 package chat
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type Actions interface {
 	Submit(text string)
 	// Answer leaves the question up until [View.Ask] withdraws it.
 	Answer(allow bool)
+	// Choose is Answer for a question with options, of which it gets an index.
+	Choose(option int)
 	Interrupt()
 	// Suspend finds the prompt line taken off the terminal, for the shell.
 	// [View.Resize] brings it back, as does any key or output.
@@ -48,6 +51,8 @@ type View struct {
 	// question is the open one, which is buried once other output follows it.
 	question string
 	buried   bool
+	// options counts those of the question, if it takes more than yes or no.
+	options int
 
 	decoder decoder
 	draft   editor
@@ -139,15 +144,18 @@ func (v *View) Tool(name, detail string) {
 	})
 }
 
-// Ask puts a question that y or n answers; "" withdraws it. The question is
-// shown whole however long it is, since its end may be what matters.
-func (v *View) Ask(question string) {
+// Ask puts a question that y or n answers, or else the number of an option; "" withdraws
+// it. The question is shown whole however long it is, since its end may be what matters.
+func (v *View) Ask(question string, options ...string) {
 	v.update(func() {
 		if v.asking = question != ""; v.asking {
 			v.stirred = time.Now()
 			v.turnTo(nobody)
 			v.paragraph(questionMark, warning, plain, question)
-			v.question, v.buried = oneLine(question), false
+			for i, label := range options {
+				v.paragraph(indent, plain, plain, fmt.Sprintf("%d. %s", i+1, oneLine(label)))
+			}
+			v.question, v.buried, v.options = oneLine(question), false, len(options)
 		}
 	})
 }

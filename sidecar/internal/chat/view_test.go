@@ -44,6 +44,7 @@ func (d *desk) did(action string) {
 
 func (d *desk) Submit(text string) { d.did("submit " + text) }
 func (d *desk) Answer(allow bool)  { d.did(fmt.Sprint("answer ", allow)) }
+func (d *desk) Choose(option int)  { d.did(fmt.Sprint("choose ", option)) }
 func (d *desk) Interrupt()         { d.did("interrupt") }
 func (d *desk) Quit()              { d.did("quit") }
 func (d *desk) Suspend()           { d.actions = append(d.actions, "suspend") }

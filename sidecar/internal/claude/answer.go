@@ -2,10 +2,11 @@ package claude
 
 import (
 	"context"
-	"errors"
+	"regexp"
 	"strings"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
@@ -15,53 +16,79 @@ const (
 	dialogGuard    = 500 * time.Millisecond
 	typingGuard    = 1500 * time.Millisecond
 	dialogPatience = 5 * time.Second
-	mostOptions    = 8
 )
 
-var errNoYes = errors.New("its dialog has no plain yes; attach to answer it")
+// onceLabels matches the options that allow what is asked and no more. After a plan,
+// those are the ones that go on asking before each edit.
+const onceLabels = `Yes|Yes, (run it|proceed|enter plan mode|I trust this folder|manually approve edits)` +
+	`|Yes, and switch to default \(ask each time\) for this session`
 
-// Answer implements [agent.Driver]. It allows only this once: it picks the
-// first option, never "always allow".
+// Answer implements [agent.Driver].
 func (t *tui) Answer(ctx context.Context, allow bool) error {
 	if !allow {
-		return t.press(ctx, "Escape")
+		return t.press(ctx, denyAction)
 	}
 	asked, when := t.lastReport()
+	var dialog agent.Dialog
+	t.sees(ctx, dialogPatience, func(s *screen.Screen) bool { return len(readDialog(s).Options) > 0 })
+	agent.Pause(ctx, latest(time.Now().Add(dialogGuard), t.terminal.LastKey().Add(typingGuard)))
+	t.terminal.Read(func(s *screen.Screen) { dialog = readDialog(s) })
 	if asked.Kind != "permission" {
-		return errors.New("it asks a question, not for permission; attach to answer it")
+		return agent.NoPermission(dialog.Options)
 	}
-	option := ""
-	moved := func(s *screen.Screen) bool {
-		before := option
-		if now := chosenOption(s); now != "" {
-			option = now
-		}
-		return option != before
+	option, err := dialog.Once(onceLabels)
+	if err != nil {
+		return err
 	}
-	if !t.sees(ctx, dialogPatience, moved) {
-		return errNoYes
-	}
-	time.Sleep(max(dialogGuard, time.Until(t.terminal.LastKey().Add(typingGuard))))
-	t.terminal.Read(func(s *screen.Screen) { option = chosenOption(s) })
-	for range mostOptions {
+	keys := agent.ListKeys{Up: t.store.keyFor(upAction), Down: t.store.keyFor(downAction), Accept: t.store.keyFor(acceptAction)}
+	return dialog.Pick(ctx, t.terminal, keys, option, func(s *screen.Screen) agent.Dialog {
 		if _, now := t.lastReport(); now != when {
-			return errors.New("the question changed before it could be answered")
+			return agent.Dialog{}
 		}
-		key := "Down"
-		switch number, _, numbered := strings.Cut(option, ". "); {
-		case strings.HasPrefix(option, "1. Yes"), strings.HasPrefix(option, "Yes"):
-			return t.press(ctx, "Enter")
-		case option == "", number == "1":
-			return errNoYes
-		case numbered:
-			key = "Up"
+		return readDialog(s)
+	})
+}
+
+// readDialog reads the options around the cursor, which is on the chosen one's pointer.
+func readDialog(s *screen.Screen) (d agent.Dialog) {
+	if _, inBox := readBox(s); inBox {
+		return d
+	}
+	_, chosen, _ := s.Cursor()
+	_, rows := s.Size()
+	line := textOf(s.Row(chosen))
+	column := indentOf(line)
+	if mark, _, _ := strings.Cut(line[column:], " "); mark != pointer && mark != plainPointer {
+		return d
+	}
+	// A label starts after the pointer's place, and goes on in rows that start further in.
+	start := func(y int) int {
+		if y == chosen {
+			return column + indent
 		}
-		if err := t.press(ctx, key); err != nil {
-			return err
+		return indentOf(textOf(s.Row(y)))
+	}
+	top := chosen
+	for top > 0 && start(top-1) >= column+indent {
+		top--
+	}
+	number := regexp.MustCompile(`^\d+\. `)
+	for y := top; y < rows && start(y) >= column+indent; y++ {
+		text := strings.TrimSpace(textOf(s.Row(y)[column+indent:]))
+		switch last := len(d.Options) - 1; {
+		case start(y) == column+indent:
+			d.Options = append(d.Options, strings.TrimSpace(number.ReplaceAllString(text, "")))
+		case last >= 0:
+			d.Options[last] += " " + text
 		}
-		if !t.sees(ctx, dialogPatience, moved) {
-			break
+		if y == chosen {
+			d.Chosen = len(d.Options) - 1
 		}
 	}
-	return errNoYes
+	return d
+}
+
+// indentOf counts the spaces that a row opens with. A blank row has none.
+func indentOf(row string) int {
+	return max(strings.IndexFunc(row, func(r rune) bool { return r != ' ' }), 0)
 }

@@ -20,6 +20,8 @@ type hookEvent struct {
 	Prompt         string `json:"prompt"`
 	Answer         string `json:"last_assistant_message"`
 	Dir            string `json:"cwd"`
+	// Error is the kind of error that a turn has failed with.
+	Error string `json:"error"`
 	// Source says why a session starts: startup, resume, clear, compact or fork.
 	Source string `json:"source"`
 	// Subagent is set when the event is not the main conversation's.
@@ -130,6 +132,12 @@ func (h *hooks) accepted() bool {
 		}
 	}
 	return false
+}
+
+func (h *hooks) lastError() string {
+	h.hookMu.Lock()
+	defer h.hookMu.Unlock()
+	return h.last.Error
 }
 
 func (h *hooks) takeAnswer() string {

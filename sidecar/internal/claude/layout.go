@@ -48,7 +48,8 @@ func readBoxOpenedBy(s *screen.Screen, pointers ...string) (box inputBox, found 
 	if scrolled {
 		top++
 	}
-	if top == 0 || bottom == rows || opens(top-1) != rule || opens(bottom) != rule || x < indent ||
+	// In a low pane, it also pushes the lower rule off the screen.
+	if top == 0 || opens(top-1) != rule || bottom < rows && opens(bottom) != rule || x < indent ||
 		!scrolled && !slices.Contains(pointers, opens(top)) {
 		return box, false
 	}
@@ -64,22 +65,6 @@ func readBoxOpenedBy(s *screen.Screen, pointers ...string) (box inputBox, found 
 	}
 	box.text = strings.TrimSpace(box.text)
 	return box, true
-}
-
-// chosenOption returns the option that a dialog's pointer is on, such as
-// "1. Yes", or "" if no dialog shows.
-func chosenOption(s *screen.Screen) string {
-	if _, inBox := readBox(s); inBox {
-		return ""
-	}
-	_, y, _ := s.Cursor()
-	line := strings.TrimSpace(textOf(s.Row(y)))
-	for _, mark := range []string{pointer, plainPointer} {
-		if option, ok := strings.CutPrefix(line, mark); ok {
-			return strings.TrimSpace(option)
-		}
-	}
-	return ""
 }
 
 func textOf(cells []screen.Cell) string {

@@ -21,6 +21,7 @@ type configuration struct {
 	Env          map[string]json.RawMessage `json:"env"`
 	Projects     map[string]struct {
 		Servers json.RawMessage `json:"mcpServers"`
+		Trusted bool            `json:"hasTrustDialogAccepted"`
 	} `json:"projects"`
 }
 
@@ -44,6 +45,14 @@ func (Agent) Needed(s launchspec.Spec, environ launchspec.Environ, project []str
 		}
 	}
 	return needed
+}
+
+// Vetted implements [agent.Unasking].
+func (Agent) Vetted(s launchspec.Spec, environ launchspec.Environ, repository string) bool {
+	spec := s.(launchspec.ClaudeLaunchSpec)
+	state := parse(agent.ReadFiles(stateFile(spec.Dir, environ)))
+	trusted := func(folder string) bool { return len(state) > 0 && state[0].Projects[folder].Trusted }
+	return spec.NamesSettingSources() || slices.ContainsFunc(slices.Concat(ancestors(fspath.Real(spec.Dir)), ancestors(repository)), trusted)
 }
 
 // ProjectFiles implements [agent.Agent].

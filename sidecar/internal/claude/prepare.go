@@ -18,7 +18,7 @@ import (
 type Agent struct{}
 
 // Tested implements [agent.Agent].
-func (Agent) Tested() string { return "2.1.328" }
+func (Agent) Tested() agent.Versions { return agent.Versions{Oldest: "2.1.295", Newest: "2.1.328"} }
 
 // Prepare implements [agent.Agent].
 func (Agent) Prepare(start wire.Start) (agent.Prepared, error) {

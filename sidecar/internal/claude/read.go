@@ -58,7 +58,7 @@ func (h history) Answered() bool { return h.file != nil && h.file.Answered() }
 // Cut implements [agent.Transcript]. The copy is a file from the start, so that
 // it can be resumed before it has had a turn of its own.
 func (h history) Cut(keep int) (launchspec.Conversation, error) {
-	cut := launchspec.Conversation{ID: newID(), ConfigDir: h.conversation.ConfigDir, PermissionMode: h.conversation.PermissionMode}
+	cut := launchspec.Conversation{ID: newID(), ConfigDir: h.conversation.ConfigDir, Mode: h.conversation.Mode}
 	if h.file == nil {
 		return cut, nil
 	}

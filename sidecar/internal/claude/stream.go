@@ -36,6 +36,8 @@ type stream struct {
 	questions []question
 	// streamed is the id of the last message whose text came in pieces.
 	streamed string
+	// retrying is set from the news of a retry until the next message.
+	retrying bool
 }
 
 // A streamTurn is a turn that has not ended.
@@ -79,7 +81,9 @@ func (s *stream) Exited() {
 }
 
 // Deliverable implements [agent.Driver].
-func (*stream) Deliverable(text string) (string, error) { return text, chat.CheckPrompt(text) }
+func (*stream) Deliverable(text string) (agent.Prompt, error) {
+	return agent.Prompt{Text: text}, chat.CheckPrompt(text)
+}
 
 // Submit implements [agent.Driver].
 func (s *stream) Submit(ctx context.Context, text string) error {
@@ -135,7 +139,7 @@ func (s *stream) Answer(_ context.Context, allow bool) error {
 	case len(s.questions) == 0:
 		return errors.New("the agent asks nothing")
 	case allow:
-		s.outbox.decide(s.questions[0].id, decision{Behavior: "allow"})
+		s.outbox.decide(s.questions[0].id, s.questions[0].allowance())
 		s.withdraw(func(q question) bool { return q.id == s.questions[0].id })
 	default:
 		s.stop()
@@ -171,10 +175,10 @@ func (s *stream) publish() {
 	switch {
 	case s.ended:
 	case len(s.questions) > 0:
-		s.pane.SetState(wire.Blocked, s.questions[0].text)
+		s.pane.Block(agent.Question{Text: s.questions[0].text})
 	case s.turn != nil:
-		s.pane.SetState(wire.Working, "")
+		s.pane.SetState(wire.Working)
 	case s.ready:
-		s.pane.SetState(wire.Idle, "")
+		s.pane.SetState(wire.Idle)
 	}
 }

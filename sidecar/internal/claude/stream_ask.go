@@ -16,6 +16,16 @@ type question struct {
 	// text is what the pane reports. The view adds the preview.
 	text, preview string
 	fromSubagent  bool
+	tool          string
+}
+
+// allowance allows the call and no more. Left to itself, Claude would go from a plan
+// back to the mode that it had before, which may be one that asks nothing.
+func (q question) allowance() decision {
+	if q.tool != "ExitPlanMode" {
+		return decision{Behavior: "allow"}
+	}
+	return decision{Behavior: "allow", Permissions: json.RawMessage(`[{"type":"setMode","mode":"default","destination":"session"}]`)}
 }
 
 // asked takes a control request. Claude waits for ever for the reply to each.
@@ -31,7 +41,7 @@ func (s *stream) asked(id string, r request) {
 		if subject := subjectOf(r.Tool, r.Input); subject != "" {
 			text += ": " + subject
 		}
-		s.questions = append(s.questions, question{id, text, previewOf(r.Tool, r.Input), r.Subagent != ""})
+		s.questions = append(s.questions, question{id, text, previewOf(r.Tool, r.Input), r.Subagent != "", r.Tool})
 		if len(s.questions) == 1 {
 			s.putQuestion()
 		}

@@ -44,16 +44,32 @@ type frame struct {
 	// A system frame may carry a notice, or tell of a request that is tried again.
 	Notice  string `json:"content"`
 	Refused bool   `json:"prevent_continuation"`
-	Attempt int    `json:"attempt"`
+	Retry
 
 	// A result ends a turn. It has an origin if Claude began that turn itself.
-	Result  string   `json:"result"`
-	IsError bool     `json:"is_error"`
-	Errors  []string `json:"errors"`
-	Reason  string   `json:"terminal_reason"`
-	Origin  struct {
+	Result    string   `json:"result"`
+	IsError   bool     `json:"is_error"`
+	Errors    []string `json:"errors"`
+	ErrorType string   `json:"api_error_type"`
+	Reason    string   `json:"terminal_reason"`
+	Origin    struct {
 		Kind string `json:"kind"`
 	} `json:"origin"`
+}
+
+// A Retry is what Claude says of a request that it will make again.
+type Retry struct {
+	Attempt int    `json:"attempt"`
+	Status  int    `json:"error_status"`
+	Error   string `json:"error"`
+}
+
+// Reason returns the error, such as "rate limit (429)".
+func (r Retry) Reason() string {
+	if r.Status == 0 {
+		return "the request failed"
+	}
+	return fmt.Sprintf("%s (%d)", strings.ReplaceAll(r.Error, "_", " "), r.Status)
 }
 
 type message struct {
@@ -96,9 +112,10 @@ type request struct {
 
 // A decision answers a permission question.
 type decision struct {
-	Behavior  string `json:"behavior"`
-	Message   string `json:"message,omitempty"`
-	Interrupt bool   `json:"interrupt,omitempty"`
+	Behavior    string          `json:"behavior"`
+	Message     string          `json:"message,omitempty"`
+	Interrupt   bool            `json:"interrupt,omitempty"`
+	Permissions json.RawMessage `json:"updatedPermissions,omitempty"`
 }
 
 type response struct {

@@ -34,7 +34,7 @@ func (s *stream) read(stdout io.Reader) {
 	s.ended = true
 	s.withdraw(func(question) bool { return true })
 	if s.turn != nil {
-		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: "the agent exited in the middle of its turn"})
+		s.endTurn(wire.ExitedInTurn)
 	}
 }
 
@@ -65,6 +65,10 @@ func (s *stream) take(f frame) {
 	case "result":
 		s.result(f)
 	case "stream_event", "assistant", "user":
+		if s.retrying {
+			s.retrying = false
+			s.pane.Retrying("", "")
+		}
 		s.show(f)
 	}
 }
@@ -91,6 +95,8 @@ func (s *stream) system(f frame) {
 		}
 	case "api_retry":
 		s.view.Note(fmt.Sprintf("The request failed; trying again (%d)", f.Attempt))
+		s.retrying = true
+		s.pane.Retrying("", f.Retry.Reason())
 	case "compact_boundary":
 		s.view.Note("The conversation was compacted")
 	}
@@ -110,7 +116,7 @@ func (s *stream) result(f frame) {
 	case strings.HasPrefix(f.Reason, "aborted"), t.stopping && f.Subtype == "error_during_execution":
 		s.endTurn(wire.Turn{Outcome: wire.Interrupted})
 	case f.IsError:
-		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: failure})
+		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: failure, Code: f.ErrorType})
 	default:
 		s.noteSaved()
 		s.endTurn(wire.Turn{Outcome: wire.Done, Answer: f.Result})
@@ -122,7 +128,7 @@ func (s *stream) endTurn(turn wire.Turn) {
 	switch turn.Outcome {
 	case wire.Interrupted:
 		s.view.Note("Interrupted")
-	case wire.Failed:
+	case wire.Failed, wire.Cut:
 		s.view.Note(turn.Answer)
 	}
 	s.locate()

@@ -88,7 +88,12 @@ func (r *streamRig) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (r *streamRig) SetState(state wire.State, question string) {
+func (r *streamRig) SetState(state wire.State) { r.report(state, "") }
+func (r *streamRig) Block(q agent.Question)    { r.report(wire.Blocked, q.Text) }
+func (*streamRig) Retrying(string, string)     {}
+func (*streamRig) LostMode(string) bool        { return false }
+
+func (r *streamRig) report(state wire.State, question string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if now := strings.TrimSpace(string(state) + " " + question); now != r.state {

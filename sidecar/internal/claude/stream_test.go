@@ -26,7 +26,7 @@ func TestStreamDeliversTextExactly(t *testing.T) {
 		r.greet()
 		for text, verbatim := range map[string]bool{"\ta <b>\x1b\r\n\n": false, "!ls": false, "exit": false, "/clear": true} {
 			deliverable, err := r.Deliverable(text)
-			r.must(errors.Join(err, r.Submit(r.t.Context(), deliverable)))
+			r.must(errors.Join(err, r.Submit(r.t.Context(), deliverable.Text)))
 			if f := r.sent()[0]; f.Message.Content != text || f.Verbatim != verbatim {
 				t.Errorf("%q went as %+v", text, f)
 			}
@@ -136,7 +136,7 @@ func TestStreamFollowsTheConversationWithoutHooks(t *testing.T) {
 		path := filepath.Join(dir, "projects", "p", streamID+".jsonl")
 		r.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(`{"type":"user"}`), 0o600)))
 		r.prints(initLine, `{"type":"system","subtype":"status","status":null,"permissionMode":"acceptEdits"}`, cutOffLine)
-		want := launchspec.Conversation{ID: streamID, Saved: true, Transcript: path, ConfigDir: dir, PermissionMode: "acceptEdits"}
+		want := launchspec.Conversation{ID: streamID, Saved: true, Transcript: path, ConfigDir: dir, Mode: launchspec.Mode{PermissionMode: "acceptEdits"}}
 		if r.conversation != want {
 			t.Errorf("got %+v, want %+v", r.conversation, want)
 		}
@@ -160,7 +160,7 @@ func TestStreamExitEndsTheTurn(t *testing.T) {
 	withTurn(t, func(r *streamRig) {
 		r.prints(askLine("1", "x"))
 		r.exit()
-		r.reported("blocked approve Bash: x", "failed(the agent exited in the middle of its turn)")
+		r.reported("blocked approve Bash: x", "cut(the agent exited in the middle of its turn)")
 		if err := r.Submit(r.t.Context(), "more"); !errors.Is(err, errStreamEnded) {
 			t.Errorf("got %v, want %v", err, errStreamEnded)
 		}

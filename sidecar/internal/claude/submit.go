@@ -1,13 +1,14 @@
 package claude
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -19,17 +20,16 @@ const (
 	boxPatience = 2 * time.Second
 	// submitPatience is how long Claude has to take a prompt that was typed.
 	submitPatience = 30 * time.Second
+	// takeTimeout is how long the text may stay in the box after the key that submits it.
+	takeTimeout = 10 * time.Second
+	// The box does not show whole in a smaller pane.
+	leastCols, leastRows = 30, 8
 	// acceptPatience is how long a prompt has to show up in the transcript,
 	// which is looked at every acceptInterval.
 	acceptPatience = 8 * time.Second
 	acceptInterval = 20 * time.Millisecond
 	// doublePress is the time within which a second Ctrl-C makes Claude exit.
 	doublePress = time.Second
-)
-
-var (
-	errDraft = errors.New("its input box holds a draft, which the prompt would be mixed with; submit the draft first, or clear it with Ctrl-C")
-	errNoBox = errors.New("it shows a menu or a dialog in place of its input box; attach, or send Escape, to close that first")
 )
 
 // A delivery is a prompt on its way. The hook ends it or, with hooks turned
@@ -48,64 +48,78 @@ func (d *delivery) end(err error) {
 
 // Submit implements [agent.Driver].
 func (t *tui) Submit(ctx context.Context, text string) error {
+	input, err := t.inputFor(text)
+	submitKey := t.store.keyFor(submitAction)
+	if err := cmp.Or(err, agent.CheckRoom(t.terminal, leastCols, leastRows), agent.CheckSubmitKey(submitKey)); err != nil {
+		return err
+	}
 	t.pane.AwaitTools(ctx) // With hooks off, nothing else does.
 	if err := t.clearBox(ctx); err != nil {
 		return err
 	}
-	if err := t.terminal.Type(ctx, pastes(text)); err != nil {
+	if err := t.terminal.Type(ctx, input); err != nil {
 		return err
 	}
-	// Enter must not reach a dialog that has opened meanwhile.
+	// The key must not reach a dialog that has opened meanwhile.
 	typed := t.sees(ctx, submitPatience, hasText)
 	if report, _ := t.lastReport(); !typed || report.State == "blocked" {
-		return errors.New("its input box went away while the text was typed; the text may be there, not submitted")
+		return agent.ErrBoxGone
 	}
 
 	d := &delivery{text: text, result: make(chan error, 1)}
 	t.setDelivery(d, "")
 	defer t.setDelivery(nil, text)
-	if err := t.press(ctx, "Enter"); err != nil {
+	if err := agent.Press(ctx, t.terminal, submitKey); err != nil {
 		return err
 	}
-	if !t.firing() && t.sees(ctx, submitPatience, func(s *screen.Screen) bool { return !hasText(s) }) {
-		t.taken(d)
+	if err := t.awaitResult(ctx, d); err != nil || !t.firing() {
+		return err
 	}
+	return t.awaitAcceptance(ctx)
+}
+
+// awaitResult waits for the text to leave the box, and then for what Claude makes of it.
+func (t *tui) awaitResult(ctx context.Context, d *delivery) error {
+	ctx, stop := agent.Lingering(ctx)
+	defer stop()
+	// A long text is still being drawn when the key comes, which takes up to half a millisecond a byte.
+	left := func(s *screen.Screen) bool { return !hasText(s) || len(d.result) > 0 }
+	if !t.sees(ctx, takeTimeout+time.Duration(len(d.text))*time.Millisecond/2, left) {
+		return agent.ErrNoTake
+	}
+	t.taken(d)
 	select {
 	case refusal := <-d.result:
-		if refusal == nil && t.firing() {
-			refusal = t.awaitAcceptance()
-		}
-		if refusal != nil {
-			// A prompt that a hook turned down comes back to the box.
-			time.Sleep(drawLag)
-			if t.sees(ctx, boxPatience, hasText) {
-				_ = t.erase(ctx)
-			}
-		}
 		return refusal
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-time.After(submitPatience):
-		return errors.New("the text was typed, but the agent has not said that it took it; look at its screen before you try again")
+		return agent.ErrUnconfirmed
 	}
 }
 
 // awaitAcceptance waits for the person's own hooks to have their say. A turn
 // that is still running after acceptPatience has surely begun.
-func (t *tui) awaitAcceptance() error {
+func (t *tui) awaitAcceptance(ctx context.Context) error {
 	var over time.Time
-	for start := time.Now(); !t.accepted() && time.Since(start) < acceptPatience; time.Sleep(acceptInterval) {
+	for start := time.Now(); !t.accepted() && time.Since(start) < acceptPatience && ctx.Err() == nil; time.Sleep(acceptInterval) {
 		t.mu.Lock()
 		inTurn := t.inTurn
 		t.mu.Unlock()
 		if inTurn {
 			over = time.Now()
 		} else if time.Since(latest(over, start)) > drawLag {
-			return errors.New(`one of the agent's own hooks turned it down; "berth capture" shows why`)
+			return agent.ErrTurnedDown
 		}
 	}
 	return nil
 }
+
+// HoldsText implements [agent.Eraser].
+func (*tui) HoldsText(s *screen.Screen) bool { return hasText(s) }
+
+// ClearKey implements [agent.Eraser]. Claude lets nobody bind that key to anything else.
+func (*tui) ClearKey() string { return "C-c" }
 
 func hasText(s *screen.Screen) bool {
 	box, found := readBox(s)
@@ -177,7 +191,7 @@ func (t *tui) clearBox(ctx context.Context) error {
 	}
 	t.mu.Unlock()
 	if touched {
-		time.Sleep(time.Until(lastKey.Add(drawLag)))
+		agent.Pause(ctx, lastKey.Add(drawLag))
 	}
 
 	var box inputBox
@@ -192,20 +206,19 @@ func (t *tui) clearBox(ctx context.Context) error {
 		}
 	}
 	switch {
-	case t.sees(ctx, drawLag, empty), t.erased.After(lastKey) && t.sees(ctx, boxPatience, empty):
+	case t.sees(ctx, drawLag, empty), !t.terminal.LastCtrlC().Before(lastKey) && t.sees(ctx, boxPatience, empty):
 		return nil
 	case found:
-		return errDraft
+		return agent.ErrDraft
 	default:
-		return errNoBox
+		return agent.ErrNoBox
 	}
 }
 
 // erase empties a box that holds only what we typed.
 func (t *tui) erase(ctx context.Context) error {
-	time.Sleep(time.Until(t.erased.Add(doublePress)))
-	t.erased = time.Now()
-	return t.press(ctx, "C-c")
+	agent.Pause(ctx, t.terminal.LastCtrlC().Add(doublePress))
+	return agent.Press(ctx, t.terminal, t.ClearKey())
 }
 
 func latest(a, b time.Time) time.Time {

@@ -1,11 +1,13 @@
 package claude
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/screen"
 )
 
 const (
@@ -13,19 +15,51 @@ const (
 	longestPrompt = 64 << 10
 	// longestPaste keeps a paste from reaching the model as an attachment.
 	longestPaste = 400
+	// foldingRows is the height up to which that also happens to a paste with one line break.
+	foldingRows = 10
 )
 
-// Deliverable implements [agent.Driver]. Claude drops the white space at the
-// end of any prompt.
-func (*tui) Deliverable(text string) (string, error) {
-	box := agent.InputBox{Longest: longestPrompt, Commands: "!/", Exits: []string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}}
-	text = strings.TrimRightFunc(text, unicode.IsSpace)
-	return text, box.Takes(text)
+// Deliverable implements [agent.Driver].
+func (*tui) Deliverable(text string) (agent.Prompt, error) {
+	p, err := agent.InputBox{Longest: longestPrompt, Tab: "    "}.Prompt(text)
+	if err != nil {
+		return p, err
+	}
+	trimmed := strings.TrimSpace(p.Text)
+	first := strings.Fields(trimmed)[0]
+	switch {
+	case p.Text[0] == '!':
+		p.Text, p.Changes = " "+p.Text, append(p.Changes, `a space was put before the "!", which would otherwise run a command`)
+	case first[0] == '/' && !strings.Contains(first[1:], "/"), // No command's name has a second slash.
+		slices.Contains([]string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}, trimmed):
+		p = p.AsText()
+	}
+	return p, agent.CheckRunes(p.Text, isDropped)
 }
 
-// pastes returns the input for a prompt. The last space, which Claude trims, keeps
+// isDropped reports an invisible character that Claude takes out of a paste.
+func isDropped(r rune) bool {
+	return r == '\u200b' || r == '\u2060' || r == '\uFEFF' || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
+}
+
+// inputFor returns the input for a prompt. The last space, which Claude trims, keeps
 // Enter from finishing a completion or a backslash.
-func pastes(text string) []byte { return append(pastesOf(text), pastesOf(" ")...) }
+func (t *tui) inputFor(text string) ([]byte, error) {
+	var rows int
+	t.terminal.Read(func(s *screen.Screen) { _, rows = s.Size() })
+	if rows > foldingRows || !strings.Contains(text, "\n") {
+		return append(pastesOf(text), pastesOf(" ")...), nil
+	}
+	newline := agent.Encode(t.terminal, t.store.keyFor(newlineAction))
+	if newline == nil {
+		return nil, fmt.Errorf("in a pane of %d rows a text of several lines needs a key for %s; bind one, or make the pane larger", rows, newlineAction.name)
+	}
+	var lines [][]byte
+	for line := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, pastesOf(line))
+	}
+	return append(bytes.Join(lines, newline), pastesOf(" ")...), nil
+}
 
 // pastesOf returns the input that puts exactly the text in Claude's box. Claude
 // wraps a paste of several lines, and attaches one that names an image, so each
@@ -40,7 +74,9 @@ func pastesOf(text string) []byte {
 			start = i
 		}
 	}
-	paste(text[start:])
+	if text != "" { // An empty paste has Claude look for an image on the clipboard.
+		paste(text[start:])
+	}
 	return input
 }
 

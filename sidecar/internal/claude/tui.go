@@ -28,6 +28,7 @@ const (
 type tui struct {
 	*hooks
 	terminal agent.Terminal
+	store    store
 
 	mu sync.Mutex
 	// report is the last status report, which came at reported.
@@ -42,8 +43,6 @@ type tui struct {
 	// delivery is the prompt being submitted, and delivered the last one taken.
 	delivery  *delivery
 	delivered string
-	// erased is when we last pressed Ctrl-C. Only Submit uses it.
-	erased time.Time
 }
 
 // Drive implements [agent.TerminalLane].
@@ -52,13 +51,15 @@ func (Agent) Drive(run agent.Run) (agent.Driver, error) {
 		content, err := os.ReadFile(fspath.From(run.Launch.Dir, path))
 		return string(content), err == nil
 	})
-	t := &tui{terminal: run.Terminal}
+	t := &tui{terminal: run.Terminal, store: storeOf(launchspec.ClaudeLaunchSpec(run.Plan), run.Site.Environ)}
 	t.hooks = newHooks(run.Pane, t.submitted)
 	t.hooks.stopped = t.stopped
 	if hooksOff(launchspec.ClaudeLaunchSpec(run.Plan), run.Site.Environ) != "" {
 		run.Pane.Loaded() // Only a hook could tell.
 	}
 	go t.watchCommands(run.Life)
+	go t.followMode(run.Life)
+	go agent.FollowRetries(run.Life, run.Terminal, run.Pane, readRetry)
 	return t, nil
 }
 
@@ -76,14 +77,18 @@ func (t *tui) Reported(payload string) {
 	if report.State == "working" && onlyShellsRun(report.Message) {
 		report.State = "done"
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A rejected login ends the turn and leaves the input box, so no answer would unblock it.
+	if report.State == "blocked" && report.Kind == "auth" && (t.inTurn || t.report.Kind == "auth" && t.report.State == "error") {
+		report.State = "error"
+	}
 	state, known := map[string]wire.State{
 		"idle": wire.Idle, "done": wire.Idle, "error": wire.Idle, "working": wire.Working, "blocked": wire.Blocked,
 	}[report.State]
 	if !known || report.ID != "" {
 		return
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.report, t.reported = report, time.Now()
 	t.expectReport(0, "")
 	switch state {
@@ -93,7 +98,7 @@ func (t *tui) Reported(payload string) {
 			t.delivery.end(nil)
 		}
 	case wire.Blocked:
-		t.pane.SetState(state, report.Message)
+		t.pane.Block(agent.Question{Text: report.Message, Choice: report.Kind != "permission"})
 	default:
 		t.endTurn(report)
 	}
@@ -134,11 +139,11 @@ func (t *tui) beginTurn() {
 	if !t.inTurn {
 		t.inTurn, t.began = true, time.Now()
 	}
-	t.pane.SetState(wire.Working, "")
+	t.pane.SetState(wire.Working)
 }
 
 func (t *tui) endTurn(report agent.Report) {
-	defer t.pane.SetState(wire.Idle, "")
+	defer t.pane.SetState(wire.Idle)
 	if !t.inTurn {
 		return
 	}
@@ -148,7 +153,7 @@ func (t *tui) endTurn(report agent.Report) {
 	case "idle":
 		turn.Outcome = wire.Interrupted
 	case "error":
-		turn.Outcome = wire.Failed
+		turn.Outcome, turn.Code = wire.Failed, t.lastError()
 		if turn.Answer == "" {
 			turn.Answer = report.Message
 		}
@@ -177,9 +182,16 @@ func (t *tui) lastReport() (agent.Report, time.Time) {
 }
 
 // Interrupt implements [agent.Driver].
-func (t *tui) Interrupt(ctx context.Context) error { return t.press(ctx, "Escape") }
+func (t *tui) Interrupt(ctx context.Context) error {
+	if report, _ := t.lastReport(); report.State == "blocked" {
+		return t.press(ctx, denyAction)
+	}
+	return t.press(ctx, interruptAction)
+}
 
-func (t *tui) press(ctx context.Context, key string) error { return agent.Press(ctx, t.terminal, key) }
+func (t *tui) press(ctx context.Context, a action) error {
+	return agent.Press(ctx, t.terminal, t.store.keyFor(a))
+}
 
 func (t *tui) sees(ctx context.Context, patience time.Duration, holds func(*screen.Screen) bool) bool {
 	return agent.Sees(ctx, t.terminal, patience, holds)

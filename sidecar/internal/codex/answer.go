@@ -2,62 +2,67 @@ package codex
 
 import (
 	"context"
-	"errors"
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-// mostOptions bounds the walk up a dialog, and the questions that one Esc after
-// another turns down.
-const mostOptions = 8
+// mostEscapes bounds the questions that one Esc after another turns down.
+const mostEscapes = 8
 
-// Answer implements [agent.Driver]. It allows only this once: it picks the
-// first option, never "don't ask again".
+// onceLabels matches the options that allow what is asked and no more, with the key or
+// the explanation that may follow.
+const onceLabels = `(Yes, (proceed|just this once|grant these permissions for this turn|continue)|Trust and continue)( \(\w+\))?` +
+	`|Yes, implement this plan(  Switch to Default .*)?|Allow(  Run the tool and continue\.?)?`
+
+// Answer implements [agent.Driver].
 func (t *tui) Answer(ctx context.Context, allow bool) error {
 	if !allow {
-		return agent.Press(ctx, t.Terminal, "Escape")
+		return agent.Press(ctx, t.Terminal, t.denyKey())
 	}
+	var asked dialog
+	t.Terminal.Read(func(s *screen.Screen) { asked, _ = readDialog(s) })
 	t.mu.Lock()
 	consulting := t.consulting
 	t.mu.Unlock()
 	if consulting {
-		return errors.New("it asks a question, not for a permission; attach to answer it")
+		return agent.NoPermission(asked.Options)
 	}
-	var asked, now dialog
-	t.Terminal.Read(func(s *screen.Screen) { asked, _ = readDialog(s) })
-	if !asked.allows() {
-		return errors.New("its dialog has no plain yes; attach to answer it")
+	option, err := asked.Once(onceLabels)
+	if err != nil {
+		return err
 	}
-	for range mostOptions {
-		onFirst := agent.Sees(ctx, t.Terminal, drawLag, func(s *screen.Screen) bool { now, _ = readDialog(s); return now.onFirst })
-		if now.question != asked.question {
-			break
-		}
-		if onFirst {
-			return agent.Press(ctx, t.Terminal, "Enter")
-		}
-		if err := agent.Press(ctx, t.Terminal, "Up"); err != nil {
-			return err
-		}
+	keys := agent.ListKeys{
+		Up: t.config.keyFor("move_up", "Up", "list"), Down: t.config.keyFor("move_down", "Down", "list"), Accept: t.config.keyFor("accept", "Enter", "list"),
 	}
-	return errors.New("the question changed before it could be answered")
+	return asked.Pick(ctx, t.Terminal, keys, option, func(s *screen.Screen) agent.Dialog {
+		if now, _ := readDialog(s); now.question == asked.question {
+			return now.Dialog
+		}
+		return agent.Dialog{}
+	})
 }
+
+func (t *tui) denyKey() string { return t.config.keyFor("cancel", "Escape", "list") }
 
 // Interrupt implements [agent.Driver]. At the question about an MCP tool, Esc
 // cancels only that call, and the turn needs another. No key stops a subagent,
 // so the pane only ceases to wait for those.
 func (t *tui) Interrupt(ctx context.Context) error {
-	for range mostOptions {
+	for range mostEscapes {
 		t.mu.Lock()
 		clear(t.subagents)
-		asking, rested := t.state == wire.Blocked && t.turn != nil, t.state == wire.Idle && t.rest()
+		asking, rested := t.state == wire.Blocked && t.turn != nil || t.offering, t.state == wire.Idle && !t.offering && t.rest()
 		t.mu.Unlock()
 		if rested {
 			return nil
 		}
-		if err := agent.Press(ctx, t.Terminal, "Escape"); err != nil || !asking {
+		key := t.config.keyFor("interrupt_turn", "Escape", "chat")
+		if asking {
+			key = t.denyKey()
+		}
+		if err := agent.Press(ctx, t.Terminal, key); err != nil || !asking {
 			return err
 		}
 		t.mu.Lock()

@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
 )
 
 const configFile = "config.toml"
@@ -32,21 +33,25 @@ type layer struct {
 		Hooks *bool `toml:"hooks"`
 	} `toml:"features"`
 	TUI struct {
-		Keymap struct{ Global, Composer struct{ Submit binding } }
+		// Keymap has the keys of each action, by the action's context.
+		Keymap map[string]map[string]binding
 		Title  *[]string `toml:"terminal_title"`
 	}
 }
 
-// A binding is the first of an action's keys, which are written as one or as a list.
+// A binding is the first of an action's keys that berth can press. They are written as one or as a list.
 type binding string
 
 // UnmarshalTOML implements [toml.Unmarshaler].
 func (b *binding) UnmarshalTOML(value any) error {
-	if list, ok := value.([]any); ok && len(list) > 0 {
-		value = list[0]
+	list, isList := value.([]any)
+	if !isList {
+		list = []any{value}
 	}
-	key, _ := value.(string)
-	*b = binding(key)
+	for _, entry := range list {
+		key, _ := entry.(string)
+		*b = cmp.Or(*b, binding(agent.KeyNamed(key)))
+	}
 	return nil
 }
 
@@ -146,16 +151,19 @@ func (c configuration) hooked() bool {
 	return on
 }
 
-// submitKey returns the key that sends a prompt, by berth's name for it.
-func (c configuration) submitKey() string {
-	var global, composer binding
-	for _, l := range c {
-		global, composer = cmp.Or(l.TUI.Keymap.Global.Submit, global), cmp.Or(l.TUI.Keymap.Composer.Submit, composer)
+// keyFor returns the key of an action, or "" if it has none. A later context wins.
+func (c configuration) keyFor(action, usual string, contexts ...string) string {
+	for _, context := range contexts {
+		for _, l := range c {
+			if key, bound := l.TUI.Keymap[context][action]; bound {
+				usual = string(key)
+			}
+		}
 	}
-	names := strings.NewReplacer("ctrl-", "C-", "control-", "C-", "alt-", "M-", "option-", "M-", "shift-", "S-", "enter", "Enter", "return", "Enter", "tab", "Tab")
-	key := names.Replace(strings.ToLower(string(cmp.Or(composer, global, "enter"))))
-	return strings.ToUpper(key[:1]) + key[1:]
+	return usual
 }
+
+func (c configuration) submitKey() string { return c.keyFor("submit", "Enter", "global", "composer") }
 
 // keys names the variables of the provider in use, and of no other.
 func (c configuration) keys() (names []string) {

@@ -24,6 +24,7 @@ import (
 // A history is a conversation that was read. Before the first turn it has no file.
 type history struct {
 	store   store
+	mode    launchspec.Mode
 	rollout rollout
 	turns   []agent.Turn
 	// starts has the number of each turn's first line, and then that of all lines.
@@ -35,7 +36,7 @@ type history struct {
 
 // Read implements [agent.Agent].
 func (Agent) Read(c launchspec.Conversation) (_ agent.Transcript, err error) {
-	h := history{store: store(c.ConfigDir)}
+	h := history{store: store(c.ConfigDir), mode: c.Mode}
 	path := cmp.Or(h.store.find(c.ID), h.store.find(c.ForkOf))
 	switch {
 	case path == "" && c.Saved:
@@ -101,7 +102,7 @@ func (h history) Named() (paths []string, _ error) {
 // Cut implements [agent.Transcript]. Unlike Codex's own forks the copy is whole,
 // so it outlasts the original.
 func (h history) Cut(keep int) (launchspec.Conversation, error) {
-	cut := launchspec.Conversation{ConfigDir: string(h.store)}
+	cut := launchspec.Conversation{ConfigDir: string(h.store), Mode: h.mode}
 	if keep == 0 {
 		return cut, nil
 	}

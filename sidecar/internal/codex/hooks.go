@@ -16,8 +16,6 @@ import (
 // reportLag is how far a report may be behind a hook.
 const reportLag = 2 * time.Second
 
-var errTurnedDown = errors.New(`one of the agent's hooks turned the prompt down; "berth capture" shows why`)
-
 // A hookEvent is what Codex gives a hook on standard input.
 type hookEvent struct {
 	Name         string `json:"hook_event_name"`
@@ -126,11 +124,11 @@ func (t *tui) enter(event hookEvent) (*turn, *delivery) {
 	if last := t.turn; last != nil && last.id != "" && last.id != event.Turn && !t.awaitReport(drawLag, func() bool { return t.turn != last }) {
 		t.endTurn() // A queued prompt has followed it with no pause.
 		t.beginTurn()
-		t.Pane.SetState(wire.Working, "")
+		t.Pane.SetState(wire.Working)
 	}
 	if !t.awaitReport(reportLag, func() bool { return t.turn != nil }) {
 		t.beginTurn()
-		t.Pane.SetState(wire.Working, "")
+		t.Pane.SetState(wire.Working)
 	}
 	if t.turn.id == "" {
 		t.turn.id, t.turn.trail = event.Turn, trailOf(event)

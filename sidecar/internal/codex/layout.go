@@ -3,8 +3,10 @@ package codex
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
@@ -44,10 +46,7 @@ func readBox(s *screen.Screen) box {
 // A dialog is a question with numbered options.
 type dialog struct {
 	question string
-	// first is the first option, such as "1. Yes, proceed (y)", and onFirst is set
-	// while that is the chosen one.
-	first   string
-	onFirst bool
+	agent.Dialog
 }
 
 // dialogTitles open the dialogs whose titles are known.
@@ -55,21 +54,18 @@ var dialogTitles = []string{"Would you like to ", "Do you want to ", "Allow ", "
 
 func readDialog(s *screen.Screen) (d dialog, found bool) {
 	lines := strings.Split(s.Text(0), "\n")
+	first := firstOption(lines)
+	if first < 0 {
+		return d, false
+	}
+	d.Dialog = readOptions(lines[first:])
 	var asked []string
-	for _, line := range slices.Backward(lines) {
-		option, chosen := strings.CutPrefix(strings.TrimSpace(line), pointer+" ")
-		switch {
-		case d.first == "":
-			if found = found || chosen && isNumbered(option); found && strings.HasPrefix(option, "1. ") {
-				d.first, d.onFirst = option, chosen
-			} else if chosen && !found {
-				return d, false // The last pointer is the input box's.
-			}
-			continue
-		case option != "" && !strings.HasPrefix(option, "Environment: "):
-			asked = append(asked, option)
+	for _, line := range slices.Backward(lines[:first]) {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "Environment: ") {
+			asked = append(asked, line)
 		}
-		if slices.ContainsFunc(dialogTitles, func(title string) bool { return strings.HasPrefix(option, title) }) {
+		if slices.ContainsFunc(dialogTitles, func(title string) bool { return strings.HasPrefix(line, title) }) {
 			slices.Reverse(asked)
 			d.question = fmt.Sprintf("%.1000s", strings.Join(asked, " "))
 			return d, true
@@ -81,14 +77,65 @@ func readDialog(s *screen.Screen) (d dialog, found bool) {
 	return d, d.question != ""
 }
 
-func isNumbered(option string) bool {
-	number, _, ok := strings.Cut(option, ". ")
-	return ok && number != "" && strings.Trim(number, "0123456789") == ""
+// firstOption returns the line of option 1, or -1 if the last pointer is the input box's.
+func firstOption(lines []string) int {
+	pointed := false
+	for i, line := range slices.Backward(lines) {
+		number, _, chosen := readOption(line)
+		if chosen && number == "" && !pointed {
+			break
+		}
+		if pointed = pointed || chosen; pointed && number == "1" {
+			return i
+		}
+	}
+	return -1
 }
 
-// allows reports whether the first option is a plain yes.
-func (d dialog) allows() bool {
-	return slices.ContainsFunc([]string{"1. Yes", "1. Allow", "1. Trust and continue"}, func(yes string) bool { return strings.HasPrefix(d.first, yes) })
+// readOptions reads up to the first blank line. Two spaces part a label from its explanation.
+func readOptions(lines []string) (d agent.Dialog) {
+	for _, line := range lines {
+		number, label, chosen := readOption(line)
+		switch last := len(d.Options) - 1; {
+		case label == "":
+			return d
+		case number == strconv.Itoa(last+2):
+			if name, explanation, explained := strings.Cut(label, "  "); explained {
+				label = name + "  " + strings.TrimSpace(explanation)
+			}
+			d.Options = append(d.Options, label)
+		case last >= 0:
+			d.Options[last] += " " + label
+		}
+		if chosen {
+			d.Chosen = len(d.Options) - 1
+		}
+	}
+	return d
+}
+
+// readOption splits a line such as "› 1. Yes". Without a number, the label is the whole line.
+func readOption(line string) (number, label string, chosen bool) {
+	line, chosen = strings.CutPrefix(strings.TrimSpace(line), pointer+" ")
+	number, label, numbered := strings.Cut(line, ". ")
+	if !numbered || number == "" || strings.Trim(number, "0123456789") != "" {
+		return "", line, chosen
+	}
+	return number, label, chosen
+}
+
+// readRetry returns the reason under a row such as "• Reconnecting... 1/5 (5s • esc to interrupt)".
+func readRetry(s *screen.Screen) string {
+	_, below, found := strings.Cut(s.Text(0), " Reconnecting... ")
+	status, below, _ := strings.Cut(below, "\n")
+	if !found || !strings.Contains(status, " • ") {
+		return ""
+	}
+	below, _, _ = strings.Cut(below, "\n\n")
+	if reason, given := strings.CutPrefix(strings.Join(strings.Fields(below), " "), "└ "); given {
+		return reason
+	}
+	return "Reconnecting"
 }
 
 // showsSignIn reports whether Codex asks how to sign in, of which it sends no report.

@@ -45,7 +45,8 @@ type event struct {
 	// Dropped is the number of turns that an older Codex has rolled back.
 	Dropped int `json:"num_turns"`
 	Error   struct {
-		Message string `json:"message"`
+		Message string          `json:"message"`
+		Code    json.RawMessage `json:"codex_error_info"`
 	} `json:"error"`
 	Item struct {
 		Type    string `json:"type"`

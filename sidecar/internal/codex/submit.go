@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -26,11 +25,6 @@ const (
 	acceptPatience = 8 * time.Second
 	// writeInterval is how often the transcript is looked at meanwhile.
 	writeInterval = 10 * time.Millisecond
-)
-
-var (
-	errDraft = errors.New("its input box holds a draft, which the prompt would be mixed with; submit the draft first, or clear it with Ctrl-C")
-	errNoBox = errors.New("it shows a menu or a dialog in place of its input box; attach, or send Escape, to close that first")
 )
 
 // A delivery is a prompt on its way. Its hook ends it or, with hooks turned
@@ -56,15 +50,16 @@ func (d *delivery) end(result taken) {
 	}
 }
 
-// Deliverable implements [agent.Driver]. Codex drops the white space at both
-// ends of any prompt, which matters only as a first line's indentation.
-func (*tui) Deliverable(text string) (string, error) {
-	text = strings.TrimLeft(strings.TrimRightFunc(text, unicode.IsSpace), "\n")
-	if first, _ := utf8.DecodeRuneInString(text); unicode.IsSpace(first) {
-		return "", errors.New("the agent would drop the white space that the text starts with; start it otherwise")
-	}
-	return text, agent.InputBox{Longest: longestPrompt, Tabs: true}.Takes(text)
+// Deliverable implements [agent.Driver].
+func (*tui) Deliverable(text string) (agent.Prompt, error) {
+	return agent.InputBox{Longest: longestPrompt, TrimsStart: true}.Prompt(text)
 }
+
+// HoldsText implements [agent.Eraser].
+func (*tui) HoldsText(s *screen.Screen) bool { return readBox(s) == filledBox }
+
+// ClearKey implements [agent.Eraser].
+func (*tui) ClearKey() string { return "C-c" }
 
 // pastes returns the input that puts exactly the text in Codex's box. The space
 // ahead keeps a "/" or a "!" from opening a command, and the one behind keeps
@@ -88,6 +83,9 @@ func (t *tui) BeforeKey(ctx context.Context, name string) {
 
 // Submit implements [agent.Driver].
 func (t *tui) Submit(ctx context.Context, text string) error {
+	if err := agent.CheckSubmitKey(t.config.submitKey()); err != nil {
+		return err
+	}
 	if err := t.awaitBox(ctx); err != nil {
 		return err
 	}
@@ -96,11 +94,13 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 	}
 	// Enter must not reach a dialog that has opened meanwhile.
 	if !agent.Sees(ctx, t.Terminal, submitPatience, func(s *screen.Screen) bool { return readBox(s) == filledBox }) {
-		return errors.New("its input box went away while the text was typed; the text may be there, not submitted")
+		return agent.ErrBoxGone
 	}
 	d := &delivery{text, make(chan taken, 1)}
 	t.setDelivery(d)
 	defer t.setDelivery(nil)
+	lingering, stop := agent.Lingering(ctx)
+	defer stop()
 	for timeout := time.After(submitPatience); ; {
 		if err := t.enterIfUnsent(ctx); err != nil {
 			return err
@@ -110,11 +110,13 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 			if result.refusal != nil || result.turn == nil {
 				return result.refusal
 			}
-			return t.awaitAcceptance(result.turn)
+			return t.awaitAcceptance(ctx, result.turn)
 		case <-t.Life.Done():
 			return errors.New("the agent exited before it took the prompt")
 		case <-timeout:
-			return errors.New("the text was typed, but the agent has not said that it took it; look at its screen before you try again")
+			return agent.ErrUnconfirmed
+		case <-lingering.Done():
+			return context.Cause(ctx)
 		case <-time.After(boxPatience):
 		}
 	}
@@ -131,7 +133,7 @@ func (t *tui) enterIfUnsent(ctx context.Context) error {
 	if !idle || seen != filledBox {
 		return nil
 	}
-	return agent.Press(ctx, t.Terminal, t.submitKey)
+	return agent.Press(ctx, t.Terminal, t.config.submitKey())
 }
 
 func (t *tui) setDelivery(d *delivery) {
@@ -146,30 +148,30 @@ func (t *tui) awaitBox(ctx context.Context) error {
 	began := t.began
 	t.mu.Unlock()
 	if lastKey := t.Terminal.LastKey(); lastKey.After(began) {
-		time.Sleep(time.Until(lastKey.Add(drawLag)))
+		agent.Pause(ctx, lastKey.Add(drawLag))
 	}
 	var seen box
 	switch {
 	case agent.Sees(ctx, t.Terminal, boxPatience, func(s *screen.Screen) bool { seen = readBox(s); return seen == emptyBox }):
 		return nil
 	case seen == filledBox:
-		return errDraft
+		return agent.ErrDraft
 	default:
-		return errNoBox
+		return agent.ErrNoBox
 	}
 }
 
 // awaitAcceptance waits for the prompt to reach the transcript, which it does
 // once the person's own hooks have let it pass.
-func (t *tui) awaitAcceptance(running *turn) error {
+func (t *tui) awaitAcceptance(ctx context.Context, running *turn) error {
 	isPrompt := func(e event) bool { _, ok := e.prompt(); return ok }
-	for start := time.Now(); running.written.path != "" && time.Since(start) < acceptPatience; time.Sleep(writeInterval) {
+	for start := time.Now(); running.written.path != "" && time.Since(start) < acceptPatience && ctx.Err() == nil; time.Sleep(writeInterval) {
 		switch e, found := running.wrote(func(e event) bool { return isPrompt(e) || e.Type == "task_complete" && e.Turn == running.id }); {
 		case found && isPrompt(e):
 			t.noteSaved()
 			return nil
 		case found:
-			return errTurnedDown
+			return agent.ErrTurnedDown
 		}
 	}
 	return nil

@@ -26,8 +26,8 @@ const (
 type tui struct {
 	agent.Run
 	// hooked is unset if the person has turned hooks off.
-	hooked    bool
-	submitKey string
+	hooked bool
+	config configuration
 
 	mu sync.Mutex
 	// report is the last one, and state what it means. changed is closed at the next.
@@ -49,6 +49,12 @@ type tui struct {
 	turn     *turn
 	began    time.Time
 	delivery *delivery
+	// planDue keeps Codex from counting as idle until it is back in plan mode.
+	planDue bool
+	// offering is set while Codex offers to implement a plan.
+	offering bool
+	// settings is the part of the transcript that has not been read for the mode.
+	settings stretch
 }
 
 // Drive implements [agent.TerminalLane].
@@ -61,8 +67,11 @@ func (Agent) Drive(run agent.Run) (agent.Driver, error) {
 	}
 	c := configure(launchspec.CodexLaunchSpec(run.Plan), run.Site.Environ, projectFiles(run.Dir))
 	t := &tui{
-		Run: run, hooked: c.hooked(), submitKey: c.submitKey(),
+		Run: run, hooked: c.hooked(), config: c,
 		state: wire.Starting, changed: make(chan struct{}), conversation: run.Conversation.ID, subagents: map[string]*trail{},
+	}
+	if t.planDue = run.Conversation.Planning; run.Conversation.PermissionMode != "" {
+		t.settings = since(run.Conversation.Transcript, sizeOf(run.Conversation.Transcript)) // What it holds so far is older.
 	}
 	t.seen, t.launched = map[string]bool{}, time.Now()
 	run.Launch.Argv = c.withTitle(run.Launch.Argv)
@@ -71,6 +80,8 @@ func (Agent) Drive(run agent.Run) (agent.Driver, error) {
 	}
 	go t.followSignIn(t.changed)
 	go t.watchTitle()
+	go t.followMode()
+	go agent.FollowRetries(run.Life, run.Terminal, run.Pane, readRetry)
 	return t, nil
 }
 
@@ -99,10 +110,12 @@ func (t *tui) Reported(payload string) {
 		if t.beginTurn(); !t.hooked {
 			t.delivery.end(taken{})
 		}
-		t.Pane.SetState(state, "")
+		t.Pane.SetState(state)
 	default:
-		if !t.rest() {
-			t.Pane.SetState(wire.Working, "")
+		if t.planDue {
+			t.Pane.SetState(wire.Starting)
+		} else if !t.rest() {
+			t.Pane.SetState(wire.Working)
 			go t.followUnreported(t.changed)
 		}
 	}
@@ -122,11 +135,12 @@ func (t *tui) until(over <-chan struct{}) (context.Context, context.CancelFunc) 
 }
 
 // block reports a question, unless a report has come meanwhile.
-func (t *tui) block(over <-chan struct{}, question string) {
+func (t *tui) block(over <-chan struct{}, question agent.Question) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if over == t.changed {
-		t.Pane.SetState(wire.Blocked, question)
+		question.Choice = question.Choice || t.consulting
+		t.Pane.Block(question)
 	}
 }
 
@@ -134,7 +148,7 @@ func (t *tui) followSignIn(over <-chan struct{}) {
 	ctx, stop := t.until(over)
 	defer stop()
 	if t.Terminal.Await(ctx, showsSignIn) == nil && ctx.Err() == nil {
-		t.block(over, signInQuestion)
+		t.block(over, agent.Question{Text: signInQuestion, Choice: true})
 	}
 }
 
@@ -142,17 +156,18 @@ func (t *tui) followSignIn(over <-chan struct{}) {
 func (t *tui) followDialog(over <-chan struct{}) {
 	ctx, stop := t.until(over)
 	defer stop()
-	question := ""
+	var shown dialog
 	changed := func(s *screen.Screen) bool {
 		d, found := readDialog(s)
-		if found = found && d.question != question; found {
-			question = d.question
+		if found = found && (d.question != shown.question || !slices.Equal(d.Options, shown.Options)); found {
+			shown = d
 		}
 		return found
 	}
 	agent.Sees(ctx, t.Terminal, boxPatience, changed)
 	for ctx.Err() == nil {
-		t.block(over, cmp.Or(question, unreadQuestion))
+		_, unclear := shown.Once(onceLabels)
+		t.block(over, agent.Question{Text: cmp.Or(shown.question, unreadQuestion), Choice: unclear != nil})
 		_ = t.Terminal.Await(ctx, changed)
 	}
 }
@@ -178,7 +193,10 @@ func (t *tui) awaitReport(patience time.Duration, holds func() bool) bool {
 }
 
 // Exited implements [agent.Driver].
-func (t *tui) Exited() { t.noteSaved() }
+func (t *tui) Exited() {
+	t.noteSaved()
+	t.noteMode()
+}
 
 // noteSaved makes a transcript that goes missing from now on an error, and no
 // reason to start afresh.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -75,7 +76,7 @@ func (t *tui) rest() bool {
 	}
 	t.endTurn()
 	t.followShown()
-	t.Pane.SetState(wire.Idle, "")
+	t.Pane.SetState(wire.Idle)
 	return true
 }
 
@@ -101,12 +102,12 @@ func (t *tui) endTurn() {
 	end := wire.Turn{Outcome: wire.Done, Answer: over.answer}
 	switch last := over.trail.last; {
 	case last.Error.Message != "", over.ended == "error":
-		end = wire.Turn{Outcome: wire.Failed, Answer: last.Error.Message}
+		end = wire.Turn{Outcome: wire.Failed, Answer: last.Error.Message, Code: string(last.Error.Code)}
 	case over.stopped:
 	case last.Type == "turn_aborted", over.ended == "idle":
 		end.Outcome = wire.Interrupted
 	case over.id != "":
-		end = wire.Turn{Outcome: wire.Failed, Answer: errTurnedDown.Error()}
+		end = wire.Turn{Outcome: wire.Failed, Answer: agent.ErrTurnedDown.Error()}
 	}
 	t.noteSaved()
 	t.Pane.EndTurn(end)

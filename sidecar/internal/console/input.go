@@ -42,12 +42,17 @@ type input struct {
 	// held keeps clients' keys while berth types.
 	holding bool
 	held    []byte
+	// abort ends berth's typing, if that may be ended. typing is what Type is writing.
+	abort  context.CancelCauseFunc
+	typing []byte
+	// behind counts the bytes that were put after that.
+	behind int
 	// kept has their keys while keeping is set, from one launch to the next.
 	keeping bool
 	kept    [][]byte
 	// line counts the bytes since the last end of a line.
-	line    int
-	lastKey time.Time
+	line               int
+	lastKey, lastCtrlC time.Time
 }
 
 func (in *input) connect(master *os.File, ownsStatus bool) {
@@ -77,8 +82,7 @@ func (in *input) fromClient(p []byte, typed bool) {
 		p, typed = in.keep(p), false
 	}
 	if in.holding && !in.keeping {
-		in.held = append(in.held, p...)
-		return
+		p, typed = in.hold(p)
 	}
 	if typed {
 		in.lastKey = time.Now()
@@ -97,6 +101,10 @@ func (in *input) fromClient(p []byte, typed bool) {
 func (in *input) put(p []byte) {
 	if in.master == nil || len(p) == 0 {
 		return
+	}
+	in.behind += len(p)
+	if endsWithCtrlC(p) {
+		in.lastCtrlC = time.Now()
 	}
 	_, in.line = lineLengths(in.line, p)
 	if in.moved == nil {
@@ -164,27 +172,6 @@ func lineLengths(line int, p []byte) (longest, last int) {
 	}
 }
 
-// Exclusively runs do while no one else types. Keys from clients wait, and
-// are passed on afterwards.
-func (c *Console) Exclusively(do func() error) error {
-	in := &c.input
-	in.typist.Lock()
-	defer in.typist.Unlock()
-	in.mu.Lock()
-	in.holding = true
-	in.mu.Unlock()
-	defer func() {
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		if len(in.held) > 0 && typed(in.held) {
-			in.lastKey = time.Now()
-		}
-		in.put(in.held)
-		in.holding, in.held = false, nil
-	}()
-	return do()
-}
-
 // Type writes p to the program, and returns once the kernel has all of it. It
 // is called within Exclusively.
 func (c *Console) Type(ctx context.Context, p []byte) error {
@@ -198,21 +185,29 @@ func (c *Console) Type(ctx context.Context, p []byte) error {
 	if longest, _ := lineLengths(in.line, p); longest > longestLine && canonical(master) {
 		return fmt.Errorf("the program reads whole lines, and the terminal would cut a line of %d bytes at %d", longest, longestLine)
 	}
-	in.lastKey = time.Now()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	in.lastKey, in.typing = time.Now(), p
+	defer func() { in.typing = nil }()
 	in.put(p)
-	for len(in.queue) > 0 {
-		moved, stuck := in.moved, true
+	in.behind = 0
+	for len(in.queue) > in.behind {
+		moved, stuck := in.moved, false
 		in.mu.Unlock()
 		select {
 		case <-moved:
-			stuck = false
 		case <-time.After(typingPatience):
+			stuck = true
 		case <-ctx.Done():
 		}
 		in.mu.Lock()
-		if left := min(len(in.queue), len(p)); stuck && left > 0 {
-			in.queue = in.queue[:len(in.queue)-left]
-			return fmt.Errorf("the program is not reading; it was sent only the first %d of %d bytes", len(p)-left, len(p))
+		if ctx.Err() != nil {
+			in.dropUnwritten()
+			return context.Cause(ctx)
+		}
+		if stuck && len(in.queue) > in.behind {
+			return fmt.Errorf("the program is not reading; it was sent only the first %d of %d bytes", len(p)-in.dropUnwritten(), len(p))
 		}
 	}
 	if in.master != master {

@@ -64,3 +64,17 @@ func withoutStatusAnswer(p []byte) []byte {
 	}
 	return slices.Concat(p[:start], p[start+stringLength(p[start:]):])
 }
+
+// splitReports parts what a person did from what their terminal says by itself.
+func splitReports(p []byte) (keys, reports []byte) {
+	for len(p) > 0 {
+		n := reportLength(p)
+		if n > 0 {
+			reports = append(reports, p[:n]...)
+		} else {
+			keys = append(keys, p[0])
+		}
+		p = p[max(n, 1):]
+	}
+	return keys, reports
+}

@@ -31,6 +31,23 @@ const (
 
 var errNoBox = errors.New("the agent does not show its input box")
 
+// ErrImage refuses a draft with a picture, which may have come from the clipboard and be nowhere else.
+var ErrImage = errors.New("it has an image, which only this agent holds")
+
+// HasImage reports whether a box's text has the placeholder of an attached image.
+func HasImage(text string) bool { return regexp.MustCompile(`\[Image\s+#?\d+\]`).MatchString(text) }
+
+// boxRows returns the rows around the cursor, from the one that has the box's pointer at its left edge.
+func boxRows(s *screen.Screen) string {
+	_, cursor, _ := s.Cursor()
+	rows := strings.Split(s.Text(0), "\n")
+	top := min(cursor, len(rows)-1)
+	for top > 0 && (rows[top] == "" || strings.HasPrefix(rows[top], "  ")) {
+		top--
+	}
+	return strings.Join(rows[top:], "\n")
+}
+
 // A Driver is an [agent.Driver] in the terminal lane that can carry a draft. Both
 // methods have the terminal to themselves.
 type Driver interface {
@@ -82,6 +99,11 @@ func (b Box) Read(ctx context.Context, c *console.Console) (wire.Draft, error) {
 	}
 	if state == Hidden || state == Empty && !recent {
 		return wire.Draft{}, nil
+	}
+	var image bool
+	c.Read(func(s *screen.Screen) { image = HasImage(boxRows(s)) })
+	if image {
+		return wire.Draft{}, ErrImage
 	}
 	aside := c.Aside()
 	text, shell, err := (&reader{box: b, terminal: aside}).read(ctx)

@@ -2,7 +2,9 @@ package gemini
 
 import (
 	"context"
-	"errors"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -16,29 +18,45 @@ const (
 	mostEscapes    = 3
 )
 
-// Answer implements [agent.Driver]. It allows only this once: it picks the
-// first option, never one for the session.
+// onceLabels matches the options that allow what is asked and no more, with the folder
+// or the explanation that may follow.
+const onceLabels = `Allow once|Trust folder \(.*\)|Yes, manually accept edits( Approves plan .*)?`
+
+// Answer implements [agent.Driver].
 func (t *tui) Answer(ctx context.Context, allow bool) error {
 	t.mu.Lock()
-	asked := t.question
+	asked := t.question.Text
 	t.mu.Unlock()
 	var shown view
-	switch {
-	case !agent.Sees(ctx, t.terminal, boxPatience, func(s *screen.Screen) bool { shown = readView(s); return shown.question == asked }):
-		return errors.New("the question changed before it could be answered")
-	case !allow:
-		return agent.Press(ctx, t.terminal, "Escape")
-	case opensWith(shown.firstOption, []string{"Allow once", "Trust folder"}):
-		return agent.Press(ctx, t.terminal, "1")
-	default:
-		return errors.New("it asks a question, not for permission; attach to answer it")
+	if !agent.Sees(ctx, t.terminal, boxPatience, func(s *screen.Screen) bool { shown = readView(s); return shown.question == asked }) {
+		return agent.ErrQuestionChanged
 	}
+	if !allow {
+		return agent.Press(ctx, t.terminal, t.keys.cancel)
+	}
+	option, err := shown.once()
+	if err != nil {
+		return err
+	}
+	return agent.Press(ctx, t.terminal, strconv.Itoa(option+1))
+}
+
+// once returns the index of the option that allows only this once.
+func (v view) once() (int, error) {
+	options := slices.Collect(strings.Lines(v.options))
+	for i := range options {
+		options[i] = strings.TrimSpace(options[i])
+	}
+	if v.question == "Answer Questions" { // The model has written these labels.
+		return 0, agent.NoPermission(options)
+	}
+	return agent.Dialog{Options: options}.Once(onceLabels)
 }
 
 // Interrupt implements [agent.Driver].
 func (t *tui) Interrupt(ctx context.Context) error {
 	for range mostEscapes {
-		if err := agent.Press(ctx, t.terminal, "Escape"); err != nil {
+		if err := agent.Press(ctx, t.terminal, t.keys.cancel); err != nil {
 			return err
 		}
 		if agent.Sees(ctx, t.terminal, escapePatience, func(s *screen.Screen) bool { return !readView(s).busy }) {

@@ -73,7 +73,7 @@ func (t *tui) WriteDraft(ctx context.Context, c *console.Console, d wire.Draft) 
 	}
 	for empty := false; !empty; { // This takes the spaces of awaitEcho back.
 		if err := agent.Press(ctx, c, "BSpace"); err != nil || ctx.Err() != nil {
-			return errGone
+			return agent.ErrBoxGone
 		}
 		_, empty = t.seesBox(ctx, drawLag, func(box inputBox) bool { return box.empty })
 	}

@@ -93,6 +93,7 @@ func (t *tui) admit(ctx context.Context, event hookEvent) (refusal error) {
 		d.end(refusal)
 	} else {
 		if t.turn == nil { // Otherwise one of the person's hooks has the agent go on.
+			replaceDeleted(t.store.own(event.Transcript), event.Conversation)
 			t.tail(t.store.own(event.Transcript))
 		}
 		d.admit()

@@ -1,6 +1,8 @@
 package gemini
 
 import (
+	"cmp"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -18,8 +20,10 @@ const (
 type view struct {
 	busy, box bool
 	// question is the first line of a dialog that has taken the box's place, and
-	// firstOption its option number 1.
-	question, firstOption string
+	// options has a line for each of its options.
+	question, options string
+	// retry is why Gemini waits to ask the model again.
+	retry string
 	// mode is the approval mode as ACP names it too, if that shows.
 	mode string
 }
@@ -27,14 +31,15 @@ type view struct {
 func readView(s *screen.Screen) (v view) {
 	box := readBox(s)
 	if v.box = box.found; !box.found {
-		v.question, v.firstOption = readDialog(s)
+		v.question, v.options = readDialog(s)
 	}
 	spins := false
 	for y := box.top - 1; box.found && y >= max(box.top-statusRows, 0); y-- {
 		line := strings.TrimSpace(rowText(s, y))
 		spins = spins || strings.Contains(line, "(esc to cancel, ") || strings.IndexFunc(line, isSpinner) == 0
-		if v.mode == "" {
-			v.mode = modeOf(line)
+		v.retry = cmp.Or(v.retry, retryIn(line))
+		if v.mode == "" { // The model's own rows start further in.
+			v.mode = modeOf(strings.TrimPrefix(rowText(s, y), " "))
 		}
 	}
 	// The person may have turned the title off. With the box there, "Action
@@ -50,6 +55,17 @@ func readView(s *screen.Screen) (v view) {
 }
 
 func isSpinner(r rune) bool { return unicode.Is(unicode.Braille, r) }
+
+// retryIn returns the reason in a spinner's row that tells of a retry.
+func retryIn(line string) string {
+	mark, words, _ := strings.Cut(line, " ")
+	for _, reason := range []string{"Rate limit reached", "Trying to reach", "This is taking a bit longer"} {
+		if strings.HasPrefix(words, reason) && strings.IndexFunc(mark, isSpinner) == 0 {
+			return strings.Replace(reason, "to reach", "to reach the model", 1)
+		}
+	}
+	return ""
+}
 
 func modeOf(line string) string {
 	switch {
@@ -101,7 +117,7 @@ func readBox(s *screen.Screen) (box inputBox) {
 }
 
 // readDialog reads the frame with which the screen ends, if it does.
-func readDialog(s *screen.Screen) (question, firstOption string) {
+func readDialog(s *screen.Screen) (question, options string) {
 	_, y := s.Size()
 	for y--; y > 0 && strings.TrimSpace(rowText(s, y)) == ""; {
 		y--
@@ -109,16 +125,27 @@ func readDialog(s *screen.Screen) (question, firstOption string) {
 	if !strings.HasPrefix(strings.TrimSpace(rowText(s, y)), "╰") {
 		return "", ""
 	}
+	// below has the rows under the one being read, as far as they may be the rest of its label.
+	below, listed := "", false
 	for y--; y >= 0 && strings.HasPrefix(strings.TrimSpace(rowText(s, y)), "│"); y-- {
 		line := strings.Join(strings.Fields(strings.Trim(rowText(s, y), " │╭╮╰╯─")), " ")
-		if option, ok := strings.CutPrefix(strings.TrimPrefix(line, "● "), "1. "); ok && firstOption == "" {
-			firstOption = option
+		number, label, _ := strings.Cut(strings.TrimPrefix(line, "● "), ". ")
+		switch _, err := strconv.Atoi(number); {
+		case line == "":
+			below = ""
+			continue
+		case listed:
+		case err == nil:
+			options, below, listed = label+below+"\n"+options, "", number == "1"
+		default:
+			below = " " + line + below
 		}
-		if line != "" {
-			question = strings.TrimPrefix(line, "? ")
-		}
+		question = strings.TrimPrefix(line, "? ")
 	}
-	return question, firstOption
+	if !listed {
+		return question, ""
+	}
+	return question, options
 }
 
 func rowText(s *screen.Screen, y int) string {

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -28,14 +29,13 @@ const (
 	takePatience = 3 * time.Minute
 	// acceptPatience is how long the person's own hooks have to turn a prompt down.
 	acceptPatience = 8 * time.Second
+	// longestGuard ends the tries to submit, each of which waits twice as long as the last.
+	longestGuard = 4 * time.Second
+	// The box does not show whole in a smaller pane.
+	leastCols, leastRows = 30, 8
 )
 
-var (
-	errDraft = errors.New("its input box holds a draft, which the prompt would be mixed with; submit the draft first, or clear it with Ctrl-C")
-	errNoBox = errors.New("it shows a menu or a dialog in place of its input box; attach, or send Escape, to close that first")
-	errShell = errors.New("its input box is in shell mode, and would run the text as a command; send Escape first")
-	errGone  = errors.New("its input box went away while the text was typed; the text may be there, not submitted")
-)
+var errShell = errors.New("its input box is in shell mode, and would run the text as a command; send Escape first")
 
 // A delivery is a prompt on its way. It has arrived once it is in the transcript.
 // The methods do nothing for nil.
@@ -61,18 +61,24 @@ func (d *delivery) admit() {
 	}
 }
 
-// Deliverable implements [agent.Driver]. Gemini drops the white space at both
-// ends of any prompt.
-func (*tui) Deliverable(text string) (string, error) {
-	text = strings.TrimRightFunc(text, unicode.IsSpace)
-	if err := (agent.InputBox{Longest: longestPrompt, Commands: "/?", Tabs: true}).Takes(text); err != nil {
-		return "", err
+// Deliverable implements [agent.Driver]. Even where a text that opens with "/" or "?" is
+// no command, Gemini would leave it out of the history as it resumes.
+func (*tui) Deliverable(text string) (agent.Prompt, error) {
+	p, err := agent.InputBox{Longest: longestPrompt, TrimsStart: true}.Prompt(text)
+	if err == nil && opensWith(p.Text, ignored) {
+		p = p.AsText()
 	}
-	if text != strings.TrimSpace(text) {
-		return "", errors.New("the text starts with white space, which the agent would drop; start it otherwise")
-	}
-	return text, nil
+	return p, err
 }
+
+// HoldsText implements [agent.Eraser].
+func (*tui) HoldsText(s *screen.Screen) bool {
+	box := readBox(s)
+	return box.found && !box.empty
+}
+
+// ClearKey implements [agent.Eraser].
+func (t *tui) ClearKey() string { return t.keys.clear }
 
 // paste returns the input that puts the text in Gemini's box. In a small paste it
 // would strip invisible characters, complete a word with "@", and take a last
@@ -86,6 +92,9 @@ func paste(text string) []byte {
 
 // Submit implements [agent.Driver].
 func (t *tui) Submit(ctx context.Context, text string) error {
+	if err := cmp.Or(agent.CheckRoom(t.terminal, leastCols, leastRows), agent.CheckSubmitKey(t.keys.submit)); err != nil {
+		return err
+	}
 	ctx, stop := context.WithTimeout(ctx, takePatience)
 	defer stop()
 	defer context.AfterFunc(t.life, stop)()
@@ -99,7 +108,7 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 		return err
 	}
 	if _, typed := t.seesBox(ctx, keyPatience, func(box inputBox) bool { return box.hasText }); !typed {
-		return errGone
+		return agent.ErrBoxGone
 	}
 	d := &delivery{text, make(chan error, 1)}
 	t.setDelivery(d)
@@ -107,11 +116,13 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 	if err := t.enter(ctx, d); err != nil {
 		return err
 	}
+	lingering, end := agent.Lingering(ctx)
+	defer end()
 	select {
 	case refusal := <-d.result:
 		return refusal
-	case <-ctx.Done():
-		return errors.New("the text was typed, but the agent has not said that it took it; look at its screen before you try again")
+	case <-lingering.Done():
+		return agent.ErrUnconfirmed
 	}
 }
 
@@ -120,7 +131,7 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 func (t *tui) awaitEcho(ctx context.Context) error {
 	for !t.echoed {
 		if err := t.terminal.Type(ctx, paste(" ")); err != nil || ctx.Err() != nil {
-			return errGone
+			return agent.ErrBoxGone
 		}
 		_, t.echoed = t.seesBox(ctx, boxPatience, func(box inputBox) bool { return !box.empty })
 	}
@@ -131,12 +142,12 @@ func (t *tui) awaitEcho(ctx context.Context) error {
 // take it for part of the paste, and add a newline, which it trims later. Or it
 // drops the key, having drawn the text before its handler knows of it.
 func (t *tui) enter(ctx context.Context, d *delivery) error {
-	for guard := pasteGuard; ctx.Err() == nil; guard *= 2 {
-		time.Sleep(guard)
+	for guard := pasteGuard; guard < longestGuard; guard *= 2 {
+		agent.Pause(ctx, time.Now().Add(guard))
 		// Enter must not reach a dialog that has opened meanwhile.
 		box, there := t.seesBox(ctx, boxPatience, func(inputBox) bool { return true })
 		if !there {
-			break
+			return agent.ErrBoxGone
 		}
 		again := false
 		moves := func(s *screen.Screen) bool {
@@ -144,17 +155,17 @@ func (t *tui) enter(ctx context.Context, d *delivery) error {
 			again = now.hasText && (now.lines > box.lines || now.column == indent && now != box)
 			return again || now.empty || len(d.result) > 0
 		}
-		if err := agent.Press(ctx, t.terminal, "Enter"); err != nil {
+		if err := agent.Press(ctx, t.terminal, t.keys.submit); err != nil {
 			return err
 		}
 		if !agent.Sees(ctx, t.terminal, boxPatience, moves) {
 			// If Gemini is only slow, a second Enter could submit the text twice. Home
 			// moves the cursor only if the text is still there after the first.
-			if err := agent.Press(ctx, t.terminal, "Home"); err != nil {
+			if err := agent.Press(ctx, t.terminal, t.keys.home); err != nil {
 				return err
 			}
 			if agent.Sees(ctx, t.terminal, keyPatience, moves); again {
-				if err := agent.Press(ctx, t.terminal, "End"); err != nil {
+				if err := agent.Press(ctx, t.terminal, t.keys.end); err != nil {
 					return err
 				}
 				t.seesBox(ctx, keyPatience, func(now inputBox) bool {
@@ -166,7 +177,7 @@ func (t *tui) enter(ctx context.Context, d *delivery) error {
 			return nil
 		}
 	}
-	return errGone
+	return agent.ErrNoTake
 }
 
 func (t *tui) setDelivery(d *delivery) {
@@ -181,22 +192,22 @@ func (t *tui) awaitEmptyBox(ctx context.Context) error {
 	lastKey, since := t.terminal.LastKey(), t.since
 	t.mu.Unlock()
 	if lastKey.After(since) {
-		time.Sleep(time.Until(lastKey.Add(drawLag)))
+		agent.Pause(ctx, lastKey.Add(drawLag))
 	}
 	agent.Sees(ctx, t.terminal, keyPatience, func(s *screen.Screen) bool { v := readView(s); return v.box || v.question != "" })
 	switch box, empty := t.seesBox(ctx, boxPatience, func(box inputBox) bool { return box.empty && !box.shell }); {
 	case box.shell:
 		return errShell
 	case !box.found:
-		return errNoBox
+		return agent.ErrNoBox
 	case !empty:
-		return errDraft
+		return agent.ErrDraft
 	case box.normal:
 		if err := agent.Press(ctx, t.terminal, "i"); err != nil {
 			return err
 		}
 		if _, inserts := t.seesBox(ctx, keyPatience, func(box inputBox) bool { return !box.normal }); !inserts {
-			return errNoBox
+			return agent.ErrNoBox
 		}
 	}
 	return nil

@@ -42,9 +42,11 @@ func TestEnterIsPressedAgainOnlyIfItDidNotSubmit(t *testing.T) {
 	} {
 		box := &scriptedBox{screen: screen.New(40, 5, 0), frames: c.frames}
 		box.screen.Feed([]byte(" > text"))
-		must(t, (&tui{terminal: box}).enter(t.Context(), &delivery{}))
+		must(t, (&tui{terminal: box, keys: store(t.TempDir()).readBindings()}).enter(t.Context(), &delivery{}))
 		if !slices.Equal(box.keys, c.keys) {
 			t.Errorf("%s: the keys are %q, want %q", name, box.keys, c.keys)
 		}
 	}
 }
+
+func (*scriptedBox) LastCtrlC() time.Time { return time.Time{} }

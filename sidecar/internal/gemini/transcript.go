@@ -115,7 +115,7 @@ func (*transcript) Answered() bool { return true }
 // Cut implements [agent.Transcript]. The copy has the original's lines, a rewind
 // such as Gemini's own /rewind writes, and a header with its new id.
 func (t *transcript) Cut(keep int) (launchspec.Conversation, error) {
-	cut := launchspec.Conversation{ID: uuid.NewString(), ConfigDir: t.conversation.ConfigDir, PermissionMode: t.conversation.PermissionMode}
+	cut := launchspec.Conversation{ID: uuid.NewString(), ConfigDir: t.conversation.ConfigDir, Mode: t.conversation.Mode}
 	kept, ending := t.messages, ""
 	if turns := t.Turns(); keep < len(turns) {
 		id, _ := json.Marshal(turns[keep].IDs[0])

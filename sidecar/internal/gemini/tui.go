@@ -3,7 +3,6 @@ package gemini
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -37,6 +36,7 @@ type tui struct {
 	pane     agent.Pane
 	terminal agent.Terminal
 	store    store
+	keys     bindings
 	// overlay is nil if Gemini has the person's own home.
 	overlay *overlay
 	life    context.Context
@@ -51,7 +51,7 @@ type tui struct {
 	alarm *time.Timer
 	// state and question are as last reported.
 	state    wire.State
-	question string
+	question agent.Question
 	// hooked is set while our hooks are taken to run.
 	hooked bool
 	// Gemini is ready once it shows its box, and none of these is due: a session's
@@ -77,7 +77,7 @@ func (Agent) Drive(run agent.Run) (_ agent.Driver, err error) {
 		pane: run.Pane, terminal: run.Terminal, store: storeOf(run.Dir, run.Site.Environ), life: run.Life, state: wire.Starting, id: c.ID,
 		hooked: config.hooksOff() == "", turnDue: strings.TrimSpace(first) != "" && first[0] != '/',
 	}
-	t.hookDue, t.dir = t.hooked, run.Dir
+	t.hookDue, t.dir, t.keys = t.hooked, run.Dir, t.store.readBindings()
 	if c.Saved {
 		if c.Transcript, err = t.store.bring(c, run.Dir); err != nil {
 			return nil, err
@@ -98,6 +98,7 @@ func (Agent) Drive(run agent.Run) (_ agent.Driver, err error) {
 		run.Launch.Env = run.Launch.Env.With(trusted, filepath.Join(string(t.store), "trustedFolders.json"))
 	}
 	go t.watch()
+	go agent.FollowRetries(run.Life, run.Terminal, run.Pane, func(s *screen.Screen) string { return readView(s).retry })
 	return t, nil
 }
 
@@ -142,10 +143,10 @@ func (t *tui) review() {
 	switch {
 	case v.question != "":
 		if t.steady(frameLag) {
-			t.report(wire.Blocked, v.question)
+			t.block(v)
 		}
 	case v.busy && (v.box || t.state != wire.Blocked):
-		t.report(wire.Working, "")
+		t.report(wire.Working)
 	case v.busy:
 	case t.turn != nil:
 		if t.turn.outcome.Outcome != "" || t.turn.shown && v.box && t.steady(restLag) || !t.turn.shown && t.steady(signPatience) {
@@ -153,9 +154,9 @@ func (t *tui) review() {
 		}
 	case v.box && t.loading == nil && (t.ready || !t.hookDue && !t.turnDue || t.steady(signPatience)):
 		t.ready, t.hooked = true, t.hooked && !t.hookDue
-		t.report(wire.Idle, "")
+		t.report(wire.Idle)
 	case !t.ready && t.state == wire.Blocked && t.steady(restLag):
-		t.report(wire.Starting, "")
+		t.report(wire.Starting)
 	}
 	if t.turn != nil && t.turn.id == "" || t.loading != nil && v.box {
 		t.reviewIn(recordInterval)
@@ -182,10 +183,18 @@ func (t *tui) reviewIn(span time.Duration) {
 	})
 }
 
-func (t *tui) report(state wire.State, question string) {
-	if state != t.state || question != t.question {
-		t.state, t.question = state, question
-		t.pane.SetState(state, question)
+func (t *tui) report(state wire.State) {
+	if state != t.state {
+		t.state, t.question = state, agent.Question{}
+		t.pane.SetState(state)
+	}
+}
+
+func (t *tui) block(v view) {
+	_, unclear := v.once()
+	if question := (agent.Question{Text: v.question, Choice: unclear != nil}); question != t.question {
+		t.state, t.question = wire.Blocked, question
+		t.pane.Block(question)
 	}
 }
 
@@ -214,7 +223,7 @@ func (t *tui) beginTurn(prompt string) {
 		t.turn, t.since = &turn{prompt: prompt}, time.Now()
 	}
 	t.turnDue = false
-	t.report(wire.Working, "")
+	t.report(wire.Working)
 }
 
 func (t *tui) endTurn() {
@@ -229,10 +238,10 @@ func (t *tui) endTurn() {
 	default:
 		outcome.Outcome = wire.Interrupted
 	}
-	t.delivery.end(errors.New(`one of the agent's own hooks turned it down; "berth capture" shows why`))
+	t.delivery.end(agent.ErrTurnedDown)
 	t.turn, t.ready = nil, true
 	t.pane.EndTurn(outcome)
-	t.report(wire.Idle, "")
+	t.report(wire.Idle)
 }
 
 // Reported implements [agent.Driver]. Gemini sends no status reports.

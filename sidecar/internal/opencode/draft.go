@@ -36,6 +36,9 @@ func (d *driver) ReadDraft(ctx context.Context, c *console.Console) (wire.Draft,
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if draft.HasImage(d.box.Text) {
+		return wire.Draft{}, draft.ErrImage
+	}
 	found := folds.Unfold(d.box.Text, c.Pastes())
 	for i, part := range found.Parts {
 		if part.Folded { // OpenCode keeps a folded paste without the white space at its ends.

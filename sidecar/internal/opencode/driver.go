@@ -30,10 +30,11 @@ type message struct {
 	// Prompt and Agent come with "begin".
 	Prompt string `json:"prompt"`
 	Agent  string `json:"agent"`
-	// Working, Question and End come with "state".
+	// Working, Question, End and Retry come with "state".
 	Working  bool       `json:"working"`
 	Question question   `json:"question"`
 	End      *wire.Turn `json:"end"`
+	Retry    string     `json:"retry"`
 	// Call and CallDir come with "tool", and Refusal with "done".
 	Call    toolReport `json:"call"`
 	CallDir string     `json:"callDir"`
@@ -63,8 +64,9 @@ type greeting struct {
 type driver struct {
 	run agent.Run
 	// orders has what the plugin is to do, and done its refusal, if any.
-	orders chan order
-	done   chan string
+	orders    chan order
+	done      chan string
+	following sync.Once
 
 	mu      sync.Mutex
 	greeted bool
@@ -185,7 +187,7 @@ func (d *driver) converse(session, dir string, listed []turn) {
 	}
 	d.run.Pane.Converse(func(c *launchspec.Conversation) {
 		if c.ID != session && c.Saved {
-			c.ForkOf, c.PermissionMode = "", ""
+			c.ForkOf = ""
 		}
 		c.ID, c.Saved, c.ForkAt, c.Transcript = session, session != "", "", transcript
 	})
@@ -205,7 +207,7 @@ func (d *driver) begin(ctx context.Context, prompt, mode string) error {
 		d.inTurn, d.index.Turns = true, append(d.index.Turns, opened)
 		_ = d.index.write(d.path) // It is written again, and the fault noted, when the turn ends.
 		pane.WorkOn(opened.ID, true)
-		pane.SetState(wire.Working, "")
+		pane.SetState(wire.Working)
 	}
 	d.mu.Unlock()
 	pane.WatchFolder()
@@ -216,17 +218,19 @@ func (d *driver) setState(m message) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	pane := d.run.Pane
+	d.following.Do(func() { go d.followMode() }) // Until now the screen may have been the last launch's.
 	if m.End != nil && d.inTurn {
 		d.inTurn = false
 		pane.EndTurn(*m.End)
 	}
 	// One question may read just like the last.
 	if m.Working && (m.Question.ID == "" || m.Question.ID != d.asked.ID) {
-		pane.SetState(wire.Working, "")
+		pane.SetState(wire.Working)
 	}
+	pane.Retrying("", m.Retry)
 	if d.asked = m.Question; m.Question.ID != "" {
-		pane.SetState(wire.Blocked, m.Question.Text)
+		pane.Block(agent.Question{Text: m.Question.Text, Choice: !m.Question.Permission})
 	} else if !m.Working {
-		pane.SetState(wire.Idle, "")
+		pane.SetState(wire.Idle)
 	}
 }

@@ -113,7 +113,7 @@ func (history) Answered() bool { return true }
 // on it, and gives it its id then.
 func (h history) Cut(keep int) (launchspec.Conversation, error) {
 	c := h.conversation
-	cut := launchspec.Conversation{ID: uuid.NewString(), ConfigDir: c.ConfigDir, PermissionMode: c.PermissionMode}
+	cut := launchspec.Conversation{ID: uuid.NewString(), ConfigDir: c.ConfigDir, Mode: c.Mode}
 	if keep == 0 {
 		return cut, nil
 	}

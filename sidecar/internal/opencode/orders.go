@@ -23,8 +23,9 @@ type order struct {
 }
 
 // Deliverable implements [agent.Driver]. No text is taken for a command.
-func (*driver) Deliverable(text string) (string, error) {
-	return text, agent.InputBox{Longest: longestPrompt, Tabs: true}.Takes(text)
+func (*driver) Deliverable(text string) (agent.Prompt, error) {
+	_, err := agent.InputBox{Longest: longestPrompt}.Prompt(text)
+	return agent.Prompt{Text: text}, err
 }
 
 // Submit implements [agent.Driver].
@@ -38,7 +39,7 @@ func (d *driver) Answer(ctx context.Context, allow bool) error {
 	asked := d.asked
 	d.mu.Unlock()
 	if allow && !asked.Permission {
-		return errors.New("it asks a question, not for permission; attach to answer it")
+		return agent.NoPermission(nil)
 	}
 	return d.give(ctx, order{Verb: "answer", Question: asked.ID, Allow: allow})
 }

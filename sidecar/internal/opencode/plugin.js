@@ -40,8 +40,10 @@ class Pane {
   constructor(api, tell) {
     Object.assign(this, { api, tell, sessions: api.client.session })
     ;[this.busy, this.setBusy] = createSignal([])
+    ;[this.retry, this.setRetry] = createSignal()
     api.event.on("session.status", ({ properties: { sessionID, status } }) => {
       const others = this.busy().filter((id) => id !== sessionID)
+      this.setRetry(status.type === "retry" ? status.message || "The request failed" : undefined)
       this.setBusy(status.type === "idle" ? others : [...others, sessionID].sort())
       // An abort that came before the turn was under way has done nothing.
       if (status.type === "busy" && this.turn?.stopped) this.sessions.abort({ sessionID })
@@ -145,7 +147,7 @@ class Pane {
       const shown = createMemo(() => this.shown())
       const undone = createMemo(() => this.api.state.session.get(shown())?.revert?.messageID)
       const folder = createMemo(() => this.api.state.session.get(shown())?.directory)
-      const status = createMemo(() => JSON.stringify([this.busy().length > 0, this.questions()[0]]))
+      const status = createMemo(() => JSON.stringify([this.busy().length > 0, this.questions()[0], this.retry()]))
       createEffect(
         on([shown, undone, folder], () => {
           this.moved = shown() ?? this.moved
@@ -169,7 +171,7 @@ class Pane {
         this.moved = undefined
         await this.list(moved)
       }
-      await this.tell("state", { working: this.working(), question: this.questions()[0], end })
+      await this.tell("state", { working: this.working(), question: this.questions()[0], retry: this.retry(), end })
     })
   }
 
@@ -276,7 +278,7 @@ class Pane {
       if (!delivery.admitted) box.setText("")
       if (draft) await this.command("prompt.stash.pop")
     }
-    if (!delivery.admitted) throw new Error('the agent did not take the prompt, and may have no model; "berth capture" shows its screen')
+    if (!delivery.admitted) throw new Error('the agent did not take the prompt, and may have no model; "berth capture PANE" shows its screen')
     await delivery.admitted
   }
 
@@ -342,5 +344,6 @@ function outcome(last, { began, stopped, error }) {
   const reply = last?.info.role === "assistant" && last.info.time.created >= began ? last.info : undefined
   if (reply?.finish && reply.finish !== "tool-calls" && !reply.error) return { outcome: "done", answer: textOf(last) }
   const fault = reply?.error ?? error
-  return !fault || stopped || fault.name === "MessageAbortedError" ? { outcome: "interrupted" } : { outcome: "failed", answer: reason(fault) }
+  if (!fault || stopped || fault.name === "MessageAbortedError") return { outcome: "interrupted" }
+  return { outcome: "failed", answer: reason(fault), code: `${fault.name} ${fault.data?.statusCode ?? ""}` }
 }

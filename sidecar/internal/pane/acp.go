@@ -39,8 +39,7 @@ func proving(request wire.Start) wire.Start {
 	return request
 }
 
-// fromACP takes its ledger from a conversation that leaves the ACP lane, and with
-// it the permission mode, which is in the connector's words.
+// fromACP takes its ledger from a conversation that leaves the ACP lane.
 func fromACP(request wire.Start) (_ wire.Start, ledger string) {
 	if request.Spec.Spec == nil {
 		return request, ""
@@ -49,7 +48,7 @@ func fromACP(request wire.Start) (_ wire.Start, ledger string) {
 	if ledger = plan.Conversation.Transcript; plan.Lane == launchspec.LaneACP || !acp.IsLedger(ledger) {
 		return request, ""
 	}
-	plan.Conversation.Transcript, plan.Conversation.PermissionMode = "", ""
+	plan.Conversation.Transcript = ""
 	request.Spec.Spec = request.Spec.Kind().Spec(plan)
 	return request, ledger
 }

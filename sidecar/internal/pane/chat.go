@@ -98,12 +98,13 @@ func (r *run) spawnChat(cli agent.Agent, program job.Program, request wire.Start
 	lane.stdin, lane.outputs = ours[0], ours[1:]
 	lane.view = chat.New(lane.tty, size.Cols, size.Rows, request.Environ.Get("NO_COLOR") == "", lane)
 	if r.chat = lane; lane.acp {
-		if cli.Tested() == "" {
+		if cli.Tested().Newest == "" {
 			r.tools.patience = min(r.tools.patience, sessionServerPatience)
 		}
 		plan.Conversation = p.journal.current().Conversation
 		r.driver = cli.(agent.ACPLane).Converse(agent.Link{
-			Plan: plan, Session: launch.Session, Pane: lane, View: lane.view, Stdin: ours[0], Stdout: ours[1], Ledgers: LedgerRoot(p.home),
+			Plan: plan, Session: launch.Session, Environ: request.Environ, Cautious: r.moved || r.skipsProject, Pane: lane, View: lane.view,
+			Stdin: ours[0], Stdout: ours[1], Ledgers: LedgerRoot(p.home),
 		})
 	} else {
 		r.driver = cli.(agent.ChatLane).Chat(launch, r, lane.view, ours[0], ours[1])
@@ -140,6 +141,9 @@ func (l *chatLane) showErrors(stderr io.Reader) {
 		line, _, err := reader.ReadLine()
 		if err != nil {
 			return
+		}
+		if reader, ok := l.driver.(agent.LogReader); ok && !reader.Logged(string(line)) {
+			continue
 		}
 		if l.acp {
 			l.logged = append(l.logged[max(len(l.logged)+1-lastLogged, 0):], string(line))
@@ -233,6 +237,13 @@ func (l *chatLane) Submit(text string) {
 
 // Answer implements [chat.Actions]. It fails only if the question has gone.
 func (l *chatLane) Answer(allow bool) { _ = l.driver.Answer(l.life, allow) }
+
+// Choose implements [chat.Actions].
+func (l *chatLane) Choose(option int) {
+	if chooser, ok := l.driver.(agent.Chooser); ok {
+		chooser.Choose(option)
+	}
+}
 
 // Interrupt implements [chat.Actions].
 func (l *chatLane) Interrupt() {

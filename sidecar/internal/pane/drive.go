@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -18,10 +17,10 @@ const (
 )
 
 var (
-	errNotAgent  = errors.New(`it runs a plain program, not an agent; type into it with "berth send"`)
-	errSuspended = errors.New(`the agent is suspended; run "fg" in its terminal`)
-	errSilent    = errors.New(`the agent has not reported that it is ready; "berth capture" shows its screen`)
-	errTimedOut  = errors.New("timed out")
+	errNotAgent    = errors.New(`it runs a plain program, not an agent; type into it with "berth send PANE KEYS"`)
+	errSuspended   = errors.New(`the agent is suspended; run "fg" in its terminal`)
+	errInterrupted = errors.New("it was interrupted")
+	errTimedOut    = errors.New("timed out")
 )
 
 // agent returns the run, if its program is an agent.
@@ -41,10 +40,11 @@ func (p *pane) prompt(ctx context.Context, request wire.Prompt) (result wire.Pro
 	if request.Again != nil {
 		request.Text = request.Again.Text
 	}
-	text, err := r.driver.Deliverable(request.Text)
+	prompt, err := r.driver.Deliverable(request.Text)
 	if err != nil {
 		return result, err
 	}
+	result.Changes = prompt.Changes
 	e, done, err := p.errands.take(ctx, request)
 	if err != nil {
 		return result, err
@@ -56,7 +56,7 @@ func (p *pane) prompt(ctx context.Context, request wire.Prompt) (result wire.Pro
 		defer stop()
 	}
 	if e.turn == nil {
-		e.turn, e.before, e.err = p.deliver(ctx, text)
+		e.turn, e.before, e.err = p.deliver(ctx, request.Text)
 	}
 	err = e.err
 	if result.Delivered = err == nil; result.Delivered && request.Wait {
@@ -86,33 +86,24 @@ func (p *pane) deliver(ctx context.Context, text string) (turn <-chan wire.Turn,
 	case <-ctx.Done():
 		return nil, 0, context.Cause(ctx)
 	}
-	for turn == nil && err == nil {
+	for {
 		if err := p.awaitIdle(ctx); err != nil {
 			return nil, 0, err
 		}
 		// The agent may have been launched again while the prompt waited.
-		var r *run
-		if r, err = p.agent(ctx); err == nil {
-			text, err = r.driver.Deliverable(text)
+		r, err := p.agent(ctx)
+		if err != nil {
+			return nil, 0, err
 		}
+		prompt, err := r.driver.Deliverable(text)
 		if err != nil {
 			return nil, 0, err
 		}
 		r.tools.settle(ctx)
-		err = p.console.Exclusively(func() error {
-			status := p.journal.current()
-			if ctx.Err() != nil || status.State != wire.Idle || r != p.running() {
-				return context.Cause(ctx) // Without an error, the person was first: wait again.
-			}
-			turn, before = r.turns.next(), status.Seq
-			// Half a prompt is worse than a late one, so only the pane's end stops this.
-			return r.driver.Submit(p.life, text)
-		})
-		if admitter, ok := r.driver.(agent.Admitter); ok && turn != nil && err == nil {
-			err = admitter.Admitted()
+		if turn, before, err = r.submit(ctx, prompt.Text); turn != nil || err != nil {
+			return turn, before, err
 		}
 	}
-	return turn, before, err
 }
 
 // deliverFirst submits the command line's prompt. It waits out the dialogs that
@@ -128,11 +119,20 @@ func (r *run) deliverFirst(text string) {
 	}
 }
 
+// awaitStarted waits for the agent's first report.
+func (p *pane) awaitStarted(ctx context.Context) (wire.Status, error) {
+	starting, stop := context.WithTimeout(ctx, startPatience)
+	defer stop()
+	status, err := p.journal.await(starting, func(s wire.Status) bool { return s.State != wire.Starting })
+	if err != nil && ctx.Err() == nil {
+		err = errors.New(status.WithVersion(fmt.Sprintf(`the agent has not reported that it is ready; "berth capture %s" shows its screen`, p.id)))
+	}
+	return status, err
+}
+
 // awaitIdle waits while the agent is starting or working.
 func (p *pane) awaitIdle(ctx context.Context) error {
-	starting, stop := context.WithTimeoutCause(ctx, startPatience, errSilent)
-	defer stop()
-	if _, err := p.journal.await(starting, func(s wire.Status) bool { return s.State != wire.Starting }); err != nil {
+	if _, err := p.awaitStarted(ctx); err != nil {
 		return err
 	}
 	switch status, err := p.journal.await(ctx, func(s wire.Status) bool { return s.State != wire.Working || s.Suspended }); {
@@ -141,7 +141,7 @@ func (p *pane) awaitIdle(ctx context.Context) error {
 	case status.Suspended:
 		return errSuspended
 	case status.State == wire.Blocked:
-		return fmt.Errorf(`the agent is blocked on %q; attach, or run "berth answer %s allow|deny"`, status.Question, p.id)
+		return status.Busy(p.id)
 	case status.State == wire.Exited:
 		return whyExited(status)
 	default:
@@ -164,6 +164,7 @@ func (p *pane) answer(ctx context.Context, request wire.Answer) (wire.Status, er
 }
 
 func (p *pane) interrupt(ctx context.Context, _ wire.None) (wire.Status, error) {
+	p.console.Abort(errInterrupted)
 	return p.react(ctx, func(r *run, status wire.Status) (func(wire.Status) bool, error) {
 		stopped := func(s wire.Status) bool { return s.State == wire.Idle || s.State == wire.Exited }
 		if stopped(status) {
@@ -182,9 +183,7 @@ func (p *pane) react(ctx context.Context, act func(*run, wire.Status) (expect fu
 	if err != nil {
 		return wire.Status{}, err
 	}
-	starting, stop := context.WithTimeoutCause(ctx, startPatience, errSilent)
-	defer stop()
-	status, err := p.journal.await(starting, func(s wire.Status) bool { return s.State != wire.Starting })
+	status, err := p.awaitStarted(ctx)
 	if err != nil {
 		return status, err
 	}
@@ -196,7 +195,7 @@ func (p *pane) react(ctx context.Context, act func(*run, wire.Status) (expect fu
 		if err != nil {
 			return err
 		}
-		reaction, stop := context.WithTimeoutCause(ctx, reactionPatience, errors.New("the key was sent, but the agent reports no change"))
+		reaction, stop := context.WithTimeoutCause(ctx, reactionPatience, errors.New(status.WithVersion("the key was sent, but the agent reports no change")))
 		defer stop()
 		status, err = p.journal.follow(reaction, status.Seq-1, expect)
 		return err

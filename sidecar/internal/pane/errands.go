@@ -13,7 +13,7 @@ import (
 // mostErrands is how many prompts a sidecar remembers.
 const mostErrands = 64
 
-var errForgotten = errors.New(`its sidecar cannot tell; "berth capture" shows its screen`)
+var errForgotten = errors.New(`its sidecar cannot tell; "berth capture PANE" shows its screen`)
 
 // An errand is one prompt, through all the calls that are made for it.
 type errand struct {

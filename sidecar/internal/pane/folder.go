@@ -36,7 +36,7 @@ func (r *run) WorkIn(dir string) {
 	r.turns.files.MoveTo(f.checkpoints(f.current))
 	go r.turns.warm(r.life)
 	r.pane.journal.update(func(s *wire.Status) { s.Dir = f.current })
-	r.saveConversation()
+	r.pane.save()
 }
 
 // leaveRemovedFolder returns to the launch's folder if the agent, as it exited,

@@ -35,7 +35,7 @@ func (p *pane) halt(ctx context.Context, _ wire.None) (wire.Status, error) {
 		return wire.Status{}, errExited
 	}
 	p.claim.release()
-	p.save(p.journal.current())
+	p.save()
 	p.vacate()
 	return p.journal.current(), nil
 }
@@ -74,17 +74,11 @@ func (r *run) replace() error {
 }
 
 func (r *run) refuseIfBusy() error {
-	id := r.pane.id
-	switch state := r.pane.journal.current().State; {
-	case state == wire.Blocked:
-		return fmt.Errorf(`the agent is blocked; attach, or run "berth answer %s allow|deny"`, id)
-	case state == wire.Working:
-		return fmt.Errorf(`the agent is %s; wait, or run "berth interrupt %s"`, state, id)
-	case state == wire.Running && r.job.Busy():
-		return fmt.Errorf("the shell in %s is running a command", id)
-	default:
-		return nil
+	status := r.pane.journal.current()
+	if status.State == wire.Running && r.job.Busy() {
+		return fmt.Errorf("the shell in %s is running a command", r.pane.id)
 	}
+	return status.Busy(r.pane.id)
 }
 
 // retain says whether the pane outlasts r. It reports whether r still runs.

@@ -36,7 +36,7 @@ func (p *pane) takeOver(source string) error {
 		return err
 	}
 	p.processes.keep(survivors)
-	p.save(p.journal.current())
+	p.save()
 	if err := conn.Acknowledge(); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (p *pane) handOver(conn *wire.Conn, request wire.HandOver) error {
 	p.processes.survivors, p.processes.heir = nil, request.To
 	p.processes.mu.Unlock()
 	survivors.Close()
-	p.save(p.journal.current())
+	p.save()
 	return nil
 }
 

@@ -128,13 +128,18 @@ func statusPath(h home.Home, pane string) string {
 	return filepath.Join(h.PaneDir(pane), "status.json")
 }
 
-// save writes a status, unless the exit has been written.
-func (p *pane) save(status wire.Status) {
+// save writes the current status.
+func (p *pane) save() { p.saveAs(func(*wire.Status) {}) }
+
+// saveAs writes the status as change makes it, unless the exit has been written.
+func (p *pane) saveAs(change func(*wire.Status)) {
 	p.saving.Lock()
 	defer p.saving.Unlock()
 	if p.savedExit {
 		return
 	}
+	status := p.journal.current()
+	change(&status)
 	p.savedExit = status.State == wire.Exited
 	p.processes.mu.Lock()
 	saved := savedStatus{wire.Version, status.Storable(), p.processes.survivors.Marks(), p.processes.heir != ""}

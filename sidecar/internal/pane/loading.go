@@ -37,6 +37,17 @@ func (r *run) Fail(reason string) {
 	r.job.End()
 }
 
+// LostMode implements [agent.Pane].
+func (r *run) LostMode(reason string) bool {
+	if r.moved {
+		r.Fail(reason + "; a move never widens what an agent may do, so change the mode yourself first")
+	} else if r.chat != nil {
+		r.chat.view.Note(reason)
+	}
+	r.pane.log.Warn("sidecar.mode_lost", "reason", reason)
+	return r.moved
+}
+
 // showFault tells the person why berth ended an agent in the terminal lane. It
 // is called after the agent's last output, which would otherwise cover the text.
 func (r *run) showFault() {

@@ -111,6 +111,7 @@ func Run(h home.Home, id string) error {
 	p.life, p.end = context.WithCancelCause(context.Background())
 	p.unwatched, p.watched = context.WithCancel(context.Background())
 	p.vacate()
+	go p.saveTurns()
 	served := make(chan struct{})
 	go func() {
 		p.serve(listener)
@@ -197,9 +198,10 @@ func (p *pane) finish(exitCode int) {
 	status := p.journal.current()
 	status.State, status.Since, status.ExitCode = wire.Exited, time.Now(), &exitCode
 	status.Question, status.Suspended, status.Clients, status.ShownIn, status.Seats = "", false, 0, nil, nil
+	status.Choice = false
 	status.LastScreen = p.console.Last(lastLines)
 	if !status.Rested.IsZero() { // One that has launched nothing may have a successor by now.
-		p.save(status)
+		p.saveAs(func(s *wire.Status) { *s = status })
 	}
 	p.journal.update(func(s *wire.Status) { *s = status })
 	p.console.End(exitCode)
@@ -210,6 +212,7 @@ func (p *pane) stop(context.Context, wire.None) (wire.Stopped, error) {
 	p.watched()
 	p.launching.Lock()
 	defer p.launching.Unlock()
+	p.journal.update(func(s *wire.Status) { s.Stopped = !s.Cut })
 	var before []wire.Process
 	if r := p.running(); r != nil {
 		before = r.job.Processes()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/trust"
 )
 
@@ -12,6 +13,8 @@ import (
 type Rendered struct {
 	launchspec.Launch
 	Untrusted []trust.Refusal
+	// SkipsProject is set if the agent is kept from loading the project's settings.
+	SkipsProject bool
 }
 
 // Render renders a spec at a site, with the variables that the agent's configuration needs.
@@ -22,7 +25,8 @@ func Render(h home.Home, spec launchspec.Spec, site launchspec.Site) Rendered {
 	}
 	needs := trust.Store{Home: h}.Needs(cli, spec, site.Environ)
 	site.Needed = needs.Granted
-	rendered := Rendered{Launch: spec.Render(site)}
+	site.SkipProject = !slices.ContainsFunc(needs.Requests, func(r trust.Request) bool { return r.Allowed }) && unvetted(cli, spec, site.Environ)
+	rendered := Rendered{Launch: spec.Render(site), SkipsProject: site.SkipProject}
 	for _, request := range needs.Requests {
 		if request.Allowed {
 			continue
@@ -39,4 +43,16 @@ func Render(h home.Home, spec launchspec.Spec, site launchspec.Site) Rendered {
 		}
 	}
 	return rendered
+}
+
+// skippedProject is the warning of a launch that [Rendered.SkipsProject].
+const skippedProject = `Claude has not been told to trust this folder, and asks nothing in this lane, so it loads none of the ` +
+	`project's settings, hooks, servers or CLAUDE.md; run "berth claude" there once, and trust the folder`
+
+// unvetted reports whether an agent would load the settings of a project that nobody has agreed to trust.
+func unvetted(cli agent.Agent, spec launchspec.Spec, environ launchspec.Environ) bool {
+	unasking, ok := cli.(agent.Unasking)
+	lane := spec.Plan().Lane
+	return ok && (lane == launchspec.LaneChat || lane == launchspec.LaneACP) && trust.HasProjectFiles(cli, spec, environ) &&
+		!unasking.Vetted(spec, environ, trust.Repository(spec.Plan().Dir))
 }

@@ -22,8 +22,10 @@ import (
 type run struct {
 	pane          *pane
 	stopIdleAfter time.Duration
-	session       *console.Session
-	job           *job.Job
+	// moved is set if the launch is a move's, and skipsProject as in [Rendered].
+	moved, skipsProject bool
+	session             *console.Session
+	job                 *job.Job
 	// life ends, by leave, with the program. environ is the program's.
 	life    context.Context
 	leave   context.CancelFunc
@@ -36,9 +38,15 @@ type run struct {
 	// chat is set in the chat lane.
 	chat  *chatLane
 	turns *turns
+	// attempt is berth's own prompt, until the agent has shown it to BeginTurn.
+	attempt atomic.Pointer[attempt]
+	// erasing counts the failed prompts whose text may yet show in the input box.
+	erasing atomic.Int32
 
 	folder  workingFolder
 	loading loading
+	// asking is done once the program is no longer being asked for its version.
+	asking sync.WaitGroup
 
 	// retained keeps the pane when the program exits. It is guarded by the pane's mu.
 	retained bool
@@ -60,6 +68,7 @@ func (p *pane) newRun(spec launchspec.Spec, request wire.Start) *run {
 	r := &run{
 		pane:          p,
 		stopIdleAfter: request.StopIdleAfter,
+		moved:         request.Move,
 		tools:         newToolsGate(plan, p.binary),
 		turns:         newTurns(p, spec, request.Environ),
 		retained:      request.Prove,
@@ -94,7 +103,7 @@ func (r *run) follow() {
 	go r.session.Relay()
 	go r.turns.warm(r.life)
 	if r.stopIdleAfter > 0 {
-		go r.stopWhenIdle(r.life)
+		go r.stopWhenIdle()
 	}
 	var left job.Survivors
 	r.exitCode, left = r.job.Wait(func() {
@@ -103,6 +112,7 @@ func (r *run) follow() {
 	})
 	r.settleProcesses(left)
 	r.leave()
+	r.asking.Wait()
 	r.lender.close()
 	if r.chat != nil {
 		r.driver.Exited()
@@ -112,7 +122,7 @@ func (r *run) follow() {
 	if r.driver != nil && r.chat == nil {
 		r.driver.Exited()
 	}
-	r.turns.close()
+	last := r.turns.close()
 	r.leaveRemovedFolder()
 	r.showFault()
 	if warning := p.salvage(); warning != "" {
@@ -128,7 +138,10 @@ func (r *run) follow() {
 	if retained {
 		p.journal.update(func(s *wire.Status) { s.State, s.Question, s.PID, s.Suspended = wire.Starting, "", 0, false })
 	} else {
-		p.journal.update(func(s *wire.Status) { s.Cut = s.Cut || r.wasCut() })
+		p.journal.update(func(s *wire.Status) {
+			s.Cut = s.Cut || r.wasCut()
+			endUnfinished(s, last)
+		})
 		p.finish(r.exitCode)
 	}
 	close(r.gone)
@@ -154,24 +167,13 @@ func (r *run) wasCut() bool {
 	return signalled && !r.job.Asked() && (r.job.Killed() || r.driver != nil)
 }
 
-func (r *run) stopWhenIdle(ctx context.Context) {
-	timer := time.AfterFunc(r.stopIdleAfter, func() {
-		r.pane.log.Info("sidecar.stopped_idle", "after", r.stopIdleAfter.String())
-		r.job.End()
-	})
-	defer timer.Stop()
-	_, _ = r.pane.journal.await(ctx, func(s wire.Status) bool {
-		if s.State == wire.Idle && s.Clients == 0 {
-			timer.Reset(r.stopIdleAfter)
-		} else {
-			timer.Stop()
-		}
-		return false
-	})
-}
-
 // SetState implements [agent.Pane].
-func (r *run) SetState(state wire.State, question string) {
+func (r *run) SetState(state wire.State) { r.report(state, agent.Question{}) }
+
+// Block implements [agent.Pane].
+func (r *run) Block(question agent.Question) { r.report(wire.Blocked, question) }
+
+func (r *run) report(state wire.State, question agent.Question) {
 	r.knowing.Lock()
 	if !r.known && state != wire.Starting {
 		r.known = true
@@ -207,7 +209,7 @@ func (r *run) Converse(change func(*launchspec.Conversation)) {
 	}
 	p.journal.update(func(s *wire.Status) { s.Conversation = status.Conversation })
 	if status.Conversation.ID != before.ID {
-		p.save(status)
+		p.save()
 	}
 }
 
@@ -220,24 +222,27 @@ func (r *run) Claim(conversation string) error {
 	return nil // A claim that cannot be written, as on a full disk, is for BeginTurn to report.
 }
 
-// saveConversation tells a supervisor that finds this sidecar dead, and never
-// heard of the launch, which conversation it ran.
-func (r *run) saveConversation() {
-	r.conversing.Lock()
-	defer r.conversing.Unlock()
-	r.pane.save(r.pane.journal.current())
-}
-
 // AwaitTools implements [agent.Pane].
 func (r *run) AwaitTools(ctx context.Context) { r.tools.taken(ctx) }
 
 // BeginTurn implements [agent.Pane].
 func (r *run) BeginTurn(ctx context.Context, prompt string) error {
+	a := r.claimAttempt(prompt)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(a.abandoned, stop)()
 	r.tools.settle(ctx)
 	if err := r.pane.claim.take(r.pane.journal.current().Conversation.ID); err != nil {
 		return err
 	}
-	if err := r.lender.begin(ctx); err != nil {
+	err := r.lender.begin(ctx)
+	if err != nil && a.abandoned.Err() == nil {
+		return err
+	}
+	if err := a.admit(); err != nil {
+		if !r.turns.working() {
+			r.lender.end()
+		}
 		return err
 	}
 	r.pane.journal.update(func(s *wire.Status) { s.Prompt = agent.Gist(prompt) })

@@ -37,7 +37,7 @@ func (p *pane) start(_ context.Context, request wire.Start) (wire.Started, error
 	request, ledger := fromACP(proving(request))
 	r, started, err := p.launch(request)
 	if err == nil && r.driver != nil {
-		r.saveConversation()
+		p.save() // A supervisor that finds this sidecar dead, and never heard of the launch, learns its conversation.
 	}
 	if err == nil && request.Prove {
 		started.Status, err = p.prove(r)
@@ -53,7 +53,7 @@ func (p *pane) start(_ context.Context, request wire.Start) (wire.Started, error
 		return started, err
 	}
 	p.journal.update(func(s *wire.Status) { s.Conversation = before.Conversation })
-	p.save(p.journal.current())
+	p.save()
 	p.vacate()
 	return started, err
 }
@@ -126,10 +126,13 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 		p.console.Print(request.Notice)
 	}
 	r := p.newRun(prepared.Spec, request)
+	if r.skipsProject = rendered.SkipsProject; r.skipsProject {
+		started.Warnings = append(started.Warnings, skippedProject)
+	}
 	// The driver may report from the moment that it exists.
 	p.journal.update(func(s *wire.Status) {
 		s.State, s.Conversation, s.Rested, s.Answered, s.Prompt = wire.Starting, prepared.Conversation, time.Now(), "", ""
-		s.Fault, s.Unserved, s.Touched = "", false, nil
+		s.Fault, s.Unserved, s.Touched, s.LastTurn, s.Untested = "", false, nil, request.LastTurn, ""
 	})
 	if plan := prepared.Spec.Plan(); plan.Lane == launchspec.LaneChat || plan.Lane == launchspec.LaneACP {
 		err = r.spawnChat(cli, program, request, plan, launch)
@@ -154,6 +157,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	started.Status = p.journal.current()
 	started.Withheld, started.Warnings = launch.Withheld, append(started.Warnings, prepared.Warnings...)
 	started.Untrusted, started.ProxyPasswords = rendered.Untrusted, launch.ProxyPasswords
+	versionWarnings := r.checkVersion(cli, prepared.Spec.Plan(), program)
 	go r.follow()
 	if r.chat == nil && launch.Prompt != "" {
 		go r.deliverFirst(launch.Prompt)
@@ -161,6 +165,7 @@ func (p *pane) launch(request wire.Start) (*run, wire.Started, error) {
 	if prepared.Conversation.Saved {
 		go r.recallPrompt(cli, prepared.Conversation)
 	}
+	started.Warnings = append(started.Warnings, versionWarnings()...)
 	return r, started, nil
 }
 

@@ -59,15 +59,18 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 	defer stop()
 	_, _ = p.journal.await(ready, func(s wire.Status) bool { return s.State != wire.Starting })
 
-	press := func(input []byte) error {
+	if request.Text == "" && len(request.Keys) == 1 && p.console.Overtake(agent.Encode(p.console, request.Keys[0])) {
+		return wire.None{}, nil
+	}
+	press := func(ctx context.Context, input []byte) error {
 		if request.UnlessBlocked && p.journal.current().State == wire.Blocked {
 			return errBlocked
 		}
 		r.turns.files.BeforeAnswer()
 		return p.console.TypeForPerson(ctx, input)
 	}
-	return wire.None{}, p.console.Exclusively(func() error {
-		if err := press([]byte(request.Text)); err != nil {
+	return wire.None{}, p.console.Abortably(ctx, func(ctx context.Context) error {
+		if err := press(ctx, []byte(request.Text)); err != nil {
 			return err
 		}
 		for i, name := range request.Keys {
@@ -79,7 +82,7 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 			}
 			var modes screen.Modes
 			p.console.Read(func(s *screen.Screen) { modes = s.Modes() })
-			if err := press(keys.Encode(name, modes)); err != nil {
+			if err := press(ctx, keys.Encode(name, modes)); err != nil {
 				return err
 			}
 		}

@@ -27,6 +27,8 @@ type turns struct {
 	journal *journal
 	files   *checkpoint.Recorder
 	hooks   ownHooks
+	// zone names the agent's time zone, in which it says when a limit resets.
+	zone string
 
 	mu sync.Mutex
 	// open is the prompt being worked on, and closed the one before it.
@@ -38,16 +40,18 @@ type turns struct {
 	// answered is the last prompt whose turn was completed.
 	answered string
 	waiters  []chan<- wire.Turn
+	// last is the end of a turn, until it is published with the state Idle.
+	last wire.LastTurn
 	// busy is set from the report that the agent works until its turn's end.
 	busy bool
 	// question is what the agent last reported with its state.
-	question string
+	question agent.Question
 	// muted is set once the agent is being halted, and no longer has a state.
 	muted bool
 }
 
 func newTurns(p *pane, spec launchspec.Spec, environ launchspec.Environ) *turns {
-	t := &turns{journal: p.journal, files: checkpoint.NewRecorder(nil, p.id)}
+	t := &turns{journal: p.journal, files: checkpoint.NewRecorder(nil, p.id), zone: environ.Get("TZ")}
 	t.hooks.read = func() agent.OwnHooks { return AgentOf(spec.Kind()).OwnHooks(spec.Plan(), environ) }
 	return t
 }
@@ -59,14 +63,20 @@ func (t *turns) warm(ctx context.Context) {
 	}
 }
 
-func (t *turns) setState(state wire.State, question string) {
+func (t *turns) setState(state wire.State, question agent.Question) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if state != wire.Blocked || question != t.question {
 		t.files.Asking(state == wire.Blocked)
 	}
 	t.question = question
+	if state == wire.Working {
+		t.last = wire.LastTurn{}
+	}
 	t.busy = state == wire.Working || t.busy && state == wire.Blocked
+	if t.resting && state == wire.Blocked { // The turn is over, and a question has followed it.
+		t.publish(wire.Idle, agent.Question{})
+	}
 	if t.resting = state == wire.Idle && t.closing > 0; !t.resting {
 		t.publish(state, question)
 	}
@@ -79,15 +89,26 @@ func (t *turns) working() bool {
 }
 
 // publish is called with mu held, as is closeOpen.
-func (t *turns) publish(state wire.State, question string) {
+func (t *turns) publish(state wire.State, question agent.Question) {
 	if t.muted {
 		return
 	}
 	t.journal.update(func(s *wire.Status) {
+		if s.Cut || s.Stopped { // What an agent says of its turn as it is being ended is no outcome.
+			return
+		}
 		if state == wire.Idle && s.State != wire.Idle {
 			s.Rested, s.Answered = time.Now(), t.answered
 		}
-		s.State, s.Question = state, question
+		s.State, s.Question, s.Choice = state, question.Text, question.Choice
+		if state == wire.Working {
+			s.InTurn, s.LastTurn = true, wire.LastTurn{}
+		} else {
+			s.InTurn, s.Retrying = s.InTurn && state == wire.Blocked, nil
+		}
+		if state == wire.Idle && t.last.Outcome != "" {
+			s.LastTurn, t.last = t.last, wire.LastTurn{}
+		}
 	})
 }
 
@@ -127,7 +148,13 @@ func (t *turns) next() <-chan wire.Turn {
 func (t *turns) end(turn wire.Turn) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.busy = false
+	t.busy, t.last = false, wire.LastTurn{Outcome: turn.Outcome}
+	switch turn.Outcome {
+	case wire.Failed:
+		t.last.Failure = t.readFailure(turn.Code, turn.Answer)
+	case wire.Cut:
+		turn.Outcome = wire.Failed // That is what a prompt's caller is told.
+	}
 	for _, waiter := range t.waiters {
 		waiter <- turn
 	}
@@ -144,7 +171,7 @@ func (t *turns) end(turn wire.Turn) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.closing--; t.closing == 0 && t.resting {
-			t.publish(wire.Idle, "")
+			t.publish(wire.Idle, agent.Question{})
 		}
 	}()
 }
@@ -153,16 +180,19 @@ func (t *turns) end(turn wire.Turn) {
 func (t *turns) mute() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.publish(wire.Starting, "")
+	t.publish(wire.Starting, agent.Question{})
 	t.muted = true
 }
 
-// close ends the turn of an agent that has exited in the middle of it.
-func (t *turns) close() {
+// close ends the turn of an agent that has exited in the middle of it. It returns the
+// end of a turn that is yet to be published, if there is one.
+func (t *turns) close() wire.LastTurn {
 	t.mu.Lock()
 	t.muted = true
 	t.closeOpen()
+	last := t.last
 	t.mu.Unlock()
 	wait := t.files.End()
 	wait()
+	return last
 }

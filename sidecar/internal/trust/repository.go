@@ -9,6 +9,12 @@ import (
 	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
+// Repository returns the main checkout of the repository that dir is in, or else dir.
+func Repository(dir string) string {
+	_, repository := repositoryOf(dir)
+	return repository
+}
+
 // repositoryOf returns the top of the checkout that dir is in, and the name of its repository:
 // the real path of its main checkout. It reads git's files, since running git would slow each launch.
 func repositoryOf(dir string) (checkout, repository string) {

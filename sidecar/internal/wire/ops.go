@@ -60,6 +60,10 @@ type Start struct {
 	From string `json:"from,omitempty"`
 	// Notice is a line for the pane's screen, ahead of the program's output.
 	Notice string `json:"notice,omitempty"`
+	// Move is set for an undo, a redo, a fork or a handoff.
+	Move bool `json:"move,omitempty"`
+	// LastTurn is the conversation's, if the pane goes on with the one that it had.
+	LastTurn LastTurn `json:"last_turn,omitzero"`
 	// Checkpoints asks for one of the working folder around each turn.
 	Checkpoints bool `json:"checkpoints,omitempty"`
 	// StopIdleAfter ends an agent that is idle and detached for so long.
@@ -144,8 +148,8 @@ type Prompt struct {
 	// the agent asks a question.
 	Wait         bool `json:"wait,omitempty"`
 	UntilBlocked bool `json:"until_blocked,omitempty"`
-	// Timeout bounds the wait for an idle agent and for the turn, together.
-	// It never cuts the typing short.
+	// Timeout bounds the wait for an idle agent and for the turn, and the typing
+	// between them. A prompt that it cuts short leaves no text behind.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// ID lets the call be made again. It then has Again in place of Text, so a
 	// build that would send the text twice finds none.
@@ -164,25 +168,10 @@ type Prompted struct {
 	Status    Status `json:"status"`
 	Delivered bool   `json:"delivered"`
 	TimedOut  bool   `json:"timed_out,omitempty"`
+	// Changes says how the text that the agent got differs from the one given.
+	Changes []string `json:"changes,omitempty"`
 	// Turn is set when the turn was waited for, and ended.
 	Turn *Turn `json:"turn,omitempty"`
-}
-
-// An Outcome is how a turn ended.
-type Outcome string
-
-// The outcomes.
-const (
-	Done        Outcome = "done"
-	Failed      Outcome = "failed"
-	Interrupted Outcome = "interrupted"
-)
-
-// A Turn is the end of an agent's work on one prompt.
-type Turn struct {
-	Outcome Outcome `json:"outcome"`
-	// Answer is the agent's last message, or the error of a failed turn.
-	Answer string `json:"answer"`
 }
 
 // Answer replies to an agent's permission question.

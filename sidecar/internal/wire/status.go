@@ -31,6 +31,15 @@ type Status struct {
 	Prompt       string                  `json:"prompt,omitempty"`
 	PID          int                     `json:"pid,omitempty"`
 	Conversation launchspec.Conversation `json:"conversation,omitzero"`
+	// Choice is set while the question takes more than allow or deny.
+	Choice bool `json:"choice,omitempty"`
+	// InTurn is set from a prompt until its turn's end.
+	InTurn bool `json:"in_turn,omitempty"`
+	LastTurn
+	// Retrying is set while the agent waits to ask the model again.
+	Retrying *Failure `json:"retrying,omitempty"`
+	// Untested says that the agent's version is not one that berth is tested with.
+	Untested string `json:"untested,omitempty"`
 	// Dir is the folder that the agent works in, once it has left the launch's.
 	Dir string `json:"dir,omitempty"`
 	// Rested is when the agent last became idle: a later turn is still running.
@@ -57,6 +66,8 @@ type Status struct {
 	ExitCode *int     `json:"exit_code,omitempty"`
 	// Cut is set if a signal that was not berth's ended the pane, as in a shutdown.
 	Cut bool `json:"cut,omitempty"`
+	// Stopped is set if berth ended the program, because it was told to or the agent was idle.
+	Stopped bool `json:"stopped,omitempty"`
 	// LastScreen comes with the state Exited. It is never stored either.
 	LastScreen *Screen `json:"last_screen,omitempty"`
 }
@@ -64,6 +75,13 @@ type Status struct {
 // Storable returns the status without what must not reach the disk.
 func (s Status) Storable() Status {
 	s.Question, s.Prompt, s.Fault, s.LastScreen, s.Loan = "", "", "", nil, nil
+	s.Failure, s.Retrying = s.Failure.WithoutMessage(), s.Retrying.WithoutMessage()
+	return s
+}
+
+// WithUnstored returns a status that was stored, with what only the sidecar's own has.
+func (s Status) WithUnstored(own Status) Status {
+	s.Question, s.Prompt, s.Loan, s.Failure, s.Retrying = own.Question, own.Prompt, own.Loan, own.Failure, own.Retrying
 	return s
 }
 

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -150,8 +149,8 @@ func (e *exam) profile(ctx context.Context, config settings.Settings, name strin
 		return
 	}
 	// Only an agent that berth was tested with is known to take --version.
-	tested := sidecar.TestedVersion(draft.Kind)
-	if tested == "" {
+	tested := sidecar.TestedVersions(draft.Kind)
+	if tested.Newest == "" {
 		e.ok(check, path)
 		return
 	}
@@ -159,14 +158,14 @@ func (e *exam) profile(ctx context.Context, config settings.Settings, name strin
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	output, err := e.command(ctx, launch.Env, path, "--version").Output()
-	version := versionIn(string(output))
+	version := sidecar.VersionIn(string(output))
 	switch {
 	case err != nil && e.unasked(draft):
 		e.warn(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again, if you use this profile")
 	case err != nil:
 		e.fail(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again")
-	case version != tested:
-		e.warn(check, fmt.Sprintf("%s is version %q, and berth is tested with %s", path, version, tested), "if states or prompts misbehave, install the tested version")
+	case tested.Compare(version) != 0:
+		e.warn(check, fmt.Sprintf("%s is version %q, and berth is tested with %s", path, version, tested), "if states or prompts misbehave, install a tested version")
 	default:
 		e.ok(check, path+", version "+version)
 	}
@@ -205,12 +204,6 @@ func (e *exam) missing(check, name string, draft plan.Draft, err error) {
 	}
 }
 
-// versionIn returns the first word that opens with a digit, or else the first.
-func versionIn(output string) string {
-	words := append(strings.Fields(output), "")
-	return words[max(slices.IndexFunc(words, func(word string) bool { return word != "" && unicode.IsDigit(rune(word[0])) }), 0)]
-}
-
 func (e *exam) checkpoints(ctx context.Context, config settings.Settings) {
 	switch path, err := sidecar.LookPath("git", e.environ, e.dir); {
 	case !config.Checkpoints:
@@ -219,7 +212,7 @@ func (e *exam) checkpoints(ctx context.Context, config settings.Settings) {
 		e.warn("checkpoints", err.Error(), `install git, without which "undo --files" has nothing to go back to`)
 	default:
 		if warning := sidecar.UndoWarning(ctx, e.place.Home, e.dir, e.environ); warning != "" {
-			e.warn("checkpoints", warning, `until then, "berth undo" without --files still takes back the conversation`)
+			e.warn("checkpoints", warning, `until then, "berth undo PANE" without --files still takes back the conversation`)
 			return
 		}
 		e.ok("checkpoints", "on, with "+path)

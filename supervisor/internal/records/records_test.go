@@ -41,7 +41,7 @@ func sample() Record {
 			TokenHash: "hash", Mark: "mark", Binary: "/berth/state/builds/0123456789abcdef/berth", SidecarPID: 100,
 		},
 		Status: sidecar.Status{Seq: 9, State: sidecar.Idle, Since: at, PID: 102, Clients: 1, Conversation: launchspec.Conversation{
-			ID: "conversation", Saved: true, Transcript: "/claude/projects/-project/conversation.jsonl", ConfigDir: "/claude", PermissionMode: "plan",
+			ID: "conversation", Saved: true, Transcript: "/claude/projects/-project/conversation.jsonl", ConfigDir: "/claude", Mode: launchspec.Mode{PermissionMode: "plan"},
 		}},
 	}
 }

@@ -42,7 +42,7 @@ func (s *server) adopt() {
 			// The record may have this status already, less what is never stored.
 			_, _ = s.panes.change(record.Pane, func(r *records.Record) {
 				if r.Status.Seq == status.Seq {
-					r.Status.Question, r.Status.Prompt, r.Status.Loan = status.Question, status.Prompt, status.Loan
+					r.Status = r.Status.WithUnstored(status)
 				}
 			})
 			_, _ = s.panes.await(patient, record.Pane, func(r records.Record) bool { return r.Status.Seq >= status.Seq || r.Unreachable })

@@ -136,7 +136,10 @@ func (s *server) survey(ctx context.Context, server *tmuxServer) (tmux.Survey, e
 		s.bind(server.Server, survey, record, seats)
 		for _, seat := range seats {
 			if pane, ok := seated(survey, seat); ok && record.IsAgent() && !seat.Suspended {
-				marks[pane.ID] = tmux.Marks{Pane: record.Pane, Name: label(record), State: string(record.Status.State), Lane: string(record.Launch.Lane)}
+				marks[pane.ID] = tmux.Marks{
+					Pane: record.Pane, Name: label(record), Lane: string(record.Launch.Lane), OtherLane: string(otherLane(record.Launch)),
+					State: string(record.Status.State), Status: view(caller{}, record, nil).Standing(),
+				}
 			}
 		}
 	}
@@ -250,7 +253,7 @@ func (s *server) mirror() {
 	defer s.panes.listen(look, func(before, after records.Record) {
 		was, is := before.Status, after.Status
 		if was.State != is.State || was.PID != is.PID || was.Suspended != is.Suspended || before.Name != after.Name ||
-			!slices.Equal(was.Seats, is.Seats) || !slices.Equal(was.ShownIn, is.ShownIn) {
+			(was.Retrying == nil) != (is.Retrying == nil) || !slices.Equal(was.Seats, is.Seats) || !slices.Equal(was.ShownIn, is.ShownIn) {
 			look()
 		}
 	})()

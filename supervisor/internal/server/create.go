@@ -22,7 +22,7 @@ const mostPanes = 500
 // checkCount makes sure that one more pane may run.
 func checkCount(live []records.Record) error {
 	if len(live) >= mostPanes {
-		return fmt.Errorf(`%d panes are running, which is the limit; "berth stop" one first`, len(live))
+		return fmt.Errorf(`%d panes are running, which is the limit; run "berth stop PANE" on one first`, len(live))
 	}
 	return nil
 }

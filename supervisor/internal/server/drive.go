@@ -83,18 +83,21 @@ func (s *server) send(ctx context.Context, c caller, target records.Record, requ
 
 // prompt takes an [api.Prompt], with what lets a client repeat the call.
 func (s *server) prompt(ctx context.Context, c caller, target records.Record, request sidecar.Prompt) (api.Prompted, error) {
+	if !c.isPerson() && target.Status.State == sidecar.Blocked && request.Again == nil {
+		return api.Prompted{}, fmt.Errorf("the agent is blocked on %q, which only the person can answer; wait until it is idle", target.Status.Question)
+	}
 	result, err := s.promptAcrossCuts(ctx, target, request)
 	if errors.Is(err, sidecar.ErrGone) {
 		return api.Prompted{}, s.whyUnanswered(ctx, target.Pane, err)
 	}
 	pane, err := s.after(ctx, c, target.Pane, result.Status, err)
-	prompted := api.Prompted{Pane: pane}
+	prompted := api.Prompted{Pane: pane, Warnings: result.Changes}
 	switch {
 	case err != nil:
 	case result.TimedOut && result.Delivered:
-		err = api.Errorf(api.TimedOut, "%s took the prompt, but is still %s after %v", pane.ID, pane.State, request.Timeout)
+		err = timedOut(result.Status, "%s took the prompt, but is still %s after %v", pane.ID, pane.State, request.Timeout)
 	case result.TimedOut:
-		err = api.Errorf(api.TimedOut, "%s is still %s after %v; the prompt was not sent", pane.ID, pane.State, request.Timeout)
+		err = timedOut(result.Status, "%s is still %s after %v; the prompt was not sent", pane.ID, pane.State, request.Timeout)
 	case result.Turn != nil:
 		prompted.Outcome, prompted.Answer = result.Turn.Outcome, result.Turn.Answer
 	}

@@ -107,7 +107,7 @@ func changes(before, after records.Record) (kinds []api.EventType) {
 		{api.EventPrompted, is.Prompt != was.Prompt && is.Prompt != ""},
 		{api.EventAttached, is.Clients > was.Clients},
 		{api.EventDetached, is.Clients < was.Clients},
-		{api.EventState, is.State != was.State || is.Question != was.Question},
+		{api.EventState, is.State != was.State || is.Question != was.Question || (is.Retrying == nil) != (was.Retrying == nil)},
 		{api.EventUnreachable, after.Unreachable && !before.Unreachable},
 		{api.EventReachable, before.Unreachable && !after.Unreachable},
 		{api.EventRenamed, after.Name != before.Name},

@@ -44,12 +44,15 @@ func (s *server) bury(pane string, fate machine.Fate) {
 	status := fate.Status
 	if status.State != sidecar.Exited {
 		s.log.Warn("pane.sidecar_lost", "pane", pane)
-		conversation, dir := record.Status.Conversation, record.Status.Dir
-		if fate.Known && status.Seq >= record.Status.Seq {
-			conversation, dir = status.Conversation, status.Dir
+		last := record.Status
+		if fate.Known && status.Seq >= last.Seq {
+			last = status
 		}
-		status = sidecar.Status{State: sidecar.Exited, Since: time.Now(), Conversation: conversation, Cut: true}
-		status.Dir, status.Warning = dir, fate.Status.Warning
+		status = sidecar.Status{State: sidecar.Exited, Since: time.Now(), Conversation: last.Conversation, LastTurn: last.LastTurn, Cut: true}
+		status.Dir, status.Warning = last.Dir, fate.Status.Warning
+		if last.InTurn || last.State == sidecar.Working { // An older sidecar has only the state.
+			status.Outcome = sidecar.Cut
+		}
 	}
 	s.apply(pane, status)
 }
@@ -66,7 +69,7 @@ func (s *server) apply(pane string, status sidecar.Status) {
 			record.Lineage.Undone = nil
 		}
 		if status.Rested.IsZero() && status.Conversation.ID == "" { // Its sidecar has launched nothing yet.
-			status.Conversation = record.Status.Conversation
+			status.Conversation, status.LastTurn = record.Status.Conversation, record.Status.LastTurn
 		}
 		record.Unseen = unseen(*record, status)
 		if record.Status = status; !record.Live() {

@@ -118,6 +118,7 @@ func (m *move) handTo(ctx context.Context, name string, lane launchspec.Lane) (l
 	source := m.record
 	l := launch{path: "handoff", from: m.from, record: heirOf(source), conversation: source.Status.Conversation, again: true, prove: true, argsOf: source.Pane}
 	l.record.Lane, l.record.Lineage, l.record.Worktrees = lane, source.Lineage, source.Worktrees
+	l.lastTurn = source.Status.LastTurn
 	if to == nil {
 		if source.Shown.Pane != "" { // Its terminal goes along, and keeps it in that window.
 			l.record.Tab, l.record.Tmux = source.Tab, source.Tmux
@@ -170,4 +171,16 @@ func (m *move) leaveFor(adopter api.Launched) api.Launched {
 	})
 	adopter.Attached = adopter.Attached || source.Status.Clients > 0
 	return adopter
+}
+
+// otherLane returns the lane that a handoff without further words means.
+func otherLane(current records.Launch) launchspec.Lane {
+	switch {
+	case current.Lane != launchspec.LaneTerminal:
+		return launchspec.LaneTerminal
+	case current.Kind == launchspec.Claude{}.Name():
+		return launchspec.LaneChat
+	default:
+		return launchspec.LaneACP
+	}
 }

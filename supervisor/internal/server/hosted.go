@@ -251,7 +251,7 @@ func (s *server) forgetHost(ctx context.Context, c caller, request protocol.Name
 	}
 	link := s.link(request.Name)
 	if _, err := link.State(ctx); err == nil {
-		return nil, fmt.Errorf(`the host %s is reachable; "berth stop" and "berth rm" leave nothing behind there`, link.Name)
+		return nil, fmt.Errorf(`the host %s is reachable; "berth stop PANE" and "berth rm PANE" leave nothing behind there`, link.Name)
 	}
 	var forgotten []api.Pane
 	for _, record := range theirs {

@@ -37,6 +37,8 @@ type launch struct {
 	record records.Record
 	// conversation is the one to go on with. Without an id, a new one starts.
 	conversation launchspec.Conversation
+	// lastTurn is how that conversation's latest turn ended, if that is known.
+	lastTurn sidecar.LastTurn
 	// again is set when the pane has run before.
 	again bool
 	// argsOf is the pane whose kept arguments the record has, if it is another.
@@ -77,11 +79,25 @@ func (l launch) draft() (settings.Settings, plan.Draft, error) {
 	if l.conversation.Saved && !draft.Kind.IsAgent() {
 		return config, draft, fmt.Errorf("the profile %s runs no agent, so it cannot go on with a conversation", l.record.Profile)
 	}
+	if err := l.checkSameAgent(draft.Kind); err != nil {
+		return config, draft, err
+	}
 	draft.Env.Denied = l.from.denied
 	if err = l.from.caller.confine(&draft, l.from.site.Environ); err == nil {
 		err = l.from.caller.confineServices(&draft, config)
 	}
 	return config, draft, err
+}
+
+// checkSameAgent refuses to open one agent's conversation with another. Of a
+// connector that berth does not know, only its own answer can tell.
+func (l launch) checkSameAgent(kind launchspec.Kind) error {
+	former, err := launchspec.KindNamed(l.record.Launch.Kind)
+	if err != nil || !l.conversation.Saved || former.Traits().Twin == nil || kind.Traits().Twin == nil || former == kind || former.Traits().Twin == kind {
+		return nil //nolint:nilerr // A pane that has launched nothing has no kind.
+	}
+	return fmt.Errorf(`%s cannot open a conversation of %s; leave --profile out to go on with it, or start a new one with "berth run %s"`,
+		kind.Name(), former.Name(), l.record.Profile)
 }
 
 // launch is the launch path: every program in every pane is started here. If
@@ -153,6 +169,7 @@ func (s *server) launch(l launch) (_ api.Launched, err error) {
 		Token: token, Mark: l.record.Launch.Mark, Size: l.from.Size, Relaunch: l.again,
 		// An agent whose output is held back for a terminal cannot prove itself.
 		ClientComing: l.from.Attach && !l.prove, Prove: l.prove, Notice: l.notice, From: l.source(),
+		Move: slices.Contains([]string{"undo", "redo", "fork", "handoff"}, l.path), LastTurn: l.lastTurn,
 		Checkpoints: config.Checkpoints, StopIdleAfter: config.Panes.StopIdleAfter,
 	})
 	if err != nil {
@@ -193,7 +210,7 @@ func (s *server) handOver(ctx context.Context, from origin, next records.Record,
 		}
 	}
 	next.Used = time.Now()
-	next.Status = sidecar.Status{State: sidecar.Starting, Since: next.Used, Conversation: before.Status.Conversation}
+	next.Status = sidecar.Status{State: sidecar.Starting, Since: next.Used, Conversation: before.Status.Conversation, LastTurn: start.LastTurn}
 	become := func(record records.Record) error {
 		_, err := s.panes.update(pane, func(r *records.Record) {
 			if halted { // Its sidecar goes on reporting.

@@ -148,16 +148,7 @@ func (m *move) past() (machine.Past, error) {
 }
 
 // busy reports whether the agent is in the middle of a turn.
-func (m *move) busy() error {
-	switch m.record.Status.State {
-	case sidecar.Working:
-		return fmt.Errorf(`the agent is working; wait, or run "berth interrupt %s"`, m.record.Pane)
-	case sidecar.Blocked:
-		return fmt.Errorf(`the agent is blocked; attach, or run "berth answer %s allow|deny"`, m.record.Pane)
-	default:
-		return nil
-	}
-}
+func (m *move) busy() error { return m.record.Status.Busy(m.record.Pane) }
 
 // rehearse refuses, while the agent still runs, a launch that is sure to fail.
 func (m *move) rehearse(next records.Record) error {
@@ -197,7 +188,11 @@ func (m *move) halt() error {
 
 // relaunch starts next, which is the pane's record as it is to be, on a conversation.
 func (m *move) relaunch(path string, next records.Record, conversation launchspec.Conversation, notice string) (api.Launched, error) {
-	return m.launch(launch{path: path, from: m.from, record: next, conversation: conversation, again: true, prove: true, notice: "berth: " + notice})
+	l := launch{path: path, from: m.from, record: next, conversation: conversation, again: true, prove: true, notice: "berth: " + notice}
+	if conversation == m.record.Status.Conversation {
+		l.lastTurn = m.record.Status.LastTurn
+	}
+	return m.launch(l)
 }
 
 // back starts again what halt ended, and returns the cause with what came of that.
@@ -211,7 +206,10 @@ func (m *move) back(cause error) error {
 	m.halted = false
 	from := m.from
 	from.Attach, from.caller = false, caller{}
-	_, err := m.launch(launch{path: "back", from: from, record: m.record, conversation: m.record.Status.Conversation, again: true, prove: m.record.IsAgent()})
+	_, err := m.launch(launch{
+		path: "back", from: from, record: m.record, conversation: m.record.Status.Conversation, lastTurn: m.record.Status.LastTurn,
+		again: true, prove: m.record.IsAgent(),
+	})
 	if err == nil {
 		return fmt.Errorf("%w; %s is back as it was", cause, m.record.Pane)
 	}

@@ -25,6 +25,8 @@ func news(was, is sidecar.Status) api.EventType {
 	switch {
 	case is.State == sidecar.Blocked && was.State != sidecar.Blocked:
 		return api.EventBlocked
+	case is.State == sidecar.Idle && is.Outcome == sidecar.Failed && was.InTurn:
+		return api.EventFailed
 	case is.State == sidecar.Idle && was.State == sidecar.Working:
 		return api.EventFinished
 	default:
@@ -60,7 +62,7 @@ func (s *server) notify(then records.Record, kind api.EventType) {
 	if !holds(record) || cameAndWent || s.watched(record, deepest) {
 		return
 	}
-	if kind == api.EventFinished && !record.Unseen {
+	if kind != api.EventBlocked && !record.Unseen {
 		record, _ = s.panes.update(pane, func(r *records.Record) { r.Unseen = holds(*r) && r.Used.Equal(record.Used) })
 	}
 	config, err := settings.Load(record.Launch.Settings)
@@ -80,7 +82,10 @@ func (s *server) notify(then records.Record, kind api.EventType) {
 
 // announce uses the server that shows the pane, or else every one that is known.
 func (s *server) announce(record records.Record, kind api.EventType) {
-	did := map[api.EventType]string{api.EventBlocked: "needs you", api.EventFinished: "has finished"}[kind]
+	did := map[api.EventType]string{api.EventBlocked: "needs you", api.EventFinished: "has finished", api.EventFailed: "has failed"}[kind]
+	if failure := record.Status.Failure; kind == api.EventFailed && failure != nil {
+		did += " (" + string(failure.Kind) + ")"
+	}
 	line := strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return '?'

@@ -55,7 +55,7 @@ func (s *server) restore(ctx context.Context, c caller, request api.Restore) ([]
 // other plain program may not be. Of a damaged record, revive says what to do.
 func (s *server) bringBack(ctx context.Context, from origin, record records.Record, commands bool) (result api.Restored) {
 	var err error
-	if commands || record.IsAgent() || record.Salvaged() || record.Profile == settings.Shell && len(record.Args) == 0 {
+	if commands || record.Salvaged() || restoreCommand(record) == "" {
 		result.Launched, err = s.revive(ctx, "restore", from, record, api.Resume{})
 	} else {
 		result.Skipped = true
@@ -70,4 +70,16 @@ func (s *server) bringBack(ctx context.Context, from origin, record records.Reco
 	}
 	result.ID = record.Pane
 	return result
+}
+
+// restoreCommand returns the command that brings a pane back, if a bare restore does not.
+func restoreCommand(record records.Record) string {
+	switch {
+	case record.Salvaged():
+		return "berth resume " + record.Pane + " --profile NAME"
+	case record.IsAgent(), record.Profile == settings.Shell && len(record.Args) == 0:
+		return ""
+	default:
+		return "berth restore --commands"
+	}
 }

@@ -98,7 +98,7 @@ func (s *server) launchOf(ctx context.Context, from origin, request api.Resume) 
 		for _, branch := range record.Lineage.Branches {
 			if branch.Conversation.ID == request.Target && from.caller.reaches(record) {
 				l.record, l.conversation, l.argsOf, l.again = heirOf(record), branch.Conversation, record.Pane, true
-				l.record.Dir = branch.Dir
+				l.record.Dir, l.record.Launch.Kind = branch.Dir, record.Launch.Kind
 			}
 		}
 	}
@@ -226,7 +226,7 @@ func (s *server) revive(
 			record.Command, record.Args = "", nil
 		}
 		if profile != record.Profile {
-			record.Status.Conversation.PermissionMode = "" // The new profile has its say.
+			record.Status.Conversation.Mode = launchspec.Mode{} // The new profile has its say.
 		}
 		record.Profile, record.Lane = profile, ""
 	}
@@ -242,7 +242,9 @@ func (s *server) revive(
 		return api.Launched{}, err
 	}
 	s.arrive(ctx, from, &record)
-	launched, err := s.launch(launch{path: path, from: from, record: record, conversation: record.Status.Conversation, again: true})
+	launched, err := s.launch(launch{
+		path: path, from: from, record: record, conversation: record.Status.Conversation, lastTurn: record.Status.LastTurn, again: true,
+	})
 	if holder, held := s.holder(err); held && s.permit(from.caller, reach, holder) == nil {
 		return s.existing(ctx, from, holder.Pane)
 	}

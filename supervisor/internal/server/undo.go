@@ -87,7 +87,7 @@ func (s *server) redo(ctx context.Context, c caller, target records.Record, requ
 			r.revert = []string{undone.Files}
 		}
 		r.commit = func(string) (launchspec.Conversation, records.Lineage, error) {
-			lineage.Undone, undone.From.PermissionMode = lineage.Undone[1:], m.record.Status.Conversation.PermissionMode
+			lineage.Undone, undone.From.Mode = lineage.Undone[1:], m.record.Status.Conversation.Mode
 			return undone.From, lineage, nil
 		}
 		return r, nil

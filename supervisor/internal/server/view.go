@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/records"
 )
@@ -25,7 +26,11 @@ func view(c caller, record records.Record, focus map[string]string) api.Pane {
 		Tools: record.Launch.Tools && !status.Unserved, Grant: record.Launch.Grant, OpenedBy: record.OpenedBy, Created: record.Created,
 	}
 	pane.Unseen = record.Unseen && record.Selected.Before(status.Since)
-	pane.Restorable = status.Cut
+	pane.Restorable, pane.Stopped, pane.Choice = status.Cut, status.Stopped, status.Choice
+	pane.Outcome, pane.Failure, pane.Retrying = status.Outcome, status.Failure.WithoutMessage(), status.Retrying.WithoutMessage()
+	if status.Cut {
+		pane.Restore = restoreCommand(record)
+	}
 	if isForeign(record) {
 		pane.Foreign, pane.Active = true, record.Shown.Active
 	}
@@ -37,6 +42,10 @@ func view(c caller, record records.Record, focus map[string]string) api.Pane {
 	}
 	if c.reaches(record) {
 		pane.Question, pane.Prompt, pane.Warning = status.Question, status.Prompt, status.Warning
+		pane.Failure, pane.Retrying = status.Failure, status.Retrying
+		if status.State == sidecar.Starting {
+			pane.Warning = cmp.Or(pane.Warning, status.Untested)
+		}
 	}
 	return pane
 }

@@ -37,9 +37,18 @@ func (s *server) wait(ctx context.Context, c caller, target records.Record, requ
 		err = api.Errorf(api.Invalid, "wait for exactly one of: a state, a match, quiet")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = api.Errorf(api.TimedOut, "timed out after %v; %s is %s", request.Timeout, target.Pane, stateOf(target))
+		err = timedOut(target.Status, "timed out after %v; %s is %s", request.Timeout, target.Pane, stateOf(target))
 	}
 	return api.Waited{Pane: s.view(c, target), Match: match}, err
+}
+
+// timedOut is the error of a time-out, with what the pane's status can say of its cause.
+func timedOut(status sidecar.Status, format string, args ...any) error {
+	words := fmt.Sprintf(format, args...)
+	if status.Retrying != nil {
+		return api.Errorf(api.TimedOut, "%s; it waits to ask the model again (%s)", words, status.Retrying.Kind)
+	}
+	return api.Errorf(api.TimedOut, "%s", status.WithVersion(words))
 }
 
 func (s *server) waitState(ctx context.Context, target records.Record, wanted []sidecar.State, since time.Time) (records.Record, error) {

@@ -1,27 +1,34 @@
 package tmux
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
-
-	"github.com/berth/berth/sidecar"
 )
 
 // windowState has a name of its own, since a pane would inherit its window's option.
 const windowState = "@berth_window_state"
 
-// urgency orders the states, from the one that least needs the person.
-var urgency = []sidecar.State{sidecar.Starting, sidecar.Working, sidecar.Idle, sidecar.Blocked}
+// urgency orders the values of [Marks.Status], from the one that least needs the person.
+var urgency = []string{"starting", "working", "retrying", "idle", "cut", "failed", "blocked"}
 
 // Marks is the options on a tmux pane that shows an agent.
 type Marks struct {
 	// Home is the state folder of the berth that set them. Another leaves them alone.
 	Home                    string
 	Pane, Name, State, Lane string
+	// Status is State, or a word for a turn that has failed, was cut or is being retried.
+	Status string
+	// OtherLane is the one to which the key for a handoff takes the agent.
+	OtherLane string
 }
 
 func (m *Marks) fields() []field {
-	return []field{{"@berth_home", &m.Home}, {"@berth_pane", &m.Pane}, {"@berth_name", &m.Name}, {"@berth_state", &m.State}, {"@berth_lane", &m.Lane}}
+	return []field{
+		{"@berth_home", &m.Home}, {"@berth_pane", &m.Pane}, {"@berth_name", &m.Name},
+		{"@berth_state", &m.State}, {"@berth_status", &m.Status}, {"@berth_lane", &m.Lane},
+		{"@berth_other_lane", &m.OtherLane},
+	}
 }
 
 var style = regexp.MustCompile(`#+\[`)
@@ -38,7 +45,7 @@ func (s Survey) Mark(home string, wanted map[string]Marks) (commands []Command) 
 			commands = append(commands, Command{"set-option", scope, "-q", "-t", target, option, is})
 		}
 	}
-	rank := func(state string) int { return slices.Index(urgency, sidecar.State(state)) }
+	rank := func(state string) int { return slices.Index(urgency, state) }
 	states := map[string]string{}
 	for _, pane := range s.Panes {
 		marks, ours := wanted[pane.ID]
@@ -52,8 +59,8 @@ func (s Survey) Mark(home string, wanted map[string]Marks) (commands []Command) 
 		for i, is := range marks.fields() {
 			set("-p", pane.ID, is.format, *was[i].into.(*string), *is.into.(*string))
 		}
-		if rank(marks.State) > rank(states[pane.Window]) {
-			states[pane.Window] = marks.State
+		if status := cmp.Or(marks.Status, marks.State); rank(status) > rank(states[pane.Window]) {
+			states[pane.Window] = status
 		}
 	}
 	for window := range s.Sessions {

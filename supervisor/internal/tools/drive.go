@@ -53,10 +53,12 @@ type waiting struct {
 }
 
 type waited struct {
-	ID       string        `json:"pane"`
-	State    sidecar.State `json:"state"`
-	Match    string        `json:"match,omitempty"`
-	ExitCode *int          `json:"exit_code,omitempty"`
+	ID       string           `json:"pane"`
+	State    sidecar.State    `json:"state"`
+	Match    string           `json:"match,omitempty"`
+	ExitCode *int             `json:"exit_code,omitempty"`
+	Outcome  sidecar.Outcome  `json:"outcome,omitempty"`
+	Failure  *sidecar.Failure `json:"error,omitempty"`
 }
 
 func waitFor(ctx context.Context, client *api.Client, in waiting) (waited, error) {
@@ -65,7 +67,7 @@ func waitFor(ctx context.Context, client *api.Client, in waiting) (waited, error
 		wait.States = []sidecar.State{in.State}
 	}
 	result, err := client.Wait(ctx, in.Target, wait)
-	return waited{result.ID, result.State, result.Match, result.ExitCode}, err
+	return waited{result.ID, result.State, result.Match, result.ExitCode, result.Outcome, result.Failure}, err
 }
 
 type prompting struct {
@@ -76,16 +78,18 @@ type prompting struct {
 }
 
 type prompted struct {
-	ID      string          `json:"pane"`
-	State   sidecar.State   `json:"state"`
-	Outcome sidecar.Outcome `json:"outcome,omitempty"`
-	Answer  string          `json:"answer,omitempty"`
+	ID       string           `json:"pane"`
+	State    sidecar.State    `json:"state"`
+	Outcome  sidecar.Outcome  `json:"outcome,omitempty"`
+	Answer   string           `json:"answer,omitempty"`
+	Warnings []string         `json:"warnings,omitempty"`
+	Failure  *sidecar.Failure `json:"error,omitempty"`
 }
 
 func promptAgent(ctx context.Context, client *api.Client, in prompting) (prompted, error) {
 	// Only the person can answer a question, so there is no use in waiting one out.
 	result, err := client.Prompt(ctx, in.Target, api.Prompt{Text: in.Text, Wait: in.Wait, UntilBlocked: true, Timeout: in.timeout()})
-	return prompted{result.ID, result.State, result.Outcome, result.Answer}, err
+	return prompted{result.ID, result.State, result.Outcome, result.Answer, result.Warnings, result.Failure}, err
 }
 
 type forking struct {

@@ -17,23 +17,24 @@ type target struct {
 
 // A pane is what a model needs to know of one.
 type pane struct {
-	ID       string        `json:"pane"`
-	Tab      string        `json:"tab"`
-	Name     string        `json:"name,omitempty"`
-	Profile  string        `json:"profile,omitempty"`
-	Command  string        `json:"command,omitempty"`
-	State    sidecar.State `json:"state"`
-	Dir      string        `json:"cwd"`
-	Host     string        `json:"host,omitempty"`
-	Own      bool          `json:"own,omitempty"`
-	Attached bool          `json:"attached,omitempty"`
+	ID       string          `json:"pane"`
+	Tab      string          `json:"tab"`
+	Name     string          `json:"name,omitempty"`
+	Profile  string          `json:"profile,omitempty"`
+	Command  string          `json:"command,omitempty"`
+	State    sidecar.State   `json:"state"`
+	Dir      string          `json:"cwd"`
+	Host     string          `json:"host,omitempty"`
+	Own      bool            `json:"own,omitempty"`
+	Attached bool            `json:"attached,omitempty"`
+	Outcome  sidecar.Outcome `json:"outcome,omitempty"`
 }
 
 func brief(p api.Pane) pane {
 	if p.Unreachable {
 		p.State = "unreachable"
 	}
-	return pane{p.ID, p.Tab, p.Name, p.Profile, p.Command, p.State, p.Dir, p.Host, p.Own, p.Attached}
+	return pane{p.ID, p.Tab, p.Name, p.Profile, p.Command, p.State, p.Dir, p.Host, p.Own, p.Attached, p.Outcome}
 }
 
 // A changed is the pane that a tool acted on.

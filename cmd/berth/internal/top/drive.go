@@ -120,10 +120,11 @@ func (m *model) answer(pane api.Pane) tea.Cmd {
 			})
 		}}
 	}
-	return m.confirm(&sheet{
-		title: label(pane) + " asks", text: ui.Plain.Paragraphs(pane.Question), pane: pane, holds: sameMoment,
-		choices: []choice{reply("y", "allow once", "Allowed", true), reply("n", "deny", "Denied", false)},
-	}, m.shown)
+	text, choices := ui.Plain.Paragraphs(pane.Question), []choice{reply("y", "allow once", "Allowed", true), reply("n", "deny", "Denied", false)}
+	if pane.Choice {
+		text, choices = append(text, m.theme.Muted.Of("This takes more than yes or no. Attach to answer it.")), choices[1:]
+	}
+	return m.confirm(&sheet{title: label(pane) + " asks", text: text, pane: pane, holds: sameMoment, choices: choices}, m.shown)
 }
 
 func (m *model) interrupt(pane api.Pane) tea.Cmd {

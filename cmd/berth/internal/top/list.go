@@ -16,6 +16,8 @@ type rank int
 
 const (
 	blocked rank = iota
+	// failed is idle after a turn that failed or was cut short, until the next one.
+	failed
 	// done is idle after a turn that the person has not looked at.
 	done
 	working
@@ -28,7 +30,7 @@ const (
 
 // Each rank has a shape of its own, for where there is no colour.
 var looks = [ranks]struct{ mark, word string }{
-	{"▲", "blocked"}, {"◆", "done"}, {"●", "working"}, {"◌", "starting"}, {"○", "idle"}, {"›", "running"}, {"×", "exited"},
+	{"▲", "blocked"}, {"■", "failed"}, {"◆", "done"}, {"●", "working"}, {"◌", "starting"}, {"○", "idle"}, {"›", "running"}, {"×", "exited"},
 }
 
 type row struct {
@@ -75,6 +77,9 @@ func (l *list) rankOf(pane api.Pane) rank {
 	case sidecar.Exited:
 		return exited
 	case sidecar.Idle:
+		if pane.Outcome == sidecar.Failed || pane.Outcome == sidecar.Cut {
+			return failed
+		}
 		if pane.Unseen && !l.seen[pane.ID].Equal(pane.Since) {
 			return done
 		}
@@ -119,7 +124,7 @@ func (m *model) wanted(r row) bool {
 		return true
 	}
 	text := strings.ToLower(strings.Join([]string{
-		r.ID, r.Name, r.Profile, r.Command, looks[r.rank].word, m.folderOf(r.Pane), m.branchOf(r.Pane), r.Prompt, r.Question,
+		r.ID, r.Name, r.Profile, r.Command, looks[r.rank].word, r.Standing(), m.folderOf(r.Pane), m.branchOf(r.Pane), r.Prompt, r.Question,
 	}, "\n"))
 	for word := range strings.FieldsSeq(strings.ToLower(m.filter)) {
 		if !strings.Contains(text, word) {
@@ -181,6 +186,8 @@ func styleOf(t ui.Theme, r rank) ui.Style {
 	switch r {
 	case blocked:
 		return ui.Bold.And(t.Alarm)
+	case failed:
+		return t.Bad
 	case done:
 		return t.Good
 	case working, starting:

@@ -98,21 +98,28 @@ func (m *model) table(height int) (lines []ui.Line) {
 	m.first = max(min(m.first, len(m.rows)-room), 0)
 	for _, r := range m.rows[m.first:min(m.first+room, len(m.rows))] {
 		text, state := ui.Plain, looks[r.rank].mark+" "+looks[r.rank].word
+		if standing := r.Standing(); standing != string(r.State) {
+			state = looks[r.rank].mark + " " + standing
+		}
 		if r.rank >= running {
 			text = t.Muted
 		}
 		if r.Unreachable {
 			text, state = t.Muted, "? no link"
 		}
-		if r.ExitCode != nil && *r.ExitCode != 0 {
+		if r.ExitCode != nil && *r.ExitCode != 0 && !r.Stopped {
 			state = fmt.Sprintf("%s exit %d", looks[exited].mark, *r.ExitCode)
+		}
+		last := text.Of(r.Prompt)
+		if trouble := r.Trouble(); trouble != "" {
+			last = ui.Join(styleOf(t, r.rank).Of(trouble), t.Muted.Of(" · "), last)
 		}
 		mark, name, back := ui.Line(nil), text, ui.Plain
 		if r.ID == m.selected {
 			mark, name, back = t.Accent.Of("▌"), ui.Bold, t.Selected
 		}
 		l := c.draw(mark, t.Muted.Of(r.ID), name.Of(nameOf(r.Pane)), styleOf(t, r.rank).Of(state), t.Muted.Of(age(m.clock().Sub(r.Since))),
-			text.Of(endOfPath(m.folderOf(r.Pane), c.folder)).Tail(c.folder), t.Muted.Of(m.branchOf(r.Pane)), text.Of(r.Prompt))
+			text.Of(endOfPath(m.folderOf(r.Pane), c.folder)).Tail(c.folder), t.Muted.Of(m.branchOf(r.Pane)), last)
 		lines = append(lines, l.Clip(m.width).Over(back))
 	}
 	return lines

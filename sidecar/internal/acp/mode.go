@@ -1,0 +1,122 @@
+package acp
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/berth/berth/launchspec"
+)
+
+// An agent has its modes in the session's own list, or as the option modeOption. Codex
+// has its plan mode in planOption.
+const (
+	modeOption = "mode"
+	planOption = "collaboration_mode"
+	planMode   = "plan"
+)
+
+var errNotOffered = errors.New("the agent does not offer it")
+
+// restoreMode puts back the permission mode that was in force, or else one that is no wider.
+func (o *opener) restoreMode() error {
+	want := o.Conversation.Mode
+	o.noteOptions(o.options)
+	if o.modes != nil {
+		o.noteMode(o.current())
+	}
+	if want.Planning {
+		if err := o.setOption(planOption, planMode); err != nil {
+			return fmt.Errorf("cannot keep plan mode: %s", reason(err))
+		}
+		o.Pane.Converse(func(c *launchspec.Conversation) { c.Planning = true })
+	}
+	mode := want.PermissionMode
+	if mode == "" && o.Cautious && o.current() != planMode {
+		mode = o.askingMode
+	}
+	if mode == "" {
+		return nil
+	}
+	err := o.setMode(mode)
+	if err != nil && mode != planMode && o.askingMode != "" && o.setMode(o.askingMode) == nil {
+		o.View.Note(fmt.Sprintf("The permission mode is %s, and no longer %s: %s", o.askingMode, mode, reason(err)))
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("cannot keep the permission mode %s: %s", mode, reason(err))
+	}
+	return nil
+}
+
+func (o *opener) current() string {
+	if o.modes == nil {
+		return ""
+	}
+	return string(o.modes.CurrentModeId)
+}
+
+func (o *opener) setMode(mode string) (err error) {
+	switch id := sdk.SessionModeId(mode); {
+	case o.modes == nil:
+		err = o.setOption(modeOption, mode)
+	case o.modes.CurrentModeId == id:
+	case slices.ContainsFunc(o.modes.AvailableModes, func(m sdk.SessionMode) bool { return m.Id == id }):
+		_, err = ask[json.RawMessage](o.driver, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: o.session, ModeId: id})
+	default:
+		err = errNotOffered
+	}
+	if err == nil {
+		o.noteMode(mode)
+	}
+	return err
+}
+
+func (o *opener) setOption(id sdk.SessionConfigId, value string) error {
+	switch current, offered := valueOf(o.options, id); {
+	case !offered:
+		return errNotOffered
+	case current == value:
+		return nil
+	}
+	_, err := ask[json.RawMessage](o.driver, sdk.AgentMethodSessionSetConfigOption, sdk.SetSessionConfigOptionValueId{
+		SessionId: o.session, ConfigId: id, Value: sdk.SessionConfigValueId(value),
+	})
+	return err
+}
+
+func valueOf(options []sdk.SessionConfigOption, id sdk.SessionConfigId) (value string, offered bool) {
+	for _, option := range options {
+		if option.Select != nil && option.Select.Id == id {
+			return string(option.Select.CurrentValue), true
+		}
+	}
+	return "", false
+}
+
+func (d *driver) noteMode(mode string) {
+	d.Pane.Converse(func(c *launchspec.Conversation) { c.PermissionMode = mode })
+}
+
+func (d *driver) noteOptions(options []sdk.SessionConfigOption) {
+	if mode, offered := valueOf(options, modeOption); offered {
+		d.noteMode(mode)
+	}
+	if mode, offered := valueOf(options, planOption); offered {
+		d.Pane.Converse(func(c *launchspec.Conversation) { c.Planning = mode == planMode })
+	}
+}
+
+// notedModeIn takes a message with which the agent tells of a new mode. The model could
+// write the same words, so they may narrow the mode, or end a plan that the person has approved.
+func (d *driver) notedModeIn(message string) bool {
+	mode, tells := strings.CutPrefix(message, d.modeRemark)
+	if tells = tells && (mode == planMode || mode == d.askingMode && d.turn != nil && d.turn.allowed); tells {
+		d.noteMode(mode)
+	}
+	return tells
+}

@@ -1,0 +1,198 @@
+package codex
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/draft"
+	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+const (
+	// modeInterval spaces the looks at the mode while the screen keeps changing.
+	modeInterval = 200 * time.Millisecond
+	// planTimeout is how long Codex has to enter plan mode.
+	planTimeout = 8 * time.Second
+	planOffer   = "Implement this plan?"
+)
+
+// threadSettings is what Codex writes to the transcript at each turn, and at each change.
+type threadSettings struct {
+	Approval json.RawMessage `json:"approval_policy"`
+	Reviewer string          `json:"approvals_reviewer"`
+	Profile  struct {
+		Type       string
+		FileSystem struct{ Entries []struct{ Access string } } `json:"file_system"`
+	} `json:"permission_profile"`
+	Named         struct{ ID string }   `json:"active_permission_profile"`
+	Collaboration struct{ Mode string } `json:"collaboration_mode"`
+}
+
+// modeIn returns the mode that a line of a transcript sets, if it sets one.
+func modeIn(line []byte) (mode launchspec.Mode, found bool) {
+	var record struct {
+		Type    string
+		Payload struct {
+			threadSettings
+			Applied *threadSettings `json:"thread_settings"`
+		}
+	}
+	if !bytes.Contains(line, []byte(`"approval_policy"`)) || json.Unmarshal(line, &record) != nil {
+		return mode, false
+	}
+	settings := record.Payload.Applied
+	if record.Type == "turn_context" {
+		settings = &record.Payload.threadSettings
+	}
+	if settings == nil {
+		return mode, false
+	}
+	return launchspec.Mode{PermissionMode: settings.permissionMode(), Planning: settings.Collaboration.Mode == "plan"}, true
+}
+
+func (s threadSettings) permissionMode() string {
+	asks, byPerson := string(s.Approval) == `"on-request"`, s.Reviewer == "" || s.Reviewer == "user"
+	writes := slices.ContainsFunc(s.Profile.FileSystem.Entries, func(e struct{ Access string }) bool { return e.Access == "write" })
+	switch own := s.Named.ID != "" && s.Named.ID[0] != ':'; {
+	case own && asks && byPerson:
+		return launchspec.CodexProfile + s.Named.ID
+	case s.Profile.Type == "disabled" && string(s.Approval) == `"never"`:
+		return launchspec.CodexFullAccess
+	case own, !asks, s.Profile.Type != "managed", !writes && !byPerson:
+		return launchspec.CodexAsGiven
+	case !writes:
+		return launchspec.CodexReadOnly
+	case byPerson:
+		return launchspec.CodexWorkspace
+	default:
+		return launchspec.CodexAutoReview
+	}
+}
+
+// followMode puts a relaunched Codex back in plan mode, and then keeps up with its mode.
+func (t *tui) followMode() {
+	t.mu.Lock()
+	for started := false; !started && t.Life.Err() == nil; {
+		started = t.awaitReport(time.Minute, func() bool { return t.state == wire.Idle || t.state == wire.Working })
+	}
+	planDue := t.planDue
+	t.mu.Unlock()
+	if planDue && t.Life.Err() == nil {
+		if !t.enterPlanMode() && t.Pane.LostMode("Codex did not go back to plan mode") {
+			return
+		}
+		t.mu.Lock()
+		if t.planDue = false; t.state == wire.Idle {
+			t.rest()
+		}
+		t.mu.Unlock()
+	}
+	for t.Life.Err() == nil {
+		noted := false
+		_ = t.Terminal.Await(t.Life, func(*screen.Screen) bool { noted = !noted; return !noted }) // The next change.
+		time.Sleep(modeInterval)
+		t.noteMode()
+		t.notePlanOffer()
+	}
+}
+
+// notePlanOffer reports the one dialog of Codex's own for which it sends no report.
+func (t *tui) notePlanOffer() {
+	var shown dialog
+	t.Terminal.Read(func(s *screen.Screen) {
+		if readBox(s) == noBox {
+			shown, _ = readDialog(s)
+		}
+	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	was := t.offering
+	t.offering = shown.question == planOffer && t.state == wire.Idle && t.turn == nil
+	switch {
+	case t.offering:
+		t.consulting = false
+		t.Pane.Block(agent.Question{Text: planOffer})
+	case was && t.state == wire.Idle && t.turn == nil:
+		t.Pane.SetState(wire.Idle)
+	}
+}
+
+func (t *tui) enterPlanMode() bool {
+	if agent.Sees(t.Life, t.Terminal, drawLag, showsPlanMode) {
+		return true
+	}
+	if t.awaitBox(t.Life) != nil || t.Terminal.Type(t.Life, draft.Paste("/plan ")) != nil {
+		return false
+	}
+	for deadline := time.Now().Add(planTimeout); time.Now().Before(deadline); {
+		if t.enterIfUnsent(t.Life) != nil {
+			return false
+		}
+		if agent.Sees(t.Life, t.Terminal, drawLag, func(s *screen.Screen) bool { return showsPlanMode(s) && readBox(s) == emptyBox }) {
+			return true
+		}
+	}
+	return false
+}
+
+// noteMode reads the mode from the transcript. Before the first prompt there is none, and
+// the screen, on which the model has not written yet, has to do.
+func (t *tui) noteMode() {
+	var shown launchspec.Mode
+	var readable bool
+	t.Terminal.Read(func(s *screen.Screen) { shown, readable = readMode(s), readBox(s) != noBox && t.Life.Err() == nil })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.planDue || t.state == wire.Starting {
+		return
+	}
+	t.Pane.Converse(func(c *launchspec.Conversation) {
+		if c.Transcript == "" && readable {
+			c.Planning = shown.Planning
+			if t.began.IsZero() && shown.PermissionMode != "" {
+				c.PermissionMode = shown.PermissionMode
+			}
+		}
+		if t.settings.path != c.Transcript {
+			t.settings = since(c.Transcript, 0)
+		}
+		for line, err := range t.settings.lines() {
+			if err != nil { // There is no transcript yet.
+				return
+			}
+			t.settings.from += int64(len(line))
+			if mode, found := modeIn(line); found {
+				c.Mode = mode
+			}
+		}
+	})
+}
+
+// showsPlanMode looks only below the input box, where the model cannot write.
+func showsPlanMode(s *screen.Screen) bool {
+	_, cursor, _ := s.Cursor()
+	lines := strings.Split(s.Text(0), "\n")
+	return readBox(s) != noBox && strings.Contains(strings.Join(lines[min(cursor+1, len(lines)):], "\n"), "Plan mode")
+}
+
+// readMode reads the last choice that was made with /permissions.
+func readMode(s *screen.Screen) launchspec.Mode {
+	mode := launchspec.Mode{Planning: showsPlanMode(s)}
+	for line := range strings.Lines(s.Text(0)) {
+		if name, chosen := strings.CutPrefix(strings.TrimSpace(line), "• Permission selection requested: "); chosen {
+			mode.PermissionMode = map[string]string{
+				"Ask for approval": launchspec.CodexWorkspace, "Approve for me": launchspec.CodexAutoReview, "Full Access": launchspec.CodexFullAccess,
+			}[name]
+			if mode.PermissionMode == "" {
+				mode.PermissionMode = launchspec.CodexReadOnly
+			}
+		}
+	}
+	return mode
+}

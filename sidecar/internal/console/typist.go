@@ -1,0 +1,132 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"time"
+	"unicode/utf8"
+)
+
+// errCtrlC ends berth's typing when the person presses that key.
+var errCtrlC = errors.New("it was called off with Ctrl-C")
+
+// Exclusively runs do while no one else types. Keys from clients wait, and are passed
+// on afterwards. Ctrl-C and a terminal's replies do not wait.
+func (c *Console) Exclusively(do func() error) error {
+	in := &c.input
+	in.typist.Lock()
+	defer in.typist.Unlock()
+	in.mu.Lock()
+	in.holding = true
+	in.mu.Unlock()
+	defer func() {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		if len(in.held) > 0 {
+			in.lastKey = time.Now()
+		}
+		in.put(in.held)
+		in.holding, in.held, in.abort = false, nil, nil
+	}()
+	return do()
+}
+
+// Abortably is Exclusively for typing that Ctrl-C and [Console.Abort] call off, by ending its context.
+func (c *Console) Abortably(ctx context.Context, do func(context.Context) error) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	return c.Exclusively(func() error {
+		c.input.mu.Lock()
+		c.input.abort = abort
+		c.input.mu.Unlock()
+		return do(ctx)
+	})
+}
+
+// Abort calls off what is being typed, if anything is.
+func (c *Console) Abort(cause error) {
+	c.input.mu.Lock()
+	defer c.input.mu.Unlock()
+	if c.input.abort != nil {
+		c.input.abort(cause)
+	}
+}
+
+// Overtake passes keys on at once if they are Ctrl-C, and something is being typed.
+func (c *Console) Overtake(keys []byte) bool {
+	in := &c.input
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	overtakes := in.abort != nil && endsWithCtrlC(keys)
+	if overtakes {
+		keys, _ = in.hold(keys)
+		in.put(keys)
+	}
+	return overtakes
+}
+
+// hold keeps a client's keys until berth has typed, and returns what must not wait. As in
+// any terminal, Ctrl-C drops the input that is ahead of it. The caller holds mu.
+func (in *input) hold(p []byte) (urgent []byte, typed bool) {
+	keys, reports := splitReports(p)
+	in.held = append(in.held, keys...)
+	if !endsWithCtrlC(keys) || inPaste(in.held) {
+		return reports, false
+	}
+	if in.abort != nil {
+		in.abort(errCtrlC)
+	}
+	in.dropUnwritten()
+	in.held = nil
+	return append(reports, keys[len(keys)-ctrlCLength(keys):]...), true
+}
+
+// dropUnwritten takes back what Type has yet to write, and returns its length. It ends a
+// paste that has begun, or the program would take all later keys for text. The caller holds mu.
+func (in *input) dropUnwritten() int {
+	unwritten := min(max(len(in.queue)-in.behind, 0), len(in.typing))
+	if unwritten == 0 {
+		return 0
+	}
+	sent := len(in.typing) - unwritten
+	// A mark or a character that is half written is finished.
+	end := sent
+	if mark := bytes.LastIndexByte(in.typing[:sent], '\x1b'); mark >= 0 {
+		end = max(end, min(mark+len(PasteEnd), len(in.typing)))
+	}
+	for end < len(in.typing) && !utf8.RuneStart(in.typing[end]) {
+		end++
+	}
+	rest := slices.Clone(in.typing[sent:end])
+	if inPaste(in.typing[:end]) {
+		rest = append(rest, PasteEnd...)
+	}
+	after := len(in.queue) - in.behind
+	in.queue, in.typing = slices.Concat(in.queue[:after-unwritten], rest, in.queue[after:]), nil
+	return unwritten
+}
+
+func inPaste(p []byte) bool {
+	return bytes.LastIndex(p, []byte(PasteStart)) > bytes.LastIndex(p, []byte(PasteEnd))
+}
+
+func endsWithCtrlC(p []byte) bool { return ctrlCLength(p) > 0 }
+
+// ctrlCLength returns the length of the Ctrl-C that p ends with, in any keyboard mode, or 0.
+func ctrlCLength(p []byte) int {
+	for _, key := range []string{"\x03", "\x1b[99;5u", "\x1b[99;5:1u", "\x1b[27;5;99~"} {
+		if bytes.HasSuffix(p, []byte(key)) {
+			return len(key)
+		}
+	}
+	return 0
+}
+
+// LastCtrlC returns when Ctrl-C last went to the program. A second one soon after ends an agent.
+func (c *Console) LastCtrlC() time.Time {
+	c.input.mu.Lock()
+	defer c.input.mu.Unlock()
+	return c.input.lastCtrlC
+}

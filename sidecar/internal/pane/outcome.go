@@ -1,0 +1,60 @@
+package pane
+
+import (
+	"strings"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/failure"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// signalLag is how long before its exit an agent may have given its turn up, on a signal that berth did not see.
+const signalLag = time.Second
+
+func (t *turns) readFailure(code, message string) *wire.Failure {
+	now := time.Now()
+	if zone, err := time.LoadLocation(strings.TrimPrefix(t.zone, ":")); t.zone != "" && err == nil {
+		now = now.In(zone)
+	}
+	return failure.Read(code, message, now)
+}
+
+// Retrying implements [agent.Pane].
+func (r *run) Retrying(code, message string) {
+	var reason *wire.Failure
+	if message != "" {
+		reason = r.turns.readFailure(code, message)
+	}
+	r.pane.journal.update(func(s *wire.Status) {
+		if s.State == wire.Working {
+			s.Retrying = reason
+		}
+	})
+}
+
+// endUnfinished gives an outcome to the turn, if any, that the program's exit has ended.
+func endUnfinished(s *wire.Status, last wire.LastTurn) {
+	switch {
+	case s.Cut && s.Outcome != "" && s.Outcome != wire.Done && time.Since(s.Rested) < signalLag:
+		s.LastTurn = wire.LastTurn{Outcome: wire.Cut}
+	case !s.InTurn:
+	case last.Outcome == wire.Done, last.Outcome == wire.Failed && !s.Cut && !s.Stopped: // Only its checkpoint was still to come.
+		s.LastTurn = last
+	case s.Stopped:
+		s.LastTurn = wire.LastTurn{Outcome: wire.Interrupted}
+	default:
+		s.LastTurn = wire.LastTurn{Outcome: wire.Cut}
+	}
+	s.InTurn, s.Retrying = false, nil
+}
+
+// saveTurns writes the status as each turn begins and ends. If the machine goes down
+// while no supervisor runs, nothing else tells that a turn was cut short.
+func (p *pane) saveTurns() {
+	for inTurn := false; ; inTurn = !inTurn {
+		if _, err := p.journal.await(p.life, func(s wire.Status) bool { return s.InTurn != inTurn }); err != nil {
+			return
+		}
+		p.save()
+	}
+}
