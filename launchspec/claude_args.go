@@ -118,6 +118,9 @@ func (args claudeArgs) invocation() Invocation {
 	var in Invocation
 	literal := false
 	for i, arg := range args {
+		if slices.Contains([]string{"--disallowedTools", "--disallowed-tools", "--tools", "--managed-settings"}, arg.flag) {
+			in.Restriction = arg.flag
+		}
 		switch arg.flag {
 		case endOfFlags:
 			literal = true

@@ -20,14 +20,20 @@ const (
 
 // codexModeFlags returns the arguments that give Codex a mode, or nil if those that it has do.
 func codexModeFlags(mode string) []string {
-	asks := []string{"--ask-for-approval=on-request", codexSetting{"approvals_reviewer", `"user"`}.word()}
+	// With --sandbox=workspace-write, the configuration could add the network and other folders.
+	asking := func(reviewer, profile string) []string {
+		return []string{
+			"--ask-for-approval=on-request", codexSetting{"approvals_reviewer", strconv.Quote(reviewer)}.word(),
+			codexSetting{"default_permissions", strconv.Quote(profile)}.word(),
+		}
+	}
 	if profile, named := strings.CutPrefix(mode, CodexProfile); named {
-		return append(asks, codexSetting{"default_permissions", strconv.Quote(profile)}.word())
+		return asking("user", profile)
 	}
 	return map[string][]string{
-		CodexReadOnly:   slices.Concat(asks, []string{"--sandbox=read-only"}),
-		CodexWorkspace:  slices.Concat(asks, []string{"--sandbox=workspace-write"}),
-		CodexAutoReview: {"--approve-for-me"},
+		CodexReadOnly:   asking("user", ":read-only"),
+		CodexWorkspace:  asking("user", ":workspace"),
+		CodexAutoReview: asking("auto_review", ":workspace"),
 		CodexFullAccess: {"--ask-for-approval=never", "--sandbox=danger-full-access"},
 	}[mode]
 }

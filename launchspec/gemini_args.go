@@ -70,6 +70,9 @@ func geminiTakes(flag, word string) bool {
 func (args geminiArgs) invocation() (in Invocation) {
 	var prompt []string
 	for i, arg := range args {
+		if slices.Contains([]string{"--sandbox", "--policy", "--admin-policy"}, arg.flag) && arg.value != "false" {
+			in.Restriction = arg.flag
+		}
 		switch arg.flag {
 		case endOfFlags, "--session-file":
 		case "":

@@ -85,6 +85,8 @@ type Invocation struct {
 	Prompt string
 	// HasOptions is set when there is more than a prompt and a conversation.
 	HasOptions bool
+	// Restriction is a flag that takes something away from the agent, if there is one.
+	Restriction string
 	// InlineJSON is set when an argument may hold secrets.
 	InlineJSON bool
 

@@ -82,7 +82,7 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 
 // awaitStart gives an agent that no terminal shows a few seconds to be ready, or to fail.
 func (s *session) awaitStart(pane *api.Launched) error {
-	const startTimeout, lastLines = 5 * time.Second, 20
+	const startTimeout, lastLines = 5 * time.Second, 200
 	states := []sidecar.State{sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Exited}
 	_, _ = s.client.Wait(s, pane.ID, api.Wait{States: states, Timeout: startTimeout}) // One that still starts has not failed.
 	if now, err := s.client.Pane(s, pane.ID); err == nil {

@@ -39,8 +39,8 @@ func (a claudeAgent) Needed(spec launchspec.Spec, environ launchspec.Environ, pr
 }
 
 // Vetted implements [agent.Unasking].
-func (claudeAgent) Vetted(spec launchspec.Spec, environ launchspec.Environ, repository string) bool {
-	return claude.Agent{}.Vetted(asClaude(spec), environ, repository)
+func (claudeAgent) Vetted(spec launchspec.Spec, environ launchspec.Environ) bool {
+	return claude.Agent{}.Vetted(asClaude(spec), environ)
 }
 
 // OwnHooks implements [agent.Agent].

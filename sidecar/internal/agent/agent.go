@@ -53,8 +53,8 @@ type Salvager interface {
 // An Unasking agent asks whether to trust a folder only in its own interface. In the other
 // lanes it would run any project's hooks and servers, with its key in their environment.
 type Unasking interface {
-	// Vetted reports whether the person has told the agent to trust the folder, or its repository.
-	Vetted(spec launchspec.Spec, environ launchspec.Environ, repository string) bool
+	// Vetted reports whether the person has told the agent to trust the folder, or it has nothing to load.
+	Vetted(launchspec.Spec, launchspec.Environ) bool
 }
 
 // A Guarded agent may lose the transcript of a conversation that has no turn yet.
@@ -127,9 +127,15 @@ type Driver interface {
 
 // An Eraser is a [Driver] whose Submit may leave its text in an input box when it fails.
 type Eraser interface {
-	HoldsText(*screen.Screen) bool
-	// ClearKey names the key that empties the box.
-	ClearKey() string
+	// Erase takes that text out. It runs straight after Submit.
+	Erase(context.Context, Leftover)
+}
+
+// A Leftover is the text of a prompt that has failed.
+type Leftover struct {
+	Text string
+	// Submitted is set if the agent has been sent a key that submits it, and CtrlC if the person has pressed that.
+	Submitted, CtrlC bool
 }
 
 // A Pacer is a [Driver] whose agent mistakes a key that comes too soon after text.
@@ -172,6 +178,9 @@ type Pane interface {
 	WorkIn(dir string)
 	// AwaitTools returns once the agent has taken in its tools, if it has any.
 	AwaitTools(ctx context.Context)
+	// Submitting is called by Submit before the key that submits, which an error forbids.
+	// Without hooks BeginTurn will not follow, so from then on the prompt counts as sent.
+	Submitting(hooked bool) error
 	// BeginTurn is called before the model sees a prompt, and may take its
 	// time. An error is the reason for which the prompt must be turned down.
 	BeginTurn(ctx context.Context, prompt string) error
@@ -189,7 +198,8 @@ type Terminal interface {
 	Type(ctx context.Context, p []byte) error
 	// LastKey returns when a key last went to the agent.
 	LastKey() time.Time
-	LastCtrlC() time.Time
+	// PressCtrlC presses that key, and for so long drops the person's own, which would be a second.
+	PressCtrlC(ctx context.Context, alone time.Duration) error
 	Read(look func(*screen.Screen))
 	Await(ctx context.Context, holds func(*screen.Screen) bool) error
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -32,8 +33,8 @@ type Prompt struct {
 	Changes []string
 }
 
-// change replaces the text, and notes why if that makes a difference.
-func (p *Prompt) change(text, why string) {
+// Change replaces the text, and notes why if that makes a difference.
+func (p *Prompt) Change(text, why string) {
 	if text != p.Text {
 		p.Text, p.Changes = text, append(p.Changes, why)
 	}
@@ -41,7 +42,7 @@ func (p *Prompt) change(text, why string) {
 
 // AsText returns the prompt for a text that the agent would take for a command.
 func (p Prompt) AsText() Prompt {
-	p.change(blank+p.Text, "a blank (U+2800) was put before the text, which the agent would otherwise take for a command")
+	p.Change(blank+p.Text, "a blank (U+2800) was put before the text, which the agent would otherwise take for a command")
 	return p
 }
 
@@ -63,12 +64,12 @@ func (b InputBox) Prompt(text string) (Prompt, error) {
 	if len(p.Text) > b.Longest {
 		return p, fmt.Errorf("the text has %d bytes and the limit is %d; put it in a file, and name the file", len(p.Text), b.Longest)
 	}
-	p.change(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(p.Text), "carriage returns were sent as line breaks")
+	p.Change(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2029", "\n").Replace(p.Text), "each end of a line was sent as a line feed")
 	if b.Tab != "" {
-		p.change(strings.ReplaceAll(p.Text, "\t", b.Tab), fmt.Sprintf("each tab was sent as %d spaces, since the agent's input box keeps none", len(b.Tab)))
+		p.Change(strings.ReplaceAll(p.Text, "\t", b.Tab), fmt.Sprintf("each tab was sent as %d spaces, since the agent's input box keeps none", len(b.Tab)))
 	}
 	if b.TrimsStart {
-		p.change(strings.TrimSpace(p.Text), "the agent drops the white space that the text starts with")
+		p.Change(strings.TrimSpace(p.Text), "the agent drops the white space that the text starts with")
 	}
 	return p, CheckRunes(p.Text, func(r rune) bool { return r != '\t' && unicode.IsControl(r) })
 }
@@ -96,7 +97,7 @@ func CheckRoom(terminal Terminal, leastCols, leastRows int) error {
 // CheckSubmitKey refuses to type a prompt that no key would submit.
 func CheckSubmitKey(key string) error {
 	if key == "" {
-		return errors.New("the agent's key bindings have no key that submits and that berth can press; bind one, such as Ctrl-J")
+		return errors.New("the agent's key bindings have no key that only submits and that berth can press; bind one")
 	}
 	return nil
 }
@@ -108,4 +109,10 @@ func Lingering(ctx context.Context) (context.Context, context.CancelFunc) {
 	lingering, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { end(context.Cause(ctx)) }) })
 	return lingering, func() { stop(); end(nil) }
+}
+
+// Backspace deletes up to so many characters, or placeholders of pastes, before the cursor.
+// The keys follow the text in the agent's input, so they do that however late it reads them.
+func Backspace(ctx context.Context, terminal Terminal, count int) {
+	_ = terminal.Type(ctx, bytes.Repeat(Encode(terminal, "BSpace"), count)) // The next prompt is refused if any text stays.
 }

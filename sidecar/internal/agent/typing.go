@@ -41,7 +41,7 @@ func KeyNamed(binding string) string {
 	aliases := map[string]string{"return": "enter", "esc": "escape"}
 	var chord []string
 	for stroke := range strings.FieldsSeq(strings.ToLower(binding)) {
-		parts := strings.FieldsFunc(stroke, func(r rune) bool { return r == '+' || r == '-' })
+		parts := strings.FieldsFunc(strings.Replace(stroke, "page-", "page", 1), func(r rune) bool { return r == '+' || r == '-' })
 		if len(parts) == 0 {
 			return ""
 		}

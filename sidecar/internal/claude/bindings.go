@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"os"
@@ -34,7 +33,7 @@ func (s store) keyFor(a action) string {
 		}
 	}
 	content, _ := os.ReadFile(filepath.Join(string(s), "keybindings.json"))
-	_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &file) // Claude ignores a file that it cannot read.
+	_ = json.Unmarshal(content, &file) // Claude too ignores a file with comments or a byte order mark.
 	bound := map[string]string{a.usualKey: a.name}
 	for _, block := range file.Bindings {
 		for key, name := range block.Bindings {

@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/fspath"
+	"github.com/berth/berth/sidecar/internal/trust"
 )
 
 // A configuration is the parts of any of Claude's files that can name variables.
@@ -47,13 +48,29 @@ func (Agent) Needed(s launchspec.Spec, environ launchspec.Environ, project []str
 	return needed
 }
 
-// Vetted implements [agent.Unasking].
-func (Agent) Vetted(s launchspec.Spec, environ launchspec.Environ, repository string) bool {
+// Vetted implements [agent.Unasking]. As in Claude's own dialog, trust does not reach into a repository from above it.
+func (Agent) Vetted(s launchspec.Spec, environ launchspec.Environ) bool {
 	spec := s.(launchspec.ClaudeLaunchSpec)
+	folders := append(upToCheckout(fspath.Real(spec.Dir)), trust.Repository(spec.Dir))
+	home := fspath.Real(environ.Get("HOME"))
+	configures := func(folder string) bool { return folder != home && exists(filepath.Join(folder, ".claude")) }
+	if spec.NamesSettingSources() || !slices.ContainsFunc(folders, configures) && !trust.HasProjectFiles(Agent{}, spec, environ) {
+		return true
+	}
 	state := parse(agent.ReadFiles(stateFile(spec.Dir, environ)))
-	trusted := func(folder string) bool { return len(state) > 0 && state[0].Projects[folder].Trusted }
-	return spec.NamesSettingSources() || slices.ContainsFunc(slices.Concat(ancestors(fspath.Real(spec.Dir)), ancestors(repository)), trusted)
+	return len(state) > 0 && slices.ContainsFunc(folders, func(folder string) bool { return state[0].Projects[folder].Trusted })
 }
+
+// upToCheckout returns dir and the folders above it, as far as the top of its checkout if it is in one.
+func upToCheckout(dir string) []string {
+	folders := ancestors(dir)
+	if top := slices.IndexFunc(folders, isCheckout); top >= 0 {
+		return folders[:top+1]
+	}
+	return folders
+}
+
+func isCheckout(folder string) bool { return exists(filepath.Join(folder, ".git")) }
 
 // ProjectFiles implements [agent.Agent].
 func (Agent) ProjectFiles(s launchspec.Spec, _ launchspec.Environ) []string {
@@ -64,6 +81,9 @@ func (Agent) ProjectFiles(s launchspec.Spec, _ launchspec.Environ) []string {
 		if !filepath.IsAbs(path) {
 			paths = append(paths, filepath.Join(plan.Dir, path))
 		}
+	}
+	if folders := upToCheckout(plan.Dir); isCheckout(folders[len(folders)-1]) { // Claude reads this one from any folder below.
+		paths = append(paths, filepath.Join(folders[len(folders)-1], ".claude/settings.local.json"))
 	}
 	return paths
 }

@@ -197,3 +197,5 @@ func (r *streamRig) shows(lines ...string) {
 		r.t.Fatalf("the view shows\n%s\nwant\n%s", got, want)
 	}
 }
+
+func (*streamRig) Submitting(bool) error { return nil }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -28,8 +27,6 @@ const (
 	// which is looked at every acceptInterval.
 	acceptPatience = 8 * time.Second
 	acceptInterval = 20 * time.Millisecond
-	// doublePress is the time within which a second Ctrl-C makes Claude exit.
-	doublePress = time.Second
 )
 
 // A delivery is a prompt on its way. The hook ends it or, with hooks turned
@@ -69,6 +66,9 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 	d := &delivery{text: text, result: make(chan error, 1)}
 	t.setDelivery(d, "")
 	defer t.setDelivery(nil, text)
+	if err := t.pane.Submitting(t.firing()); err != nil {
+		return err
+	}
 	if err := agent.Press(ctx, t.terminal, submitKey); err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (t *tui) awaitResult(ctx context.Context, d *delivery) error {
 	// A long text is still being drawn when the key comes, which takes up to half a millisecond a byte.
 	left := func(s *screen.Screen) bool { return !hasText(s) || len(d.result) > 0 }
 	if !t.sees(ctx, takeTimeout+time.Duration(len(d.text))*time.Millisecond/2, left) {
-		return agent.ErrNoTake
+		return cmp.Or(context.Cause(ctx), agent.ErrNoTake)
 	}
 	t.taken(d)
 	select {
@@ -115,12 +115,6 @@ func (t *tui) awaitAcceptance(ctx context.Context) error {
 	return nil
 }
 
-// HoldsText implements [agent.Eraser].
-func (*tui) HoldsText(s *screen.Screen) bool { return hasText(s) }
-
-// ClearKey implements [agent.Eraser]. Claude lets nobody bind that key to anything else.
-func (*tui) ClearKey() string { return "C-c" }
-
 func hasText(s *screen.Screen) bool {
 	box, found := readBox(s)
 	return found && !box.atStart
@@ -129,7 +123,9 @@ func hasText(s *screen.Screen) bool {
 func (t *tui) setDelivery(d *delivery, delivered string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.delivery, t.delivered = d, delivered
+	if t.delivery, t.delivered = d, delivered; d != nil {
+		t.submittedAt = time.Now()
+	}
 }
 
 // taken ends a delivery that left the box without a word from Claude.
@@ -149,6 +145,7 @@ func (t *tui) submitted(prompt string, refusal error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	d := t.delivery
+	t.hookedAt = time.Now()
 	switch {
 	case d == nil && t.terminal.LastKey().IsZero():
 		t.delivered = prompt // It came on the command line, and is nobody's draft.
@@ -180,57 +177,9 @@ func firstDifference(want, got string) string {
 	return "its end"
 }
 
-// clearBox makes sure that the input box is there and empty.
-func (t *tui) clearBox(ctx context.Context) error {
-	t.mu.Lock()
-	lastKey, ours := t.terminal.LastKey(), ""
-	touched := t.cutShort || lastKey.After(t.began)
-	if t.cutShort {
-		// Esc puts the prompt back in the box, a moment after the report.
-		lastKey, ours = latest(lastKey, t.reported), t.delivered
-	}
-	t.mu.Unlock()
-	if touched {
-		agent.Pause(ctx, lastKey.Add(drawLag))
-	}
-
-	var box inputBox
-	var found bool
-	empty := func(s *screen.Screen) bool {
-		box, found = readBox(s)
-		return found && box.atStart && (box.text == "" || !touched)
-	}
-	if t.sees(ctx, boxPatience, func(s *screen.Screen) bool { return empty(s) || found && box.shows(ours) }) && !box.atStart {
-		if err := t.erase(ctx); err != nil {
-			return err
-		}
-	}
-	switch {
-	case t.sees(ctx, drawLag, empty), !t.terminal.LastCtrlC().Before(lastKey) && t.sees(ctx, boxPatience, empty):
-		return nil
-	case found:
-		return agent.ErrDraft
-	default:
-		return agent.ErrNoBox
-	}
-}
-
-// erase empties a box that holds only what we typed.
-func (t *tui) erase(ctx context.Context) error {
-	agent.Pause(ctx, t.terminal.LastCtrlC().Add(doublePress))
-	return agent.Press(ctx, t.terminal, t.ClearKey())
-}
-
 func latest(a, b time.Time) time.Time {
 	if a.After(b) {
 		return a
 	}
 	return b
-}
-
-// shows reports whether the box holds that prompt, or as much of its end as fits.
-func (b inputBox) shows(prompt string) bool {
-	const enough = 200
-	shown, whole := strings.Join(strings.Fields(b.text), ""), strings.Join(strings.Fields(prompt), "")
-	return whole != "" && len(shown) >= min(len(whole), enough) && strings.HasSuffix(whole, shown)
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
@@ -25,11 +28,12 @@ func (*tui) Deliverable(text string) (agent.Prompt, error) {
 	if err != nil {
 		return p, err
 	}
+	p.Change(norm.NFC.String(p.Text), "accents were joined to their letters, as the agent's input box does")
 	trimmed := strings.TrimSpace(p.Text)
 	first := strings.Fields(trimmed)[0]
 	switch {
 	case p.Text[0] == '!':
-		p.Text, p.Changes = " "+p.Text, append(p.Changes, `a space was put before the "!", which would otherwise run a command`)
+		p.Change(" "+p.Text, `a space was put before the "!", which would otherwise run a command`)
 	case first[0] == '/' && !strings.Contains(first[1:], "/"), // No command's name has a second slash.
 		slices.Contains([]string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}, trimmed):
 		p = p.AsText()
@@ -39,7 +43,8 @@ func (*tui) Deliverable(text string) (agent.Prompt, error) {
 
 // isDropped reports an invisible character that Claude takes out of a paste.
 func isDropped(r rune) bool {
-	return r == '\u200b' || r == '\u2060' || r == '\uFEFF' || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
+	joinsLetters, spellsFlag := r == '\u200c' || r == '\u200d', r >= '\U000E0020'
+	return unicode.Is(unicode.Cf, r) && !joinsLetters && !spellsFlag && !unicode.Is(unicode.Prepended_Concatenation_Mark, r)
 }
 
 // inputFor returns the input for a prompt. The last space, which Claude trims, keeps

@@ -43,6 +43,12 @@ type tui struct {
 	// delivery is the prompt being submitted, and delivered the last one taken.
 	delivery  *delivery
 	delivered string
+	// submittedAt is when berth last submitted a prompt, and hookedAt when one last came to its hook.
+	submittedAt, hookedAt time.Time
+	// erased is closed once the text of a prompt that failed is no longer watched for.
+	erased chan struct{}
+	// emptied is when Submit last cleared the box. Only whoever has the terminal uses it.
+	emptied time.Time
 }
 
 // Drive implements [agent.TerminalLane].

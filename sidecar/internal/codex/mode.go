@@ -68,6 +68,8 @@ func (s threadSettings) permissionMode() string {
 		return launchspec.CodexAsGiven
 	case !writes:
 		return launchspec.CodexReadOnly
+	case s.Named.ID == "": // Its network and its folders are as the arguments and the configuration say.
+		return launchspec.CodexAsGiven
 	case byPerson:
 		return launchspec.CodexWorkspace
 	default:
@@ -141,8 +143,8 @@ func (t *tui) enterPlanMode() bool {
 	return false
 }
 
-// noteMode reads the mode from the transcript. Before the first prompt there is none, and
-// the screen, on which the model has not written yet, has to do.
+// noteMode reads the mode from the transcript. Before a conversation's first prompt there
+// is none, and the screen has to do.
 func (t *tui) noteMode() {
 	var shown launchspec.Mode
 	var readable bool
@@ -155,7 +157,8 @@ func (t *tui) noteMode() {
 	t.Pane.Converse(func(c *launchspec.Conversation) {
 		if c.Transcript == "" && readable {
 			c.Planning = shown.Planning
-			if t.began.IsZero() && shown.PermissionMode != "" {
+			// After a turn, the model may have written those words.
+			if shown.PermissionMode != "" && (t.began.IsZero() || widthOf(shown.PermissionMode) < widthOf(c.PermissionMode)) {
 				c.PermissionMode = shown.PermissionMode
 			}
 		}
@@ -184,15 +187,26 @@ func showsPlanMode(s *screen.Screen) bool {
 // readMode reads the last choice that was made with /permissions.
 func readMode(s *screen.Screen) launchspec.Mode {
 	mode := launchspec.Mode{Planning: showsPlanMode(s)}
-	for line := range strings.Lines(s.Text(0)) {
-		if name, chosen := strings.CutPrefix(strings.TrimSpace(line), "• Permission selection requested: "); chosen {
-			mode.PermissionMode = map[string]string{
-				"Ask for approval": launchspec.CodexWorkspace, "Approve for me": launchspec.CodexAutoReview, "Full Access": launchspec.CodexFullAccess,
-			}[name]
-			if mode.PermissionMode == "" {
-				mode.PermissionMode = launchspec.CodexReadOnly
-			}
+	choices := strings.Split(strings.Join(strings.Fields(s.Text(0)), " "), "• Permission selection requested: ")
+	if len(choices) == 1 {
+		return mode
+	}
+	mode.PermissionMode = launchspec.CodexReadOnly // A profile of the person's may be as narrow.
+	for label, name := range map[string]string{
+		"Ask for approval": launchspec.CodexWorkspace, "Approve for me": launchspec.CodexAutoReview, "Full Access": launchspec.CodexFullAccess,
+	} {
+		if strings.HasPrefix(choices[len(choices)-1], label) {
+			mode.PermissionMode = name
 		}
 	}
 	return mode
+}
+
+// widthOf orders the modes by what they allow. One that is not known may allow nearly anything.
+func widthOf(mode string) int {
+	known := []string{launchspec.CodexReadOnly, launchspec.CodexWorkspace, launchspec.CodexAutoReview, "", launchspec.CodexFullAccess}
+	if width := slices.Index(known, mode); width >= 0 {
+		return width
+	}
+	return slices.Index(known, "")
 }

@@ -14,7 +14,7 @@ import (
 type Agent struct{}
 
 // Tested implements [agent.Agent].
-func (Agent) Tested() agent.Versions { return agent.Versions{Oldest: "0.163.0", Newest: "0.177.3"} }
+func (Agent) Tested() agent.Versions { return agent.Only("0.177.3") }
 
 // Prepare implements [agent.Agent].
 func (Agent) Prepare(start wire.Start) (prepared agent.Prepared, err error) {

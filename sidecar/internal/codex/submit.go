@@ -55,11 +55,11 @@ func (*tui) Deliverable(text string) (agent.Prompt, error) {
 	return agent.InputBox{Longest: longestPrompt, TrimsStart: true}.Prompt(text)
 }
 
-// HoldsText implements [agent.Eraser].
-func (*tui) HoldsText(s *screen.Screen) bool { return readBox(s) == filledBox }
-
-// ClearKey implements [agent.Eraser].
-func (*tui) ClearKey() string { return "C-c" }
+// Erase implements [agent.Eraser]. A longer paste is one placeholder.
+func (t *tui) Erase(ctx context.Context, left agent.Leftover) {
+	const longestShown, added = 1000, 4
+	agent.Backspace(ctx, t.Terminal, min(len(left.Text), longestShown)+added)
+}
 
 // pastes returns the input that puts exactly the text in Codex's box. The space
 // ahead keeps a "/" or a "!" from opening a command, and the one behind keeps
@@ -99,6 +99,9 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 	d := &delivery{text, make(chan taken, 1)}
 	t.setDelivery(d)
 	defer t.setDelivery(nil)
+	if err := t.Pane.Submitting(t.hooked); err != nil {
+		return err
+	}
 	lingering, stop := agent.Lingering(ctx)
 	defer stop()
 	for timeout := time.After(submitPatience); ; {

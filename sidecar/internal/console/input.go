@@ -46,13 +46,14 @@ type input struct {
 	abort  context.CancelCauseFunc
 	typing []byte
 	// behind counts the bytes that were put after that.
-	behind int
+	behind       int
+	noCtrlCUntil time.Time
 	// kept has their keys while keeping is set, from one launch to the next.
 	keeping bool
 	kept    [][]byte
 	// line counts the bytes since the last end of a line.
-	line               int
-	lastKey, lastCtrlC time.Time
+	line    int
+	lastKey time.Time
 }
 
 func (in *input) connect(master *os.File, ownsStatus bool) {
@@ -74,6 +75,9 @@ func (in *input) answer(reply []byte) {
 func (in *input) fromClient(p []byte, typed bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if in.dropsCtrlC(p) {
+		return
+	}
 	if in.ownsStatus {
 		// A terminal that knows the status protocol answers after we did.
 		p = withoutStatusAnswer(p)
@@ -103,9 +107,6 @@ func (in *input) put(p []byte) {
 		return
 	}
 	in.behind += len(p)
-	if endsWithCtrlC(p) {
-		in.lastCtrlC = time.Now()
-	}
 	_, in.line = lineLengths(in.line, p)
 	if in.moved == nil {
 		control(in.master, func(fd int) {

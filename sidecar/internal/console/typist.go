@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// errCtrlC ends berth's typing when the person presses that key.
-var errCtrlC = errors.New("it was called off with Ctrl-C")
+// ErrCtrlC ends berth's typing when the person presses that key.
+var ErrCtrlC = errors.New("it was called off with Ctrl-C")
 
 // Exclusively runs do while no one else types. Keys from clients wait, and are passed
 // on afterwards. Ctrl-C and a terminal's replies do not wait.
@@ -54,11 +54,28 @@ func (c *Console) Abort(cause error) {
 	}
 }
 
-// Overtake passes keys on at once if they are Ctrl-C, and something is being typed.
+// PressCtrlC is [Console.Type] for that key. The person does not see it, so for a while their own is dropped:
+// it would be a second, at which an agent exits.
+func (c *Console) PressCtrlC(ctx context.Context, alone time.Duration) error {
+	c.input.mu.Lock()
+	c.input.noCtrlCUntil = time.Now().Add(alone)
+	c.input.mu.Unlock()
+	return c.Type(ctx, []byte{0x03})
+}
+
+// dropsCtrlC reports whether p is a Ctrl-C that comes too soon after berth's. The caller holds mu.
+func (in *input) dropsCtrlC(p []byte) bool {
+	return len(p) > 0 && ctrlCLength(p) == len(p) && time.Now().Before(in.noCtrlCUntil)
+}
+
+// Overtake takes keys at once if they are Ctrl-C, and something is being typed or has just been erased.
 func (c *Console) Overtake(keys []byte) bool {
 	in := &c.input
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if in.dropsCtrlC(keys) {
+		return true
+	}
 	overtakes := in.abort != nil && endsWithCtrlC(keys)
 	if overtakes {
 		keys, _ = in.hold(keys)
@@ -76,7 +93,7 @@ func (in *input) hold(p []byte) (urgent []byte, typed bool) {
 		return reports, false
 	}
 	if in.abort != nil {
-		in.abort(errCtrlC)
+		in.abort(ErrCtrlC)
 	}
 	in.dropUnwritten()
 	in.held = nil
@@ -122,11 +139,4 @@ func ctrlCLength(p []byte) int {
 		}
 	}
 	return 0
-}
-
-// LastCtrlC returns when Ctrl-C last went to the program. A second one soon after ends an agent.
-func (c *Console) LastCtrlC() time.Time {
-	c.input.mu.Lock()
-	defer c.input.mu.Unlock()
-	return c.input.lastCtrlC
 }

@@ -35,7 +35,9 @@ var errNoBox = errors.New("the agent does not show its input box")
 var ErrImage = errors.New("it has an image, which only this agent holds")
 
 // HasImage reports whether a box's text has the placeholder of an attached image.
-func HasImage(text string) bool { return regexp.MustCompile(`\[Image\s+#?\d+\]`).MatchString(text) }
+func HasImage(text string) bool {
+	return regexp.MustCompile(`\[Image\s+(#?\d+|[^\]]+\.\w+)\]`).MatchString(text)
+}
 
 // boxRows returns the rows around the cursor, from the one that has the box's pointer at its left edge.
 func boxRows(s *screen.Screen) string {
@@ -107,6 +109,9 @@ func (b Box) Read(ctx context.Context, c *console.Console) (wire.Draft, error) {
 	}
 	aside := c.Aside()
 	text, shell, err := (&reader{box: b, terminal: aside}).read(ctx)
+	if err == nil && HasImage(text) { // It was scrolled out of sight.
+		err = ErrImage
+	}
 	if err != nil {
 		aside.GiveBack()
 		return wire.Draft{}, err

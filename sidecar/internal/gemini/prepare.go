@@ -20,7 +20,7 @@ import (
 type Agent struct{}
 
 // Tested implements [agent.Agent].
-func (Agent) Tested() agent.Versions { return agent.Versions{Oldest: "0.61.0", Newest: "0.72.0"} }
+func (Agent) Tested() agent.Versions { return agent.Only("0.72.0") }
 
 // Prepare implements [agent.Agent].
 func (Agent) Prepare(start wire.Start) (_ agent.Prepared, err error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
@@ -71,14 +72,15 @@ func (*tui) Deliverable(text string) (agent.Prompt, error) {
 	return p, err
 }
 
-// HoldsText implements [agent.Eraser].
-func (*tui) HoldsText(s *screen.Screen) bool {
-	box := readBox(s)
-	return box.found && !box.empty
+// Erase implements [agent.Eraser]. Each try to submit may have added a line.
+func (t *tui) Erase(ctx context.Context, left agent.Leftover) {
+	const added = 20
+	text := left.Text
+	if len(paste(text)) > largePaste*utf8.UTFMax { // It is one placeholder.
+		text = ""
+	}
+	agent.Backspace(ctx, t.terminal, min(len(text), largePaste)+added)
 }
-
-// ClearKey implements [agent.Eraser].
-func (t *tui) ClearKey() string { return t.keys.clear }
 
 // paste returns the input that puts the text in Gemini's box. In a small paste it
 // would strip invisible characters, complete a word with "@", and take a last
@@ -113,6 +115,12 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 	d := &delivery{text, make(chan error, 1)}
 	t.setDelivery(d)
 	defer t.setDelivery(nil)
+	t.mu.Lock()
+	hooked := t.hooked
+	t.mu.Unlock()
+	if err := t.pane.Submitting(hooked); err != nil {
+		return err
+	}
 	if err := t.enter(ctx, d); err != nil {
 		return err
 	}
@@ -177,7 +185,7 @@ func (t *tui) enter(ctx context.Context, d *delivery) error {
 			return nil
 		}
 	}
-	return agent.ErrNoTake
+	return cmp.Or(context.Cause(ctx), agent.ErrNoTake)
 }
 
 func (t *tui) setDelivery(d *delivery) {

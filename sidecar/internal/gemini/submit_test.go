@@ -49,4 +49,4 @@ func TestEnterIsPressedAgainOnlyIfItDidNotSubmit(t *testing.T) {
 	}
 }
 
-func (*scriptedBox) LastCtrlC() time.Time { return time.Time{} }
+func (*scriptedBox) PressCtrlC(context.Context, time.Duration) error { return nil }

@@ -21,7 +21,7 @@ import (
 type Agent struct{}
 
 // Tested implements [agent.Agent].
-func (Agent) Tested() agent.Versions { return agent.Versions{Oldest: "1.18.33", Newest: "1.19.5"} }
+func (Agent) Tested() agent.Versions { return agent.Only("1.19.5") }
 
 // Proves implements [agent.Prover]. Its conversations are in a database.
 func (Agent) Proves() {}

@@ -27,7 +27,8 @@ type message struct {
 	Turns   []turn `json:"turns"`
 	// Dir is the folder that the conversation works in.
 	Dir string `json:"dir"`
-	// Prompt and Agent come with "begin".
+	// Prompt and Agent come with "begin", and Agent and Auto with "mode".
+	Auto   bool   `json:"auto"`
 	Prompt string `json:"prompt"`
 	Agent  string `json:"agent"`
 	// Working, Question, End and Retry come with "state".
@@ -66,7 +67,7 @@ type driver struct {
 	// orders has what the plugin is to do, and done its refusal, if any.
 	orders    chan order
 	done      chan string
-	following sync.Once
+	checkMode sync.Once
 
 	mu      sync.Mutex
 	greeted bool
@@ -111,6 +112,8 @@ func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 		}
 	case "state":
 		d.setState(m)
+	case "mode":
+		d.noteMode(m.Agent, m.Auto)
 	case "tool":
 		d.followTool(m.Call, m.CallDir)
 	case "draft":
@@ -218,7 +221,6 @@ func (d *driver) setState(m message) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	pane := d.run.Pane
-	d.following.Do(func() { go d.followMode() }) // Until now the screen may have been the last launch's.
 	if m.End != nil && d.inTurn {
 		d.inTurn = false
 		pane.EndTurn(*m.End)

@@ -64,6 +64,9 @@ class Pane {
     const first = this.shown()
     const past = first && (await this.sessions.messages({ sessionID: first, limit: 1 }, strictly)).data.length > 0
     while (past && this.shown() === first && this.api.state.session.messages(first).length === 0) await Bun.sleep(25)
+    this.agents = (await this.api.client.app.agents({}, strictly)).data.map((agent) => agent.name)
+    await this.reportMode()
+    setInterval(() => this.reportMode(), 250) // OpenCode tells a plugin of neither change.
     this.watch()
     for (let order; (order = await this.tell("next")); ) {
       const refusal = await this[order.verb](order).then(() => "", reason)
@@ -173,6 +176,20 @@ class Pane {
       }
       await this.tell("state", { working: this.working(), question: this.questions()[0], retry: this.retry(), end })
     })
+  }
+
+  // reportMode tells which agent is selected, and whether OpenCode approves by itself. The input
+  // box has the first as a label, and the second as another that follows it.
+  async reportMode() {
+    const box = this.api.renderer.currentFocusedEditor
+    if (box?.traits?.role !== "prompt") return
+    const labelsIn = (node) => (node === box ? [] : node.plainText ? [node.plainText] : (node.getChildren?.() ?? []).flatMap(labelsIn))
+    const [label, next] = labelsIn(box.parent)
+    const agent = this.agents.find((name) => name.toLowerCase() === label?.toLowerCase())
+    const mode = { agent, auto: next === "auto" }
+    if (!agent || JSON.stringify(mode) === this.mode) return
+    this.mode = JSON.stringify(mode)
+    await this.inOrder(() => this.tell("mode", mode))
   }
 
   // reportTool tells of a call as it begins and as it ends, and not of each line that it prints.
@@ -294,6 +311,7 @@ class Pane {
   async readDraft() {
     if (this.api.ui.dialog.open) this.api.ui.dialog.clear()
     const box = await this.box()
+    await this.reportMode()
     await this.tell("draft", { box: { text: box?.plainText ?? "", shell: box?.traits.status === "SHELL" } })
   }
 

@@ -4,16 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/console"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 const (
 	// stopTimeout is how long a prompt that has timed out waits for its typing to stop.
 	stopTimeout = 700 * time.Millisecond
+	// mostAbandoned bounds the prompts that are remembered for an agent that reads none.
+	mostAbandoned = 16
 )
 
 // An attempt is one prompt on its way to the model. It is either admitted or abandoned,
@@ -26,6 +31,8 @@ type attempt struct {
 
 	mu       sync.Mutex
 	admitted bool
+	// submitted is set once the key that submits is being pressed.
+	submitted atomic.Bool
 }
 
 // admit lets the prompt pass, unless it has been abandoned.
@@ -49,12 +56,71 @@ func (a *attempt) abandon(cause error) bool {
 	return !a.admitted
 }
 
-// claimAttempt returns the attempt that a prompt belongs to, once. A prompt of the person's gets a new one.
-func (r *run) claimAttempt(prompt string) *attempt {
-	if a := r.attempt.Load(); a != nil && a.gist == agent.Gist(prompt) && r.attempt.CompareAndSwap(a, nil) {
-		return a
+// attempts has berth's own prompts that the agent has yet to show to BeginTurn.
+type attempts struct {
+	mu      sync.Mutex
+	current *attempt
+	// abandoned has those that were given up after they had been submitted.
+	abandoned []*attempt
+}
+
+func (all *attempts) begin(a *attempt) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.current = a
+}
+
+// finish ends an attempt that has failed. Unless it may still come, the same words are from now on the person's own.
+func (all *attempts) finish(a *attempt, mayCome bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.current == a && mayCome {
+		all.abandoned = append(all.abandoned[max(len(all.abandoned)-mostAbandoned, 0):], a)
 	}
-	return newAttempt(prompt)
+	all.current = nil
+}
+
+func (all *attempts) latest() *attempt {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.current
+}
+
+// claim returns the attempt that a prompt belongs to, once. A prompt of the person's gets a new one.
+// An agent takes prompts in order, so none from before that one can come any more.
+func (all *attempts) claim(prompt string) *attempt {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	fits := func(a *attempt) bool { return a != nil && a.gist == agent.Gist(prompt) }
+	switch i := slices.IndexFunc(all.abandoned, fits); {
+	case fits(all.current): // If an abandoned one has the same words, the second to come is refused.
+		a := all.current
+		all.current = nil
+		if i < 0 {
+			all.abandoned = nil
+		}
+		return a
+	case i >= 0:
+		a := all.abandoned[i]
+		all.abandoned = all.abandoned[i+1:]
+		return a
+	default:
+		all.abandoned = nil
+		return newAttempt(prompt)
+	}
+}
+
+// Submitting implements [agent.Pane].
+func (r *run) Submitting(hooked bool) error {
+	a := r.attempts.latest()
+	if a == nil {
+		return nil
+	}
+	a.submitted.Store(true)
+	if !hooked {
+		return a.admit()
+	}
+	return context.Cause(a.abandoned)
 }
 
 func newAttempt(prompt string) *attempt {
@@ -93,7 +159,7 @@ func (r *run) submit(ctx context.Context, text string) (turn <-chan wire.Turn, b
 		abandoned := a.abandon(errTimedOut)
 		stop(errTimedOut)
 		select {
-		case err = <-result: // Without hooks, only this tells that the text has gone through.
+		case err = <-result:
 		case <-time.After(stopTimeout):
 			if abandoned {
 				err = errTimedOut
@@ -108,8 +174,6 @@ func (r *run) submit(ctx context.Context, text string) (turn <-chan wire.Turn, b
 // typePrompt does the typing, if the agent is still idle once it has the terminal.
 func (r *run) typePrompt(ctx context.Context, a *attempt, text string, begin func(wire.Status)) error {
 	p, begun := r.pane, false
-	_ = p.console.Exclusively(func() error { return nil }) // The prompt before may still be giving up.
-	r.awaitErased(ctx)
 	err := p.console.Abortably(ctx, func(ctx context.Context) error {
 		status := p.journal.current()
 		if ctx.Err() != nil || status.State != wire.Idle || r != p.running() {
@@ -117,7 +181,7 @@ func (r *run) typePrompt(ctx context.Context, a *attempt, text string, begin fun
 		}
 		begin(status)
 		begun = true
-		r.attempt.Store(a)
+		r.attempts.begin(a)
 		defer context.AfterFunc(ctx, func() { a.abandon(context.Cause(ctx)) })()
 		lastKey := p.console.LastKey()
 		err := r.driver.Submit(ctx, text)
@@ -127,14 +191,14 @@ func (r *run) typePrompt(ctx context.Context, a *attempt, text string, begin fun
 		case ctx.Err() == nil:
 			a.abandon(err)
 		case !a.abandon(context.Cause(ctx)):
-			return nil // Only the wait for the person's own hooks was cut short.
+			return nil // Only the wait for a confirmation was cut short.
 		default:
 			err = a.admit()
 		}
+		submitted := a.submitted.Load() && !errors.Is(err, agent.ErrNoTake)
+		r.attempts.finish(a, submitted || r.chat != nil)
 		if eraser, ok := r.driver.(agent.Eraser); ok && !p.console.LastKey().Equal(lastKey) {
-			r.eraseLeftover(eraser, a)
-		} else if r.chat == nil {
-			r.attempt.CompareAndSwap(a, nil)
+			eraser.Erase(r.life, agent.Leftover{Text: text, Submitted: submitted, CtrlC: errors.Is(err, console.ErrCtrlC)})
 		}
 		return err
 	})

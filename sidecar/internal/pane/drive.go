@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -33,6 +35,11 @@ func (p *pane) agent(ctx context.Context) (*run, error) {
 }
 
 func (p *pane) prompt(ctx context.Context, request wire.Prompt) (result wire.Prompted, err error) {
+	defer func() {
+		if err != nil && strings.Contains(err.Error(), " PANE") { // A driver does not know its pane's id.
+			err = errors.New(regexp.MustCompile(`("berth \w+) PANE`).ReplaceAllString(err.Error(), "$1 "+p.id))
+		}
+	}()
 	r, err := p.agent(ctx)
 	if err != nil {
 		return result, err
@@ -40,7 +47,7 @@ func (p *pane) prompt(ctx context.Context, request wire.Prompt) (result wire.Pro
 	if request.Again != nil {
 		request.Text = request.Again.Text
 	}
-	prompt, err := r.driver.Deliverable(request.Text)
+	prompt, err := r.deliverable(request.Text)
 	if err != nil {
 		return result, err
 	}
@@ -95,7 +102,7 @@ func (p *pane) deliver(ctx context.Context, text string) (turn <-chan wire.Turn,
 		if err != nil {
 			return nil, 0, err
 		}
-		prompt, err := r.driver.Deliverable(text)
+		prompt, err := r.deliverable(text)
 		if err != nil {
 			return nil, 0, err
 		}

@@ -58,3 +58,11 @@ func (p *pane) saveTurns() {
 		p.save()
 	}
 }
+
+// callOff says whether berth has turned the latest prompt down, because its sender gave it up.
+// An agent may call that a failed turn, though it was none.
+func (t *turns) callOff(calledOff bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.calledOff = calledOff
+}

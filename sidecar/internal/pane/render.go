@@ -53,6 +53,5 @@ const skippedProject = `Claude has not been told to trust this folder, and asks 
 func unvetted(cli agent.Agent, spec launchspec.Spec, environ launchspec.Environ) bool {
 	unasking, ok := cli.(agent.Unasking)
 	lane := spec.Plan().Lane
-	return ok && (lane == launchspec.LaneChat || lane == launchspec.LaneACP) && trust.HasProjectFiles(cli, spec, environ) &&
-		!unasking.Vetted(spec, environ, trust.Repository(spec.Plan().Dir))
+	return ok && (lane == launchspec.LaneChat || lane == launchspec.LaneACP) && !unasking.Vetted(spec, environ)
 }

@@ -36,17 +36,16 @@ type run struct {
 	lender *lender
 
 	// chat is set in the chat lane.
-	chat  *chatLane
-	turns *turns
-	// attempt is berth's own prompt, until the agent has shown it to BeginTurn.
-	attempt atomic.Pointer[attempt]
-	// erasing counts the failed prompts whose text may yet show in the input box.
-	erasing atomic.Int32
+	chat     *chatLane
+	turns    *turns
+	attempts attempts
 
 	folder  workingFolder
 	loading loading
 	// asking is done once the program is no longer being asked for its version.
 	asking sync.WaitGroup
+	// old is set if that is older than any that berth is tested with.
+	old atomic.Bool
 
 	// retained keeps the pane when the program exits. It is guarded by the pane's mu.
 	retained bool
@@ -207,7 +206,11 @@ func (r *run) Converse(change func(*launchspec.Conversation)) {
 	if p.claim.take(status.Conversation.ID) != nil {
 		p.claim.release()
 	}
-	p.journal.update(func(s *wire.Status) { s.Conversation = status.Conversation })
+	p.journal.update(func(s *wire.Status) {
+		if s.Conversation = status.Conversation; before.ID != "" && before.ID != s.Conversation.ID && s.State != wire.Starting {
+			s.LastTurn = wire.LastTurn{} // That was a turn of another conversation.
+		}
+	})
 	if status.Conversation.ID != before.ID {
 		p.save()
 	}
@@ -227,7 +230,8 @@ func (r *run) AwaitTools(ctx context.Context) { r.tools.taken(ctx) }
 
 // BeginTurn implements [agent.Pane].
 func (r *run) BeginTurn(ctx context.Context, prompt string) error {
-	a := r.claimAttempt(prompt)
+	a := r.attempts.claim(prompt)
+	r.turns.callOff(false)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(a.abandoned, stop)()
@@ -240,6 +244,7 @@ func (r *run) BeginTurn(ctx context.Context, prompt string) error {
 		return err
 	}
 	if err := a.admit(); err != nil {
+		r.turns.callOff(true)
 		if !r.turns.working() {
 			r.lender.end()
 		}

@@ -42,6 +42,9 @@ type turns struct {
 	waiters  []chan<- wire.Turn
 	// last is the end of a turn, until it is published with the state Idle.
 	last wire.LastTurn
+	// earlier is the end of the turn before the latest, which stands if that one is calledOff.
+	earlier   wire.LastTurn
+	calledOff bool
 	// busy is set from the report that the agent works until its turn's end.
 	busy bool
 	// question is what the agent last reported with its state.
@@ -101,7 +104,13 @@ func (t *turns) publish(state wire.State, question agent.Question) {
 			s.Rested, s.Answered = time.Now(), t.answered
 		}
 		s.State, s.Question, s.Choice = state, question.Text, question.Choice
+		if state == wire.Idle && s.InTurn && t.calledOff {
+			s.LastTurn, t.last, t.calledOff = t.earlier, wire.LastTurn{}, false
+		}
 		if state == wire.Working {
+			if !s.InTurn {
+				t.earlier = s.LastTurn
+			}
 			s.InTurn, s.LastTurn = true, wire.LastTurn{}
 		} else {
 			s.InTurn, s.Retrying = s.InTurn && state == wire.Blocked, nil

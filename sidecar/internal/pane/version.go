@@ -34,8 +34,9 @@ func (r *run) checkVersion(cli agent.Agent, plan launchspec.Plan, started job.Pr
 	tested := cli.Tested()
 	isOld := func(found string) bool { return found != "" && tested.Compare(found) < 0 }
 	note := func(found string) (untested string) {
+		r.old.Store(isOld(found))
 		if untested = tested.Untested(plan.Command, found); isOld(found) {
-			untested += "; update it, or berth may not learn its state, and cannot prompt it then"
+			untested += "; update it, or its state, prompts and undo may not work"
 		}
 		r.pane.journal.update(func(s *wire.Status) { s.Untested = untested })
 		return untested
@@ -69,4 +70,13 @@ func (r *run) checkVersion(cli agent.Agent, plan launchspec.Plan, started job.Pr
 			return nil
 		}
 	}
+}
+
+// deliverable is [agent.Driver.Deliverable]. What is text to the tested version may be a command to an older one.
+func (r *run) deliverable(text string) (agent.Prompt, error) {
+	prompt, err := r.driver.Deliverable(text)
+	if err == nil && r.old.Load() && r.chat == nil && strings.IndexAny(strings.TrimSpace(prompt.Text), "!/") == 0 {
+		prompt = prompt.AsText()
+	}
+	return prompt, err
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -79,7 +80,7 @@ func (l launch) draft() (settings.Settings, plan.Draft, error) {
 	if l.conversation.Saved && !draft.Kind.IsAgent() {
 		return config, draft, fmt.Errorf("the profile %s runs no agent, so it cannot go on with a conversation", l.record.Profile)
 	}
-	if err := l.checkSameAgent(draft.Kind); err != nil {
+	if err := cmp.Or(l.checkSameAgent(draft.Kind), l.checkRestriction(draft)); err != nil {
 		return config, draft, err
 	}
 	draft.Env.Denied = l.from.denied
@@ -87,6 +88,17 @@ func (l launch) draft() (settings.Settings, plan.Draft, error) {
 		err = l.from.caller.confineServices(&draft, config)
 	}
 	return config, draft, err
+}
+
+// checkRestriction refuses a change of lane that would drop an argument which holds the agent back.
+func (l launch) checkRestriction(draft plan.Draft) error {
+	if len(draft.Unused) == 0 || l.record.Launch.Lane == draft.Lane {
+		return nil
+	}
+	if flag := draft.Kind.Traits().Twin.Read(draft.Unused).Restriction; flag != "" {
+		return fmt.Errorf("%s has no effect in the %s lane, and a move never widens what an agent may do", flag, draft.Lane)
+	}
+	return nil
 }
 
 // checkSameAgent refuses to open one agent's conversation with another. Of a

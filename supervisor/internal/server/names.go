@@ -45,7 +45,7 @@ const unprintable = "has a control character, an invisible one, or a space at on
 func isPrintable(name string) bool {
 	const joiners = "\u200c\u200d" // Persian words and many emoji have them inside.
 	isHidden := func(r rune) bool {
-		return !unicode.IsPrint(r) && !strings.ContainsRune(joiners, r) || r == unicode.ReplacementChar ||
+		return !unicode.IsPrint(r) && !strings.ContainsRune(joiners, r) || r == unicode.ReplacementChar || r == '\u2800' ||
 			unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
 	}
 	return strings.Trim(name, " "+joiners) == name && !strings.ContainsFunc(name, isHidden)
