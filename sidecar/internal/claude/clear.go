@@ -2,6 +2,7 @@ package claude
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,9 @@ const (
 	// doublePress is the time within which a second Ctrl-C makes Claude exit.
 	doublePress = time.Second
 )
+
+// errStash refuses a prompt, with which Claude would mix a stashed draft if it had to put the prompt back.
+var errStash = errors.New("it holds a stashed draft; bring that back with Ctrl-S, and submit or clear it")
 
 // Erase implements [agent.Eraser]. A busy Claude shows the text late, so the work may go on in the background.
 func (t *tui) Erase(ctx context.Context, left agent.Leftover) {
@@ -71,13 +75,15 @@ func (t *tui) awaitHook(ctx context.Context) {
 	agent.Pause(ctx, time.Now().Add(doublePress))
 }
 
-// holds reports whether the box comes to rest with a part of the text, and nothing else. Claude
-// brings a draft that the person has stashed back as it takes a prompt, and that must stay.
+// holds reports whether the box comes to rest with a part of the text, and nothing else.
 func (t *tui) holds(ctx context.Context, text string, timeout time.Duration) bool {
+	t.mu.Lock()
+	earlier := t.interrupted
+	t.mu.Unlock()
 	var seen inputBox
 	shown := func(s *screen.Screen) bool {
 		seen, _ = readBox(s)
-		return seen.showsPartOf(text)
+		return seen.showsPartOf(text) || seen.showsPartOf(earlier+text)
 	}
 	for t.sees(ctx, timeout, shown) && ctx.Err() == nil {
 		if !t.sees(ctx, drawLag, func(s *screen.Screen) bool { now, _ := readBox(s); return now != seen }) {
@@ -116,6 +122,7 @@ func (t *tui) clearBox(ctx context.Context) error {
 		// Esc puts the prompt back in the box, a moment after the report.
 		lastKey, ours = latest(lastKey, t.reported), t.delivered
 	}
+	t.interrupted = ours
 	t.mu.Unlock()
 	if touched {
 		agent.Pause(ctx, lastKey.Add(drawLag))
@@ -136,6 +143,8 @@ func (t *tui) clearBox(ctx context.Context) error {
 		t.emptied = time.Now()
 	}
 	switch {
+	case t.sees(ctx, 0, showsStash):
+		return errStash
 	case t.sees(ctx, drawLag, empty):
 		return nil
 	case found:

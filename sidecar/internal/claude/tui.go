@@ -43,6 +43,8 @@ type tui struct {
 	// delivery is the prompt being submitted, and delivered the last one taken.
 	delivery  *delivery
 	delivered string
+	// interrupted is berth's prompt before that, if Esc ended it. A slow Claude puts it back in front of the next.
+	interrupted string
 	// submittedAt is when berth last submitted a prompt, and hookedAt when one last came to its hook.
 	submittedAt, hookedAt time.Time
 	// erased is closed once the text of a prompt that failed is no longer watched for.
