@@ -19,6 +19,22 @@ func (t *turns) readFailure(code, message string) *wire.Failure {
 	return failure.Read(code, message, now)
 }
 
+// applyOutcome brings what a status says of the turns in line with its next state. The caller holds mu.
+func (t *turns) applyOutcome(s *wire.Status, next wire.State) {
+	switch {
+	case next == wire.Working && !s.InTurn:
+		t.earlier, s.LastTurn = s.LastTurn, wire.LastTurn{}
+	case next == wire.Idle && s.InTurn && t.calledOff:
+		s.LastTurn, t.last, t.calledOff = t.earlier, wire.LastTurn{}, false
+	case next == wire.Idle && t.last.Outcome != "":
+		s.LastTurn, t.last = t.last, wire.LastTurn{}
+	}
+	s.InTurn = next == wire.Working || s.InTurn && next == wire.Blocked
+	if next != wire.Working {
+		s.Retrying = nil
+	}
+}
+
 // Retrying implements [agent.Pane].
 func (r *run) Retrying(code, message string) {
 	var reason *wire.Failure

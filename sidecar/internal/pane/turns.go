@@ -103,21 +103,8 @@ func (t *turns) publish(state wire.State, question agent.Question) {
 		if state == wire.Idle && s.State != wire.Idle {
 			s.Rested, s.Answered = time.Now(), t.answered
 		}
+		t.applyOutcome(s, state)
 		s.State, s.Question, s.Choice = state, question.Text, question.Choice
-		if state == wire.Idle && s.InTurn && t.calledOff {
-			s.LastTurn, t.last, t.calledOff = t.earlier, wire.LastTurn{}, false
-		}
-		if state == wire.Working {
-			if !s.InTurn {
-				t.earlier = s.LastTurn
-			}
-			s.InTurn, s.LastTurn = true, wire.LastTurn{}
-		} else {
-			s.InTurn, s.Retrying = s.InTurn && state == wire.Blocked, nil
-		}
-		if state == wire.Idle && t.last.Outcome != "" {
-			s.LastTurn, t.last = t.last, wire.LastTurn{}
-		}
 	})
 }
 
