@@ -55,7 +55,7 @@ func (d *driver) retrying(reason string) {
 		d.View.Note("The request failed; trying again")
 	}
 	d.turn.retrying = reason != ""
-	d.Pane.Retrying("", reason)
+	d.Pane.Retrying(reason)
 }
 
 // claudeSaid takes the one kind of message that berth has asked claude-acp for.
@@ -80,7 +80,7 @@ func (d *driver) Logged(line string) bool {
 		defer d.mu.Unlock()
 		if d.turn != nil {
 			d.turn.retrying = true
-			d.Pane.Retrying("", cmp.Or(strings.TrimPrefix(reason, "AI_APICallError: "), "The request failed"))
+			d.Pane.Retrying(cmp.Or(strings.TrimPrefix(reason, "AI_APICallError: "), "The request failed"))
 		}
 	}
 	return !strings.HasPrefix(entry, "level=INFO ")

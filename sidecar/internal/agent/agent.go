@@ -156,9 +156,8 @@ type Pane interface {
 	// SetState reports any state but Blocked, which Block reports.
 	SetState(state wire.State)
 	Block(Question)
-	// Retrying says that the agent waits to ask the model again. code is as in
-	// [wire.Turn]. An empty message says that the wait is over.
-	Retrying(code, message string)
+	// Retrying says why the agent waits to ask the model again, or with "" that the wait is over.
+	Retrying(message string)
 	// LostMode says that the agent runs without the permission mode that it had. It
 	// ends the agent of a move, which then goes back, and reports whether it did.
 	LostMode(reason string) (ended bool)

@@ -32,16 +32,16 @@ func (d Dialog) Once(once string) (int, error) {
 
 // Unclear refuses to choose among the options of a permission.
 func Unclear(options []string) error {
-	return fmt.Errorf("berth cannot tell which option allows only this once; attach to answer it%s", Numbered(options))
+	return fmt.Errorf("berth cannot tell which option allows only this once; attach to answer it%s", numbered(options))
 }
 
 // NoPermission refuses to allow what is no permission.
 func NoPermission(options []string) error {
-	return fmt.Errorf("it asks a question, not for permission; attach to answer it%s", Numbered(options))
+	return fmt.Errorf("it asks a question, not for permission; attach to answer it%s", numbered(options))
 }
 
-// Numbered lists options, each after a line break.
-func Numbered(options []string) string {
+// numbered lists options, each after a line break.
+func numbered(options []string) string {
 	var list strings.Builder
 	for i, label := range options {
 		fmt.Fprintf(&list, "\n  %d. %s", i+1, label)

@@ -16,6 +16,6 @@ func FollowRetries(ctx context.Context, terminal Terminal, pane Pane, read func(
 		return reason != before
 	}
 	for terminal.Await(ctx, changed) == nil && ctx.Err() == nil {
-		pane.Retrying("", reason)
+		pane.Retrying(reason)
 	}
 }

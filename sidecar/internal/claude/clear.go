@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -154,12 +155,14 @@ func (t *tui) clearBox(ctx context.Context) error {
 	}
 }
 
+// foldedMiddle matches what stands for the middle of a long prompt that Claude has put back, without its spaces.
+var foldedMiddle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\.\.\.Truncatedtext[^\]]*\]`) })
+
 // showsPartOf reports whether the box holds that prompt, or a good stretch of it.
 func (b inputBox) showsPartOf(prompt string) bool {
 	const enough = 40
 	shown, whole := strings.Join(strings.Fields(b.text), ""), strings.Join(strings.Fields(prompt), "")
-	// Claude folds the middle of a long prompt that it puts back.
-	pieces := regexp.MustCompile(`\[\.\.\.Truncatedtext[^\]]*\]`).Split(shown, -1)
+	pieces := foldedMiddle().Split(shown, -1)
 	foreign := func(piece string) bool { return !strings.Contains(whole, piece) }
 	return whole != "" && len(shown) >= min(len(whole), enough) && !slices.ContainsFunc(pieces, foreign)
 }

@@ -67,7 +67,7 @@ func (s *stream) take(f frame) {
 	case "stream_event", "assistant", "user":
 		if s.retrying {
 			s.retrying = false
-			s.pane.Retrying("", "")
+			s.pane.Retrying("")
 		}
 		s.show(f)
 	}
@@ -96,7 +96,7 @@ func (s *stream) system(f frame) {
 	case "api_retry":
 		s.view.Note(fmt.Sprintf("The request failed; trying again (%d)", f.Attempt))
 		s.retrying = true
-		s.pane.Retrying("", f.Retry.Reason())
+		s.pane.Retrying(f.Retry.Reason())
 	case "compact_boundary":
 		s.view.Note("The conversation was compacted")
 	}

@@ -229,7 +229,7 @@ func (d *driver) setState(m message) {
 	if m.Working && (m.Question.ID == "" || m.Question.ID != d.asked.ID) {
 		pane.SetState(wire.Working)
 	}
-	pane.Retrying("", m.Retry)
+	pane.Retrying(m.Retry)
 	if d.asked = m.Question; m.Question.ID != "" {
 		pane.Block(agent.Question{Text: m.Question.Text, Choice: !m.Question.Permission})
 	} else if !m.Working {

@@ -36,10 +36,10 @@ func (t *turns) applyOutcome(s *wire.Status, next wire.State) {
 }
 
 // Retrying implements [agent.Pane].
-func (r *run) Retrying(code, message string) {
+func (r *run) Retrying(message string) {
 	var reason *wire.Failure
 	if message != "" {
-		reason = r.turns.readFailure(code, message)
+		reason = r.turns.readFailure("", message)
 	}
 	r.pane.journal.update(func(s *wire.Status) {
 		if s.State == wire.Working {
