@@ -1,6 +1,7 @@
 package launchspec
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -8,66 +9,73 @@ import (
 )
 
 // ACP is the kind of an agent that speaks the Agent Client Protocol. The zero
-// value stands for any such agent; [Kinds] also has one for each that berth knows.
-type ACP struct{ name string }
+// value stands for any such agent that berth does not know by name.
+type ACP struct{ Connector *Connector }
 
-func (k ACP) connector() connector {
-	if i := slices.IndexFunc(connectors, func(c connector) bool { return c.name == k.name }); i >= 0 {
-		return connectors[i]
-	}
-	return connector{name: string(LaneACP)}
+// A Connector is a program that speaks ACP, and that berth knows by name.
+type Connector struct {
+	Name, Command string
+	// ACPArg is the argument that makes the command speak ACP, if it takes one.
+	ACPArg string
+	// Install, Twin and PasswordVariable mean what those of [Traits] do.
+	Install          string
+	Twin             Kind
+	PasswordVariable string
+	// StateFolder is where, in the home folder, an agent without a twin keeps its state.
+	StateFolder string
+	// Needs has globs for its own variables. With AnyProvider it also gets the keys
+	// of the model providers, since the person may have chosen any of them.
+	Needs       []string
+	AnyProvider bool
+	// Extend, if set, adds to a launch in a pane.
+	Extend func(*Launch, ACPLaunchSpec, Runtime)
 }
 
-// Name implements [Kind].
-func (k ACP) Name() string { return k.connector().name }
+// providerVariables leaves out what opens more than a model, such as a cloud's
+// credentials or GITHUB_TOKEN. Those take env.keep.
+var providerVariables = []string{
+	"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "OPENAI_API_KEY", "OPENAI_BASE_URL",
+	"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_*",
+	"DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY",
+}
 
-// IsAgent implements [Kind].
-func (ACP) IsAgent() bool { return true }
+func (k ACP) connector() *Connector { return cmp.Or(k.Connector, &Connector{Name: string(LaneACP)}) }
+func (k ACP) Name() string          { return k.connector().Name }
+func (ACP) IsAgent() bool           { return true }
 
-// Traits implements [Kind].
 func (k ACP) Traits() Traits {
 	c := k.connector()
-	return Traits{Command: c.command, Install: c.install, Lanes: []Lane{LaneACP}, Twin: k.twin()}
-}
-
-// twin returns the agent that names this connector as its own twin, or nil.
-func (k ACP) twin() Kind {
-	if i := slices.IndexFunc(agents, func(agent Kind) bool { return agent.Traits().Twin == k }); i >= 0 {
-		return agents[i]
+	traits := Traits{
+		Command: c.Command, Install: c.Install, Lanes: []Lane{LaneACP}, Twin: c.Twin,
+		PasswordVariable: c.PasswordVariable,
 	}
-	return nil
+	if c.StateFolder != "" {
+		traits.StatePaths = func(e Environ) []string { return pathsIn(e.Get("HOME"), c.StateFolder) }
+	}
+	return traits
 }
 
-// Read implements [Kind]. Prompts and conversations travel in the protocol, so
+// ParseArgs implements [Kind]. Prompts and conversations travel in the protocol, so
 // the arguments are all options.
-func (ACP) Read(args []string) Invocation { return Invocation{HasOptions: len(args) > 0} }
+func (ACP) ParseArgs(args []string) Invocation { return Invocation{HasOptions: len(args) > 0} }
 
-// Needs implements [Kind].
 func (k ACP) Needs(environ Environ) []string {
 	c := k.connector()
-	needs := slices.Concat(c.needs, networkVariables)
-	if twin := k.twin(); twin != nil {
-		needs = append(needs, twin.Needs(environ)...)
+	needs := slices.Concat(c.Needs, networkVariables)
+	if c.Twin != nil {
+		needs = append(needs, c.Twin.Needs(environ)...)
 	}
-	if c.anyProvider {
+	if c.AnyProvider {
 		needs = append(needs, providerVariables...)
 	}
 	return needs
 }
 
-// Spec implements [Kind].
 func (k ACP) Spec(p Plan) Spec {
 	return ACPLaunchSpec{k, p.Program, p.MCP, p.Approved, p.Pane, p.Conversation, p.Services}
 }
 
-func (k ACP) decode(data json.RawMessage) (Spec, error) {
-	spec := ACPLaunchSpec{kind: k}
-	err := json.Unmarshal(data, &spec)
-	return spec, err
-}
-
-// An ACPLaunchSpec starts an agent in the ACP lane. Its fields mean what those
-// of [ClaudeLaunchSpec] do.
+// An ACPLaunchSpec starts an agent in the ACP lane. Its fields mean what those of [Plan] do.
 type ACPLaunchSpec struct {
 	kind ACP
 	Program
@@ -78,14 +86,10 @@ type ACPLaunchSpec struct {
 	Services     []Service    `json:"services,omitempty"`
 }
 
-// Kind implements [Spec].
 func (s ACPLaunchSpec) Kind() Kind { return s.kind }
 
-// Plan implements [Spec].
 func (s ACPLaunchSpec) Plan() Plan {
-	return Plan{
-		Program: s.Program, Lane: LaneACP, MCP: s.MCP, Approved: s.Approved, Pane: s.Pane, Conversation: s.Conversation, Services: s.Services,
-	}
+	return Plan{s.Program, LaneACP, s.MCP, s.Approved, s.Pane, s.Conversation, s.Services}
 }
 
 // A Session is what an ACP agent is given with each session that it opens.
@@ -102,35 +106,29 @@ type SessionServer struct {
 	Argv []string `json:"argv"`
 }
 
-// Render implements [Spec].
-func (s ACPLaunchSpec) Render(site Site) Launch {
+func (s ACPLaunchSpec) Render(rt Runtime) Launch {
 	own := s.kind.connector()
-	launch := Launch{Argv: []string{s.Command}, Dir: s.Dir, Scrubbed: environment(s, site), Kept: s.Args}
+	launch := Launch{Argv: []string{s.Command}, Dir: s.Dir, Scrubbed: Environment(s, rt), RelaunchArgs: s.Args}
 	// A profile that goes through a wrapper, such as npx, says where this belongs.
-	if own.switchOn != "" && !slices.Contains(s.ProfileArgs, own.switchOn) {
-		launch.Argv = append(launch.Argv, own.switchOn)
+	if own.ACPArg != "" && !slices.Contains(s.ProfileArgs, own.ACPArg) {
+		launch.Argv = append(launch.Argv, own.ACPArg)
 	}
 	launch.Argv = append(launch.Argv, s.AllArgs()...)
 
-	for _, c := range connectors {
-		// An API is as open under a profile of the plain kind as under its own.
-		runs := func(word string) bool { return strings.HasPrefix(filepath.Base(word), c.command) }
-		if c.password != "" && (c.name == own.name || slices.ContainsFunc(launch.Argv, runs)) {
-			launch.Env = launch.Env.With(c.password, string(site.Password))
+	for _, kind := range slices.Concat(rt.Kinds, Kinds{s.kind}) {
+		// A profile of the generic kind may run a known connector, whose API must be locked all the same.
+		traits := kind.Traits()
+		runs := func(word string) bool { return strings.HasPrefix(filepath.Base(word), traits.Command) }
+		if traits.PasswordVariable != "" && (kind == s.Kind() || slices.ContainsFunc(launch.Argv, runs)) {
+			launch.Env = launch.Env.With(traits.PasswordVariable, string(rt.Password))
 		}
 	}
-
-	serve := func(name string, recipe MCPRecipe) {
-		launch.Session.Servers = append(launch.Session.Servers, SessionServer{name, slices.Concat(site.Enter, []string{recipe.Command}, recipe.Args)})
+	for name, recipe := range s.Plan().Servers() {
+		argv := slices.Concat(rt.Enter, []string{recipe.Command}, recipe.Args)
+		launch.Session.Servers = append(launch.Session.Servers, SessionServer{name, argv})
 	}
-	if s.MCP != nil {
-		serve(ServerName, *s.MCP)
-	}
-	for _, service := range s.Services {
-		serve(service.ServerName(), service.Shim)
-	}
-	if own.extend != nil && s.Pane != nil {
-		own.extend(&launch, s, site)
+	if own.Extend != nil && s.Pane != nil {
+		own.Extend(&launch, s, rt)
 	}
 	return launch
 }

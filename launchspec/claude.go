@@ -1,64 +1,47 @@
 package launchspec
 
 import (
-	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
 // A ClaudeLaunchSpec starts Claude Code.
-type ClaudeLaunchSpec struct {
-	Program
-	Lane Lane `json:"lane,omitempty"`
-	// MCP is how Claude starts berth's tools. Nil leaves them out.
-	MCP *MCPRecipe `json:"mcp,omitempty"`
-	// Approved names the tools that Claude may call without asking.
-	Approved []string `json:"approved,omitempty"`
-	// Pane is where Claude runs. Nil is a run outside any pane, which gets
-	// none of berth's variables or hooks.
-	Pane *PaneContext `json:"pane,omitempty"`
-	// Conversation is started or resumed, unless the arguments choose one.
-	Conversation Conversation `json:"conversation,omitzero"`
-	// Services is the remote services that Claude is lent.
-	Services []Service `json:"services,omitempty"`
-}
+type ClaudeLaunchSpec Plan
 
-// Kind implements [Spec].
-func (ClaudeLaunchSpec) Kind() Kind { return Claude{} }
-
-// Plan implements [Spec].
+func (ClaudeLaunchSpec) Kind() Kind   { return Claude{} }
 func (s ClaudeLaunchSpec) Plan() Plan { return Plan(s) }
 
 // Render implements [Spec].
 //
-// Our flags stand between the profile's arguments and the person's, each as
+// berth's flags stand between the profile's arguments and the person's, each as
 // one word: a flag that takes a list would otherwise swallow the prompt.
-func (s ClaudeLaunchSpec) Render(site Site) Launch {
-	launch := Launch{Dir: s.Dir, Scrubbed: environment(s, site)}
-	profile := launch.liftJSON(parseClaudeArgs(s.ProfileArgs), filepath.Join(site.FilesDir, "profile"))
-	person := launch.liftJSON(parseClaudeArgs(s.Args), filepath.Join(site.FilesDir, "given"))
-	launch.Kept = person.forRelaunch().words()
+func (s ClaudeLaunchSpec) Render(rt Runtime) Launch {
+	launch := Launch{Dir: s.Dir, Scrubbed: Environment(s, rt)}
+	profile := launch.moveJSONToFiles(parseClaudeArgs(s.ProfileArgs), filepath.Join(rt.FilesDir, "profile"))
+	person := launch.moveJSONToFiles(parseClaudeArgs(s.Args), filepath.Join(rt.FilesDir, "given"))
+	launch.RelaunchArgs = person.claudeRelaunch().words()
 
 	var ours []string
 	if s.Pane != nil {
-		ours = append(ours, "--plugin-dir="+launch.addClaudeHooks(site, len(s.Services) > 0))
-		// That view moves a conversation into a daemon which all of the person's
-		// Claudes share, and which keeps the token and ids of the first.
+		ours = append(ours, "--plugin-dir="+launch.addClaudeHooks(rt, len(s.Services) > 0))
+		// Claude's agent view moves a conversation into a daemon that all the person's Claudes
+		// share. That daemon would keep the token and the ids of the first pane.
 		launch.Env = launch.Env.With("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")
 	}
 	if s.MCP != nil || len(s.Services) > 0 {
-		ours = append(ours, "--mcp-config="+launch.addClaudeServers(site, s.MCP, s.Services))
+		ours = append(ours, "--mcp-config="+launch.addClaudeServers(rt, s.Plan()))
 	}
 	if s.MCP != nil && len(s.Approved) > 0 {
 		prefix := "mcp__" + ServerName + "__"
 		ours = append(ours, "--allowedTools="+prefix+strings.Join(s.Approved, ","+prefix))
 	}
 	if s.Conversation.Saved {
-		profile = profile.forRelaunch()
+		profile = profile.claudeRelaunch()
 	}
-	if !slices.Concat(profile, person).invocation().Chooses {
+	if !slices.Concat(profile, person).claudeInvocation().Chooses {
 		ours = append(ours, claudeConversationFlags(s.Conversation)...)
 	}
 	if mode := s.Conversation.PermissionMode; mode != "" {
@@ -66,23 +49,22 @@ func (s ClaudeLaunchSpec) Render(site Site) Launch {
 		ours = append(ours, "--permission-mode="+mode)
 	}
 	if s.Lane == LaneChat {
-		launch.Prompt = slices.Concat(profile, person).invocation().Prompt
-		isPrompt := func(arg claudeArg) bool { return arg.flag == "" }
-		profile, person = slices.DeleteFunc(profile, isPrompt), slices.DeleteFunc(person, isPrompt)
+		launch.Prompt = slices.Concat(profile, person).claudeInvocation().Prompt
+		profile, person = profile.without(""), person.without("")
 		profile, person = launch.takeManagedSettings(profile), launch.takeManagedSettings(person)
 		if launch.ManagedSettings != "" {
 			ours = append(ours, "--await-initialize", "--managed-settings-in-initialize")
 		}
-		if site.SkipProject {
+		if rt.SkipProject {
 			ours = append(ours, "--setting-sources=user")
 		}
 		ours = append(ours, "--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
 			"--include-partial-messages", "--permission-prompt-tool=stdio")
 	}
-	// What follows the profile's "--" goes last, or it would take our flags for text.
-	if i := slices.IndexFunc(profile, claudeArg.endsFlags); i >= 0 {
+	// What follows the profile's "--" goes last, or it would take berth's flags for text.
+	if i := profile.index(endOfFlags); i >= 0 {
 		tail := profile[i:]
-		if slices.ContainsFunc(person, claudeArg.endsFlags) {
+		if person.has(endOfFlags) {
 			tail = tail[1:]
 		}
 		profile, person = profile[:i], slices.Concat(person, tail)
@@ -104,23 +86,23 @@ func claudeConversationFlags(c Conversation) []string {
 	}
 }
 
-// liftJSON moves inline JSON into files, where other users cannot read it as
+// moveJSONToFiles moves inline JSON into files, where other users cannot read it as
 // they can a command line.
-func (l *Launch) liftJSON(args claudeArgs, stem string) claudeArgs {
-	lifted := 0
+func (l *Launch) moveJSONToFiles(args argList, pathPrefix string) argList {
+	moved := 0
 	return args.mapConfigs(func(flag, value string) (string, bool) {
 		if !isInlineJSON(value) {
 			return value, true
 		}
-		lifted++
-		path := fmt.Sprintf("%s-%s-%d.json", stem, strings.TrimLeft(flag, "-"), lifted)
+		moved++
+		path := fmt.Sprintf("%s-%s-%d.json", pathPrefix, strings.TrimLeft(flag, "-"), moved)
 		l.Files = append(l.Files, File{Path: path, Content: value, Private: true})
 		return path, true
 	})
 }
 
 // takeManagedSettings moves that flag's file from the arguments to the launch.
-func (l *Launch) takeManagedSettings(args claudeArgs) claudeArgs {
+func (l *Launch) takeManagedSettings(args argList) argList {
 	return args.mapConfigs(func(flag, path string) (string, bool) {
 		if flag == claudeManagedSettings {
 			l.ManagedSettings = path
@@ -133,11 +115,10 @@ func (l *Launch) takeManagedSettings(args claudeArgs) claudeArgs {
 // --managed-settings in the place of their paths. Claude's own interface takes those no other way.
 func InlineClaudeJSON(argv []string, read func(path string) (string, bool)) []string {
 	args := parseClaudeArgs(argv[1:]).mapConfigs(func(flag, value string) (string, bool) {
-		if flag != "--agents" && flag != claudeManagedSettings {
-			return value, true
-		}
-		if content, ok := read(value); ok {
-			return content, true
+		if flag == "--agents" || flag == claudeManagedSettings {
+			if content, ok := read(value); ok {
+				return content, true
+			}
 		}
 		return value, true
 	})
@@ -156,8 +137,8 @@ func (s ClaudeLaunchSpec) WithoutConfigs(drop func(flag, value string) bool) Cla
 // Configs returns the values of --settings, --mcp-config and the other flags
 // that name a file: the paths, and the JSON given inline.
 func (s ClaudeLaunchSpec) Configs() (files, inline []string) {
-	for _, arg := range slices.Concat(parseClaudeArgs(s.ProfileArgs), parseClaudeArgs(s.Args)) {
-		for _, value := range arg.configs() {
+	for _, a := range slices.Concat(parseClaudeArgs(s.ProfileArgs), parseClaudeArgs(s.Args)) {
+		for _, value := range a.configs() {
 			if isInlineJSON(value) {
 				inline = append(inline, value)
 			} else {
@@ -171,24 +152,73 @@ func (s ClaudeLaunchSpec) Configs() (files, inline []string) {
 // Claude is the kind of Claude Code.
 type Claude struct{}
 
-// Name implements [Kind].
-func (Claude) Name() string { return "claude" }
-
-// IsAgent implements [Kind].
+func (Claude) Name() string  { return "claude" }
 func (Claude) IsAgent() bool { return true }
 
-// Traits implements [Kind].
 func (Claude) Traits() Traits {
 	return Traits{
-		Command: "claude", Install: "npm install -g @anthropic-ai/claude-code",
-		Lanes: []Lane{LaneTerminal, LaneChat}, Twin: ACP{claudeConnector},
+		Command: "claude",
+		Install: "npm install -g @anthropic-ai/claude-code",
+		Lanes:   []Lane{LaneTerminal, LaneChat},
+		Twin:    ACP{claudeConnector},
+		Markers: []string{
+			"CLAUDECODE", "AI_AGENT", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE",
+			"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
+			"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_MESSAGING_*",
+			"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS",
+		},
+		Overrides: []string{
+			"GIT_EDITOR", "CLAUDE_CODE_SKIP_PROMPT_HISTORY", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE",
+		},
+		StatePaths: func(e Environ) []string {
+			inHome := pathsIn(e.Get("HOME"), ".claude", ".claude.json", ".claude.json.backup")
+			return append(inHome, pathsIn(e.Get("CLAUDE_CONFIG_DIR"), ".")...)
+		},
+		ConfigArgs:        func(p Program) (files, inline []string) { return ClaudeLaunchSpec{Program: p}.Configs() },
+		WithoutFolderArgs: func(args []string) []string { return parseClaudeArgs(args).without("--worktree").words() },
+		MapPathArgs:       mapClaudePaths,
 	}
 }
 
-// Read implements [Kind].
-func (Claude) Read(args []string) Invocation { return parseClaudeArgs(args).invocation() }
+var claudeConnector = &Connector{
+	Name:    "claude-acp",
+	Command: "claude-agent-acp",
+	Install: "npm install -g @agentclientprotocol/claude-agent-acp",
+	Twin:    Claude{},
+	Extend:  (*Launch).addClaudeOptions,
+}
 
-// Spec implements [Kind].
-func (Claude) Spec(p Plan) Spec { return ClaudeLaunchSpec(p) }
+func (Claude) ParseArgs(args []string) Invocation { return parseClaudeArgs(args).claudeInvocation() }
+func (Claude) Spec(p Plan) Spec                   { return ClaudeLaunchSpec(p) }
 
-func (Claude) decode(data json.RawMessage) (Spec, error) { return decodeAs[ClaudeLaunchSpec](data) }
+// claudeOwn has Claude's own variables. It includes the opt-outs, so that the
+// strict mode does not turn telemetry or updates back on.
+var claudeOwn = []string{
+	"ANTHROPIC_*", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_*",
+	"DISABLE_AUTOUPDATER", "DISABLE_UPDATES", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DO_NOT_TRACK",
+}
+
+// claudeClouds pairs the switch for a cloud provider with what it then needs.
+var claudeClouds = map[string][]string{
+	"CLAUDE_CODE_USE_BEDROCK":       {"AWS_*"},
+	"CLAUDE_CODE_USE_MANTLE":        {"AWS_*"},
+	"CLAUDE_CODE_USE_ANTHROPIC_AWS": {"AWS_*"},
+	"CLAUDE_CODE_USE_FOUNDRY":       {"AZURE_*"},
+	"CLAUDE_CODE_USE_VERTEX": {
+		"GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_*", "GCLOUD_*", "CLOUDSDK_*", "CLOUD_ML_REGION",
+		"VERTEX_REGION_*",
+	},
+}
+
+// Needs implements [Kind]. A cloud's credentials count only while Claude is
+// set to use that cloud.
+func (Claude) Needs(environ Environ) []string {
+	needs := slices.Concat(claudeOwn, networkVariables)
+	for _, toggle := range slices.Sorted(maps.Keys(claudeClouds)) {
+		switch strings.ToLower(environ.Get(toggle)) {
+		case "1", "true", "yes", "on":
+			needs = append(needs, claudeClouds[toggle]...)
+		}
+	}
+	return needs
+}

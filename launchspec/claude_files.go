@@ -9,55 +9,56 @@ import (
 // claudeHookEvents must all be known to the CLI: it stops at a dialog for a
 // name that it does not know.
 var claudeHookEvents = []string{
-	"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "StopFailure",
+	"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop",
+	"StopFailure",
 }
 
-// claudeLongTools matches the tools whose own end is worth a hook. For the others,
-// the end of their batch comes soon enough, and spares each call a process.
+// claudeLongTools matches the tools that may run for long, and so get a hook when they end. For the other tools
+// the hook at the end of their batch is soon enough, which saves a process for each call.
 const claudeLongTools = "Bash|PowerShell|mcp__.*"
 
-// signInSeconds outlasts any sign-in to a service. Claude lets a prompt through
-// whose hook has timed out.
+// signInSeconds is a hook's timeout, and is longer than any sign-in to a
+// service. Claude lets a prompt through if its hook times out.
 const signInSeconds = 120
 
-// addClaudeHooks adds a plugin that holds our hooks, and returns its folder.
+// A hook is a command in a hooks.json, whose format Claude and Gemini share.
+type hook struct {
+	Name    string `json:"name,omitempty"`
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	// Timeout is in seconds for Claude, and in milliseconds for Gemini.
+	Timeout int `json:"timeout,omitempty"`
+}
+
+// A hookGroup has the hooks for the tools that match, or for any event of its kind.
+type hookGroup struct {
+	Tools string `json:"matcher,omitempty"`
+	Hooks []hook `json:"hooks"`
+}
+
+// addClaudeHooks adds a plugin that holds berth's hooks, and returns its folder.
 // Claude reads only the last --settings flag, which belongs to the person;
 // plugins add up.
-func (l *Launch) addClaudeHooks(site Site, signsIn bool) string {
-	type manifest struct {
-		Name string `json:"name"`
-	}
-	type hook struct {
-		Type    string `json:"type"`
-		Command string `json:"command"`
-		Timeout int    `json:"timeout,omitempty"`
-	}
-	type matcher struct {
-		Tools string `json:"matcher,omitempty"`
-		Hooks []hook `json:"hooks"`
-	}
-	type config struct {
-		Hooks map[string][]matcher `json:"hooks"`
-	}
-	ours := hook{Type: "command", Command: ShellJoin(site.Hook)}
+func (l *Launch) addClaudeHooks(rt Runtime, signsIn bool) string {
+	ours := hook{Type: "command", Command: ShellJoin(rt.Hook)}
 	if signsIn {
 		ours.Timeout = signInSeconds
 	}
-	hooks := map[string][]matcher{}
+	hooks := map[string][]hookGroup{}
 	for _, event := range claudeHookEvents {
-		hooks[event] = []matcher{{Hooks: []hook{ours}}}
+		hooks[event] = []hookGroup{{Hooks: []hook{ours}}}
 		if strings.HasPrefix(event, "PostToolUse") {
 			hooks[event][0].Tools = claudeLongTools
 		}
 	}
-	dir := filepath.Join(site.FilesDir, "plugin")
-	l.addJSON(filepath.Join(dir, ".claude-plugin", "plugin.json"), manifest{ServerName})
-	l.addJSON(filepath.Join(dir, "hooks", "hooks.json"), config{hooks})
+	dir := filepath.Join(rt.FilesDir, "plugin")
+	l.addJSON(filepath.Join(dir, ".claude-plugin", "plugin.json"), map[string]string{"name": ServerName})
+	l.addJSON(filepath.Join(dir, "hooks", "hooks.json"), map[string]any{"hooks": hooks})
 	return dir
 }
 
 // addClaudeServers adds the MCP configuration, and returns its path.
-func (l *Launch) addClaudeServers(site Site, tools *MCPRecipe, services []Service) string {
+func (l *Launch) addClaudeServers(rt Runtime, plan Plan) string {
 	type server struct {
 		Command string   `json:"command"`
 		Args    []string `json:"args,omitempty"`
@@ -67,24 +68,18 @@ func (l *Launch) addClaudeServers(site Site, tools *MCPRecipe, services []Servic
 		// AlwaysLoad keeps the tools out from behind Claude's tool search.
 		AlwaysLoad bool `json:"alwaysLoad"`
 	}
-	type config struct {
-		Servers map[string]server `json:"mcpServers"`
-	}
 	env := map[string]string{}
-	for _, name := range []string{EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMark} {
+	for _, name := range serverVariables {
 		if l.Env.Get(name) != "" {
 			env[name] = "${" + name + "}"
 		}
 	}
 	servers := map[string]server{}
-	if tools != nil {
-		servers[ServerName] = server{tools.Command, tools.Args, env, true}
+	for name, recipe := range plan.Servers() {
+		servers[name] = server{recipe.Command, recipe.Args, env, true}
 	}
-	for _, service := range services {
-		servers[service.ServerName()] = server{service.Shim.Command, service.Shim.Args, env, true}
-	}
-	path := filepath.Join(site.FilesDir, "mcp.json")
-	l.addJSON(path, config{servers})
+	path := filepath.Join(rt.FilesDir, "mcp.json")
+	l.addJSON(path, map[string]any{"mcpServers": servers})
 	return path
 }
 
@@ -104,4 +99,43 @@ func ShellJoin(words []string) string {
 		quoted[i] = word
 	}
 	return strings.Join(quoted, " ")
+}
+
+// addClaudeOptions makes the connector give Claude what flags give it in the other lanes:
+// berth's hooks, which tell each prompt's id, and the approved tools.
+func (l *Launch) addClaudeOptions(s ACPLaunchSpec, rt Runtime) {
+	type plugin struct {
+		Type string `json:"type"`
+		Path string `json:"path"`
+	}
+	var meta struct {
+		Claude struct {
+			Options struct {
+				Plugins []plugin `json:"plugins"`
+				Allowed []string `json:"allowedTools,omitempty"`
+				Sources []string `json:"settingSources,omitempty"`
+				Flags   struct {
+					Servers string `json:"mcp-config,omitempty"`
+				} `json:"extraArgs"`
+			} `json:"options"`
+			// Raw names the messages of Claude's that the connector is to pass on.
+			Raw json.RawMessage `json:"emitRawSDKMessages"`
+		} `json:"claudeCode"`
+	}
+	meta.Claude.Raw = json.RawMessage(`[{"type":"system","subtype":"api_retry"}]`)
+	options := &meta.Claude.Options
+	options.Plugins = []plugin{{"local", l.addClaudeHooks(rt, false)}}
+	if rt.SkipProject {
+		options.Sources = []string{"user"}
+	}
+	if len(l.Session.Servers) > 0 {
+		// ACP cannot say alwaysLoad, so the same servers are named again, with it.
+		options.Flags.Servers = l.addClaudeServers(rt, s.Plan())
+	}
+	if s.MCP != nil {
+		for _, tool := range s.Approved {
+			options.Allowed = append(options.Allowed, "mcp__"+ServerName+"__"+tool)
+		}
+	}
+	l.Session.Meta, _ = json.Marshal(meta) // Strings and slices cannot fail.
 }

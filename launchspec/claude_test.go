@@ -19,8 +19,14 @@ func words(line string) []string {
 	return all
 }
 
-func testSite() Site {
-	return Site{
+var (
+	terminalKinds = Kinds{Claude{}, Codex{}, Gemini{}, OpenCode{}}
+	testKinds     = append(Kinds{Command{}, ACP{}, ACP{claudeConnector}, ACP{openCodeConnector}}, terminalKinds...)
+)
+
+func testRuntime() Runtime {
+	return Runtime{
+		Kinds:    testKinds,
 		Environ:  Environ{"PATH=/bin", "PWD=/elsewhere", "BERTH_PANE_ID=p1", "BERTH_TOKEN=inherited"},
 		FilesDir: "/f", Hook: []string{"/my bin/berth", "hook"},
 		URL: "unix:///s", Token: "made-up-token", Mark: "mark",
@@ -43,7 +49,7 @@ func fullSpec() ClaudeLaunchSpec {
 func TestOurFlagsStandBetweenTheProfilesAndThePersons(t *testing.T) {
 	want := words("claude --verbose --plugin-dir=/f/plugin --mcp-config=/f/mcp.json " +
 		"--allowedTools=mcp__berth__a,mcp__berth__b --session-id=c --model opus")
-	if got := fullSpec().Render(testSite()).Argv; !slices.Equal(got, want) {
+	if got := fullSpec().Render(testRuntime()).Argv; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -62,12 +68,13 @@ func TestRenderNamesTheConversation(t *testing.T) {
 		{"the person chooses", "", "-c", Conversation{ID: "c"}, "-c"},
 		{"the profile chooses at first", "--continue", "", Conversation{ID: "c"}, "--continue"},
 		{"but not at a relaunch", "--continue --verbose hi", "", saved, "--verbose --resume=c"},
-		{"the mode in force wins", "--permission-mode auto", "--dangerously-skip-permissions", Conversation{Mode: Mode{PermissionMode: "plan"}},
+		{"the mode in force wins", "--permission-mode auto", "--dangerously-skip-permissions",
+			Conversation{Mode: Mode{PermissionMode: "plan"}},
 			"--permission-mode=plan --allow-dangerously-skip-permissions"},
 	} {
 		spec := claudeWith(test.args)
 		spec.ProfileArgs, spec.Conversation = words(test.profile), test.conversation
-		if got := spec.Render(testSite()).Argv[1:]; !slices.Equal(got, words(test.want)) {
+		if got := spec.Render(testRuntime()).Argv[1:]; !slices.Equal(got, words(test.want)) {
 			t.Errorf("%s: got %q, want %s", test.name, got, test.want)
 		}
 	}
@@ -88,17 +95,17 @@ func TestAProgramGetsOnlyItsOwnPanesVariables(t *testing.T) {
 		"a command": {Command{}.Spec(fullSpec().Plan()), inPane},
 		"no pane":   {claudeWith("-p"), inPane[:2]},
 	} {
-		if got := test.spec.Render(testSite()).Env; !slices.Equal(got, test.want) {
+		if got := test.spec.Render(testRuntime()).Env; !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, []string(got), []string(test.want))
 		}
 	}
 }
 
 func TestTheTokenIsOnlyInTheEnvironment(t *testing.T) {
-	site := testSite()
-	launch := fullSpec().Render(site)
-	printed := fmt.Sprintf("%v %+v %#v", launch, site, site.Token)
-	if strings.Contains(printed, string(site.Token)) {
+	rt := testRuntime()
+	launch := fullSpec().Render(rt)
+	printed := fmt.Sprintf("%v %+v %#v", launch, rt, rt.Token)
+	if strings.Contains(printed, string(rt.Token)) {
 		t.Errorf("the token shows in %s", printed)
 	}
 	for _, want := range []string{`"BERTH_TOKEN":"${BERTH_TOKEN}"`, `"command":"/berth"`, `"'/my bin/berth' hook"`} {
@@ -111,13 +118,14 @@ func TestTheTokenIsOnlyInTheEnvironment(t *testing.T) {
 func TestInlineJSONMovesToPrivateFiles(t *testing.T) {
 	spec := claudeWith(`--settings={"a":1} --mcp-config mine.json +{"b":2} -- {prompt}`)
 	spec.ProfileArgs = words(`--settings {"c":3}`)
-	launch := spec.Render(testSite())
+	launch := spec.Render(testRuntime())
 	given := "--settings=/f/given-settings-1.json --mcp-config=mine.json --mcp-config=/f/given-mcp-config-2.json"
-	if want := words("claude --settings=/f/profile-settings-1.json " + given + " -- {prompt}"); !slices.Equal(launch.Argv, want) {
+	if want := words("claude --settings=/f/profile-settings-1.json " + given +
+		" -- {prompt}"); !slices.Equal(launch.Argv, want) {
 		t.Errorf("argv is %q, want %q", launch.Argv, want)
 	}
-	if !slices.Equal(launch.Kept, words(given)) {
-		t.Errorf("kept %q, want %s", launch.Kept, given)
+	if !slices.Equal(launch.RelaunchArgs, words(given)) {
+		t.Errorf("kept %q, want %s", launch.RelaunchArgs, given)
 	}
 	want := []File{
 		{"/f/profile-settings-1.json", `{"c":3}`, true},
@@ -158,7 +166,7 @@ func TestReadTellsWhatTheArgumentsAskFor(t *testing.T) {
 		"--settings mine.json":  {HasOptions: true},
 		"--mcp-config a.json {": {HasOptions: true, InlineJSON: true},
 	} {
-		if got := (Claude{}).Read(words(args)); got != want {
+		if got := (Claude{}).ParseArgs(words(args)); got != want {
 			t.Errorf("%q: got %+v, want %+v", args, got, want)
 		}
 	}
@@ -178,11 +186,11 @@ func TestARelaunchKeepsOnlyTheOptions(t *testing.T) {
 		"--append-system-prompt --continue hello": "--append-system-prompt --continue",
 		"--brand-new value fix+it":                "--brand-new value",
 	} {
-		kept := claudeWith(args).Render(testSite()).Kept
+		kept := claudeWith(args).Render(testRuntime()).RelaunchArgs
 		if !slices.Equal(kept, words(want)) {
 			t.Errorf("%q: kept %q, want %q", args, kept, want)
 		}
-		if again := claudeWith(want).Render(testSite()).Kept; !slices.Equal(again, kept) {
+		if again := claudeWith(want).Render(testRuntime()).RelaunchArgs; !slices.Equal(again, kept) {
 			t.Errorf("%q: a second relaunch keeps %q", args, again)
 		}
 	}
@@ -205,26 +213,33 @@ func TestAShellReadsShellJoinAsText(t *testing.T) {
 }
 
 func TestAnEnvelopeCarriesEveryKind(t *testing.T) {
-	for _, kind := range Kinds() {
-		sent := Envelope{kind.Spec(fullSpec().Plan())}
-		data, err := json.Marshal(sent)
+	for _, kind := range testKinds {
+		sent := kind.Spec(fullSpec().Plan())
+		data, err := json.Marshal(NewEnvelope(sent))
 		if err != nil {
 			t.Fatal(err)
 		}
-		var got Envelope
-		if err := json.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, sent) {
+		if got, err := openJSON(string(data)); err != nil || !reflect.DeepEqual(got, sent) {
 			t.Errorf("%s came back as %+v, %v", data, got, err)
 		}
 	}
-	if err := json.Unmarshal([]byte(`{"kind":"other","spec":{}}`), new(Envelope)); err == nil {
+	if _, err := openJSON(`{"kind":"other","spec":{}}`); err == nil {
 		t.Error("an unknown kind was accepted")
 	}
+}
+
+func openJSON(data string) (Spec, error) {
+	var envelope Envelope
+	if err := json.Unmarshal([]byte(data), &envelope); err != nil {
+		return nil, err
+	}
+	return testKinds.Open(envelope)
 }
 
 func TestOurFlagsStayAheadOfAProfilesDoubleDash(t *testing.T) {
 	spec := fullSpec()
 	spec.ProfileArgs, spec.Args = words("--model opus -- hello"), words("--verbose")
-	argv := spec.Render(testSite()).Argv
+	argv := spec.Render(testRuntime()).Argv
 	if got, want := argv[len(argv)-3:], words("--verbose -- hello"); !slices.Equal(got, want) {
 		t.Errorf("the command line ends with %q, want %q", got, want)
 	}

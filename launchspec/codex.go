@@ -1,60 +1,55 @@
 package launchspec
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 )
 
-func init() { agents = append(agents, Codex{}) }
-
 // A CodexLaunchSpec starts Codex in its own interface.
 type CodexLaunchSpec Plan
 
-// Kind implements [Spec].
-func (CodexLaunchSpec) Kind() Kind { return Codex{} }
-
-// Plan implements [Spec].
+func (CodexLaunchSpec) Kind() Kind   { return Codex{} }
 func (s CodexLaunchSpec) Plan() Plan { return Plan(s) }
 
 // Render implements [Spec].
 //
-// All that berth adds is settings for this one launch. They stand ahead of the
-// person's arguments, whose own settings therefore win, but behind any that sets
-// a whole table, which would take ours with it.
-func (s CodexLaunchSpec) Render(site Site) Launch {
-	launch := Launch{Dir: s.Dir, Scrubbed: environment(s, site)}
-	profile := launch.liftSettings(parseCodexArgs(s.ProfileArgs), filepath.Join(site.FilesDir, "profile"))
-	person := launch.liftSettings(parseCodexArgs(s.Args), filepath.Join(site.FilesDir, "given"))
-	launch.Kept = person.withoutFolder().forRelaunch().words()
+// Everything that berth adds is a setting for this one launch. Those settings come before the person's arguments, so
+// the person's win. But they come after any setting of a whole table, which would otherwise replace them.
+func (s CodexLaunchSpec) Render(rt Runtime) Launch {
+	launch := Launch{Dir: s.Dir, Scrubbed: Environment(s, rt)}
+	profile := launch.moveSettingsToFiles(parseCodexArgs(s.ProfileArgs), filepath.Join(rt.FilesDir, "profile"))
+	person := launch.moveSettingsToFiles(parseCodexArgs(s.Args), filepath.Join(rt.FilesDir, "given"))
+	launch.RelaunchArgs = person.without(codexFolderFlags...).codexRelaunch().words()
 	if s.Conversation.Saved {
-		profile, person = profile.forRelaunch(), person.forRelaunch()
+		profile, person = profile.codexRelaunch(), person.codexRelaunch()
 	}
 	all := slices.Concat(profile, person)
-	asked := all.invocation()
+	asked := all.codexInvocation()
 
 	var ours []string
 	if s.Pane != nil {
 		// The shared daemon would give this pane the environment of the first.
 		ours = append(ours, "--no-daemon")
-		for _, arg := range person {
-			if arg.setsSharedTable() {
-				ours = append(ours, arg.typed...)
+		for _, a := range person {
+			if a.setsSharedTable() {
+				ours = append(ours, a.typed...)
 			}
 		}
-		person = slices.DeleteFunc(person, codexArg.setsSharedTable)
-		hooks := codexHooks(site, all)
-		replaced := func(arg codexArg) bool {
-			return arg.flag == "--no-daemon" || slices.ContainsFunc(hooks, func(s codexSetting) bool { return s.key == arg.setting().key })
+		person = slices.DeleteFunc(person, arg.setsSharedTable)
+		hooks := codexHooks(rt, all)
+		replaced := func(a arg) bool {
+			sameKey := func(s codexSetting) bool { return s.key == a.setting().key }
+			return a.flag == "--no-daemon" || slices.ContainsFunc(hooks, sameKey)
 		}
 		profile, person = slices.DeleteFunc(profile, replaced), slices.DeleteFunc(person, replaced)
-		for _, setting := range slices.Concat(hooks, codexShell(launch.Env), codexServers(s.Plan(), asked.Prompt != "")) {
+		servers := codexServers(s.Plan(), asked.Prompt != "")
+		for _, setting := range slices.Concat(hooks, codexShell(launch.Env), servers) {
 			ours = append(ours, setting.word())
 		}
 	}
 	if flags := codexModeFlags(s.Conversation.PermissionMode); flags != nil {
-		profile, person = slices.DeleteFunc(profile, codexArg.setsMode), slices.DeleteFunc(person, codexArg.setsMode)
+		profile, person = slices.DeleteFunc(profile, arg.setsMode), slices.DeleteFunc(person, arg.setsMode)
 		ours = append(ours, flags...)
 	}
 	switch c := s.Conversation; {
@@ -65,24 +60,24 @@ func (s CodexLaunchSpec) Render(site Site) Launch {
 	case c.ForkOf != "":
 		ours = append(ours, "fork", c.ForkOf)
 	}
-	// What follows the profile's "--" goes last, or it would take our flags for text.
-	if i := slices.IndexFunc(profile, func(arg codexArg) bool { return arg.flag == endOfFlags }); i >= 0 {
+	// What follows the profile's "--" goes last, or it would take berth's flags for text.
+	if i := profile.index(endOfFlags); i >= 0 {
 		profile, person = profile[:i], slices.Concat(person, profile[i:])
 	}
 	launch.Argv = slices.Concat([]string{s.Command}, profile.words(), ours, person.words())
 	return launch
 }
 
-// liftSettings moves the settings that may hold secrets into files, so that
+// moveSettingsToFiles moves the settings that may hold secrets into files, so that
 // they are in no record and no preview. "--config=@PATH" stands for each,
 // until the driver puts it back as Codex starts.
-func (l *Launch) liftSettings(args codexArgs, stem string) codexArgs {
-	lifted := 0
-	for i, arg := range args {
-		if arg.setting().mayBeSecret() {
-			path := fmt.Sprintf("%s-config-%d", stem, lifted)
-			lifted++
-			l.Files = append(l.Files, File{Path: path, Content: arg.value, Private: true})
+func (l *Launch) moveSettingsToFiles(args argList, pathPrefix string) argList {
+	moved := 0
+	for i, a := range args {
+		if a.setting().mayBeSecret() {
+			path := fmt.Sprintf("%s-config-%d", pathPrefix, moved)
+			moved++
+			l.Files = append(l.Files, File{Path: path, Content: a.value, Private: true})
 			args[i].typed = codexConfigArg("@" + path).typed
 		}
 	}
@@ -92,11 +87,11 @@ func (l *Launch) liftSettings(args codexArgs, stem string) codexArgs {
 // WithSettings returns the spec with the settings that an earlier launch moved
 // into files. Those for which read reports false are left out.
 func (s CodexLaunchSpec) WithSettings(read func(path string) (string, bool)) CodexLaunchSpec {
-	var args codexArgs
-	for _, arg := range parseCodexArgs(s.Args) {
-		if arg.flag != codexConfig || len(arg.value) < 2 || arg.value[0] != '@' {
-			args = append(args, arg)
-		} else if setting, ok := read(arg.value[1:]); ok {
+	var args argList
+	for _, a := range parseCodexArgs(s.Args) {
+		if a.flag != codexConfig || len(a.value) < 2 || a.value[0] != '@' {
+			args = append(args, a)
+		} else if setting, ok := read(a.value[1:]); ok {
 			args = append(args, codexConfigArg(setting))
 		}
 	}
@@ -107,14 +102,14 @@ func (s CodexLaunchSpec) WithSettings(read func(path string) (string, bool)) Cod
 // Settings returns what the arguments set, each as "key=value", and the name of
 // the Codex profile that they choose.
 func (s CodexLaunchSpec) Settings() (settings []string, profile string) {
-	for _, arg := range parseCodexArgs(s.AllArgs()) {
-		switch arg.flag {
+	for _, a := range parseCodexArgs(s.AllArgs()) {
+		switch a.flag {
 		case codexConfig:
-			settings = append(settings, arg.value)
+			settings = append(settings, a.value)
 		case "--enable", "--disable":
-			settings = append(settings, fmt.Sprintf("features.%s=%v", arg.value, arg.flag == "--enable"))
+			settings = append(settings, fmt.Sprintf("features.%s=%v", a.value, a.flag == "--enable"))
 		case "--profile":
-			profile = arg.value
+			profile = a.value
 		}
 	}
 	return settings, profile
@@ -123,26 +118,44 @@ func (s CodexLaunchSpec) Settings() (settings []string, profile string) {
 // Codex is the kind of OpenAI's Codex CLI.
 type Codex struct{}
 
-// Name implements [Kind].
-func (Codex) Name() string { return "codex" }
-
-// IsAgent implements [Kind].
+func (Codex) Name() string  { return "codex" }
 func (Codex) IsAgent() bool { return true }
 
-// Traits implements [Kind].
 func (Codex) Traits() Traits {
-	return Traits{Command: "codex", Install: "npm install -g @openai/codex", Lanes: []Lane{LaneTerminal}, Twin: ACP{"codex-acp"}}
+	return Traits{
+		Command: "codex",
+		Install: "npm install -g @openai/codex",
+		Lanes:   []Lane{LaneTerminal},
+		Twin:    ACP{codexConnector},
+		Markers: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX*"},
+		Overrides: []string{
+			"CODEX_VERSION", "CODEX_PERMISSION_PROFILE", "CODEX_APPLY_PATCH_*",
+			"NO_COLOR", "PAGER", "GIT_PAGER", "GH_PAGER",
+		},
+		StatePaths: func(e Environ) []string {
+			return append(pathsIn(e.Get("HOME"), ".codex"), pathsIn(e.Get("CODEX_HOME"), ".")...)
+		},
+		FolderArg: codexFolderArg,
+		WithoutFolderArgs: func(args []string) []string {
+			return parseCodexArgs(args).without(codexFolderFlags...).words()
+		},
+		MapPathArgs: mapCodexPaths,
+	}
 }
 
-// Read implements [Kind].
-func (Codex) Read(args []string) Invocation { return parseCodexArgs(args).invocation() }
+var codexConnector = &Connector{
+	Name:    "codex-acp",
+	Command: "codex-acp",
+	Install: "npm install -g @agentclientprotocol/codex-acp",
+	Twin:    Codex{},
+	Needs:   []string{"MODEL_PROVIDER", "DEFAULT_AUTH_REQUEST", "INITIAL_AGENT_MODE", "NO_BROWSER"},
+}
 
-// Needs implements [Kind].
+func (Codex) ParseArgs(args []string) Invocation { return parseCodexArgs(args).codexInvocation() }
+
 func (Codex) Needs(Environ) []string {
-	return slices.Concat([]string{"CODEX_*", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"}, networkVariables)
+	own := []string{"CODEX_*", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"}
+	return append(own, networkVariables...)
 }
 
-// Spec implements [Kind].
 func (Codex) Spec(p Plan) Spec { return CodexLaunchSpec(p) }
-
-func (Codex) decode(data json.RawMessage) (Spec, error) { return decodeAs[CodexLaunchSpec](data) }

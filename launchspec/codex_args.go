@@ -1,6 +1,7 @@
 package launchspec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -8,8 +9,9 @@ import (
 const codexConfig = "--config"
 
 var (
-	codexShortFlags = []string{
-		"c--config", "i--image", "m--model", "p--profile", "s--sandbox", "C--cd", "a--ask-for-approval", "h--help", "V--version",
+	codexShortFlags = map[byte]string{
+		'c': codexConfig, 'i': "--image", 'm': "--model", 'p': "--profile", 's': "--sandbox", 'C': "--cd",
+		'a': "--ask-for-approval", 'h': "--help", 'V': "--version",
 	}
 	codexValueFlags = []string{
 		codexConfig, "--enable", "--disable", "--remote", "--remote-auth-token-env", "--env", "--image", "--model",
@@ -18,75 +20,60 @@ var (
 	// codexOneShots print and exit, or run the conversation on another machine.
 	codexOneShots = []string{"--help", "--version", "--remote", "--cloud"}
 	// codexFirstOnly belong to the first prompt, or to the choice of a conversation.
-	codexFirstOnly   = []string{"", endOfFlags, "--image", "--last", "--all", "--include-non-interactive", "--worktree"}
+	codexFirstOnly = []string{
+		"", endOfFlags, "--image", "--last", "--all", "--include-non-interactive", "--worktree",
+	}
 	codexSubcommands = []string{
-		"agents", "exec", "e", "review", "login", "logout", "mcp", "mcp-server", "plugin", "app", "app-server", "remote-control",
-		"completion", "update", "doctor", "sandbox", "debug", "execpolicy", "apply", "a", "cloud", "queue", "archive", "delete",
-		"migrate-rollouts", "migrate-nfs-db", "unarchive", "exec-server", "features", "help",
+		"agents", "exec", "e", "review", "login", "logout", "mcp", "mcp-server", "plugin", "app", "app-server",
+		"remote-control", "completion", "update", "doctor", "sandbox", "debug", "execpolicy", "apply", "a", "cloud",
+		"queue", "archive", "delete", "migrate-rollouts", "migrate-nfs-db", "unarchive", "exec-server", "features",
+		"help",
 	}
 )
 
-// A codexArg is a flag with its value, a positional word, or "--".
-type codexArg struct {
-	// flag is the long name, and is empty for a positional word.
-	flag, value string
-	typed       []string
+func codexConfigArg(setting string) arg {
+	return arg{flag: codexConfig, value: setting, typed: []string{codexConfig + "=" + setting}}
 }
 
-type codexArgs []codexArg
-
-func codexConfigArg(setting string) codexArg {
-	return codexArg{codexConfig, setting, []string{codexConfig + "=" + setting}}
-}
-
-// parseCodexArgs rejects nothing: what is wrong with the words is for Codex to say.
-func parseCodexArgs(words []string) (args codexArgs) {
+func parseCodexArgs(words []string) (args argList) {
 	for literal := false; len(words) > 0; {
 		word, taken := words[0], 1
-		arg, joined := codexArg{value: word}, false
+		a, joined := arg{value: word}, false
 		switch {
 		case literal || !isFlag(word):
 		case strings.HasPrefix(word, "--"):
-			arg.flag, arg.value, joined = strings.Cut(word, "=")
+			a.flag, a.value, joined = strings.Cut(word, "=")
 			literal = word == endOfFlags
 		default:
-			arg.flag, arg.value, joined = word[:2], strings.TrimPrefix(word[2:], "="), len(word) > 2
-			if i := slices.IndexFunc(codexShortFlags, func(pair string) bool { return pair[0] == word[1] }); i >= 0 {
-				arg.flag = codexShortFlags[i][1:]
-			}
+			a.flag = cmp.Or(codexShortFlags[word[1]], word[:2])
+			a.value, joined = strings.TrimPrefix(word[2:], "="), len(word) > 2
 		}
-		if !joined && len(words) > 1 && slices.Contains(codexValueFlags, arg.flag) {
-			if arg.value, taken = words[1], 2; arg.flag == "--image" {
+		if !joined && len(words) > 1 && slices.Contains(codexValueFlags, a.flag) {
+			a.value, taken = words[1], 2
+			if a.flag == "--image" {
 				taken = 1 + takesList.count(words[1:])
 			}
 		}
-		arg.typed, words = words[:taken:taken], words[taken:]
-		args = append(args, arg)
+		a.typed, words = words[:taken:taken], words[taken:]
+		args = append(args, a)
 	}
 	return args
 }
 
-func (args codexArgs) words() (words []string) {
-	for _, arg := range args {
-		words = append(words, arg.typed...)
-	}
-	return words
-}
-
-// invocation reads "codex [PROMPT]", and "codex resume|fork [ID|--last] [PROMPT]".
-func (args codexArgs) invocation() (in Invocation) {
+// codexInvocation reads "codex [PROMPT]", and "codex resume|fork [ID|--last] [PROMPT]".
+func (args argList) codexInvocation() (in Invocation) {
 	var positional []string
 	literal := false
-	for i, arg := range args {
-		switch word := arg.value; {
-		case arg.flag == endOfFlags:
+	for i, a := range args {
+		switch word := a.value; {
+		case a.flag == endOfFlags:
 			literal = true
-		case arg.flag == "--last":
+		case a.flag == "--last":
 			in.Continue = true
-		case arg.flag != "":
+		case a.flag != "":
 			in.HasOptions = true
-			in.OneShot = in.OneShot || slices.Contains(codexOneShots, arg.flag)
-			in.InlineJSON = in.InlineJSON || arg.setting().mayBeSecret()
+			in.OneShot = in.OneShot || slices.Contains(codexOneShots, a.flag)
+			in.InlineJSON = in.InlineJSON || a.setting().mayBeSecret()
 		case literal || in.Chooses || len(positional) > 0:
 			positional = append(positional, word)
 		case word == "resume", word == "fork":
@@ -94,7 +81,7 @@ func (args codexArgs) invocation() (in Invocation) {
 		default:
 			positional = append(positional, word)
 			in.OneShot = in.OneShot || slices.Contains(codexSubcommands, word)
-			in.BareWord = i == 0 && word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz-") == ""
+			in.BareWord = i == 0 && isBareWord(word)
 		}
 	}
 	if in.Chooses && !in.Continue && len(positional) > 0 {
@@ -106,18 +93,11 @@ func (args codexArgs) invocation() (in Invocation) {
 	return in
 }
 
-// forRelaunch keeps the options, and drops what belongs to the first launch.
-func (args codexArgs) forRelaunch() (kept codexArgs) {
-	for _, arg := range args {
-		if !slices.Contains(codexFirstOnly, arg.flag) {
-			kept = append(kept, arg)
-		}
-	}
-	return kept
-}
+// codexRelaunch keeps the options, and drops what belongs to the first launch.
+func (args argList) codexRelaunch() argList { return args.without(codexFirstOnly...) }
 
 // setting returns what a --config sets, and for any other argument nothing.
-func (a codexArg) setting() codexSetting {
+func (a arg) setting() codexSetting {
 	key, value, _ := strings.Cut(a.value, "=")
 	if a.flag != codexConfig {
 		return codexSetting{}
@@ -126,6 +106,23 @@ func (a codexArg) setting() codexSetting {
 }
 
 // setsSharedTable reports whether it sets the whole of a table that berth adds to.
-func (a codexArg) setsSharedTable() bool {
-	return slices.Contains([]string{"hooks", "mcp_servers", "shell_environment_policy", "shell_environment_policy.set", "tui"}, a.setting().key)
+func (a arg) setsSharedTable() bool {
+	tables := []string{"hooks", "mcp_servers", "shell_environment_policy", "shell_environment_policy.set", "tui"}
+	return slices.Contains(tables, a.setting().key)
+}
+
+// codexFolderFlags make Codex work in another folder than it was started in.
+var codexFolderFlags = []string{"--cd", "--worktree"}
+
+func codexFolderArg(words []string) (dir string) {
+	for _, a := range parseCodexArgs(words) {
+		if a.flag == "--cd" {
+			dir = a.value
+		}
+	}
+	return dir
+}
+
+func mapCodexPaths(words []string, change func(string) string) []string {
+	return parseCodexArgs(words).mapValues(change, "--add-dir")
 }

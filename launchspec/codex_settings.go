@@ -15,7 +15,7 @@ import (
 
 const (
 	codexResumeDir = "tui.resume_cwd"
-	// codexToolSeconds outlasts the longest wait that berth's tools take.
+	// codexToolSeconds is longer than any call of berth's tools takes.
 	codexToolSeconds = 3700
 	// codexToolsGrace is how long, in milliseconds, a prompt from the command line
 	// waits for MCP servers. Codex chooses a turn's tools before any hook runs.
@@ -24,7 +24,8 @@ const (
 
 // codexHookEvents has each event's name in the configuration, and in the record of trust.
 var codexHookEvents = [][2]string{
-	{"UserPromptSubmit", "user_prompt_submit"}, {"PreToolUse", "pre_tool_use"}, {"PostToolUse", "post_tool_use"}, {"Stop", "stop"},
+	{"UserPromptSubmit", "user_prompt_submit"}, {"PreToolUse", "pre_tool_use"}, {"PostToolUse", "post_tool_use"},
+	{"Stop", "stop"},
 }
 
 // A codexSetting is a key of Codex's configuration, with its value in TOML.
@@ -38,8 +39,8 @@ func (s codexSetting) mayBeSecret() bool {
 		table != "hooks" && secret.In(s.key, strings.Trim(s.value, `"'`))
 }
 
-// spelledOut returns the setting and, if it is a table, one for each member.
-func (s codexSetting) spelledOut() []codexSetting {
+// withMembers returns the setting and, if it is a table, one for each member.
+func (s codexSetting) withMembers() []codexSetting {
 	all := []codexSetting{s}
 	members, isTable := strings.CutPrefix(strings.TrimSuffix(s.value, "}"), "{")
 	if !isTable {
@@ -47,18 +48,19 @@ func (s codexSetting) spelledOut() []codexSetting {
 	}
 	member := ""
 	for piece := range strings.SplitSeq(members, ",") {
-		// A comma ends a member only where what it follows is whole.
+		// A comma ends a member only if the text before it parses.
 		if _, err := toml.Decode(member+piece, &struct{}{}); err != nil {
 			member += piece + ","
 			continue
 		}
 		key, value, _ := strings.Cut(member+piece, "=")
-		all, member = append(all, codexSetting{s.key + "." + strings.Trim(key, " \t\r\n\"'"), strings.TrimSpace(value)}), ""
+		all = append(all, codexSetting{s.key + "." + strings.Trim(key, " \t\r\n\"'"), strings.TrimSpace(value)})
+		member = ""
 	}
 	return all
 }
 
-// codexQuote writes strings, and lists of them, in what both JSON and TOML read.
+// codexQuote writes a string, or a list of strings, in a form that is both JSON and TOML.
 func codexQuote[T string | []string](value T) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
@@ -67,14 +69,14 @@ func codexQuote[T string | []string](value T) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// codexHooks returns our hooks, and trusts them for this launch alone: trust
+// codexHooks returns berth's hooks, and trusts them for this launch alone: trust
 // given in Codex's dialog is written to the person's configuration. Of two
 // settings with one key only the last counts, so these include the person's.
-func codexHooks(site Site, theirs codexArgs) (settings []codexSetting) {
+func codexHooks(rt Runtime, theirs argList) (settings []codexSetting) {
 	var set []codexSetting
-	for _, arg := range theirs {
-		if s := arg.setting(); s.key == "hooks" {
-			set = s.spelledOut()
+	for _, a := range theirs {
+		if s := a.setting(); s.key == "hooks" {
+			set = s.withMembers()
 		} else {
 			set = append(set, s)
 		}
@@ -86,7 +88,7 @@ func codexHooks(site Site, theirs codexArgs) (settings []codexSetting) {
 		for _, s := range set {
 			if s.key == key && len(s.value) >= len(brackets) {
 				items = strings.TrimRight(s.value[1:len(s.value)-1], ", \t\r\n")
-				_, _ = toml.Decode("Items="+s.value, &given) // Codex complains of what is no TOML.
+				_, _ = toml.Decode("Items="+s.value, &given) // Codex itself complains about a value that is not TOML.
 			}
 		}
 		if items != "" {
@@ -95,21 +97,24 @@ func codexHooks(site Site, theirs codexArgs) (settings []codexSetting) {
 		settings = append(settings, codexSetting{key, brackets[:1] + items + item + brackets[1:]})
 		return len(given.Items)
 	}
-	command := codexQuote(ShellJoin(site.Hook))
+	command := codexQuote(ShellJoin(rt.Hook))
 	var trusted []string
 	for _, event := range codexHookEvents {
-		place := add("hooks."+event[0], "[]", fmt.Sprintf(`{hooks=[{type="command",command=%s,timeout=%d}]}`, command, signInSeconds))
+		group := fmt.Sprintf(`{hooks=[{type="command",command=%s,timeout=%d}]}`, command, signInSeconds)
+		place := add("hooks."+event[0], "[]", group)
 		// Codex knows a hook by the hash of this text.
-		identity := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`, event[1], command, signInSeconds)
-		trusted = append(trusted, fmt.Sprintf(`"/<session-flags>/config.toml:%s:%d:0"={trusted_hash="sha256:%x"}`, event[1], place, sha256.Sum256(identity)))
+		identity := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,`+
+			`"type":"command"}]}`, event[1], command, signInSeconds)
+		trusted = append(trusted, fmt.Sprintf(`"/<session-flags>/config.toml:%s:%d:0"={trusted_hash="sha256:%x"}`,
+			event[1], place, sha256.Sum256(identity)))
 	}
 	add("hooks.state", "{}", strings.Join(trusted, ","))
 	return settings
 }
 
-// codexShell keeps the token from the commands that Codex runs, whose environment
-// it writes to a file. To exclude the variable would replace the person's own
-// exclusions, and would have berth take those commands for the person.
+// codexShell hides the token from the commands that Codex runs, because Codex writes their
+// environment to a file. It sets a placeholder. Excluding the variable would replace the person's
+// own exclusions, and berth would then take those commands for the person's.
 func codexShell(env Environ) []codexSetting {
 	const table = "shell_environment_policy.set."
 	settings := []codexSetting{{table + EnvToken, codexQuote(string(TokenWithSidecar))}}
@@ -122,24 +127,63 @@ func codexShell(env Environ) []codexSetting {
 // codexServers returns berth's MCP server, and those of the services. Left to
 // itself, Codex would approve any tool that claims to do no harm.
 func codexServers(plan Plan, prompted bool) (settings []codexSetting) {
-	variables := codexQuote([]string{EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMark})
-	serve := func(name string, recipe MCPRecipe, approved []string) {
+	variables := codexQuote(serverVariables)
+	for name, recipe := range plan.Servers() {
 		var tools []string
-		for _, tool := range approved {
-			tools = append(tools, tool+`={approval_mode="approve"}`)
+		for _, tool := range plan.Approved {
+			if name == ServerName {
+				tools = append(tools, tool+`={approval_mode="approve"}`)
+			}
 		}
 		settings = append(settings, codexSetting{"mcp_servers." + name, fmt.Sprintf(
 			`{command=%s,args=%s,env_vars=%s,tool_timeout_sec=%d,default_tools_approval_mode="prompt",tools={%s}}`,
-			codexQuote(recipe.Command), codexQuote(append([]string{}, recipe.Args...)), variables, codexToolSeconds, strings.Join(tools, ","))})
-	}
-	if plan.MCP != nil {
-		serve(ServerName, *plan.MCP, plan.Approved)
-	}
-	for _, service := range plan.Services {
-		serve(service.ServerName(), service.Shim, nil)
+			codexQuote(recipe.Command), codexQuote(append([]string{}, recipe.Args...)), variables, codexToolSeconds,
+			strings.Join(tools, ","))})
 	}
 	if prompted && len(settings) > 0 {
 		settings = append(settings, codexSetting{"mcp_optional_startup_grace_ms", strconv.Itoa(codexToolsGrace)})
 	}
 	return settings
+}
+
+// Codex's permission modes: the four that /permissions offers, a named profile of the
+// person's after CodexProfile, and CodexAsGiven for any other that the arguments or the
+// configuration set.
+const (
+	CodexReadOnly   = "read-only"
+	CodexWorkspace  = "workspace-write"
+	CodexAutoReview = "agent"
+	CodexFullAccess = "agent-full-access"
+	CodexProfile    = "profile:"
+	CodexAsGiven    = "as-given"
+)
+
+// codexModeFlags returns the arguments that give Codex a mode, or nil if those that it has do.
+func codexModeFlags(mode string) []string {
+	// With --sandbox=workspace-write, the configuration could add the network and other folders.
+	asking := func(reviewer, profile string) []string {
+		return []string{
+			"--ask-for-approval=on-request", codexSetting{"approvals_reviewer", strconv.Quote(reviewer)}.word(),
+			codexSetting{"default_permissions", strconv.Quote(profile)}.word(),
+		}
+	}
+	if profile, named := strings.CutPrefix(mode, CodexProfile); named {
+		return asking("user", profile)
+	}
+	return map[string][]string{
+		CodexReadOnly:   asking("user", ":read-only"),
+		CodexWorkspace:  asking("user", ":workspace"),
+		CodexAutoReview: asking("auto_review", ":workspace"),
+		CodexFullAccess: {"--ask-for-approval=never", "--sandbox=danger-full-access"},
+	}[mode]
+}
+
+// setsMode reports whether an argument affects the permission mode.
+func (a arg) setsMode() bool {
+	flags := []string{
+		"--sandbox", "--ask-for-approval", "--approve-for-me", "--full-auto", "--yolo",
+		"--dangerously-bypass-approvals-and-sandbox",
+	}
+	keys := []string{"sandbox_mode", "approval_policy", "approvals_reviewer", "default_permissions"}
+	return slices.Contains(flags, a.flag) || slices.Contains(keys, a.setting().key)
 }

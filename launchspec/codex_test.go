@@ -26,7 +26,7 @@ func TestCodexsArgumentsAreReadAsCodexReadsThem(t *testing.T) {
 		"-i a.png b.png -- Hello":  {Prompt: "Hello", HasOptions: true},
 		"-c mcp_servers.a.env.B=c": {HasOptions: true, InlineJSON: true},
 	} {
-		if got := (Codex{}).Read(strings.Fields(args)); got != want {
+		if got := (Codex{}).ParseArgs(strings.Fields(args)); got != want {
 			t.Errorf("codex %s: got %+v, want %+v", args, got, want)
 		}
 	}
@@ -36,12 +36,12 @@ func TestACodexRelaunchKeepsOnlyTheOptions(t *testing.T) {
 	spec := CodexLaunchSpec(fullSpec().Plan())
 	spec.ProfileArgs, spec.Conversation = nil, Conversation{}
 	spec.Args = words("resume --last -m o3 --no-daemon --worktree -C web -i a.png -- Hello")
-	first := spec.Render(testSite())
-	if want := words(`-m o3 --no-daemon`); !slices.Equal(first.Kept, want) {
-		t.Fatalf("it keeps %q, want %q", first.Kept, want)
+	first := spec.Render(testRuntime())
+	if want := words(`-m o3 --no-daemon`); !slices.Equal(first.RelaunchArgs, want) {
+		t.Fatalf("it keeps %q, want %q", first.RelaunchArgs, want)
 	}
-	spec.Args, spec.Conversation = first.Kept, Conversation{ID: "ID", Saved: true}
-	argv := strings.Join(spec.Render(testSite()).Argv, " ")
+	spec.Args, spec.Conversation = first.RelaunchArgs, Conversation{ID: "ID", Saved: true}
+	argv := strings.Join(spec.Render(testRuntime()).Argv, " ")
 	if !strings.HasSuffix(argv, ` resume ID -m o3`) || strings.Count(argv, "--no-daemon") != 1 {
 		t.Errorf("the relaunch is %s", argv)
 	}
@@ -50,9 +50,13 @@ func TestACodexRelaunchKeepsOnlyTheOptions(t *testing.T) {
 func TestAWholeTableOfThePersonsLeavesOurSettingsInIt(t *testing.T) {
 	spec := CodexLaunchSpec(fullSpec().Plan())
 	spec.ProfileArgs, spec.Conversation = nil, Conversation{}
-	spec.Args = []string{"resume", "-c", `hooks={ PreToolUse=[], "Stop" = [{hooks=[{command="a,b"}]},{hooks=[]}] }`, "-c", "mcp_servers={}"}
-	argv := strings.Join(spec.Render(testSite()).Argv, " ")
-	order := regexp.MustCompile(`-c hooks=\{.* --config=@\S+ .*hooks.Stop=\[\{hooks=\[\{command="a,b"\}\]\},\{hooks=\[\]\},\{.*:stop:2:0.*mcp_servers.berth=.* resume$`)
+	spec.Args = []string{
+		"resume", "-c", `hooks={ PreToolUse=[], "Stop" = [{hooks=[{command="a,b"}]},{hooks=[]}] }`, "-c",
+		"mcp_servers={}",
+	}
+	argv := strings.Join(spec.Render(testRuntime()).Argv, " ")
+	order := regexp.MustCompile(`-c hooks=\{.* --config=@\S+ ` +
+		`.*hooks.Stop=\[\{hooks=\[\{command="a,b"\}\]\},\{hooks=\[\]\},\{.*:stop:2:0.*mcp_servers.berth=.* resume$`)
 	if !order.MatchString(argv) {
 		t.Errorf("the command line is %s", argv)
 	}
@@ -60,10 +64,11 @@ func TestAWholeTableOfThePersonsLeavesOurSettingsInIt(t *testing.T) {
 
 func TestCodexsSettingsAreTOMLWhateverThePaths(t *testing.T) {
 	const odd = `/it's "a" \path <&> é`
-	spec, site := CodexLaunchSpec(fullSpec().Plan()), testSite()
-	spec.ProfileArgs, spec.Args, spec.MCP, site.Hook = nil, []string{"-c", "hooks.Stop=[{hooks=[]}, ]"}, &MCPRecipe{Command: odd}, []string{odd}
+	spec, rt := CodexLaunchSpec(fullSpec().Plan()), testRuntime()
+	spec.ProfileArgs, spec.Args, spec.MCP, rt.Hook = nil, []string{"-c",
+		"hooks.Stop=[{hooks=[]}, ]"}, &MCPRecipe{Command: odd}, []string{odd}
 	var document string
-	for _, word := range spec.Render(site).Argv {
+	for _, word := range spec.Render(rt).Argv {
 		if setting, ok := strings.CutPrefix(word, "--config="); ok {
 			document += setting + "\n"
 		}
@@ -77,7 +82,8 @@ func TestCodexsSettingsAreTOMLWhateverThePaths(t *testing.T) {
 	if _, err := toml.Decode(document, &got); err != nil {
 		t.Fatalf("%v in\n%s", err, document)
 	}
-	if stop := got.Hooks.Stop; got.Servers[ServerName].Command != odd || len(stop) != 2 || stop[1].Hooks[0].Command != ShellJoin(site.Hook) {
+	if stop := got.Hooks.Stop; got.Servers[ServerName].Command != odd || len(stop) != 2 ||
+		stop[1].Hooks[0].Command != ShellJoin(rt.Hook) {
 		t.Errorf("got %+v from\n%s", got, document)
 	}
 }

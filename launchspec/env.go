@@ -3,6 +3,7 @@ package launchspec
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/berth/berth/launchspec/internal/secret"
@@ -53,8 +54,8 @@ type EnvPolicy struct {
 	// Denied names the variables that the pane which asked for this launch
 	// did not get itself. Nothing in the settings overrides it.
 	Denied []string `json:"denied,omitempty"`
-	// OwnKeys has the sidecar take out of Denied the provider keys that the
-	// person's own configuration of the agent names.
+	// OwnKeys tells the sidecar to remove from Denied the provider keys that are
+	// named in the person's own configuration of the agent.
 	OwnKeys bool `json:"own_keys,omitempty"`
 }
 
@@ -69,14 +70,14 @@ type Scrubbed struct {
 }
 
 // Scrub applies the policy. The needed globs name what the agent cannot work
-// without; those variables pass in every mode.
-func (p EnvPolicy) Scrub(environ Environ, needed []string) Scrubbed {
+// without; those variables pass in every mode. What the agents in kinds have set
+// for their children passes in none.
+func (p EnvPolicy) Scrub(kinds Kinds, environ Environ, needed []string) Scrubbed {
 	var out Scrubbed
-	stale := staleVariables(environ)
-	for _, entry := range environ {
+	for _, entry := range kinds.OutsideAgents(environ) {
 		name, value, _ := strings.Cut(entry, "=")
 		switch {
-		case Matches(stale, name):
+		case Matches(inheritedIDs, name):
 		case Matches(p.Drop, name), slices.Contains(p.Denied, name):
 			out.Removed = append(out.Removed, name)
 		case Matches(p.Keep, name), p.Mode == EnvInherit:
@@ -88,7 +89,7 @@ func (p EnvPolicy) Scrub(environ Environ, needed []string) Scrubbed {
 			}
 		case Matches(needed, name):
 			out.Env = append(out.Env, entry)
-		case secret.In(judgedAs(name, environ), value):
+		case secret.In(describingName(name, environ), value):
 			out.Removed = append(out.Removed, name)
 			out.Withheld = append(out.Withheld, name)
 		case p.Mode == EnvStrict && !Matches(strictAllowlist, name):
@@ -104,21 +105,22 @@ func (p EnvPolicy) Scrub(environ Environ, needed []string) Scrubbed {
 	return out
 }
 
-// environment is the scrub plus berth's own variables.
-func environment(spec Spec, site Site) Scrubbed {
+// Environment returns the environment for a spec's program: the scrubbed one, with berth's own variables.
+func Environment(spec Spec, rt Runtime) Scrubbed {
 	plan := spec.Plan()
-	out := plan.Env.Scrub(outsideGemini(site.Environ), slices.Concat(spec.Kind().Needs(site.Environ), site.Needed))
+	kinds := slices.Concat(rt.Kinds, Kinds{spec.Kind()})
+	out := plan.Env.Scrub(kinds, rt.Environ, slices.Concat(spec.Kind().Needs(rt.Environ), rt.Needed))
 	if out.Env.Get("PWD") != "" {
 		out.Env = out.Env.With("PWD", plan.Dir)
 	}
 	if plan.Pane != nil {
 		out.Env = append(out.Env,
 			EnvFlag+"=1",
-			EnvURL+"="+site.URL,
-			EnvToken+"="+string(site.Token),
+			EnvURL+"="+rt.URL,
+			EnvToken+"="+string(rt.Token),
 			EnvTab+"="+plan.Pane.TabID,
 			EnvPane+"="+plan.Pane.PaneID,
-			EnvMark+"="+site.Mark,
+			EnvMark+"="+rt.Mark,
 		)
 	}
 	return out
@@ -137,4 +139,101 @@ func Matches(globs []string, name string) bool {
 func EndsInSecret(words []string) bool {
 	last := len(words) - 1
 	return secret.In("", strings.Join(words, " ")) || last > 0 && secret.In(words[last-1], words[last])
+}
+
+// serverVariables are those that berth's MCP servers need from the agent that starts them.
+var serverVariables = []string{EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMark}
+
+// inheritedIDs would make a program act on a pane that is not its own.
+var inheritedIDs = []string{
+	EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMark, EnvDaemon, EnvProgram,
+	"TMUX", "TMUX_PANE", "STY", "WINDOW", "ZELLIJ*", "WEZTERM_PANE", "KITTY_WINDOW_ID",
+	"ITERM_SESSION_ID", "TERM_SESSION_ID", "ALACRITTY_WINDOW_ID", "TILIX_ID", "CMUX_*_ID",
+}
+
+// InsideAgent reports whether one of the agents has marked the environment as that of its child.
+func (kinds Kinds) InsideAgent(environ Environ) bool {
+	return slices.ContainsFunc(kinds, func(kind Kind) bool { return kind.Traits().marks(environ) })
+}
+
+func (t Traits) marks(environ Environ) bool {
+	return len(t.Markers) > 0 && environ.Get(t.Markers[0]) != ""
+}
+
+// OutsideAgents returns the environment as it was before any of the agents, or berth for its sake, changed it.
+func (kinds Kinds) OutsideAgents(environ Environ) Environ {
+	var added []string
+	for _, kind := range kinds {
+		traits := kind.Traits()
+		added = append(added, traits.Markers...)
+		if traits.marks(environ) {
+			added = append(added, traits.Overrides...)
+		}
+		if traits.RestoreEnv != nil {
+			environ = traits.RestoreEnv(environ)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return Matches(added, name)
+	})
+}
+
+var strictAllowlist = []string{
+	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "PWD", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_*",
+	"TERM", "TERM_PROGRAM*", "TERMINFO*", "COLORTERM", "NO_COLOR", "EDITOR", "VISUAL",
+	"XDG_*_HOME", "XDG_RUNTIME_DIR", "BERTH_HOME",
+}
+
+// proxyVariables pass even with a password in them, since nothing reaches the network without them.
+var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"}
+
+// networkVariables let an agent reach its provider from behind a proxy.
+var networkVariables = slices.Concat(proxyVariables, []string{
+	"NO_PROXY", "no_proxy", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
+})
+
+// Git takes settings from numbered pairs of variables, and refuses to run if one below the count is missing.
+const (
+	gitConfigCount = "GIT_CONFIG_COUNT"
+	gitConfigKey   = "GIT_CONFIG_KEY_"
+	gitConfigValue = "GIT_CONFIG_VALUE_"
+)
+
+// describingName returns the name that says what a variable holds: for one of git's values, its setting's.
+func describingName(name string, environ Environ) string {
+	if number, ok := strings.CutPrefix(name, gitConfigValue); ok {
+		return environ.Get(gitConfigKey + number)
+	}
+	if strings.HasPrefix(name, gitConfigKey) {
+		return "GIT_SETTING_NAME"
+	}
+	return name
+}
+
+// closeGitConfigGaps renumbers git's pairs of variables, and drops those whose key or value was removed.
+func closeGitConfigGaps(passed Environ, removed []string) Environ {
+	isHalf := func(text string) bool {
+		return strings.HasPrefix(text, gitConfigKey) || strings.HasPrefix(text, gitConfigValue)
+	}
+	count, err := strconv.Atoi(passed.Get(gitConfigCount))
+	if err != nil || !slices.ContainsFunc(removed, isHalf) {
+		return passed
+	}
+	values := map[string]string{}
+	for _, entry := range passed {
+		name, value, _ := strings.Cut(entry, "=")
+		values[name] = value
+	}
+	out, whole := slices.DeleteFunc(slices.Clone(passed), isHalf), 0
+	for i := range min(count, len(passed)+len(removed)) {
+		key, hasKey := values[gitConfigKey+strconv.Itoa(i)]
+		value, hasValue := values[gitConfigValue+strconv.Itoa(i)]
+		if hasKey && hasValue {
+			number := strconv.Itoa(whole)
+			out = append(out, gitConfigKey+number+"="+key, gitConfigValue+number+"="+value)
+			whole++
+		}
+	}
+	return out.With(gitConfigCount, strconv.Itoa(whole))
 }

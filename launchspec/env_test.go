@@ -19,12 +19,17 @@ func TestScrub(t *testing.T) {
 		{"the zero policy", EnvPolicy{}, "GOPATH NEEDED_KEY PATH", "GH_TOKEN", "GH_TOKEN"},
 		{"strict", EnvPolicy{Mode: EnvStrict}, "NEEDED_KEY PATH", "GH_TOKEN GOPATH", "GH_TOKEN"},
 		{"inherit", EnvPolicy{Mode: EnvInherit}, "GH_TOKEN GOPATH NEEDED_KEY PATH", "", ""},
-		{"keep beats the mode, not an id", EnvPolicy{Mode: EnvStrict, Keep: []string{"*"}}, "GH_TOKEN GOPATH NEEDED_KEY PATH", "", ""},
-		{"drop beats keep and need", EnvPolicy{Keep: []string{"G*"}, Drop: []string{"*_*"}}, "GOPATH PATH", "GH_TOKEN NEEDED_KEY", ""},
-		{"denied beats all", EnvPolicy{Mode: EnvInherit, Keep: []string{"*"}, Denied: []string{"NEEDED_KEY"}}, "GH_TOKEN GOPATH PATH", "NEEDED_KEY", ""},
+		{"keep beats the mode, not an id", EnvPolicy{Mode: EnvStrict, Keep: []string{"*"}},
+			"GH_TOKEN GOPATH NEEDED_KEY PATH", "", ""},
+		{"drop beats keep and need", EnvPolicy{Keep: []string{"G*"}, Drop: []string{"*_*"}}, "GOPATH PATH",
+			"GH_TOKEN NEEDED_KEY", ""},
+		{"denied beats all", EnvPolicy{Mode: EnvInherit, Keep: []string{"*"}, Denied: []string{"NEEDED_KEY"}},
+			"GH_TOKEN GOPATH PATH", "NEEDED_KEY", ""},
 	} {
-		out := test.policy.Scrub(environ, []string{"NEEDED_*"})
-		got := []string{strings.Join(out.Env.Names(), " "), strings.Join(out.Removed, " "), strings.Join(out.Withheld, " ")}
+		out := test.policy.Scrub(testKinds, environ, []string{"NEEDED_*"})
+		got := []string{
+			strings.Join(out.Env.Names(), " "), strings.Join(out.Removed, " "), strings.Join(out.Withheld, " "),
+		}
 		if want := []string{test.passes, test.removed, test.withheld}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", test.name, got, want)
 		}
@@ -39,7 +44,7 @@ func TestWhatAParentAgentSetGoesOnlyWithItsMarker(t *testing.T) {
 		"CODEX_THREAD_ID=1 CODEX_TOOL_CALL_ID=1 NO_COLOR=1 PAGER=cat": "",
 		"CODEX_SANDBOX_NETWORK_DISABLED=1 GEMINI_CLI=1":               "",
 	} {
-		out := EnvPolicy{Mode: EnvInherit}.Scrub(words(given), Claude{}.Needs(nil))
+		out := EnvPolicy{Mode: EnvInherit}.Scrub(testKinds, words(given), Claude{}.Needs(nil))
 		if got := out.Env.Names(); !slices.Equal(got, words(want)) {
 			t.Errorf("%s: %q pass, want %q", given, got, want)
 		}
@@ -48,12 +53,12 @@ func TestWhatAParentAgentSetGoesOnlyWithItsMarker(t *testing.T) {
 
 func TestAProxyPassesAndIsNamedIfItHoldsAPassword(t *testing.T) {
 	environ := Environ{"https_proxy=http://me:word@proxy", "HTTP_PROXY=http://proxy", "GOPROXY=https://me:word@go"}
-	out := EnvPolicy{}.Scrub(environ, nil)
+	out := EnvPolicy{}.Scrub(testKinds, environ, nil)
 	got := [][]string{out.Env.Names(), out.ProxyPasswords, out.Withheld}
 	if want := [][]string{{"HTTP_PROXY", "https_proxy"}, {"https_proxy"}, {"GOPROXY"}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if kept := (EnvPolicy{Keep: []string{"https_proxy"}}).Scrub(environ, nil); kept.ProxyPasswords != nil {
+	if kept := (EnvPolicy{Keep: []string{"https_proxy"}}).Scrub(testKinds, environ, nil); kept.ProxyPasswords != nil {
 		t.Errorf("%q is named, though the settings keep it", kept.ProxyPasswords)
 	}
 }
@@ -77,7 +82,7 @@ func TestGitWorksWithoutOneOfItsEntries(t *testing.T) {
 		{EnvPolicy{Keep: []string{"GIT_CONFIG_VALUE_3"}}, "user.name=Me\nsendemail.smtppass=word\ncore.pager=\n"},
 	} {
 		git := exec.Command("git", "config", "--list")
-		git.Dir, git.Env = t.TempDir(), test.policy.Scrub(environ, nil).Env.With("GIT_CONFIG_NOSYSTEM", "1")
+		git.Dir, git.Env = t.TempDir(), test.policy.Scrub(testKinds, environ, nil).Env.With("GIT_CONFIG_NOSYSTEM", "1")
 		if got, err := git.CombinedOutput(); err != nil || string(got) != test.want {
 			t.Errorf("%+v: git has %q, %v; want %q", test.policy, got, err, test.want)
 		}

@@ -1,8 +1,10 @@
 package launchspec
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -18,6 +20,11 @@ func (e Environ) Get(name string) string {
 		}
 	}
 	return ""
+}
+
+// Folder returns the folder that a variable names or, if it is not set, that folder in the home.
+func (e Environ) Folder(variable, inHome string) string {
+	return cmp.Or(e.Get(variable), filepath.Join(e.Get("HOME"), inHome))
 }
 
 // With returns a copy in which name has that value.

@@ -12,7 +12,7 @@ func TestARelaunchDoesNotChooseTheFolderAgain(t *testing.T) {
 	} {
 		plan, want := fullSpec().Plan(), words("--model m")
 		plan.ProfileArgs, plan.Args, plan.Conversation = words(args), words(args), Conversation{}
-		if got := kind.Spec(plan).Render(testSite()).Kept; !slices.Equal(got, want) {
+		if got := kind.Spec(plan).Render(testRuntime()).RelaunchArgs; !slices.Equal(got, want) {
 			t.Errorf("%s keeps the person's %q", kind.Name(), got)
 		}
 		if got := ForRelaunch(kind.Spec(plan)).Plan().ProfileArgs; !slices.Equal(got, want) {

@@ -2,13 +2,11 @@ package launchspec
 
 import (
 	"cmp"
-	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 )
-
-func init() { agents = append(agents, Gemini{}) }
 
 const (
 	// geminiHome is where Gemini CLI looks for its folder, .gemini.
@@ -20,43 +18,40 @@ const (
 // A GeminiLaunchSpec starts Gemini CLI in its own interface.
 type GeminiLaunchSpec Plan
 
-// Kind implements [Spec].
-func (GeminiLaunchSpec) Kind() Kind { return Gemini{} }
-
-// Plan implements [Spec].
+func (GeminiLaunchSpec) Kind() Kind   { return Gemini{} }
 func (s GeminiLaunchSpec) Plan() Plan { return Plan(s) }
 
 // Render implements [Spec].
 //
 // No flag adds a server or a hook, so Gemini gets a home of its own with berth's
 // extension in it. The sidecar links the person's files into that home.
-func (s GeminiLaunchSpec) Render(site Site) Launch {
-	launch := Launch{Dir: s.Dir, Scrubbed: environment(s, site)}
+func (s GeminiLaunchSpec) Render(rt Runtime) Launch {
+	launch := Launch{Dir: s.Dir, Scrubbed: Environment(s, rt)}
 	profile, person := parseGeminiArgs(s.ProfileArgs), parseGeminiArgs(s.Args)
 	if s.Pane == nil {
-		launch.Argv = slices.Concat([]string{s.Command}, s.AllArgs())
+		launch.Argv = s.argv()
 		return launch
 	}
-	launch.Kept = person.forRelaunch().words()
+	launch.RelaunchArgs = person.geminiRelaunch().words()
 	if s.Conversation.Saved {
-		profile = profile.forRelaunch()
+		profile = profile.geminiRelaunch()
 	}
 	args := slices.Concat(profile, person)
-	asked := args.invocation()
+	asked := args.geminiInvocation()
 
-	overlay := Gemini{}.Overlay(site.FilesDir)
-	launch.Env = launch.Env.With(geminiHome, overlay).With(geminiRealHome, Gemini{}.Home(site.Environ))
-	launch.addGeminiExtension(filepath.Join(overlay, ".gemini", "extensions", ServerName), s, site)
+	overlay := Gemini{}.Overlay(rt.FilesDir)
+	launch.Env = launch.Env.With(geminiHome, overlay).With(geminiRealHome, Gemini{}.Home(rt.Environ))
+	launch.addGeminiExtension(filepath.Join(overlay, ".gemini", "extensions", ServerName), s, rt)
 	var ours []string
 	if args.has("--extensions") {
 		ours = append(ours, "--extensions="+ServerName)
 	}
 	// The flag splits its value at commas, and takes the place of the usual folder.
-	if s.MCP != nil && len(s.Approved) > 0 && !strings.Contains(site.FilesDir, ",") {
+	if s.MCP != nil && len(s.Approved) > 0 && !strings.Contains(rt.FilesDir, ",") {
 		if !args.has("--policy") {
 			ours = append(ours, "--policy="+filepath.Join(overlay, ".gemini", "policies"))
 		}
-		ours = append(ours, "--policy="+launch.addGeminiPolicy(site, s.Approved))
+		ours = append(ours, "--policy="+launch.addGeminiPolicy(rt, s.Approved))
 	}
 	switch c := s.Conversation; {
 	case asked.Chooses || c.ID == "":
@@ -66,7 +61,8 @@ func (s GeminiLaunchSpec) Render(site Site) Launch {
 		ours = append(ours, "--session-id="+c.ID)
 	}
 	if mode := s.Conversation.PermissionMode; mode != "" {
-		args, ours = args.without("--approval-mode", "--yolo"), append(ours, "--approval-mode="+strings.Replace(mode, "autoEdit", "auto_edit", 1))
+		args = args.without("--approval-mode", "--yolo")
+		ours = append(ours, "--approval-mode="+strings.Replace(mode, "autoEdit", "auto_edit", 1))
 	}
 	if asked.Prompt != "" { // As a flag, since Gemini ignores what follows "--".
 		args, ours = args.without(geminiPrompts...), append(ours, "--prompt-interactive="+asked.Prompt)
@@ -76,28 +72,42 @@ func (s GeminiLaunchSpec) Render(site Site) Launch {
 }
 
 // Sandboxed reports whether the arguments ask for Gemini's sandbox.
-func (s GeminiLaunchSpec) Sandboxed() bool {
-	return slices.ContainsFunc(parseGeminiArgs(s.AllArgs()), func(arg geminiArg) bool { return arg.flag == "--sandbox" && arg.value != "false" })
-}
+func (s GeminiLaunchSpec) Sandboxed() bool { return parseGeminiArgs(s.AllArgs()).isOn("--sandbox") }
 
 // Gemini is the kind of Gemini CLI.
 type Gemini struct{}
 
-// Name implements [Kind].
-func (Gemini) Name() string { return "gemini" }
-
-// IsAgent implements [Kind].
+func (Gemini) Name() string  { return "gemini" }
 func (Gemini) IsAgent() bool { return true }
 
-// Traits implements [Kind].
 func (Gemini) Traits() Traits {
-	return Traits{Command: "gemini", Install: "npm install -g @google/gemini-cli", Lanes: []Lane{LaneTerminal}, Twin: ACP{"gemini-acp"}}
+	return Traits{
+		Command: geminiConnector.Command,
+		Install: geminiConnector.Install,
+		Lanes:   []Lane{LaneTerminal},
+		Twin:    ACP{geminiConnector},
+		Markers: []string{
+			"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_CLI_NO_RELAUNCH",
+		},
+		RestoreEnv: outsideGemini,
+		StatePaths: func(e Environ) []string {
+			return append(pathsIn(e.Get("HOME"), ".gemini"), pathsIn(e.Get(geminiHome), ".gemini")...)
+		},
+		WithoutFolderArgs: func(args []string) []string { return parseGeminiArgs(args).without("--worktree").words() },
+		MapPathArgs:       mapGeminiPaths,
+	}
 }
 
-// Read implements [Kind].
-func (Gemini) Read(args []string) Invocation { return parseGeminiArgs(args).invocation() }
+var geminiConnector = &Connector{
+	Name:    "gemini-acp",
+	Command: "gemini",
+	ACPArg:  "--acp",
+	Install: "npm install -g @google/gemini-cli",
+	Twin:    Gemini{},
+}
 
-// Needs implements [Kind].
+func (Gemini) ParseArgs(args []string) Invocation { return parseGeminiArgs(args).geminiInvocation() }
+
 func (Gemini) Needs(Environ) []string {
 	return append([]string{
 		"GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_*",
@@ -114,16 +124,56 @@ func (Gemini) Home(environ Environ) string {
 // Overlay returns the home that Gemini is given, among a launch's files.
 func (Gemini) Overlay(filesDir string) string { return filepath.Join(filesDir, "gemini-home") }
 
-// outsideGemini gives the person's home back to an environment that has a pane's overlay.
+// outsideGemini restores the person's own Gemini home in an environment that names a pane's overlay.
 func outsideGemini(environ Environ) Environ {
 	home := environ.Get(geminiRealHome)
 	if home == "" {
 		return environ
 	}
-	return slices.DeleteFunc(environ.With(geminiHome, home), func(entry string) bool { return strings.HasPrefix(entry, geminiRealHome+"=") })
+	return slices.DeleteFunc(environ.With(geminiHome, home), func(entry string) bool {
+		return strings.HasPrefix(entry, geminiRealHome+"=")
+	})
 }
 
-// Spec implements [Kind].
 func (Gemini) Spec(p Plan) Spec { return GeminiLaunchSpec(p) }
 
-func (Gemini) decode(data json.RawMessage) (Spec, error) { return decodeAs[GeminiLaunchSpec](data) }
+var geminiHookEvents = []string{"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"}
+
+// addGeminiExtension adds the extension that holds our servers and hooks.
+func (l *Launch) addGeminiExtension(dir string, s GeminiLaunchSpec, rt Runtime) {
+	type server struct {
+		MCPRecipe
+		// Env refers to variables by name. Gemini withholds a token that is not named.
+		Env map[string]string `json:"env"`
+	}
+	env := map[string]string{}
+	for _, name := range serverVariables {
+		env[name] = "${" + name + "}"
+	}
+	servers := map[string]server{}
+	for name, recipe := range s.Plan().Servers() {
+		servers[name] = server{recipe, env}
+	}
+	// A Gemini that the agent runs in its shell has the same home, and is not the pane's.
+	ours := hook{ServerName, "command", `[ -n "$GEMINI_CLI" ] || exec ` + ShellJoin(rt.Hook), signInSeconds * 1000}
+	hooks := map[string][]hookGroup{}
+	for _, event := range geminiHookEvents {
+		hooks[event] = []hookGroup{{Hooks: []hook{ours}}}
+	}
+	manifest := map[string]any{"name": ServerName, "version": "1", "mcpServers": servers}
+	l.addJSON(filepath.Join(dir, "gemini-extension.json"), manifest)
+	l.addJSON(filepath.Join(dir, "hooks", "hooks.json"), map[string]any{"hooks": hooks})
+}
+
+// addGeminiPolicy adds the rules that approve tools, and returns their path. An
+// extension may not hold such rules. The lowest priority lets the person's own win.
+func (l *Launch) addGeminiPolicy(rt Runtime, approved []string) string {
+	var rules strings.Builder
+	for _, tool := range approved {
+		fmt.Fprintf(&rules, "[[rule]]\nmcpName = %q\ntoolName = %q\ndecision = \"allow\"\npriority = 0\n\n",
+			ServerName, tool)
+	}
+	path := filepath.Join(rt.FilesDir, "gemini-policy.toml")
+	l.Files = append(l.Files, File{Path: path, Content: rules.String()})
+	return path
+}

@@ -8,40 +8,35 @@ import (
 
 var (
 	geminiShortFlags = map[byte]string{
-		'd': "--debug", 'm': "--model", 'p': "--prompt", 'i': "--prompt-interactive", 'w': "--worktree", 's': "--sandbox", 'y': "--yolo",
-		'e': "--extensions", 'l': "--list-extensions", 'r': "--resume", 'o': "--output-format", 'v': "--version", 'h': "--help",
+		'd': "--debug", 'm': "--model", 'p': "--prompt", 'i': "--prompt-interactive", 'w': "--worktree",
+		's': "--sandbox", 'y': "--yolo", 'e': "--extensions", 'l': "--list-extensions", 'r': "--resume",
+		'o': "--output-format", 'v': "--version", 'h': "--help",
 	}
 	// geminiSwitches take no value. Any other flag takes the next word, unless that is a flag.
 	geminiSwitches = []string{
-		"--debug", "--skip-trust", "--sandbox", "--yolo", "--screen-reader", "--raw-output", "--accept-raw-output-risk",
+		"--debug", "--skip-trust", "--sandbox", "--yolo", "--screen-reader", "--raw-output",
+		"--accept-raw-output-risk",
 		"--acp", "--experimental-acp", "--list-extensions", "--list-models", "--list-sessions", "--version", "--help",
 	}
 	geminiOneShots = []string{
-		"--prompt", "--acp", "--experimental-acp", "--list-extensions", "--list-models", "--list-sessions", "--delete-session", "--version", "--help",
+		"--prompt", "--acp", "--experimental-acp", "--list-extensions", "--list-models", "--list-sessions",
+		"--delete-session", "--version", "--help",
 	}
-	geminiSubcommands = []string{"mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models"}
-	geminiChoosers    = []string{"--resume", "--session-id", "--session-file"}
+	geminiSubcommands = []string{
+		"mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models",
+	}
+	geminiConversationArgs = []string{"--resume", "--session-id", "--session-file"}
 	// geminiPrompts has the two ways to give a first prompt.
 	geminiPrompts = []string{"", "--prompt-interactive"}
 )
 
-// A geminiArg is a flag with its value, a positional word, or "--".
-type geminiArg struct {
-	// flag is the long name, and is empty for a positional word.
-	flag, value string
-	typed       []string
-}
-
-type geminiArgs []geminiArg
-
-// parseGeminiArgs rejects nothing: what is wrong with the words is for Gemini to say.
-func parseGeminiArgs(words []string) (args geminiArgs) {
+func parseGeminiArgs(words []string) (args argList) {
 	literal := false
 	for len(words) > 0 {
 		word := words[0]
 		words = words[1:]
 		if literal || !isFlag(word) {
-			args = append(args, geminiArg{value: word, typed: []string{word}})
+			args = append(args, arg{value: word, typed: []string{word}})
 			continue
 		}
 		name, value, joined := strings.Cut(word, "=")
@@ -51,11 +46,12 @@ func parseGeminiArgs(words []string) (args geminiArgs) {
 			words = append([]string{word[:2], "-" + word[2:]}, words...)
 			continue
 		}
-		arg := geminiArg{name, value, []string{word}}
-		if literal = word == endOfFlags; !literal && !joined && len(words) > 0 && geminiTakes(name, words[0]) {
-			arg.value, arg.typed, words = words[0], []string{word, words[0]}, words[1:]
+		a := arg{flag: name, value: value, typed: []string{word}}
+		literal = word == endOfFlags
+		if !literal && !joined && len(words) > 0 && geminiTakes(name, words[0]) {
+			a.value, a.typed, words = words[0], []string{word, words[0]}, words[1:]
 		}
-		args = append(args, arg)
+		args = append(args, a)
 	}
 	return args
 }
@@ -67,54 +63,51 @@ func geminiTakes(flag, word string) bool {
 	return !isFlag(word) && !strings.HasPrefix(flag, "--no-")
 }
 
-func (args geminiArgs) invocation() (in Invocation) {
+func (args argList) geminiInvocation() (in Invocation) {
 	var prompt []string
-	for i, arg := range args {
-		if slices.Contains([]string{"--sandbox", "--policy", "--admin-policy"}, arg.flag) && arg.value != "false" {
-			in.Restriction = arg.flag
+	for i, a := range args {
+		if slices.Contains([]string{"--sandbox", "--policy", "--admin-policy"}, a.flag) && a.value != "false" {
+			in.Restriction = a.flag
 		}
-		switch arg.flag {
+		switch a.flag {
 		case endOfFlags, "--session-file":
 		case "":
 			if len(prompt) == 0 && !args[:i].has(endOfFlags) {
-				in.OneShot = in.OneShot || slices.Contains(geminiSubcommands, arg.value)
-				in.BareWord = i == 0 && arg.value != "" && strings.Trim(arg.value, "abcdefghijklmnopqrstuvwxyz-") == ""
+				in.OneShot = in.OneShot || slices.Contains(geminiSubcommands, a.value)
+				in.BareWord = i == 0 && isBareWord(a.value)
 			}
-			prompt = append(prompt, arg.value)
+			prompt = append(prompt, a.value)
 		case "--prompt-interactive":
-			in.Prompt = arg.value
+			in.Prompt = a.value
 		case "--resume":
-			if in.Continue = arg.value == "" || arg.value == "latest"; !in.Continue {
-				in.Resume = arg.value
+			in.Continue = a.value == "" || a.value == "latest"
+			if !in.Continue {
+				in.Resume = a.value
 			}
 		case "--session-id":
-			in.NewID = arg.value
+			in.NewID = a.value
 		default:
 			in.HasOptions = true
 		}
-		in.OneShot = in.OneShot || slices.Contains(geminiOneShots, arg.flag)
-		in.Chooses = in.Chooses || slices.Contains(geminiChoosers, arg.flag)
+		in.OneShot = in.OneShot || slices.Contains(geminiOneShots, a.flag)
+		in.Chooses = in.Chooses || slices.Contains(geminiConversationArgs, a.flag)
 	}
 	in.Prompt = cmp.Or(strings.Join(prompt, " "), in.Prompt)
 	return in
 }
 
-// forRelaunch keeps the options, and drops what belongs to the first launch.
-func (args geminiArgs) forRelaunch() geminiArgs {
-	return args.without(slices.Concat(geminiPrompts, geminiChoosers, []string{endOfFlags, "--worktree"})...)
+// geminiRelaunch keeps the options, and drops what belongs to the first launch.
+func (args argList) geminiRelaunch() argList {
+	return args.without(slices.Concat(geminiPrompts, geminiConversationArgs, []string{endOfFlags, "--worktree"})...)
 }
 
-func (args geminiArgs) has(flag string) bool {
-	return slices.ContainsFunc(args, func(arg geminiArg) bool { return arg.flag == flag })
-}
-
-func (args geminiArgs) without(flags ...string) geminiArgs {
-	return slices.DeleteFunc(slices.Clone(args), func(arg geminiArg) bool { return slices.Contains(flags, arg.flag) })
-}
-
-func (args geminiArgs) words() (words []string) {
-	for _, arg := range args {
-		words = append(words, arg.typed...)
+func mapGeminiPaths(words []string, change func(string) string) []string {
+	changeEach := func(list string) string {
+		paths := strings.Split(list, ",")
+		for i, path := range paths {
+			paths[i] = change(strings.TrimSpace(path))
+		}
+		return strings.Join(paths, ",")
 	}
-	return words
+	return parseGeminiArgs(words).mapValues(changeEach, "--include-directories", "--policy", "--admin-policy")
 }

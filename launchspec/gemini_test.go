@@ -17,7 +17,7 @@ func TestGeminisArgumentsAreRead(t *testing.T) {
 		"-r -i hi":           {Chooses: true, Continue: true, Prompt: "hi"},
 		"--resume=3":         {Chooses: true, Resume: "3"},
 	} {
-		if got := (Gemini{}).Read(strings.Fields(args)); got != want {
+		if got := (Gemini{}).ParseArgs(strings.Fields(args)); got != want {
 			t.Errorf("%s: got %+v, want %+v", args, got, want)
 		}
 	}
@@ -30,26 +30,31 @@ func TestGeminisCommandLine(t *testing.T) {
 		argv, kept   string
 	}{
 		{"-r 2 -e none --policy p -- -x", Conversation{ID: "new"},
-			"-r 2 -e none --policy p --extensions=berth --policy=/f/gemini-policy.toml --prompt-interactive=-x", "-e none --policy p"},
+			"-r 2 -e none --policy p --extensions=berth --policy=/f/gemini-policy.toml --prompt-interactive=-x",
+			"-e none --policy p"},
 		{"-dy", Conversation{ID: "old", Saved: true, Mode: Mode{PermissionMode: "autoEdit"}},
-			"-d --policy=/f/gemini-home/.gemini/policies --policy=/f/gemini-policy.toml --resume=old --approval-mode=auto_edit", "-d -y"},
+			"-d --policy=/f/gemini-home/.gemini/policies --policy=/f/gemini-policy.toml --resume=old " +
+				"--approval-mode=auto_edit", "-d -y"},
 	} {
 		launch := GeminiLaunchSpec{
 			Program: Program{Command: "gemini", Args: strings.Fields(c.args)},
-			MCP:     &MCPRecipe{Command: "/berth"}, Approved: []string{"list_panes"}, Pane: &PaneContext{}, Conversation: c.conversation,
-		}.Render(Site{FilesDir: "/f"})
-		if !slices.Equal(launch.Argv[1:], strings.Fields(c.argv)) || !slices.Equal(launch.Kept, strings.Fields(c.kept)) {
-			t.Errorf("%s: it runs %q, and keeps %q", c.args, launch.Argv, launch.Kept)
+			MCP:     &MCPRecipe{Command: "/berth"}, Approved: []string{"list_panes"}, Pane: &PaneContext{},
+			Conversation: c.conversation,
+		}.Render(Runtime{FilesDir: "/f"})
+		if !slices.Equal(launch.Argv[1:], strings.Fields(c.argv)) ||
+			!slices.Equal(launch.RelaunchArgs, strings.Fields(c.kept)) {
+			t.Errorf("%s: it runs %q, and keeps %q", c.args, launch.Argv, launch.RelaunchArgs)
 		}
 	}
 }
 
 func TestAGeminiPanesOverlayIsNotPassedOn(t *testing.T) {
 	render := func(pane *PaneContext, dir string, environ Environ) Environ {
-		return GeminiLaunchSpec{Pane: pane}.Render(Site{FilesDir: dir, Environ: environ}).Env
+		return GeminiLaunchSpec{Pane: pane}.Render(Runtime{FilesDir: dir, Environ: environ}).Env
 	}
 	outer := render(&PaneContext{}, "/a", Environ{"HOME=/home", geminiHome + "=/mine"})
-	if inner := render(&PaneContext{}, "/b", outer); (Gemini{}).Home(inner) != "/mine" || inner.Get(geminiHome) != "/b/gemini-home" {
+	if inner := render(&PaneContext{}, "/b", outer); (Gemini{}).Home(inner) != "/mine" ||
+		inner.Get(geminiHome) != "/b/gemini-home" {
 		t.Errorf("a pane opened from inside has %q", []string(inner))
 	}
 	if direct := render(nil, "", outer); direct.Get(geminiHome) != "/mine" {

@@ -3,6 +3,7 @@ package launchspec
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -11,21 +12,19 @@ import (
 type Kind interface {
 	// Name is the kind's name in the settings and on the wire.
 	Name() string
-	// IsAgent reports whether the program holds conversations and takes tools.
+	// IsAgent reports whether the program is an agent, which holds conversations and can use berth's tools.
 	IsAgent() bool
 	// Traits tells how the program is found and run.
 	Traits() Traits
-	// Read tells what the program's arguments ask for.
-	Read(args []string) Invocation
+	// ParseArgs tells what the program's arguments ask for.
+	ParseArgs(args []string) Invocation
 	// Needs returns globs for the variables that the program's provider needs.
 	Needs(environ Environ) []string
 	// Spec builds the spec for a plan.
 	Spec(Plan) Spec
-
-	decode(json.RawMessage) (Spec, error)
 }
 
-// Traits is what holds for every launch of a kind.
+// Traits has the facts that are true of every launch of a kind.
 type Traits struct {
 	// Command is the program, unless a profile names another. It is empty for a
 	// kind that stands for many programs.
@@ -34,22 +33,34 @@ type Traits struct {
 	Install string
 	// Lanes has the lanes that it can run in, the usual one first.
 	Lanes []Lane
-	// Twin is a kind that goes on with the same conversations in other lanes.
+	// Twin is the kind that continues the same conversations in other lanes, if there is one.
 	Twin Kind
+
+	// The remaining fields are optional.
+
+	// Markers has globs for the variables that only this agent sets for its children. The first is a plain
+	// name, and is always set. An agent that inherits markers takes itself for a subagent, and may save nothing.
+	Markers []string
+	// Overrides has globs for variables that the agent sets for its children, and that a person may also set.
+	Overrides []string
+	// RestoreEnv undoes what berth has changed in the environment of one of this agent's panes.
+	RestoreEnv func(Environ) Environ
+	// PasswordVariable locks an API that the program opens on loopback.
+	PasswordVariable string
+	// StatePaths returns where the agent keeps its conversations and sign-ins. Undo never touches those.
+	StatePaths func(Environ) []string
+	// ConfigArgs returns the configuration files that the arguments name, and the JSON that they give inline.
+	ConfigArgs func(Program) (files, inline []string)
+	// FolderArg returns the working folder that the arguments name, or "".
+	FolderArg func(args []string) string
+	// WithoutFolderArgs drops the arguments that choose a working folder.
+	WithoutFolderArgs func(args []string) []string
+	// MapPathArgs returns the arguments with change applied to each path among them.
+	MapPathArgs func(args []string, change func(path string) string) []string
 }
 
-// agents has the kinds that have an interface of their own. Claude, the default,
-// is first; each of the others adds itself in its own file.
-var agents = []Kind{Claude{}}
-
-// Kinds returns every kind of program that berth can launch.
-func Kinds() []Kind {
-	kinds := append(slices.Clone(agents), Command{}, ACP{})
-	for _, connector := range connectors {
-		kinds = append(kinds, ACP{connector.name})
-	}
-	return kinds
-}
+// Kinds is a list of kinds. The sidecar package has the list of all that berth can launch.
+type Kinds []Kind
 
 // KindFor returns the kind that runs a kind's conversations in that lane: the
 // kind itself, or its twin.
@@ -62,10 +73,10 @@ func KindFor(kind Kind, lane Lane) (Kind, bool) {
 	return nil, false
 }
 
-// KindNamed returns the kind with that name.
-func KindNamed(name string) (Kind, error) {
+// Named returns the kind with that name.
+func (kinds Kinds) Named(name string) (Kind, error) {
 	var names []string
-	for _, kind := range Kinds() {
+	for _, kind := range kinds {
 		if kind.Name() == name {
 			return kind, nil
 		}
@@ -74,9 +85,30 @@ func KindNamed(name string) (Kind, error) {
 	return nil, fmt.Errorf("unknown kind %q; the kinds are %s", name, strings.Join(names, ", "))
 }
 
+// StatePaths returns the [Traits.StatePaths] of all the kinds.
+func (kinds Kinds) StatePaths(environ Environ) (paths []string) {
+	for _, kind := range kinds {
+		if find := kind.Traits().StatePaths; find != nil {
+			paths = append(paths, find(environ)...)
+		}
+	}
+	return paths
+}
+
+// pathsIn joins each name to dir. It returns nothing if dir is empty, as for a variable that is not set.
+func pathsIn(dir string, names ...string) (paths []string) {
+	if dir == "" {
+		return nil
+	}
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
 // An Invocation is what berth understands of a program's arguments.
 type Invocation struct {
-	// OneShot is set when the program will print and exit, not converse.
+	// OneShot is set when the program will print something and exit, and not hold a conversation.
 	OneShot bool
 	// BareWord is set when the first argument may be a subcommand that berth
 	// has never heard of, or may be a prompt of one word.
@@ -85,7 +117,7 @@ type Invocation struct {
 	Prompt string
 	// HasOptions is set when there is more than a prompt and a conversation.
 	HasOptions bool
-	// Restriction is a flag that takes something away from the agent, if there is one.
+	// Restriction is a flag that limits what the agent may do, if there is one.
 	Restriction string
 	// InlineJSON is set when an argument may hold secrets.
 	InlineJSON bool
@@ -96,43 +128,57 @@ type Invocation struct {
 	Continue bool
 	Resume   string
 	NewID    string
-	// Fork is set when the chosen conversation is copied, not continued.
+	// Fork is set when the chosen conversation is copied, and not continued.
 	Fork bool
 }
 
-// An Envelope carries a spec of any kind as JSON.
-type Envelope struct{ Spec }
-
-type envelopeJSON struct {
+// An Envelope carries a spec of any kind as JSON. [Kinds.Open] gives the spec back.
+type Envelope struct {
 	Kind string          `json:"kind"`
 	Spec json.RawMessage `json:"spec"`
 }
 
-// MarshalJSON writes the spec beside the name of its kind.
-func (e Envelope) MarshalJSON() ([]byte, error) {
-	spec, err := json.Marshal(e.Spec)
+// NewEnvelope returns the envelope of a spec, whose JSON must be that of its [Plan] or a part of it.
+func NewEnvelope(spec Spec) Envelope {
+	data, _ := json.Marshal(spec) // A plan is plain data.
+	return Envelope{spec.Kind().Name(), data}
+}
+
+// Open returns the spec in an envelope.
+func (kinds Kinds) Open(e Envelope) (Spec, error) {
+	kind, err := kinds.Named(e.Kind)
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(envelopeJSON{e.Kind().Name(), spec})
+	var plan Plan
+	if err := json.Unmarshal(e.Spec, &plan); err != nil {
+		return nil, err
+	}
+	return kind.Spec(plan), nil
 }
 
-// UnmarshalJSON reads what MarshalJSON wrote.
-func (e *Envelope) UnmarshalJSON(data []byte) error {
-	var raw envelopeJSON
-	if err := json.Unmarshal(data, &raw); err != nil {
-		return err
-	}
-	kind, err := KindNamed(raw.Kind)
-	if err != nil {
-		return err
-	}
-	e.Spec, err = kind.decode(raw.Spec)
-	return err
+// Command is the kind of a plain program, such as a shell.
+type Command struct{}
+
+func (Command) Name() string   { return "command" }
+func (Command) IsAgent() bool  { return false }
+func (Command) Traits() Traits { return Traits{Lanes: []Lane{LaneTerminal}} }
+
+// ParseArgs implements [Kind]. A plain program's arguments mean nothing to berth.
+func (Command) ParseArgs([]string) Invocation { return Invocation{} }
+
+func (Command) Needs(Environ) []string { return nil }
+func (Command) Spec(p Plan) Spec       { return CommandLaunchSpec{Program: p.Program, Pane: p.Pane} }
+
+// A CommandLaunchSpec starts a plain program in a pane.
+type CommandLaunchSpec struct {
+	Program
+	Pane *PaneContext `json:"pane,omitempty"`
 }
 
-func decodeAs[S Spec](data json.RawMessage) (Spec, error) {
-	var spec S
-	err := json.Unmarshal(data, &spec)
-	return spec, err
+func (CommandLaunchSpec) Kind() Kind   { return Command{} }
+func (s CommandLaunchSpec) Plan() Plan { return Plan{Program: s.Program, Pane: s.Pane} }
+
+func (s CommandLaunchSpec) Render(rt Runtime) Launch {
+	return Launch{Argv: s.argv(), Dir: s.Dir, Scrubbed: Environment(s, rt), RelaunchArgs: s.Args}
 }

@@ -3,83 +3,102 @@ package launchspec
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
+	"github.com/berth/berth/launchspec/jsonc"
 )
 
 // OpenCode is the kind of OpenCode.
 type OpenCode struct{}
 
-func init() { agents = append(agents, OpenCode{}) }
-
-// Name implements [Kind].
-func (OpenCode) Name() string { return "opencode" }
-
-// IsAgent implements [Kind].
+func (OpenCode) Name() string  { return "opencode" }
 func (OpenCode) IsAgent() bool { return true }
 
-// Traits implements [Kind].
 func (OpenCode) Traits() Traits {
-	return Traits{Command: "opencode", Install: "npm install -g opencode-ai", Lanes: []Lane{LaneTerminal}, Twin: ACP{"opencode-acp"}}
+	return Traits{
+		Command:           openCodeConnector.Command,
+		Install:           openCodeConnector.Install,
+		Lanes:             []Lane{LaneTerminal},
+		Twin:              ACP{openCodeConnector},
+		Markers:           []string{"OPENCODE_PID", "OPENCODE"},
+		Overrides:         []string{"AGENT", "OPENCODE_CONFIG_CONTENT", "OPENCODE_TUI_CONFIG", "OPENCODE_PERMISSION"},
+		StatePaths:        openCodeStatePaths,
+		FolderArg:         func(args []string) string { return parseOpenCodeArgs(args).value("") },
+		WithoutFolderArgs: func(args []string) []string { return parseOpenCodeArgs(args).without("").words() },
+	}
 }
 
-// Read implements [Kind].
-func (OpenCode) Read(args []string) Invocation { return parseOpenCodeArgs(args).invocation() }
+func openCodeStatePaths(e Environ) []string {
+	if e.Get("HOME") == "" {
+		return nil
+	}
+	return []string{
+		filepath.Join(e.Folder("XDG_DATA_HOME", ".local/share"), "opencode"),
+		filepath.Join(e.Folder("XDG_STATE_HOME", ".local/state"), "opencode"),
+		filepath.Join(e.Folder("XDG_CACHE_HOME", ".cache"), "opencode"),
+	}
+}
 
-// Needs implements [Kind]. Which providers' keys are its own, only its
-// configuration can tell.
+var openCodeConnector = &Connector{
+	Name:             "opencode-acp",
+	Command:          "opencode",
+	ACPArg:           "acp",
+	Install:          "npm install -g opencode-ai",
+	Twin:             OpenCode{},
+	PasswordVariable: "OPENCODE_SERVER_PASSWORD",
+	// Only its log tells that it is waiting to ask the model again.
+	Extend: func(l *Launch, _ ACPLaunchSpec, _ Runtime) { l.Argv = append(l.Argv, "--print-logs") },
+}
+
+func (OpenCode) ParseArgs(args []string) Invocation {
+	return parseOpenCodeArgs(args).openCodeInvocation()
+}
+
+// Needs implements [Kind]. Which providers' keys OpenCode needs depends
+// on its configuration, which the sidecar reads.
 func (OpenCode) Needs(Environ) []string { return append([]string{"OPENCODE_*"}, networkVariables...) }
 
-// Spec implements [Kind].
 func (OpenCode) Spec(p Plan) Spec { return OpenCodeLaunchSpec(p) }
-
-func (OpenCode) decode(data json.RawMessage) (Spec, error) { return decodeAs[OpenCodeLaunchSpec](data) }
 
 // An OpenCodeLaunchSpec starts OpenCode.
 type OpenCodeLaunchSpec Plan
 
-// Kind implements [Spec].
-func (OpenCodeLaunchSpec) Kind() Kind { return OpenCode{} }
-
-// Plan implements [Spec].
+func (OpenCodeLaunchSpec) Kind() Kind   { return OpenCode{} }
 func (s OpenCodeLaunchSpec) Plan() Plan { return Plan(s) }
-
-// Project returns the folder that the arguments name, if they name one.
-func (s OpenCodeLaunchSpec) Project() string { return parseOpenCodeArgs(s.AllArgs()).value("") }
 
 // Model returns the model that the arguments name, if they name one.
 func (s OpenCodeLaunchSpec) Model() string { return parseOpenCodeArgs(s.AllArgs()).value("--model") }
 
 // Render implements [Spec]. A copy of a conversation is not on the command line:
 // the driver has it made, as --fork can copy only a whole one.
-func (s OpenCodeLaunchSpec) Render(site Site) Launch {
-	launch := Launch{Argv: append([]string{s.Command}, s.AllArgs()...), Dir: s.Dir, Scrubbed: environment(s, site)}
-	profile, person := parseOpenCodeArgs(s.ProfileArgs), parseOpenCodeArgs(s.Args)
-	launch.Kept = person.forRelaunch().without("").words()
+func (s OpenCodeLaunchSpec) Render(rt Runtime) Launch {
+	launch := Launch{Argv: s.argv(), Dir: s.Dir, Scrubbed: Environment(s, rt)}
+	person := parseOpenCodeArgs(s.Args)
+	launch.RelaunchArgs = person.openCodeRelaunch().without("").words()
 	if s.Pane == nil {
 		return launch
 	}
 	var ours []string
+	args := slices.Concat(parseOpenCodeArgs(s.ProfileArgs), person)
 	if c := s.Conversation; c.Saved || c.ForkOf != "" {
-		if profile, person = profile.forRelaunch(), person.forRelaunch(); c.Saved {
+		args = args.openCodeRelaunch()
+		if c.Saved {
 			ours = append(ours, "--session="+c.ID)
 		}
 	}
 	// What OpenCode calls an agent, such as build or plan, sets what it may do.
 	if mode := s.Conversation.PermissionMode; mode != "" {
-		profile, person = profile.without("--agent"), person.without("--agent")
+		args = args.without("--agent")
 		ours = append(ours, "--agent="+mode)
 	}
 	if s.Conversation.AutoOff {
-		for _, flag := range []string{"--auto", "--yolo", "--dangerously-skip-permissions"} {
-			profile, person = profile.without(flag), person.without(flag)
-		}
+		args = args.without("--auto", "--yolo", "--dangerously-skip-permissions")
 	}
-	launch.Argv = slices.Concat([]string{s.Command}, profile.words(), person.words(), ours)
+	launch.Argv = slices.Concat([]string{s.Command}, args.words(), ours)
 	if s.MCP != nil || len(s.Services) > 0 {
-		launch.addOpenCodeServers(s.MCP, s.Services)
+		launch.addOpenCodeServers(s.Plan())
 	}
 	if s.MCP != nil {
 		launch.addOpenCodeRules(s.Approved)
@@ -87,13 +106,13 @@ func (s OpenCodeLaunchSpec) Render(site Site) Launch {
 	return launch
 }
 
-// openCodeCallLimit is in milliseconds, and outlasts the longest wait of berth's
-// tools. OpenCode would give a call up after a minute.
+// openCodeCallLimit is in milliseconds, and is longer than any call of berth's tools
+// takes. By default OpenCode gives a call up after a minute.
 const openCodeCallLimit = 65 * 60 * 1000
 
-// addOpenCodeServers adds to the configuration that OpenCode lays over its files.
-// The person's own, if it is unreadable, is left for OpenCode to complain about.
-func (l *Launch) addOpenCodeServers(tools *MCPRecipe, services []Service) {
+// addOpenCodeServers adds the servers to the variable whose configuration OpenCode applies on top of its files.
+// If the person's own value is unreadable, it stays, so that OpenCode complains about it.
+func (l *Launch) addOpenCodeServers(plan Plan) {
 	const variable = "OPENCODE_CONFIG_CONTENT"
 	type server struct {
 		Type    string   `json:"type"`
@@ -111,15 +130,10 @@ func (l *Launch) addOpenCodeServers(tools *MCPRecipe, services []Service) {
 	}
 	// OpenCode fills these in wherever they stand, before it parses the text.
 	literal := strings.NewReplacer("{env:", `\u007benv:`, "{file:", `\u007bfile:`)
-	serve := func(name string, recipe MCPRecipe) {
-		entry, _ := json.Marshal(server{"local", append([]string{recipe.Command}, recipe.Args...), true, openCodeCallLimit})
+	for name, recipe := range plan.Servers() {
+		command := append([]string{recipe.Command}, recipe.Args...)
+		entry, _ := json.Marshal(server{"local", command, true, openCodeCallLimit})
 		servers[name] = json.RawMessage(literal.Replace(string(entry)))
-	}
-	if tools != nil {
-		serve(ServerName, *tools)
-	}
-	for _, service := range services {
-		serve(service.ServerName(), service.Shim)
 	}
 	config["mcp"], _ = json.Marshal(servers) // All of it has been parsed or made here.
 	content, _ := json.Marshal(config)
@@ -143,10 +157,7 @@ func (l *Launch) addOpenCodeRules(approved []string) {
 
 // readObject reads a JSON object that may have comments, or be missing.
 func readObject(text []byte) (members map[string]json.RawMessage, err error) {
-	text, err = hujson.Standardize([]byte(cmp.Or(string(text), "{}") + "\n"))
-	if err == nil {
-		err = json.Unmarshal(text, &members)
-	}
+	err = jsonc.Unmarshal([]byte(cmp.Or(string(text), "{}")), &members)
 	if members == nil {
 		members = map[string]json.RawMessage{}
 	}

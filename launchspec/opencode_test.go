@@ -21,7 +21,7 @@ func TestOpenCodesArgumentsAreRead(t *testing.T) {
 		"-cm a/b":                {Chooses: true, Continue: true, HasOptions: true},
 		"-s=ses_1 --fork":        {Chooses: true, Resume: "ses_1", Fork: true},
 	} {
-		if got := (OpenCode{}).Read(strings.Fields(args)); got != want {
+		if got := (OpenCode{}).ParseArgs(strings.Fields(args)); got != want {
 			t.Errorf("opencode %s:\n got %+v\nwant %+v", args, got, want)
 		}
 	}
@@ -29,12 +29,14 @@ func TestOpenCodesArgumentsAreRead(t *testing.T) {
 
 func TestOpenCodeIsRelaunchedWithItsOptionsAlone(t *testing.T) {
 	launch := OpenCodeLaunchSpec{
-		Program:      Program{Command: "opencode", ProfileArgs: []string{"-c", "--agent", "build"}, Args: []string{"-m", "a/b", "--prompt", "hi"}},
+		Program: Program{Command: "opencode", ProfileArgs: []string{"-c", "--agent", "build"}, Args: []string{
+			"-m", "a/b", "--prompt", "hi",
+		}},
 		Pane:         &PaneContext{},
 		Conversation: Conversation{ID: "ses_1", Saved: true, Mode: Mode{PermissionMode: "plan"}},
-	}.Render(Site{})
+	}.Render(Runtime{})
 	want := [][]string{{"opencode", "-m", "a/b", "--session=ses_1", "--agent=plan"}, {"-m", "a/b"}}
-	if got := [][]string{launch.Argv, launch.Kept}; !reflect.DeepEqual(got, want) {
+	if got := [][]string{launch.Argv, launch.RelaunchArgs}; !reflect.DeepEqual(got, want) {
 		t.Errorf("the command line and what is kept:\n got %q\nwant %q", got, want)
 	}
 }
@@ -44,10 +46,14 @@ func TestOpenCodesVariablesHaveThePersonsSettingsAndOurs(t *testing.T) {
 		Pane: &PaneContext{}, Approved: []string{"list_panes"},
 		MCP: &MCPRecipe{Command: "/bin/berth", Args: []string{"{env:BERTH_TOKEN}"}},
 	}
-	own := Environ{`OPENCODE_CONFIG_CONTENT={"model": "{env:M}", "mcp": {"a": {},},} // mine`, `OPENCODE_PERMISSION={"z":"ask","a":"deny"}`}
-	env := spec.Render(Site{Environ: own}).Env
+	own := Environ{
+		`OPENCODE_CONFIG_CONTENT={"model": "{env:M}", "mcp": {"a": {},},} // mine`,
+		`OPENCODE_PERMISSION={"z":"ask","a":"deny"}`,
+	}
+	env := spec.Render(Runtime{Environ: own}).Env
 	for _, want := range []string{
-		`OPENCODE_CONFIG_CONTENT={"mcp":{"a":{},"berth":{"type":"local","command":["/bin/berth","\u007benv:BERTH_TOKEN}"],"enabled":true,"timeout":3900000}},"model":"{env:M}"}`,
+		`OPENCODE_CONFIG_CONTENT={"mcp":{"a":{},"berth":{"type":"local","command":["/bin/berth",` +
+			`"\u007benv:BERTH_TOKEN}"],"enabled":true,"timeout":3900000}},"model":"{env:M}"}`,
 		`OPENCODE_PERMISSION={"berth_*":"ask","berth_list_panes":"allow","z":"ask","a":"deny"}`,
 	} {
 		if !slices.Contains(env, want) {
@@ -57,7 +63,7 @@ func TestOpenCodesVariablesHaveThePersonsSettingsAndOurs(t *testing.T) {
 
 	// What one OpenCode was given is not for the next, which is started inside it.
 	spec.MCP = nil
-	inner := spec.Render(Site{Environ: env.With("OPENCODE_PID", "7")}).Env
+	inner := spec.Render(Runtime{Environ: env.With("OPENCODE_PID", "7")}).Env
 	if got := inner.Get("OPENCODE_CONFIG_CONTENT") + inner.Get("OPENCODE_PERMISSION"); got != "" {
 		t.Errorf("with the tools off, an inner OpenCode inherits %s", got)
 	}

@@ -1,7 +1,6 @@
 package launchspec
 
 import (
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -39,14 +38,15 @@ func TestAMalformedRecipeCostsOnlyItself(t *testing.T) {
 		`1e999`:                                     shape,
 		`false`:                                     shape,
 	} {
-		var envelope Envelope
 		data := `{"kind":"claude","spec":{"mcp":` + recipe + `,"command":"claude"}}`
-		if err := json.Unmarshal([]byte(data), &envelope); err != nil || envelope.Plan().Command != "claude" {
+		spec, err := openJSON(data)
+		if err != nil || spec.Plan().Command != "claude" {
 			t.Errorf("%s cost the launch: %v", recipe, err)
 			continue
 		}
-		err := envelope.Plan().MCP.Check()
-		if (err == nil) != (fault == "") || err != nil && (!strings.Contains(err.Error(), fault) || strings.Contains(err.Error(), "hidden")) {
+		err = spec.Plan().MCP.Check()
+		if (err == nil) != (fault == "") ||
+			err != nil && (!strings.Contains(err.Error(), fault) || strings.Contains(err.Error(), "hidden")) {
 			t.Errorf("%s: got %v, want %q", recipe, err, fault)
 		}
 	}

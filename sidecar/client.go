@@ -2,8 +2,8 @@ package sidecar
 
 import (
 	"context"
-	"time"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -65,19 +65,20 @@ func (c Client) Resize(ctx context.Context, size Size) error {
 }
 
 // Capture returns the screen as text, after that many lines of history.
-func (c Client) Capture(ctx context.Context, scrollback int, ansi bool) (string, error) {
-	return wire.OpCapture.Call(ctx, c.Socket, wire.Capture{Scrollback: scrollback, ANSI: ansi})
+func (c Client) Capture(ctx context.Context, capture Capture) (string, error) {
+	return wire.OpCapture.Call(ctx, c.Socket, capture)
 }
 
-// WaitMatch waits until the screen matches a regular expression, and returns
-// the match.
-func (c Client) WaitMatch(ctx context.Context, pattern string) (string, error) {
-	return wire.OpWait.Call(ctx, c.Socket, wire.WaitScreen{Match: pattern})
+// Screens calls each with the screen and its colours, and again when it has changed,
+// ten times a second at most, until each returns false.
+func (c Client) Screens(ctx context.Context, each func(string) bool) error {
+	return wire.OpScreens.Stream(ctx, c.Socket, wire.None{}, each)
 }
 
-// WaitQuiet waits until the program has written nothing for that long.
-func (c Client) WaitQuiet(ctx context.Context, pause time.Duration) error {
-	return errorOf(wire.OpWait.Call(ctx, c.Socket, wire.WaitScreen{Quiet: pause}))
+// Wait waits until the screen matches a regular expression, and returns the match. Without
+// one, it waits until the program has written nothing for the time given.
+func (c Client) Wait(ctx context.Context, until WaitScreen) (string, error) {
+	return wire.OpWait.Call(ctx, c.Socket, until)
 }
 
 // Send types into the pane.
@@ -91,8 +92,8 @@ func (c Client) Prompt(ctx context.Context, prompt Prompt) (Prompted, error) {
 }
 
 // Answer replies to the agent's permission question.
-func (c Client) Answer(ctx context.Context, allow bool) (Status, error) {
-	return wire.OpAnswer.Call(ctx, c.Socket, wire.Answer{Allow: allow})
+func (c Client) Answer(ctx context.Context, answer Answer) (Status, error) {
+	return wire.OpAnswer.Call(ctx, c.Socket, answer)
 }
 
 // Interrupt ends the agent's turn.
@@ -110,9 +111,20 @@ func (c Client) ToolsListed(ctx context.Context) error {
 	return errorOf(wire.OpToolsListed.Call(ctx, c.Socket, wire.None{}))
 }
 
+// ServiceListed says that the agent has been sent those tools of a service.
+func (c Client) ServiceListed(ctx context.Context, service, tools string) error {
+	return errorOf(wire.OpServiceListed.Call(ctx, c.Socket, wire.ServiceListed{Service: service, Tools: tools}))
+}
+
 // StartSupervisor has the sidecar start the supervisor, unless one runs.
 func (c Client) StartSupervisor(ctx context.Context) error {
 	return errorOf(wire.OpStartSupervisor.Call(ctx, c.Socket, wire.None{}))
+}
+
+// Token returns the token of the pane's agent, for [launchspec.TokenWithSidecar].
+func (c Client) Token(ctx context.Context) (launchspec.Token, error) {
+	variables, err := wire.OpVariables.Call(ctx, c.Socket, wire.None{})
+	return launchspec.Token(variables.Get(launchspec.EnvToken)), err
 }
 
 func errorOf[T any](_ T, err error) error { return err }

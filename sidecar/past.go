@@ -12,30 +12,18 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agents"
 	"github.com/berth/berth/sidecar/internal/checkpoint"
 	"github.com/berth/berth/sidecar/internal/fspath"
-	"github.com/berth/berth/sidecar/internal/pane"
-)
-
-type (
-	// Transcript is a conversation as it was when it was read.
-	Transcript = agent.Transcript
-	// PastTurn is a prompt, with all that follows it up to the next.
-	PastTurn = agent.Turn
-	// Change is what happens to one path.
-	Change = checkpoint.Change
-	// Files is what one turn did to the working folder.
-	Files = checkpoint.Files
-	// Left is something that the agent changed, and that an undo cannot take back.
-	Left = checkpoint.Left
+	"github.com/berth/berth/sidecar/internal/prepare"
 )
 
 // A Past is what an agent left on this machine's disk: its transcripts, and the
 // checkpoints of its working folder. It needs no sidecar, since an exited pane
 // has a past too.
 type Past struct {
-	agent agent.Agent
-	home  home.Home
+	transcripts *agent.Transcripts
+	home        home.Home
 	// own has the folders that the pane has worked in, the present one first. earlier
 	// has those that its conversation was in before a fork.
 	own, earlier []folder
@@ -46,8 +34,11 @@ type folder struct {
 	store *checkpoint.Store
 }
 
-// Folders says where a conversation has been.
-type Folders struct {
+// A PastOwner is a kind of agent, with the folders in which its conversation has been.
+type PastOwner struct {
+	Kind string
+	// Environ is for git.
+	Environ launchspec.Environ
 	// Dir is where its agent works, and Visited where it has worked before in this pane.
 	Dir     string
 	Visited []string
@@ -55,33 +46,43 @@ type Folders struct {
 	Earlier []string
 }
 
-// OpenPast returns the past of an agent of that kind. git is run with that environment.
-func OpenPast(h home.Home, kind launchspec.Kind, environ launchspec.Environ, folders Folders) (Past, error) {
-	past := Past{agent: pane.AgentOf(kind), home: h}
-	if past.agent == nil {
+// OpenPast returns an agent's past. It reads nothing yet.
+func OpenPast(h home.Home, owner PastOwner) (Past, error) {
+	kind, err := Kinds().Named(owner.Kind)
+	if err != nil {
+		return Past{}, err
+	}
+	cli := agents.Of(kind)
+	if cli == nil {
 		return Past{}, errors.New("it runs a plain program, which has no conversation")
 	}
+	if cli.Transcripts == nil {
+		return Past{}, errors.New("berth cannot read this agent's conversations, so it has no history, undo or fork")
+	}
+	past := Past{transcripts: cli.Transcripts, home: h}
 	seen := map[string]bool{}
 	open := func(dirs ...string) (opened []folder) {
 		for _, dir := range dirs {
 			if !seen[fspath.Real(dir)] {
-				seen[fspath.Real(dir)], opened = true, append(opened, folder{dir, pane.Checkpoints(h, dir, environ)})
+				seen[fspath.Real(dir)] = true
+				opened = append(opened, folder{dir, prepare.Checkpoints(h, dir, owner.Environ)})
 			}
 		}
 		return opened
 	}
-	past.own = open(append([]string{folders.Dir}, folders.Visited...)...)
-	past.earlier = open(folders.Earlier...)
+	past.own = open(append([]string{owner.Dir}, owner.Visited...)...)
+	past.earlier = open(owner.Earlier...)
 	return past, nil
 }
 
-func knowing(folders []folder, name string) []folder {
+// withCheckpoint returns the folders that have a checkpoint of that name.
+func withCheckpoint(folders []folder, name string) []folder {
 	return slices.DeleteFunc(slices.Clone(folders), func(f folder) bool { return !f.store.Knows(name) })
 }
 
 // madeBeforeFork returns the folder of a turn that is not this pane's to undo.
 func (p Past) madeBeforeFork(name string) (folder, bool) {
-	if found := knowing(p.earlier, name); len(found) > 0 && len(knowing(p.own, name)) == 0 {
+	if found := withCheckpoint(p.earlier, name); len(found) > 0 && len(withCheckpoint(p.own, name)) == 0 {
 		return found[0], true
 	}
 	return folder{}, false
@@ -93,7 +94,7 @@ func (p Past) foldersOf(name string) []folder {
 	if f, found := p.madeBeforeFork(name); found {
 		return []folder{f}
 	}
-	if found := knowing(p.own, name); len(found) > 0 {
+	if found := withCheckpoint(p.own, name); len(found) > 0 {
 		return found
 	}
 	return p.own[:1]
@@ -125,21 +126,25 @@ func (p Past) seenFrom(f folder, files Files) Files {
 }
 
 // Read reads the conversation of a pane. An agent writes its transcript a
-// moment after it has answered, so Read waits for the end of a turn just done.
+// moment after it has answered, and gives no sign when it has, so Read polls for the end of a turn just done.
+// The transcript's CanRewind is never nil.
 func (p Past) Read(status Status) (Transcript, error) {
-	const lag, patience = 250 * time.Millisecond, 3 * time.Second
+	const lag, longestWait = 250 * time.Millisecond, 3 * time.Second
 	if status.State != Exited {
-		time.Sleep(time.Until(status.Rested.Add(lag)))
+		time.Sleep(time.Until(status.LastIdle.Add(lag)))
 	}
 	for {
-		transcript, err := p.agent.Read(status.Conversation)
-		if status.State == Exited || status.Answered == "" || time.Since(status.Rested) > patience {
+		transcript, err := p.transcripts.Read(status.Conversation)
+		if transcript.CanRewind == nil {
+			transcript.CanRewind = func(int) error { return nil }
+		}
+		if status.State == Exited || status.Answered == "" || time.Since(status.LastIdle) > longestWait {
 			return transcript, err
 		}
 		if err == nil {
-			turns := transcript.Turns()
-			i := slices.IndexFunc(turns, func(turn PastTurn) bool { return slices.Contains(turn.IDs, status.Answered) })
-			if i >= 0 && (i < len(turns)-1 || transcript.Answered()) {
+			turns := transcript.Turns
+			i := slices.IndexFunc(turns, func(t PastTurn) bool { return slices.Contains(t.IDs, status.Answered) })
+			if i >= 0 && (i < len(turns)-1 || transcript.Answered) {
 				return transcript, nil
 			}
 		}
@@ -147,31 +152,39 @@ func (p Past) Read(status Status) (Transcript, error) {
 	}
 }
 
-// Discard removes a conversation that [Transcript.Cut] made, and nobody ran.
-func (p Past) Discard(c launchspec.Conversation) { p.agent.Discard(c) }
-
-// CanCut reports why the agent cannot go on from exactly the first keep turns.
-func (Past) CanCut(transcript Transcript, keep int) error {
-	if limited, ok := transcript.(agent.Limited); ok {
-		return limited.CanCut(keep)
+// Named returns the absolute paths that the agent's tool calls named, the latest
+// first: by its transcript if that tells, or else as its sidecar saw them.
+func (p Past) Named(status Status) ([]string, error) {
+	const most = 500
+	named := slices.Clone(status.Touched)
+	slices.Reverse(named)
+	transcript, err := p.Read(status)
+	if err == nil && transcript.NamedPaths != nil {
+		named, err = transcript.NamedPaths()
 	}
-	return nil
+	return named[:min(len(named), most)], err
 }
 
-// Checkpointed returns the names under which the turns' files were recorded. A
+// Discard removes a conversation that [Transcript.Rewind] made, and nobody ran.
+func (p Past) Discard(c launchspec.Conversation) { p.transcripts.Discard(c) }
+
+// checkpointed returns the names under which the turns' files were recorded. A
 // turn that has none keeps its own, for which the store has the reason.
-func (p Past) Checkpointed(turns ...PastTurn) (names []string) {
+func (p Past) checkpointed(turns ...PastTurn) (names []string) {
 	all := slices.Concat(p.own, p.earlier)
 	for _, turn := range turns {
-		names = append(names, turn.IDs[0])
-		names = append(names, slices.DeleteFunc(slices.Clone(turn.IDs[1:]), func(id string) bool { return len(knowing(all, id)) == 0 })...)
+		for i, id := range turn.IDs {
+			if i == 0 || len(withCheckpoint(all, id)) > 0 {
+				names = append(names, id)
+			}
+		}
 	}
 	return names
 }
 
 // Files returns what a turn did to the working folder.
 func (p Past) Files(_ context.Context, turn PastTurn) (all Files) {
-	for _, name := range p.Checkpointed(turn) {
+	for _, name := range p.checkpointed(turn) {
 		for _, f := range p.foldersOf(name) {
 			files := p.seenFrom(f, f.store.Files(name))
 			if files.NotUndoable != "" {
@@ -189,7 +202,7 @@ func (p Past) Files(_ context.Context, turn PastTurn) (all Files) {
 
 // Diff returns a turn's changes as a git patch.
 func (p Past) Diff(ctx context.Context, turn PastTurn, colour bool) (patch []byte, err error) {
-	for _, name := range p.Checkpointed(turn) {
+	for _, name := range p.checkpointed(turn) {
 		for _, f := range p.foldersOf(name) {
 			part, err := f.store.Diff(ctx, name, colour)
 			if err != nil {
@@ -201,21 +214,32 @@ func (p Past) Diff(ctx context.Context, turn PastTurn, colour bool) (patch []byt
 	return patch, nil
 }
 
-// UndoWarning says why the files of turns in a folder will not all be undoable, or
-// returns "" if they will.
-func UndoWarning(ctx context.Context, h home.Home, dir string, environ launchspec.Environ) string {
-	return pane.Checkpoints(h, dir, environ).Warning(ctx)
+// A Folder is a working folder, with the environment of a launch there.
+type Folder struct {
+	Dir     string
+	Environ launchspec.Environ
 }
 
-// PruneCheckpoints removes the checkpoints of all working folders but those.
-func PruneCheckpoints(h home.Home, keep []string) error {
-	return checkpoint.Prune(pane.CheckpointRoot(h), keep)
+// UndoWarning says why the files of turns in a folder will not all be undoable, or returns "" if they will.
+func UndoWarning(ctx context.Context, h home.Home, f Folder) (string, error) {
+	return prepare.Checkpoints(h, f.Dir, f.Environ).Warning(ctx), nil
 }
 
-// Forget removes what berth itself keeps of a conversation. The agent's own
-// transcript stays.
-func Forget(h home.Home, c launchspec.Conversation) {
-	if filepath.Dir(c.Transcript) == pane.LedgerRoot(h) {
-		_ = os.Remove(c.Transcript)
+// A Renaming is the old and the new name of a working folder.
+type Renaming struct{ From, To string }
+
+// RelocateCheckpoints gives the checkpoints of a folder that was renamed to its new name.
+func RelocateCheckpoints(_ context.Context, h home.Home, r Renaming) (struct{}, error) {
+	return struct{}{}, checkpoint.Relocate(prepare.CheckpointRoot(h), r.From, r.To)
+}
+
+// Prune removes what berth itself keeps of those conversations, and the checkpoints of all working
+// folders but those in keep. The agent's own transcripts stay.
+func Prune(h home.Home, conversations []launchspec.Conversation, keep []string) error {
+	for _, c := range conversations {
+		if filepath.Dir(c.Transcript) == prepare.TurnListRoot(h) {
+			_ = os.Remove(c.Transcript)
+		}
 	}
+	return checkpoint.Prune(prepare.CheckpointRoot(h), keep)
 }

@@ -2,6 +2,7 @@ package sidecar
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,9 +15,6 @@ import (
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/kept"
 )
-
-// Restored says which files a recovery put back.
-type Restored = kept.Restored
 
 // A KeptSet is the copies that one command kept of a pane's files.
 type KeptSet struct {
@@ -54,10 +52,10 @@ func (r Recovery) shelf(h home.Home) kept.Shelf {
 	return kept.OfPane(h, r.Pane)
 }
 
-// List returns the sets that have any of the files asked for, with only those files.
-func (r Recovery) List(h home.Home) ([]KeptSet, error) {
+// ListKept returns the sets that have any of the files asked for, with only those files.
+func ListKept(ctx context.Context, h home.Home, r Recovery) ([]KeptSet, error) {
 	if r.Pane == "" {
-		return r.listRemoved(h)
+		return r.listRemoved(ctx, h)
 	}
 	// A pane that lives on has the second shelf too, after a fork that failed.
 	own, ownErr := kept.OfPane(h, r.Pane).Sets()
@@ -69,11 +67,14 @@ func (r Recovery) List(h home.Home) ([]KeptSet, error) {
 	slices.SortStableFunc(sets, func(a, b kept.Set) int { return a.At.Compare(b.At) })
 	var list []KeptSet
 	for i, set := range sets {
-		listed := KeptSet{Pane: r.Pane, Number: i + 1, Time: set.At, Cause: set.Cause, Dir: set.Dir, Copies: set.Path, set: set}
+		listed := KeptSet{
+			Pane: r.Pane, Number: i + 1, Time: set.At, Cause: set.Cause, Dir: set.Dir, Copies: set.Path, set: set,
+		}
 		if r.wasRenamed(set) {
 			listed.Dir = r.Dir
 		}
-		if listed.Files, err = set.Files(); err != nil {
+		listed.Files, err = set.Files()
+		if err != nil {
 			return nil, err
 		}
 		listed.Files = slices.DeleteFunc(listed.Files, func(name string) bool { return !r.asksFor(listed.Dir, name) })
@@ -92,14 +93,13 @@ func (r Recovery) wasRenamed(set kept.Set) bool {
 }
 
 // listRemoved returns the sets of all the panes that have been removed.
-func (r Recovery) listRemoved(h home.Home) (all []KeptSet, _ error) {
-	entries, _ := os.ReadDir(string(kept.OfRemoved(h, "")))
-	for _, entry := range entries {
-		r.Pane = entry.Name()
+func (r Recovery) listRemoved(ctx context.Context, h home.Home) (all []KeptSet, _ error) {
+	for _, pane := range home.Names(string(kept.OfRemoved(h, ""))) {
+		r.Pane = pane
 		if _, err := os.Stat(h.PaneDir(r.Pane)); err == nil {
 			continue
 		}
-		sets, err := r.List(h)
+		sets, err := ListKept(ctx, h, r)
 		if err != nil {
 			return nil, err
 		}
@@ -110,7 +110,9 @@ func (r Recovery) listRemoved(h home.Home) (all []KeptSet, _ error) {
 
 // asksFor reports whether the recovery takes in a file of dir.
 func (r Recovery) asksFor(dir, name string) bool {
-	return len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(path string) bool { return r.names(path, dir, name) })
+	return len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(path string) bool {
+		return r.names(path, dir, name)
+	})
 }
 
 // names reports whether a path, as it was typed, is or holds a file of dir.
@@ -120,15 +122,17 @@ func (r Recovery) names(path, dir, name string) bool {
 	return fspath.Holds(located(dir, r.Cwd, path), file) || fspath.Holds(absolute(dir, r.Cwd, path), file)
 }
 
-// Restore puts files back: all that one command kept, or for each path its latest copy.
+// RestoreKept puts files back: all that one command kept, or for each path its latest copy.
 // What a recovery or a rollback replaced is taken only from a set that is named.
-func (r Recovery) Restore(h home.Home) (Restored, error) {
-	sets, err := r.List(h)
+func RestoreKept(ctx context.Context, h home.Home, r Recovery) (Restored, error) {
+	sets, err := ListKept(ctx, h, r)
 	if err != nil {
 		return Restored{}, err
 	}
 	if r.From == 0 {
-		sets = slices.DeleteFunc(sets, func(s KeptSet) bool { return s.Cause == kept.Recover || s.Cause == kept.Rollback })
+		sets = slices.DeleteFunc(sets, func(s KeptSet) bool {
+			return s.Cause == kept.Recover || s.Cause == kept.Rollback
+		})
 	}
 	if len(r.Paths) == 0 && len(sets) > 0 {
 		last := sets[len(sets)-1]
@@ -140,7 +144,8 @@ func (r Recovery) Restore(h home.Home) (Restored, error) {
 	taken := targets{}
 	for _, listed := range slices.Backward(sets) {
 		if listed.Dir == "" {
-			return Restored{}, fmt.Errorf("berth does not know where those files came from; their copies are in %s", listed.Copies)
+			return Restored{}, fmt.Errorf("berth does not know where those files came from; their copies are in %s",
+				listed.Copies)
 		}
 		for _, name := range listed.Files {
 			c := kept.Copy{Set: listed.set, Name: name, Dir: listed.Dir}
@@ -219,17 +224,14 @@ func (r Recovery) checkFound(copies []kept.Copy) error {
 // absolute returns the path that a person means by one that they typed in cwd. From
 // outside the pane's folder, a relative path starts at that folder, as in berth's lists.
 func absolute(dir, cwd, path string) string {
-	dir = fspath.Real(dir)
-	switch {
-	case filepath.IsAbs(path):
-	case cwd != "" && fspath.Holds(dir, fspath.Real(cwd)):
-		path = filepath.Join(fspath.Real(cwd), path)
-	case cwd != "" && fspath.Holds(dir, filepath.Join(fspath.Real(cwd), path)):
-		path = filepath.Join(fspath.Real(cwd), path)
-	default:
-		path = filepath.Join(dir, path)
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
 	}
-	return filepath.Clean(path)
+	dir, here := fspath.Real(dir), fspath.Real(cwd)
+	if cwd != "" && (fspath.Holds(dir, here) || fspath.Holds(dir, filepath.Join(here, path))) {
+		return filepath.Join(here, path)
+	}
+	return filepath.Join(dir, path)
 }
 
 // located is [absolute], with the links among the path's folders followed.

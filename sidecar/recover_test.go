@@ -34,7 +34,7 @@ func (s shelved) keep(batch, dir, script string) {
 // expect recovers some paths, and compares the files and empty folders that are there afterwards.
 func (s shelved) expect(want string, paths ...string) {
 	s.t.Helper()
-	if _, err := (Recovery{Pane: "p1", Dir: s.Dir, Paths: paths}).Restore(s.home); err != nil {
+	if _, err := RestoreKept(s.t.Context(), s.home, Recovery{Pane: "p1", Dir: s.Dir, Paths: paths}); err != nil {
 		s.t.Fatal(err)
 	}
 	if got := s.Sh("echo $(find * -type f -o -empty | sort)"); got != want+"\n" {
@@ -59,7 +59,7 @@ func TestRecoverDoesNotMakeAPanesFolderAgain(t *testing.T) {
 	s := newShelved(t)
 	s.keep("", ".", ": > a")
 	s.In("..").Sh("mv work renamed")
-	_, err := Recovery{Pane: "p1", Dir: s.Dir}.Restore(s.home)
+	_, err := RestoreKept(t.Context(), s.home, Recovery{Pane: "p1", Dir: s.Dir})
 	if !strings.Contains(fmt.Sprint(err), "berth resume p1 --cwd") {
 		t.Errorf("the error is %v", err)
 	}

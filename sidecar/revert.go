@@ -12,12 +12,10 @@ import (
 	"github.com/berth/berth/sidecar/internal/kept"
 )
 
-// A Cause is the command that a revert is made for: "undo" or "redo".
-type Cause = kept.Cause
-
-// A RevertRequest asks to take back what was recorded under some names.
+// A RevertRequest asks to take back what some turns did, or what was recorded under some names.
 type RevertRequest struct {
-	// Names has the oldest first. Pane is the one that asks.
+	// Turns and Names have the oldest first. Pane is the one that asks.
+	Turns []PastTurn
 	Names []string
 	Pane  string
 	// Only limits it to those files and folders, and Keep spares those. They are as
@@ -47,10 +45,12 @@ type revertPart struct {
 
 // PlanRevert works out a revert. It changes nothing.
 func (p Past) PlanRevert(ctx context.Context, request RevertRequest) (Revert, error) {
+	request.Names, request.Turns = slices.Concat(request.Names, p.checkpointed(request.Turns...)), nil
 	revert := Revert{Request: request}
 	for _, name := range request.Names {
 		if f, found := p.madeBeforeFork(name); found {
-			return revert, fmt.Errorf("a turn was made in %s, before the fork, so its files cannot be undone here", f.dir)
+			return revert, fmt.Errorf("a turn was made in %s, before the fork, so its files cannot be undone here",
+				f.dir)
 		}
 	}
 	dir := p.own[0].dir
@@ -70,14 +70,17 @@ func (p Past) PlanRevert(ctx context.Context, request RevertRequest) (Revert, er
 			continue
 		}
 		if _, err := os.Stat(f.dir); err != nil && f.dir != dir {
-			revert.Left = append(revert.Left, Left{Path: f.dir + "/", Reason: "is a folder that the agent worked in, and is gone"})
+			revert.Left = append(revert.Left,
+				Left{Path: f.dir + "/", Reason: "is a folder that the agent worked in, and is gone"})
 			continue
 		}
 		plan, err := f.store.Plan(ctx, asked)
 		if err != nil {
 			return revert, err
 		}
-		unmatched = slices.DeleteFunc(unmatched, func(path string) bool { return !slices.Contains(plan.Unmatched, path) })
+		unmatched = slices.DeleteFunc(unmatched, func(path string) bool {
+			return !slices.Contains(plan.Unmatched, path)
+		})
 		files := p.seenFrom(f, Files{Changes: plan.Changes, Left: plan.Left, Others: plan.Others})
 		revert.Changes, revert.Left = append(revert.Changes, files.Changes...), append(revert.Left, files.Left...)
 		revert.Others, revert.Risks = append(revert.Others, files.Others...), append(revert.Risks, plan.Risks...)
@@ -86,7 +89,8 @@ func (p Past) PlanRevert(ctx context.Context, request RevertRequest) (Revert, er
 	for _, path := range unmatched {
 		// To spare a file that needs no sparing is harmless, but a mistyped name would spare nothing.
 		if _, err := os.Lstat(path); err != nil || slices.Contains(asked.Only, path) {
-			return revert, fmt.Errorf(`the agent made no change to %s that can be taken back; "berth history %s" lists its changes`, path, request.Pane)
+			return revert, fmt.Errorf(`the agent made no change to %s that can be taken back; `+
+				`"berth history %s" lists its changes`, path, request.Pane)
 		}
 	}
 	return revert, nil

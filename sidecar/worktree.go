@@ -9,12 +9,9 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/kept"
-	"github.com/berth/berth/sidecar/internal/pane"
+	"github.com/berth/berth/sidecar/internal/prepare"
 	"github.com/berth/berth/sidecar/internal/worktree"
 )
-
-// NewWorktree is a git worktree to make.
-type NewWorktree = worktree.Request
 
 // A Saved is a folder of files that were kept when their pane was removed.
 type Saved struct {
@@ -33,18 +30,29 @@ func appendSaved(all []Saved, set kept.Set, files int) []Saved {
 	return append(all, Saved{set.Path, set.Dir, files, time.Now().Add(kept.RemovedFor)})
 }
 
-// AddWorktree makes a git worktree. It returns the worktree's top, and the folder
-// in it that corresponds to the request's.
-func AddWorktree(
-	ctx context.Context, h home.Home, environ launchspec.Environ, w NewWorktree,
-) (top, dir string, err error) {
-	return worktree.Add(ctx, environ, h.Path("worktrees"), w)
+// A Worktree is a request for one, with git's environment. In a result, Top is the
+// worktree's top, and Dir the folder in it that corresponds to the request's.
+type Worktree struct {
+	NewWorktree
+	Environ launchspec.Environ
+	Top     string
 }
 
-// DiscardWorktree takes back what [AddWorktree] made under that id, for a launch in
-// that pane which failed. It is safe to call twice, and if nothing was made.
-func DiscardWorktree(ctx context.Context, h home.Home, environ launchspec.Environ, id, paneID string) ([]Saved, error) {
-	copies, err := worktree.Discard(ctx, environ, h.Path("worktrees"), id, kept.OfRemoved(h, paneID))
+// AddWorktree makes a git worktree.
+func AddWorktree(ctx context.Context, h home.Home, w Worktree) (made Worktree, err error) {
+	made.Top, made.Dir, err = worktree.Add(ctx, w.Environ, h.Path("worktrees"), w.NewWorktree)
+	return made, err
+}
+
+// A FailedLaunch is a launch in a pane, with the id of the worktree that it may have made.
+type FailedLaunch struct {
+	Environ  launchspec.Environ
+	ID, Pane string
+}
+
+// DiscardWorktree takes back what [AddWorktree] made. It is safe to call twice, and if nothing was made.
+func DiscardWorktree(ctx context.Context, h home.Home, l FailedLaunch) ([]Saved, error) {
+	copies, err := worktree.Discard(ctx, l.Environ, h.Path("worktrees"), l.ID, kept.OfRemoved(h, l.Pane))
 	return appendSaved(nil, copies.Set, copies.Count), err
 }
 
@@ -71,7 +79,7 @@ func RemoveFiles(ctx context.Context, h home.Home, r Removal) (saved []Saved, er
 		}
 		return nil, os.RemoveAll(string(own))
 	}
-	if err := pane.Salvage(h, r.Pane); err != nil {
+	if err := prepare.RecoverFiles(h, r.Pane); err != nil {
 		return nil, fmt.Errorf("%w; mend that, or delete it with --force", err)
 	}
 	for _, top := range r.Worktrees {
@@ -93,6 +101,3 @@ func RemoveFiles(ctx context.Context, h home.Home, r Removal) (saved []Saved, er
 	}
 	return saved, err
 }
-
-// PruneRemoved deletes what was kept of the panes that were removed over seven days ago.
-func PruneRemoved(h home.Home) error { return kept.PruneRemoved(h) }

@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/files"
 	"github.com/berth/berth/supervisor/internal/hosts"
+	"github.com/berth/berth/supervisor/internal/server"
 	"github.com/berth/berth/supervisor/internal/settings"
 )
 
@@ -75,21 +76,10 @@ func (f FileServer) Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.Listening != nil {
-		f.Listening("http://" + listener.Addr().String() + "/mcp")
-	}
-	web := &http.Server{Handler: files.Handler(served, f.Bearer, log), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	// An apply that is under way gets to finish.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	return web.Shutdown(ctx)
+	f.Listening("http://" + listener.Addr().String() + "/mcp")
+	return server.ServeUntilDone(ctx, listener, 10*time.Second, &http.Server{
+		Handler: files.Handler(served, f.Bearer, log), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
+	})
 }
 
 func (f FileServer) policy() (files.Policy, error) {

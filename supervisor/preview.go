@@ -8,15 +8,11 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/plan"
 	"github.com/berth/berth/supervisor/internal/settings"
 )
-
-// A Launcher is the command that would launch something.
-type Launcher struct {
-	Environ launchspec.Environ
-	Dir     string
-}
 
 // A Preview is a launch that has been worked out from the settings, and not made.
 type Preview struct {
@@ -28,30 +24,33 @@ type Preview struct {
 	Host string
 
 	home   home.Home
-	from   Launcher
+	from   api.Origin
 	config settings.Settings
 	draft  plan.Draft
 }
 
 // NewPreview reads the settings, and works out a launch of that profile.
-func NewPreview(place home.Place, from Launcher, profile string, args []string) (Preview, error) {
+func NewPreview(place home.Place, from api.Origin, profile string, args []string) (Preview, error) {
 	return newPreview(place, from, plan.Request{Profile: profile, Args: args})
 }
 
 // NewAgentPreview is [NewPreview] for an agent's own command, such as "berth codex".
 // Its subcommands are known even if the profile of its name runs a plain program.
-func NewAgentPreview(place home.Place, from Launcher, agent launchspec.Kind, args []string) (p Preview, note string, err error) {
-	if p, err = newPreview(place, from, plan.Request{Profile: agent.Name(), Args: args, AsAgent: true}); err != nil || p.draft.Kind.IsAgent() {
+func NewAgentPreview(
+	place home.Place, from api.Origin, agent launchspec.Kind, args []string,
+) (p Preview, note string, err error) {
+	p, err = newPreview(place, from, plan.Request{Profile: agent.Name(), Args: args, AsAgent: true})
+	if err != nil || p.draft.Kind.IsAgent() {
 		return p, "", err
 	}
-	p.Invocation = agent.Read(args)
-	if fault, fix := p.draft.Demotion(); fault != "" {
+	p.Invocation = agent.ParseArgs(args)
+	if fault, fix := p.draft.PlainProgramWarning(); fault != "" {
 		note = fault + "; " + fix
 	}
 	return p, note, nil
 }
 
-func newPreview(place home.Place, from Launcher, request plan.Request) (Preview, error) {
+func newPreview(place home.Place, from api.Origin, request plan.Request) (Preview, error) {
 	request.Dir, request.Environ = from.Dir, from.Environ
 	config, err := settings.Load(place.Settings)
 	if err != nil {
@@ -61,14 +60,13 @@ func newPreview(place home.Place, from Launcher, request plan.Request) (Preview,
 	if err != nil {
 		return Preview{}, err
 	}
-	return Preview{draft.Invocation(), config.Warnings, "", place.Home, from, config, draft}.On(draft.Profile.Host), nil
+	preview := Preview{draft.Invocation(), config.Warnings, "", place.Home, from, config, draft}
+	return preview.On(draft.Profile.Host), nil
 }
 
 // On returns the launch on that host, or with "" as it is.
 func (p Preview) On(host string) Preview {
-	if p.Host = cmp.Or(host, p.Host); p.Host == settings.Local {
-		p.Host = ""
-	}
+	p.Host = machine.HostOf(cmp.Or(host, p.Host))
 	return p
 }
 
@@ -76,7 +74,8 @@ func (p Preview) On(host string) Preview {
 // token, no tools, and the arguments as they were given. Its warnings replace the preview's.
 func (p *Preview) Direct() (path string, argv []string, environ launchspec.Environ, err error) {
 	if p.Host != "" {
-		return "", nil, nil, fmt.Errorf(`this run would get no pane, and only panes go to the host %s; run it there yourself, or here with "berth run --host local PROFILE -- ARGS"`, p.Host)
+		return "", nil, nil, fmt.Errorf(`this run would get no pane, and only panes go to the host %s; `+
+			`run it there yourself, or here with "berth run --host local PROFILE -- ARGS"`, p.Host)
 	}
 	launch := sidecar.Render(p.draft.Spec(), p.home, "", "", p.from.Environ)
 	p.Warnings = plan.TrustWarnings("", launch.Untrusted)
@@ -94,13 +93,15 @@ func (p *Preview) InPane() (launchspec.Spec, launchspec.Launch, error) {
 	}
 	draft := p.draft
 	if p.Host != "" {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("it runs on the host %s, whose paths and variables are not shown", p.Host))
+		p.Warnings = append(p.Warnings,
+			fmt.Sprintf("it runs on the host %s, whose paths and variables are not shown", p.Host))
 		p.home, p.from.Environ, p.config.MCP = "/HOST", nil, p.config.MCP.Fixed()
 		binary, draft.Dir = p.home.Path("berth"), "FOLDER"
 	}
 	draft.Pane = &launchspec.PaneContext{TabID: "TAB", PaneID: "PANE"}
 	draft.Conversation.ID = "CONVERSATION"
-	if err = draft.AddTools(p.config.MCP, binary, p.from.Environ); err == nil && draft.MCP != nil {
+	err = draft.AddTools(p.config.MCP, binary, p.from.Environ)
+	if err == nil && draft.MCP != nil {
 		err = draft.MCP.Check()
 	}
 	if err != nil {
@@ -115,9 +116,10 @@ func (p *Preview) InPane() (launchspec.Spec, launchspec.Launch, error) {
 		p.Warnings = append(p.Warnings, plan.Warnings(draft.Duplicates(p.config, p.from.Environ))...)
 	}
 	launch := sidecar.Render(draft.Spec(), p.home, binary, draft.Pane.PaneID, p.from.Environ)
-	p.Warnings = slices.Concat(p.Warnings, plan.TrustWarnings("", launch.Untrusted), plan.ProxyWarnings(launch.ProxyPasswords))
+	p.Warnings = slices.Concat(p.Warnings, plan.TrustWarnings("", launch.Untrusted),
+		plan.ProxyWarnings(launch.ProxyPasswords))
 	if p.InlineJSON {
-		draft.ProfileArgs, draft.Args = nil, launch.Kept
+		draft.ProfileArgs, draft.Args = nil, launch.RelaunchArgs
 	}
 	return draft.Spec(), launch.Launch, nil
 }

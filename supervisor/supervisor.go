@@ -5,19 +5,21 @@ package supervisor
 
 import (
 	"context"
+	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/bridge"
 	"github.com/berth/berth/supervisor/internal/doctor"
+	"github.com/berth/berth/supervisor/internal/files"
+	"github.com/berth/berth/supervisor/internal/hosts"
+	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/server"
 	"github.com/berth/berth/supervisor/internal/settings"
 	"github.com/berth/berth/supervisor/internal/tools"
 )
-
-// Serve is the main function of the process that [home.Home.StartSupervisor]
-// starts.
-func Serve(h home.Home, version string) error { return server.Serve(h, version) }
 
 // ServeMCP serves berth's tools on standard input and output, for the pane of
 // that place.
@@ -49,6 +51,27 @@ func WriteSetting(path, key, value string) error { return settings.Set(path, key
 type Finding = doctor.Finding
 
 // Diagnose checks all that a launch from this process depends on.
-func Diagnose(ctx context.Context, place home.Place, from Launcher, version string) []Finding {
+func Diagnose(ctx context.Context, place home.Place, from api.Origin, version string) []Finding {
 	return doctor.Check(ctx, place, from.Environ, from.Dir, version)
+}
+
+// ServePart is the main function of the supervisor, and of each further process that it has
+// started with [home.Internal]. The parts and their arguments are no interface.
+func ServePart(part string, args []string, version string) error {
+	switch {
+	case part == "supervisor" && len(args) == 1:
+		return server.Serve(home.Home(args[0]), version)
+	case part == "relay" && len(args) == 2: // It owns a host's channel.
+		return hosts.Relay(home.Home(args[0]), args[1])
+	case part == "host" && len(args) == 1: // berth on a host, with all that it can be asked.
+		return hosts.Serve(home.Home(args[0]), append(machine.Ops(), doctor.OnHost, files.OnHost)...)
+	case part == "shim" && len(args) == 1: // The MCP server that stands in for a service.
+		place, err := home.Find(os.Environ())
+		if err != nil {
+			return err
+		}
+		return bridge.ServeShim(context.Background(), place, args[0], version)
+	default:
+		return api.Errorf(api.Invalid, "%q is for berth's own use", home.Internal)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor"
 	"github.com/berth/berth/supervisor/api"
 )
@@ -14,7 +15,7 @@ import (
 // terminalAgents returns the agents that have an interface of their own, and so
 // a command of berth's. The others are run by profile.
 func terminalAgents() []launchspec.Kind {
-	return slices.DeleteFunc(launchspec.Kinds(), func(kind launchspec.Kind) bool {
+	return slices.DeleteFunc(sidecar.Kinds(), func(kind launchspec.Kind) bool {
 		return !kind.IsAgent() || kind.Traits().Lanes[0] != launchspec.LaneTerminal
 	})
 }
@@ -23,20 +24,21 @@ func terminalAgents() []launchspec.Kind {
 func agentCommand(kind launchspec.Kind) *cobra.Command {
 	name := kind.Name()
 	return action(&cobra.Command{
-		Use:                   name + " [its own arguments]",
-		Short:                 fmt.Sprintf("Run %s in a pane", name),
-		Long:                  fmt.Sprintf("Run %s in a pane of its own. Every argument is %[1]s's.\nA subcommand, or a run that is not interactive, gets the scrubbed environment and nothing else.", name),
+		Use:   name + " [its own arguments]",
+		Short: fmt.Sprintf("Run %s in a pane", name),
+		Long: fmt.Sprintf("Run %s in a pane of its own. Every argument is %[1]s's.\n"+
+			"A subcommand, or a run that is not interactive, gets the scrubbed environment and nothing else.", name),
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
 	}, func(s *session, args []string) error {
 		if err := passWrapper(name, args); err != nil {
 			return err
 		}
-		shell, err := takeWrapper(name)
+		wrapped, err := takeWrapper(name)
 		if err != nil {
 			return err
 		}
-		from, err := launcher("")
+		from, err := originIn("", false)
 		if err != nil {
 			return err
 		}
@@ -48,10 +50,11 @@ func agentCommand(kind launchspec.Kind) *cobra.Command {
 			notef("%s", note)
 		}
 		if preview.BareWord && !preview.OneShot && len(args) == 1 && atTerminal() {
-			notef(`%q may be a subcommand, so it gets no pane; for a prompt, run "berth %s -- %s"`, args[0], name, args[0])
+			notef(`%q may be a subcommand, so it gets no pane; for a prompt, run "berth %s -- %s"`, args[0], name,
+				args[0])
 		}
 		if preview.OneShot || preview.BareWord || !atTerminal() {
-			return shell.failed(preview, runDirect(preview, "."))
+			return asShellError(wrapped, preview, runDirect(preview, "."))
 		}
 		if err := checkText(append([]string{from.Dir}, args...)...); err != nil {
 			return err
@@ -59,11 +62,11 @@ func agentCommand(kind launchspec.Kind) *cobra.Command {
 		if err := s.connect(preview.Host); err != nil {
 			return err
 		}
-		pane, err := s.offeringTrust(origin(from, false), func(from api.Origin) (api.Launched, error) {
+		pane, err := s.launchWithTrust(from, func(from api.Origin) (api.Launched, error) {
 			return s.client.Run(s, api.Run{Origin: from, Profile: name, Args: args})
 		})
 		if err != nil {
-			return shell.failed(preview, err)
+			return asShellError(wrapped, preview, err)
 		}
 		return s.launched(pane, true, preview.InlineJSON)
 	})

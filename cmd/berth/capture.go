@@ -9,15 +9,15 @@ import (
 )
 
 func captureCommand() *cobra.Command {
-	command := &cobra.Command{Use: "capture PANE", Short: "Print a pane's screen", Args: takes(0, 1)}
+	command := simpleCommand("capture PANE", "Print a pane's screen", takes(0, 1))
 	var request api.Capture
 	command.Flags().IntVar(&request.Scrollback, "scrollback", 0, "print up to `N` lines of history first")
 	command.Flags().BoolVar(&request.ANSI, "ansi", false, "keep the colours")
-	return reporting(command, func(s *session, args []string) error {
+	return jsonAction(command, func(s *session, args []string) error {
 		screen, err := s.client.Capture(s, optional(args), request)
 		if !s.json {
 			fmt.Print(screen.Text)
 		}
-		return s.quietly(screen, err)
+		return s.finish(screen, err)
 	})
 }

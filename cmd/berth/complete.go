@@ -18,11 +18,12 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// tabPatience is how long Tab waits for the supervisor.
-const tabPatience = 2 * time.Second
+// completionTimeout is how long Tab waits for the supervisor.
+const completionTimeout = 2 * time.Second
 
-// addCompletions equips the commands for a command line that needs it. Any
-// other pays nothing.
+type directive = cobra.ShellCompDirective
+
+// addCompletions sets up completion, but only for a command line that uses it, so that other commands start faster.
 func addCompletions(root *cobra.Command, args []string) {
 	switch optional(args) {
 	case cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd:
@@ -45,7 +46,8 @@ func addCompletions(root *cobra.Command, args []string) {
 // replaceScript puts berth's script in the place of cobra's, which evaluates
 // the line, and in bash needs the package bash-completion.
 func replaceScript(command *cobra.Command) {
-	command.Long = fmt.Sprintf(`Print berth's completions for %s. "berth shell-init" loads them by itself.`, command.Name())
+	command.Long = fmt.Sprintf(`Print berth's completions for %s. "berth shell-init" loads them by itself.`,
+		command.Name())
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		request := cobra.ShellCompRequestCmd
 		if bare, _ := command.Flags().GetBool("no-descriptions"); bare {
@@ -55,7 +57,7 @@ func replaceScript(command *cobra.Command) {
 	}
 }
 
-// flagValues spells the value of each flag as a usage line would.
+// flagValues has the values of each flag, written as in a usage line.
 var flagValues = map[string]string{
 	"cwd":     "DIR",
 	"host":    "HOST|local",
@@ -73,15 +75,16 @@ func completeTree(command *cobra.Command, dashed bool) {
 	}
 	for name, value := range flagValues {
 		if command.Flags().Lookup(name) != nil {
-			_ = command.RegisterFlagCompletionFunc(name, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			complete := func(_ *cobra.Command, _ []string, typed string) ([]string, directive) {
 				return candidates(value, typed, true)
-			})
+			}
+			_ = command.RegisterFlagCompletionFunc(name, complete)
 		}
 	}
 	if command.HasSubCommands() || command.ValidArgsFunction != nil || command.ValidArgs != nil {
 		return
 	}
-	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) ([]string, directive) {
 		if command.DisableFlagParsing || dashed && strings.Contains(command.Use, "[-- ") {
 			return nil, cobra.ShellCompDirectiveDefault // Another program's arguments.
 		}
@@ -95,8 +98,8 @@ func completeTree(command *cobra.Command, dashed bool) {
 
 // candidates returns what may stand for a word of a usage line, such as
 // "PANE|new". exited says that a pane which has exited is a likely choice.
-func candidates(word, typed string, exited bool) (found []string, _ cobra.ShellCompDirective) {
-	// Without a place there are no panes or profiles, and Tab has nowhere to say so.
+func candidates(word, typed string, exited bool) (found []string, _ directive) {
+	// On an error there are no panes or profiles to offer, and completion cannot show a message.
 	place, _ := home.Find(os.Environ())
 	for choice := range strings.SplitSeq(word, "|") {
 		switch choice {
@@ -107,7 +110,8 @@ func candidates(word, typed string, exited bool) (found []string, _ cobra.ShellC
 		case "PROFILE":
 			found = append(found, namedCandidates(place, "profiles", "kind", "%s profile")...)
 		case "TARGET[:PATH]", "TARGET:PATH":
-			found = slices.Concat(found, namedCandidates(place, "targets", "roots", "%s"), paneCandidates(place, typed, exited))
+			found = slices.Concat(found, namedCandidates(place, "targets", "roots", "%s"),
+				paneCandidates(place, typed, exited))
 		case "HOST":
 			found = append(found, namedCandidates(place, "hosts", "exec", "%s")...)
 		case "KEY":
@@ -125,10 +129,10 @@ func candidates(word, typed string, exited bool) (found []string, _ cobra.ShellC
 	return found, cobra.ShellCompDirectiveNoFileComp
 }
 
-// paneCandidates starts no supervisor. Unless exited panes are asked for, they
-// are offered only when no live one fits what was typed.
+// paneCandidates returns the ids and names of panes, without starting a supervisor. Unless exited is set,
+// exited panes are offered only when no live one matches what was typed.
 func paneCandidates(place home.Place, typed string, exited bool) (found []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), tabPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)
 	defer cancel()
 	panes, _ := api.NewClient(place).Panes(ctx)
 	live := slices.DeleteFunc(slices.Clone(panes), func(p api.Pane) bool { return p.State == sidecar.Exited })
@@ -166,7 +170,8 @@ func namedCandidates(place home.Place, table, key, format string) (found []strin
 // stateCandidates completes the last of a list with commas.
 func stateCandidates(typed string) (found []string) {
 	before := typed[:strings.LastIndex(typed, ",")+1]
-	for _, state := range []sidecar.State{sidecar.Starting, sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Running, sidecar.Exited} {
+	for _, state := range []sidecar.State{sidecar.Starting, sidecar.Idle, sidecar.Working, sidecar.Blocked,
+		sidecar.Running, sidecar.Exited} {
 		if !strings.Contains(before, string(state)) {
 			found = append(found, before+string(state))
 		}

@@ -12,10 +12,10 @@ import (
 )
 
 func configCommand() *cobra.Command {
-	command := reporting(&cobra.Command{
+	command := jsonAction(&cobra.Command{
 		Use:   "config",
 		Short: "Show or change the settings",
-		Long:  "Show the settings in force. Every launch reads them afresh, so nothing needs a restart.",
+		Long:  "Show the settings in force. Every launch reads them again, so nothing needs a restart.",
 		Args:  takes(0, 0),
 	}, listSettings)
 	set := action(&cobra.Command{
@@ -28,11 +28,12 @@ func configCommand() *cobra.Command {
 	}, func(s *session, args []string) error {
 		return supervisor.WriteSetting(s.place.Settings, args[0], args[1])
 	})
-	set.Flags().SetInterspersed(false) // A value may open with a dash.
+	set.Flags().SetInterspersed(false) // A value may start with a dash.
 	command.AddCommand(
-		reporting(&cobra.Command{Use: "get KEY", Short: "Print one setting", Args: takes(1, 1)}, getSetting),
+		jsonAction(simpleCommand("get KEY", "Print one setting", takes(1, 1)), getSetting),
 		set,
-		reporting(&cobra.Command{Use: "path", Short: "Print the path of the settings file", Args: takes(0, 0)}, printSettingsPath),
+		jsonAction(simpleCommand("path", "Print the path of the settings file", takes(0, 0)),
+			func(s *session, _ []string) error { return s.printValue(s.place.Settings) }),
 	)
 	return command
 }
@@ -41,7 +42,7 @@ func listSettings(s *session, _ []string) error {
 	all, warnings, err := supervisor.ReadSettings(s.place.Settings, "")
 	warn(warnings)
 	if err != nil || s.json {
-		return s.quietly(all, err)
+		return s.finish(all, err)
 	}
 	for _, setting := range all {
 		fmt.Printf("%s = %s\n", setting.Key, setting.Value.TOML())
@@ -55,19 +56,14 @@ func getSetting(s *session, args []string) error {
 	if err != nil {
 		return err
 	}
-	if s.json {
-		return printJSON(found[0].Value)
-	}
-	fmt.Println(found[0].Value)
-	return nil
+	return s.printValue(found[0].Value)
 }
 
-func printSettingsPath(s *session, _ []string) error {
-	if s.json {
-		return printJSON(s.place.Settings)
+func (s *session) printValue(value any) error {
+	if !s.json {
+		fmt.Println(value)
 	}
-	fmt.Println(s.place.Settings)
-	return nil
+	return s.finish(value, nil)
 }
 
 // named yields each name in a table of the settings, with one of its keys.

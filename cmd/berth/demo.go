@@ -16,7 +16,6 @@ import (
 	"github.com/berth/berth/fixtures/simulator"
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
-	"github.com/berth/berth/supervisor/api"
 )
 
 // demoSettings lets the agent work without asking.
@@ -24,7 +23,7 @@ const demoSettings = `mcp.approve = "all"
 profiles.claude.args = ["--allowedTools=Bash"]
 `
 
-// A scene is a remark, and the commands that bear it out.
+// A scene is a remark, and the commands that demonstrate it.
 type scene struct {
 	remark   string
 	needsGit bool
@@ -34,25 +33,29 @@ type scene struct {
 func demoScenes() []scene {
 	ask := func(text string) []string { return []string{"prompt", "demo", text, "--wait"} }
 	return []scene{
-		{remark: "Start an agent. It gets its provider's key, but not the GITHUB_TOKEN in this shell.", commands: [][]string{
-			{"run", "-d", "--name", "demo", "claude"},
-			{"run", "-d", "--name", "other", "shell"},
-		}},
+		{remark: "Start an agent. It gets its provider's key, but not the GITHUB_TOKEN in this shell.",
+			commands: [][]string{
+				{"run", "-d", "--name", "demo", "claude"},
+				{"run", "-d", "--name", "other", "shell"},
+			}},
 		{remark: "It has tools for its own pane, from berth's MCP server.", commands: [][]string{
 			ask("Which tabs are there?"), ask("Split your pane."), {"ls"},
 		}},
-		{remark: "A turn goes wrong. Take it back, with what it did to the files.", needsGit: true, commands: [][]string{
-			ask("Write the notes."), ask("Tidy up."), {"diff", "demo"}, {"undo", "-d", "demo", "--files"},
-		}},
+		{remark: "A turn goes wrong. Take it back, with what it did to the files.",
+			needsGit: true, commands: [][]string{
+				ask("Write the notes."), ask("Tidy up."), {"diff", "demo"}, {"undo", "-d", "demo", "--files"},
+			}},
 		{remark: "Fork the conversation, to try two ideas side by side.", commands: [][]string{
 			{"fork", "-d", "demo", "--split"}, {"prompt", "p4", "Try another way.", "--wait"}, {"history", "demo"},
 		}},
 		{remark: "The panes outlive the supervisor. The next one adopts them.", commands: [][]string{
 			{"supervisor", "status"}, {"supervisor", "restart"}, ask("Which tabs are there now?"),
 		}},
-		{remark: "Every launch reads the settings. Turn the tools off, and resume the conversation.", commands: [][]string{
-			{"config", "set", "mcp.enabled", "false"}, {"stop", "demo"}, {"resume", "-d", "demo"}, ask("Split your pane again."),
-		}},
+		{remark: "Every launch reads the settings. Turn the tools off, and resume the conversation.",
+			commands: [][]string{
+				{"config", "set", "mcp.enabled", "false"}, {"stop", "demo"}, {"resume", "-d", "demo"},
+				ask("Split your pane again."),
+			}},
 	}
 }
 
@@ -66,21 +69,19 @@ func demoScript() []simulator.Cue {
 }
 
 func demoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "demo",
-		Short: "Watch berth at work, with a simulated agent in a throw-away home",
-		Args:  takes(0, 0),
-		RunE: func(command *cobra.Command, _ []string) error {
-			// Catching SIGPIPE too lets "berth demo | head" clean up.
-			ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-			defer stop()
-			dir, err := os.MkdirTemp("", "berth-demo-")
-			if err != nil {
-				return err
-			}
-			return errors.Join(playDemo(ctx, dir), os.RemoveAll(dir))
-		},
+	command := simpleCommand("demo", "Watch berth at work, with a simulated agent in a throw-away home", takes(0, 0))
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		// Catching SIGPIPE too lets "berth demo | head" clean up.
+		ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP,
+			syscall.SIGPIPE)
+		defer stop()
+		dir, err := os.MkdirTemp("", "berth-demo-")
+		if err != nil {
+			return err
+		}
+		return errors.Join(playDemo(ctx, dir), os.RemoveAll(dir))
 	}
+	return command
 }
 
 func playDemo(ctx context.Context, dir string) (err error) {
@@ -102,8 +103,9 @@ func playDemo(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	defer stopModel()
-	environ = append(environ, home.Env+"="+dir, "PATH="+dir+":"+os.Getenv("PATH"), "TERM=xterm-256color", "GIT_PAGER=cat", "GITHUB_TOKEN=made-up")
-	defer func() { err = errors.Join(err, strikeDemo(environ)) }()
+	environ = append(environ, home.Env+"="+dir, "PATH="+dir+":"+os.Getenv("PATH"), "TERM=xterm-256color",
+		"GIT_PAGER=cat", "GITHUB_TOKEN=made-up")
+	defer func() { err = errors.Join(err, stopDemo(environ)) }()
 
 	fmt.Println("The agent here is a simulator of Claude Code, with a scripted model. All else is real.")
 	_, noGit := exec.LookPath("git")
@@ -126,13 +128,13 @@ func playDemo(ctx context.Context, dir string) (err error) {
 	return nil
 }
 
-// strikeDemo ends the demo's panes and its supervisor.
-func strikeDemo(environ launchspec.Environ) error {
+// stopDemo ends the demo's panes and its supervisor.
+func stopDemo(environ launchspec.Environ) error {
 	place, err := home.Find(environ)
 	if err != nil {
 		return err
 	}
-	s := &session{Context: context.Background(), place: place, client: api.NewStartingClient(place)}
+	s := sessionAt(context.Background(), place)
 	panes, err := s.client.Panes(s)
 	for _, pane := range panes {
 		_, stopErr := s.client.Stop(s, pane.ID)

@@ -15,26 +15,24 @@ import (
 )
 
 func diffCommand() *cobra.Command {
-	command := &cobra.Command{Use: "diff PANE [--turn N]", Short: "Show what the agent did to the files in a turn", Args: takes(0, 1)}
+	command := simpleCommand("diff PANE [--turn N]", "Show what the agent did to the files in a turn", takes(0, 1))
 	turn := command.Flags().Int("turn", 0, "turn `N`, as \"berth history PANE\" numbers them (default the last)")
-	return reporting(command, func(s *session, args []string) error {
+	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
 		if command.Flags().Changed("turn") && *turn < 1 {
 			return usagef("turns are numbered from 1")
 		}
-		from, err := here(true)
-		if err != nil {
-			return err
-		}
 		forPerson := isTerminal(os.Stdout) && !s.json
-		result, err := s.client.Diff(s, optional(args), api.Diff{Origin: from, Turn: *turn, Colour: forPerson && gitColours()})
+		result, err := s.client.Diff(s, optional(args), api.Diff{
+			Origin: from, Turn: *turn, Colour: forPerson && gitColours(),
+		})
 		if err != nil || s.json {
-			return s.quietly(struct {
+			return s.finish(struct {
 				Turn  int    `json:"turn"`
 				Patch string `json:"patch"`
 				sidecar.Files
 			}{result.Turn, string(result.Patch), result.Files}, err)
 		}
-		defer noteBeside(result.Files)
+		defer noteUnshown(result.Files)
 		if forPerson && len(result.Patch) > 0 {
 			return page(result.Patch)
 		}
@@ -43,9 +41,9 @@ func diffCommand() *cobra.Command {
 	})
 }
 
-// noteBeside tells what a patch does not show. It goes to standard error, so that the
-// patch stays one that git can apply.
-func noteBeside(files sidecar.Files) {
+// noteUnshown lists the changes that the patch does not show. It writes to standard error, so that git can
+// still apply the patch.
+func noteUnshown(files sidecar.Files) {
 	var ignored []string
 	for _, change := range files.Changes {
 		if change.Ignored {
@@ -53,13 +51,14 @@ func noteBeside(files sidecar.Files) {
 		}
 	}
 	if len(ignored) > 0 {
-		notef("also changed by the agent, and not shown since git ignores them: %s", someOf(ignored, othersShown, ", "))
+		notef("also changed by the agent, and not shown since git ignores them: %s",
+			joinSome(ignored, othersShown, ", "))
 	}
 	for _, left := range files.Left {
 		notef("also changed by the agent, and not shown: %s", oneLine(left.String()))
 	}
 	if len(files.Others) > 0 {
-		notef("changed by others in that turn: %s", someOf(files.Others, othersShown, ", "))
+		notef("changed by others in that turn: %s", joinSome(files.Others, othersShown, ", "))
 	}
 }
 
@@ -81,6 +80,6 @@ func page(text []byte) error {
 	cmd := exec.Command("/bin/sh", "-c", pager)
 	cmd.Env = append([]string{"LESS=FRX"}, os.Environ()...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(text), os.Stdout, os.Stderr
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is the pager's.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Leave Ctrl-C to the pager.
 	return cmd.Run()
 }

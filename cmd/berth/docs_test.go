@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,16 +14,27 @@ import (
 )
 
 const (
-	readme       = "../../README.md"
-	commandsPage = "../../docs/commands.md"
+	repositoryTop = "../../"
+	readme        = repositoryTop + "README.md"
+	changelog     = repositoryTop + "CHANGELOG.md"
+	commandsPage  = repositoryTop + "docs/commands.md"
 )
 
-// manualPages returns the text of each page, by its path.
+// manualPages returns the text of the README, the changelog and each page in or below docs, by path.
 func manualPages(t *testing.T) map[string]string {
 	t.Helper()
-	paths, _ := filepath.Glob("../../docs/*.md")
+	paths := []string{readme, changelog}
+	err := filepath.WalkDir(repositoryTop+"docs", func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			paths = append(paths, path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 	pages := map[string]string{}
-	for _, path := range append(paths, readme) {
+	for _, path := range paths {
 		content, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
@@ -38,11 +50,12 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	punctuation := regexp.MustCompile(`[^\w -]`)
 	for path, text := range pages {
 		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(text, -1) {
-			anchors[path+"#"+strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-")] = true
+			words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+			anchors[path+"#"+strings.ReplaceAll(words, " ", "-")] = true
 		}
 	}
 	for path, text := range pages {
-		if path != readme && !strings.Contains(pages[readme], "(docs/"+filepath.Base(path)+")") {
+		if path != readme && !strings.Contains(pages[readme], "("+strings.TrimPrefix(path, repositoryTop)+")") {
 			t.Errorf("the README does not list %s", path)
 		}
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`).FindAllStringSubmatch(text, -1) {
@@ -61,7 +74,8 @@ func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 	root := rootCommand()
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
-	code, flags := regexp.MustCompile("(?s)```(?:sh|bash)\n.*?```|`berth [^`]*`"), regexp.MustCompile(`[ [|]--([a-z][a-z-]*)`)
+	code := regexp.MustCompile("(?s)```(?:sh|bash)\n.*?```|`berth [^`]*`")
+	flags := regexp.MustCompile(`[ [|]--([a-z][a-z-]*)`)
 	for path, text := range manualPages(t) {
 		examples := strings.Join(code.FindAllString(text, -1), "\n")
 		for _, line := range regexp.MustCompile("(?m)^`?berth ([a-z][^`#\n]*)").FindAllStringSubmatch(examples, -1) {

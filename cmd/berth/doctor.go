@@ -6,19 +6,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/supervisor"
+	"github.com/berth/berth/supervisor/api"
 )
 
 func doctorCommand() *cobra.Command {
-	return reporting(&cobra.Command{
+	return withOrigin(&cobra.Command{
 		Use:   "doctor",
 		Short: "Check the agents, the settings and the tools",
-		Long:  "Check all that a launch from here depends on, and say what to do about each fault.\nThe exit code is 1 if any check fails.",
-		Args:  takes(0, 0),
-	}, func(s *session, _ []string) error {
-		from, err := launcher("")
-		if err != nil {
-			return err
-		}
+		Long: "Check all that a launch from here depends on, and say how to fix each problem.\n" +
+			"The exit code is 1 if any check fails.",
+		Args: takes(0, 0),
+	}, func(s *session, from api.Origin, _ []string) error {
 		return s.printFindings(supervisor.Diagnose(s, s.place, from, version()))
 	})
 }
@@ -34,7 +32,7 @@ func (s *session) printFindings(findings []supervisor.Finding) error {
 		}
 		printTable(rows)
 	}
-	if err := s.quietly(findings, nil); err != nil || !slices.ContainsFunc(findings, supervisor.Finding.Failed) {
+	if err := s.finish(findings, nil); err != nil || !slices.ContainsFunc(findings, supervisor.Finding.Failed) {
 		return err
 	}
 	return exitCode(exitFailure)

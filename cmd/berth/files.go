@@ -20,24 +20,37 @@ import (
 )
 
 func filesCommand() *cobra.Command {
-	command := reporting(&cobra.Command{
+	command := withOrigin(&cobra.Command{
 		Use:   "files",
 		Short: "Read, search, edit and browse the files of a target or a pane",
 		Long: "Read, search, edit and browse files. A TARGET is declared in the settings, or is a pane,\n" +
-			"which is read-only. A relative PATH starts at its first root. Bare, this lists the targets.",
+			"which is read-only. A relative PATH starts at its first root. With no command, this lists the targets.",
 		Args: takes(0, 0),
 	}, listTargets)
 	command.AddCommand(
-		reporting(&cobra.Command{Use: "ls [TARGET[:PATH]]", Short: "List a folder", Args: takes(0, 1)}, listFiles),
-		reporting(&cobra.Command{Use: "stat TARGET[:PATH]", Short: "Describe a file or a folder", Args: takes(1, 1)}, statFile),
-		reporting(&cobra.Command{Use: "cat TARGET:PATH", Short: "Print a file", Args: oneFile}, catFile),
+		withOrigin(simpleCommand("ls [TARGET[:PATH]]", "List a folder", takes(0, 1)), listFiles),
+		withFile(simpleCommand("stat TARGET[:PATH]", "Describe a file or a folder", takes(1, 1)), statFile),
+		withFile(simpleCommand("cat TARGET:PATH", "Print a file", oneFile), catFile),
 		grepCommand(),
-		reporting(&cobra.Command{Use: "put TARGET:PATH", Short: "Stage standard input as a file's content, and print the diff", Args: oneFile}, putFile),
+		withFile(simpleCommand("put TARGET:PATH", "Stage standard input as a file's content, and print the diff",
+			oneFile), putFile),
 		applyCommand(),
-		action(&cobra.Command{Use: "browse [TARGET[:PATH]]", Short: "Look through the files, on the whole screen", Args: takes(0, 1)}, browseFiles),
+		action(simpleCommand("browse [TARGET[:PATH]]", "Look through the files, on the whole screen", takes(0, 1)),
+			browseFiles),
 		serveCommand(),
 	)
 	return command
+}
+
+// withFile gives run the file that the command's one argument names.
+func withFile(command *cobra.Command, run func(s *session, at api.FileAt, arg string) error) *cobra.Command {
+	return jsonAction(command, func(s *session, args []string) error {
+		at, err := s.fileAt(args[0])
+		if err != nil {
+			return err
+		}
+		return run(s, at, args[0])
+	})
 }
 
 // oneFile takes one argument, which must have a path.
@@ -48,21 +61,18 @@ func oneFile(command *cobra.Command, args []string) error {
 	return takes(1, 1)(command, args)
 }
 
-// fileAt reads TARGET[:PATH], and shows the progress of a first copy to its host.
+// fileAt parses TARGET[:PATH]. If berth must first be copied to the target's host, it shows the progress.
 func (s *session) fileAt(arg string) (api.FileAt, error) {
 	target, path, _ := strings.Cut(arg, ":")
-	from, err := here(true)
-	return api.FileAt{Origin: from, Target: target, Path: path}, cmp.Or(err, checkText(arg), s.connect(supervisor.UnopenedHost(s, s.place, target)))
+	from, err := originIn("", true)
+	err = cmp.Or(err, checkText(arg), s.connect(supervisor.UnopenedHost(s, s.place, target)))
+	return api.FileAt{Origin: from, Target: target, Path: path}, err
 }
 
-func listTargets(s *session, _ []string) error {
-	from, err := here(true)
-	if err != nil {
-		return err
-	}
+func listTargets(s *session, from api.Origin, _ []string) error {
 	targets, err := s.client.FileTargets(s, from)
 	if err != nil || s.json {
-		return s.quietly(targets, err)
+		return s.finish(targets, err)
 	}
 	if len(targets) == 0 {
 		notef(`no target is declared; name a pane, or run "berth config set targets.NAME.roots DIR"`)
@@ -77,15 +87,16 @@ func listTargets(s *session, _ []string) error {
 		if target.URL != "" {
 			roots = "the server's"
 		}
-		rows = append(rows, []string{target.Name, access, cmp.Or(target.URL, target.Host, "here"), cmp.Or(strings.Join(target.Roots, " "), roots)})
+		rows = append(rows, []string{target.Name, access, cmp.Or(target.URL, target.Host, "here"),
+			cmp.Or(strings.Join(target.Roots, " "), roots)})
 	}
 	printTable(rows)
 	return nil
 }
 
-func listFiles(s *session, args []string) error {
+func listFiles(s *session, from api.Origin, args []string) error {
 	if len(args) == 0 {
-		return listTargets(s, nil)
+		return listTargets(s, from, nil)
 	}
 	at, err := s.fileAt(args[0])
 	if err != nil {
@@ -93,15 +104,15 @@ func listFiles(s *session, args []string) error {
 	}
 	listing, err := s.client.ListFiles(s, api.FileList{FileAt: at})
 	if err != nil || s.json {
-		return s.quietly(listing, err)
+		return s.finish(listing, err)
 	}
 	var rows [][]string
 	for _, entry := range listing.Entries {
 		rows = append(rows, fileRow(entry, entry.Name))
 	}
 	printTable(rows)
-	if listing.Cut {
-		notef("the listing was cut after %d entries", len(listing.Entries))
+	if listing.Truncated {
+		notef("the listing was truncated after %d entries", len(listing.Entries))
 	}
 	return nil
 }
@@ -120,30 +131,22 @@ func fileRow(info api.FileInfo, name string) []string {
 	return []string{info.Mode, fmt.Sprintf("%8s", size), info.Modified.Local().Format("2006-01-02 15:04"), name}
 }
 
-func statFile(s *session, args []string) error {
-	at, err := s.fileAt(args[0])
-	if err != nil {
-		return err
-	}
+func statFile(s *session, at api.FileAt, _ string) error {
 	info, err := s.client.StatFile(s, at)
 	if err != nil || s.json {
-		return s.quietly(info, err)
+		return s.finish(info, err)
 	}
 	printTable([][]string{fileRow(info, info.Path)})
 	return nil
 }
 
-func catFile(s *session, args []string) error {
-	at, err := s.fileAt(args[0])
-	if err != nil {
-		return err
-	}
+func catFile(s *session, at api.FileAt, arg string) error {
 	file, err := s.client.ReadFile(s, api.FileRead{FileAt: at})
 	switch {
 	case err != nil || s.json:
-		return s.quietly(shownContentOf(file), err)
+		return s.finish(shownContentOf(file), err)
 	case file.Binary && isTerminal(os.Stdout):
-		return fmt.Errorf("%s is binary, of %d bytes; send it to a file or a pipe", args[0], file.Size)
+		return fmt.Errorf("%s is binary, of %d bytes; send it to a file or a pipe", arg, file.Size)
 	}
 	return printFile(string(file.Content))
 }
@@ -164,7 +167,7 @@ func shownContentOf(file api.FileContent) shownContent {
 	return shownContent{Path: file.Path, Size: file.Size, Text: new(string(file.Content))}
 }
 
-// printFile prints content: exactly to a pipe, harmlessly to a terminal.
+// printFile prints content unchanged to a pipe, and without control characters to a terminal.
 func printFile(content string) error {
 	if isTerminal(os.Stdout) {
 		printText(strings.ReplaceAll(content, "\r\n", "\n"))
@@ -175,26 +178,23 @@ func printFile(content string) error {
 }
 
 func grepCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "grep PATTERN TARGET[:PATH] [-i]",
-		Short: "Find a regular expression in a file, or below a folder; exit 1 if it is not there",
-		Args:  takes(2, 2),
-	}
+	command := simpleCommand("grep PATTERN TARGET[:PATH] [-i]",
+		"Find a regular expression in a file, or below a folder; exit 1 if it is not there", takes(2, 2))
 	anyCase := command.Flags().BoolP("ignore-case", "i", false, "match letters of either case")
-	return reporting(command, func(s *session, args []string) error {
+	return jsonAction(command, func(s *session, args []string) error {
 		pattern, place := args[0], args[1]
 		if strings.Contains(pattern, ":") && !strings.Contains(place, ":") && !s.isTarget(place) {
 			pattern, place = place, pattern // The other commands take the place first.
 		}
 		at, err := s.fileAt(place)
-		if err = cmp.Or(err, checkText(pattern)); err != nil {
+		if err := cmp.Or(err, checkText(pattern)); err != nil {
 			return err
 		}
 		if *anyCase {
 			pattern = "(?i)" + pattern
 		}
 		found, err := s.client.SearchFiles(s, api.FileSearch{FileAt: at, Pattern: pattern})
-		if err = s.quietly(found, err); err != nil {
+		if err := s.finish(found, err); err != nil {
 			return err
 		}
 		if !s.json {
@@ -209,7 +209,7 @@ func grepCommand() *cobra.Command {
 
 // isTarget reports whether a word names a declared target or a pane.
 func (s *session) isTarget(word string) bool {
-	from, _ := here(true)
+	from, _ := originIn("", true)
 	declared, _ := s.client.FileTargets(s, from)
 	_, err := s.client.Pane(s, word)
 	return err == nil || slices.ContainsFunc(declared, func(t api.FileTarget) bool { return t.Name == word })
@@ -222,27 +222,23 @@ func printMatches(found api.FileMatches) {
 	if found.Skipped > 0 {
 		notef("left out as binary, too large or unreadable: %d", found.Skipped)
 	}
-	if found.Cut {
-		notef("the search was cut short after %d matches; narrow the path or the pattern", len(found.Matches))
+	if found.Truncated {
+		notef("the search stopped after %d matches; narrow the path or the pattern", len(found.Matches))
 	}
 }
 
-func putFile(s *session, args []string) error {
-	at, err := s.fileAt(args[0])
-	if err != nil {
-		return err
-	}
+func putFile(s *session, at api.FileAt, arg string) error {
 	if isTerminal(os.Stdin) {
 		notef("reading the content from the terminal; Ctrl-D ends it")
 	}
-	// A byte too many is enough for the supervisor to refuse.
+	// One byte over the limit is enough for the supervisor to refuse.
 	content, err := io.ReadAll(io.LimitReader(os.Stdin, supervisor.LargestWrite+1))
 	if err != nil {
 		return fmt.Errorf("cannot read standard input: %w", err)
 	}
 	staged, err := s.client.WriteFile(s, api.FileWrite{FileAt: at, Content: content})
 	if err != nil || s.json {
-		return s.quietly(staged, err)
+		return s.finish(staged, err)
 	}
 	if staged.Diff == "" {
 		notef("the file has that content already")
@@ -250,19 +246,16 @@ func putFile(s *session, args []string) error {
 	}
 	err = printFile(staged.Diff)
 	notef("staged until %s; to write it, run: %s", staged.Expires.Local().Format(time.TimeOnly),
-		launchspec.ShellJoin([]string{"berth", "files", "apply", "--id", staged.ID, args[0]}))
+		launchspec.ShellJoin([]string{"berth", "files", "apply", "--id", staged.ID, arg}))
 	return err
 }
 
 func applyCommand() *cobra.Command {
-	command := &cobra.Command{Use: "apply TARGET:PATH [--id ID]", Short: "Write what you staged, unless the file has changed since", Args: oneFile}
+	command := simpleCommand("apply TARGET:PATH [--id ID]",
+		"Write what you staged, unless the file has changed since", oneFile)
 	id := command.Flags().String("id", "", "refuse unless the staged write is the one with this `ID`")
-	return reporting(command, func(s *session, args []string) error {
-		at, err := s.fileAt(args[0])
-		if err != nil {
-			return err
-		}
-		return s.quietly(s.client.ApplyFile(s, api.FileApply{FileAt: at, ID: *id}))
+	return withFile(command, func(s *session, at api.FileAt, _ string) error {
+		return s.finish(s.client.ApplyFile(s, api.FileApply{FileAt: at, ID: *id}))
 	})
 }
 
@@ -272,7 +265,8 @@ func browseFiles(s *session, args []string) error {
 		return err
 	}
 	if !atTerminal() {
-		return errors.New(`cannot show the browser without a terminal; "berth files ls" and "berth files cat" need none`)
+		return errors.New(`cannot show the browser without a terminal; ` +
+			`"berth files ls" and "berth files cat" need none`)
 	}
 	return browse.Run(s, s.client, at)
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/berth/berth/supervisor"
 )
 
-// bearerEnv holds the bearer of a files server. No flag does, since anyone can
-// read a command line.
+// bearerEnv holds the bearer token of a files server. There is no flag for it, since anyone can read a command line.
 const bearerEnv = "BERTH_FILES_TOKEN"
 
 func serveCommand() *cobra.Command {
@@ -23,7 +22,7 @@ func serveCommand() *cobra.Command {
 		Use:   "serve --root DIR [--writable] [--listen ADDRESS]",
 		Short: "Offer folders over MCP, on standard input and output or on HTTP",
 		Long: "Offer folders over MCP, on standard input and output. With --listen it is HTTP, and clients\n" +
-			"must bring the bearer that is in --token-file, or else in " + bearerEnv + ".",
+			"must send the bearer token that is in --token-file, or else in " + bearerEnv + ".",
 		Args: takes(0, 0),
 	}
 	server := supervisor.FileServer{Log: os.Stderr, Listening: func(url string) { fmt.Println(url) }}
@@ -32,8 +31,8 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&server.Writable, "writable", false, "allow writes")
 	flags.StringVar(&server.MaxSize, "max-size", "", "read no file larger than `SIZE` (default 10MiB)")
 	flags.StringVar(&server.Listen, "listen", "", "serve HTTP at `ADDRESS`, such as 127.0.0.1:7420, and print the URL")
-	tokenFile := flags.String("token-file", "", "the `FILE` that holds the bearer")
-	// It needs no state folder, so it is no action.
+	tokenFile := flags.String("token-file", "", "the `FILE` that holds the bearer token")
+	// It needs no state folder, so it does not use action.
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		switch {
 		case len(server.Roots) == 0:
@@ -41,7 +40,8 @@ func serveCommand() *cobra.Command {
 		case server.Listen == "" && (*tokenFile != "" || flags.Changed("listen")):
 			return usagef("HTTP needs an address, such as --listen 127.0.0.1:7420")
 		case server.Listen != "":
-			if server.Bearer, err = readBearer(*tokenFile, server.Roots); err != nil {
+			server.Bearer, err = readBearer(*tokenFile, server.Roots)
+			if err != nil {
 				return err
 			}
 		}
@@ -68,11 +68,13 @@ func readBearer(path string, roots []string) (string, error) {
 		bearer = strings.TrimPrefix(string(content), "\uFEFF")
 		for _, root := range roots {
 			if rest, err := filepath.Rel(realPath(root), realPath(path)); err == nil && filepath.IsLocal(rest) {
-				return "", usagef("%s is inside the root %s, where every reader would get the bearer; move it", path, root)
+				return "", usagef("%s is inside the root %s, where every reader would get the bearer; move it",
+					path, root)
 			}
 		}
 	}
-	switch bearer = strings.TrimSpace(bearer); {
+	bearer = strings.TrimSpace(bearer)
+	switch {
 	case bearer == "":
 		return "", usagef("HTTP needs a bearer: put one in a file for --token-file, or in %s", bearerEnv)
 	case strings.ContainsFunc(bearer, func(r rune) bool { return r <= ' ' || r > '~' }):
@@ -81,7 +83,7 @@ func readBearer(path string, roots []string) (string, error) {
 	return bearer, nil
 }
 
-// realPath returns a path without links, or "" if it leads to no name.
+// realPath returns an absolute path without links, or "" if it does not exist.
 func realPath(path string) string {
 	path, _ = filepath.Abs(path)
 	path, _ = filepath.EvalSymlinks(path)

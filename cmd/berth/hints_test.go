@@ -36,7 +36,7 @@ func TestEachHintInTheSourceIsAWholeCommand(t *testing.T) {
 			text, _ := strconv.Unquote(literal.Value)
 			for _, hint := range hints.FindAllStringSubmatch(text, -1) {
 				found++
-				if fault := faultOfHint(root, hint[1]); fault != "" {
+				if fault := hintError(root, hint[1]); fault != "" {
 					t.Errorf("%s: %s %s", path, hint[0], fault)
 				}
 			}
@@ -48,7 +48,7 @@ func TestEachHintInTheSourceIsAWholeCommand(t *testing.T) {
 	}
 }
 
-func faultOfHint(root *cobra.Command, hint string) string {
+func hintError(root *cobra.Command, hint string) string {
 	command, rest, err := root.Find(strings.Fields(hint))
 	if err != nil {
 		return "is no command"
@@ -59,7 +59,8 @@ func faultOfHint(root *cobra.Command, hint string) string {
 			return "has no flag " + word
 		}
 	}
-	if _, operands, _ := strings.Cut(command.Use, " "); strings.HasPrefix(operands, "PANE") && (len(rest) == 0 || strings.HasPrefix(rest[0], "--")) {
+	if _, operands, _ := strings.Cut(command.Use, " "); strings.HasPrefix(operands, "PANE") &&
+		(len(rest) == 0 || strings.HasPrefix(rest[0], "--")) {
 		return "names no pane"
 	}
 	return ""

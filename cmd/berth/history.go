@@ -18,18 +18,12 @@ const (
 )
 
 func historyCommand() *cobra.Command {
-	return reporting(&cobra.Command{
-		Use:   "history PANE",
-		Short: "Draw a conversation's turns and branches, with the files that changed",
-		Args:  takes(0, 1),
-	}, func(s *session, args []string) error {
-		from, err := here(true)
-		if err != nil {
-			return err
-		}
+	command := simpleCommand("history PANE",
+		"Draw a conversation's turns and branches, with the files that changed", takes(0, 1))
+	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
 		history, err := s.client.History(s, optional(args), from)
 		if err != nil || s.json {
-			return s.quietly(history, err)
+			return s.finish(history, err)
 		}
 		fmt.Printf("%s, conversation %s\n", history.Pane, history.Conversation)
 		for shared := 0; shared <= len(history.Turns); shared++ {
@@ -75,14 +69,15 @@ func drawTurn(margin, mark string, turn api.Turn) {
 	prompt := displaywidth.TruncateString(oneLine(turn.Prompt), promptWidth, "…")
 	fmt.Printf("%s%s %-2d %s  %s\n", margin, mark, turn.Number, clockTime(turn.Time), prompt)
 	var changed, left []string
+	signs := map[string]string{"added": "+", "modified": "~", "deleted": "-"}
 	for _, change := range turn.Changes {
-		changed = append(changed, map[string]string{"added": "+", "modified": "~", "deleted": "-"}[change.Kind]+change.Path)
+		changed = append(changed, signs[change.Kind]+change.Path)
 	}
 	for _, l := range turn.Left {
 		left = append(left, cmp.Or(l.Path, l.Reason))
 	}
 	line := func(title string, words ...string) {
-		if text := someOf(words, filesShown, "  "); text != "" {
+		if text := joinSome(words, filesShown, "  "); text != "" {
 			fmt.Printf("%s│    %s%s\n", margin, title, text)
 		}
 	}

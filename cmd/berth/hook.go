@@ -15,7 +15,7 @@ func hookCommand() *cobra.Command {
 		Short:  "Pass an agent's hook event to its sidecar",
 		Hidden: true,
 		Args:   takes(1, 1),
-		// It never fails: a sidecar that is gone is nothing for the agent to report.
+		// It never fails, so that the agent shows no error when the sidecar is gone.
 		Run: func(command *cobra.Command, args []string) {
 			event, _ := io.ReadAll(os.Stdin)
 			output, _ := sidecar.Client{Socket: args[0]}.Hook(command.Context(), event)

@@ -16,15 +16,16 @@ import (
 )
 
 func hostCommand() *cobra.Command {
-	command := reporting(&cobra.Command{
-		Use:     "host",
-		Short:   "List, set up, check or connect to other machines",
-		Long:    "A host is a command that runs another command elsewhere, such as ssh. Bare, this lists the hosts.",
+	command := jsonAction(&cobra.Command{
+		Use:   "host",
+		Short: "List, set up, check or connect to other machines",
+		Long: "A host is a command that runs another command elsewhere, such as ssh.\n" +
+			"With no command, this lists the hosts.",
 		Example: "  berth config set hosts.box.exec ssh,box\n  berth host check box",
 		Args:    takes(0, 0),
 	}, listHosts)
 	on := func(verb, short string, run func(s *session, name string, host supervisor.Host) error) *cobra.Command {
-		return reporting(&cobra.Command{Use: verb + " HOST", Short: short, Args: takes(1, 1)}, func(s *session, args []string) error {
+		return jsonAction(simpleCommand(verb+" HOST", short, takes(1, 1)), func(s *session, args []string) error {
 			host, err := s.host(args[0])
 			if err != nil {
 				return err
@@ -33,26 +34,27 @@ func hostCommand() *cobra.Command {
 		})
 	}
 	var fresh bool
-	connect := on("connect", "Open the channel now, with this command's environment", func(s *session, name string, host supervisor.Host) error {
-		if s.place.Pane != "" {
-			return usagef("the channel would belong to pane %s; run this outside any pane", s.place.Pane)
-		}
-		return s.quietly(shownHost{Name: name}, host.Connect(s, fresh))
-	})
-	connect.Flags().BoolVar(&fresh, "fresh", false, "replace an open channel, so that new panes get the host's environment as it is now")
+	connect := on("connect", "Open the channel now, with this command's environment",
+		func(s *session, name string, host supervisor.Host) error {
+			if s.place.Pane != "" {
+				return usagef("the channel would belong to pane %s; run this outside any pane", s.place.Pane)
+			}
+			return s.finish(shownHost{Name: name}, host.Connect(s, fresh))
+		})
+	connect.Flags().BoolVar(&fresh, "fresh", false,
+		"replace an open channel, so that new panes get the host's environment as it is now")
 	command.AddCommand(
 		on("install", "Copy this build of berth there, as its first use would", installHost),
-		on("check", "Report what works there; exit 1 if a check fails", func(s *session, _ string, host supervisor.Host) error {
-			return s.printFindings(host.Check(s))
-		}),
+		on("check", "Report what works there; exit 1 if a check fails",
+			func(s *session, _ string, host supervisor.Host) error { return s.printFindings(host.Check(s)) }),
 		connect,
-		reporting(&cobra.Command{Use: "forget HOST", Short: "Remove the panes of a host that is gone for good", Args: takes(1, 1)},
-			func(s *session, args []string) error { return s.quietly(s.client.ForgetHost(s, args[0])) }),
+		jsonAction(simpleCommand("forget HOST", "Remove the panes of a host that is gone for good", takes(1, 1)),
+			func(s *session, args []string) error { return s.finish(s.client.ForgetHost(s, args[0])) }),
 	)
 	return command
 }
 
-// A shownHost is the JSON of a command on hosts.
+// A shownHost is the JSON output of the host commands.
 type shownHost struct {
 	Name   string         `json:"host"`
 	Exec   json.Marshaler `json:"exec,omitempty"`
@@ -69,7 +71,7 @@ func listHosts(s *session, _ []string) error {
 	}
 	switch {
 	case err != nil || s.json:
-		return s.quietly(hosts, err)
+		return s.finish(hosts, err)
 	case len(hosts) == 0:
 		notef(`no host is declared; to add one, run "berth config set hosts.NAME.exec ssh,DESTINATION"`)
 	default:
@@ -83,11 +85,11 @@ func installHost(s *session, name string, host supervisor.Host) error {
 	if err == nil && !s.json {
 		printText(path)
 	}
-	return s.quietly(shownHost{Name: name, Binary: path}, err)
+	return s.finish(shownHost{Name: name, Binary: path}, err)
 }
 
-// connect opens a host's channel ahead of a launch, so as to show the progress
-// of a first copy. In a pane, that is left to the supervisor.
+// connect opens the link to a host before a launch, so that it can show the progress of copying berth there.
+// Inside a pane, the supervisor opens it instead.
 func (s *session) connect(name string) error {
 	if name == "" || s.place.Pane != "" {
 		return nil
@@ -99,10 +101,10 @@ func (s *session) connect(name string) error {
 	return host.Connect(s, false)
 }
 
-// awaitHost waits for the link to a hosted pane that a terminal has lost. It
-// reports whether the pane is back, or else whether the person gave up.
-func (s *session) awaitHost(id string) (back, left bool) {
-	// The terminal makes a signal of Ctrl-C, and of the usual detach key.
+// awaitHost waits for the link to a pane's host after a terminal has lost it. It reports whether the pane is
+// back, or else whether the person gave up. It polls, because only a call shows that the sidecar answers again.
+func (s *session) awaitHost(id string) (back, gaveUp bool) {
+	// The terminal turns Ctrl-C and the default detach key into signals.
 	ctx, stop := signal.NotifyContext(s, syscall.SIGINT, syscall.SIGQUIT)
 	defer stop()
 	for told := false; ; time.Sleep(250 * time.Millisecond) {
@@ -112,7 +114,8 @@ func (s *session) awaitHost(id string) (back, left bool) {
 		}
 		if pane.Unreachable && !told {
 			told = true
-			notef("waiting for the host %s, whose link has dropped; %s goes on there, and Ctrl-C detaches", pane.Host, id)
+			notef("waiting for the host %s, whose link has dropped; %s goes on there, and Ctrl-C detaches",
+				pane.Host, id)
 		}
 		if _, err := s.client.Capture(ctx, id, api.Capture{}); err == nil {
 			return true, false
@@ -124,18 +127,18 @@ func (s *session) awaitHost(id string) (back, left bool) {
 // That pane would get the person's next keys, and the answers to whatever the
 // host has asked the terminal.
 func (s *session) mayFollow(from, to string) error {
-	left, err := s.client.Pane(s, from)
-	if err != nil || left.Host == "" {
+	source, err := s.client.Pane(s, from)
+	if err != nil || source.Host == "" {
 		return err
 	}
-	if next, err := s.client.Pane(s, to); err != nil || next.ID != to || next.Host != left.Host {
-		return fmt.Errorf("the host %s sent this terminal to %.40q, which is none of its panes", left.Host, to)
+	if next, err := s.client.Pane(s, to); err != nil || next.ID != to || next.Host != source.Host {
+		return fmt.Errorf("the host %s sent this terminal to %.40q, which is none of its panes", source.Host, to)
 	}
 	return nil
 }
 
-// host returns a host that shows the progress of a copy: on a terminal as one
-// line that counts up, and elsewhere as one that stays.
+// host returns a host that shows the progress of a copy: as a percentage on a terminal, and as a single line
+// elsewhere.
 func (s *session) host(name string) (supervisor.Host, error) {
 	host, err := supervisor.FindHost(s.place, os.Environ(), name)
 	shown := int64(-1)

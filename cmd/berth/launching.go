@@ -17,34 +17,31 @@ import (
 
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/wait"
 	"github.com/berth/berth/supervisor"
 	"github.com/berth/berth/supervisor/api"
 )
-
-// This file is what the commands that launch have in common.
 
 func detachFlag(command *cobra.Command) *bool {
 	return command.Flags().BoolP("detach", "d", false, "do not attach")
 }
 
+// launchAction is for a command that runs a pane's program again. Afterwards it attaches, unless --detach is set
+// or another terminal shows the pane.
+func launchAction(
+	command *cobra.Command, launch func(s *session, from api.Origin, pane string) (api.Launched, error),
+) *cobra.Command {
+	detachFlag(command)
+	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
+		pane, err := launch(s, from, optional(args))
+		if err != nil {
+			return err
+		}
+		return s.launched(pane, from.Attach && !pane.Attached, false)
+	})
+}
+
 func atTerminal() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
-
-// origin describes this command to the supervisor.
-func origin(from supervisor.Launcher, detach bool) api.Origin {
-	umask := syscall.Umask(0)
-	syscall.Umask(umask)
-	o := api.Origin{Environ: from.Environ, Dir: from.Dir, Umask: umask, Attach: !detach && atTerminal(), Seat: sidecar.SeatOf(from.Environ, os.Stdin)}
-	if o.Attach {
-		o.Size = sidecar.SizeOf(os.Stdin)
-	}
-	return o
-}
-
-// here is the origin of a command that launches from its own working folder.
-func here(detach bool) (api.Origin, error) {
-	from, err := launcher("")
-	return origin(from, detach), err
-}
 
 // checkText refuses what would not reach the program as it was given.
 func checkText(words ...string) error {
@@ -56,8 +53,8 @@ func checkText(words ...string) error {
 	return nil
 }
 
-// launched ends a launching command: it attaches, or says which pane it made.
-// hide takes this command's arguments out of the process list first.
+// launched ends a command that launched a program: it attaches, or prints the pane's id. With hide it first
+// removes this command's arguments from the process list.
 func (s *session) launched(pane api.Launched, attach, hide bool) error {
 	warn(pane.Warnings)
 	if !attach && pane.State == sidecar.Starting && !pane.Existing {
@@ -84,25 +81,26 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 func (s *session) awaitStart(pane *api.Launched) error {
 	const startTimeout, lastLines = 5 * time.Second, 200
 	states := []sidecar.State{sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Exited}
-	_, _ = s.client.Wait(s, pane.ID, api.Wait{States: states, Timeout: startTimeout}) // One that still starts has not failed.
+	_, _ = s.client.Wait(s, pane.ID, api.Wait{States: states, Timeout: startTimeout}) // A timeout is not a failure.
 	if now, err := s.client.Pane(s, pane.ID); err == nil {
 		pane.Pane = now
 	}
 	if pane.State == sidecar.Starting && !slices.Contains(pane.Warnings, pane.Warning) {
-		warnOf(pane.Pane)
+		warnAbout(pane.Pane)
 	}
 	if pane.State != sidecar.Exited {
 		return nil
 	}
 	screen, _ := s.client.Capture(s, pane.ID, api.Capture{Scrollback: lastLines})
 	lines := strings.Split(strings.TrimSpace(screen.Text), "\n")
-	return fmt.Errorf("%s %s before it was ready:\n%s", pane.ID, stateOf(pane.Pane), strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
+	return fmt.Errorf("%s %s before it was ready:\n%s",
+		pane.ID, stateOf(pane.Pane), strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
 }
 
-// enter is show, in a process whose command line is fit to be seen.
+// enter attaches like show. It first re-executes berth if the process's name or arguments must change.
 func (s *session) enter(pane api.Launched, hide bool) error {
 	if title := titleFor(pane.Pane); hide || title != os.Args[0] {
-		if err := become(title, "show", append([]string{pane.ID, pane.DetachKey}, pane.Withheld...)...); hide {
+		if err := execPart(title, "show", append([]string{pane.ID, pane.DetachKey}, pane.Withheld...)...); hide {
 			return err
 		}
 	}
@@ -118,8 +116,8 @@ func titleFor(pane api.Pane) string {
 	return filepath.Base(cmp.Or(pane.Profile, pane.Command)) + " (berth)"
 }
 
-// become replaces this process with one of berth's parts, under that name.
-func become(title, part string, args ...string) error {
+// execPart replaces this process with one of berth's internal commands, under that process name.
+func execPart(title, part string, args ...string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -135,30 +133,32 @@ func noteWithheld(names []string) {
 
 // show attaches this terminal to a pane, and ends with its program's exit code.
 func (s *session) show(pane, detachKey string, withheld []string) error {
-	// Said before, this would be wiped by a program that takes the whole screen.
+	// This is printed last, since a full-screen program would erase it.
 	defer noteWithheld(withheld)
 	if s.place.Pane != "" {
 		detachKey = "none" // The key belongs to the pane that we run in.
 	}
-	// With a second thread free to run, each key would wake that one too.
+	// One thread is quicker: with two, each key would wake the second as well.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	result, err := sidecar.Attach(s, s.place.Home, pane, sidecar.AttachOptions{
 		In: os.Stdin, Out: os.Stdout, DetachKey: detachKey, Inside: s.place.Pane, SSHAgent: os.Getenv("SSH_AUTH_SOCK"),
-		Seat: sidecar.SeatOf(os.Environ(), os.Stdin), Hooks: &sidecar.AttachHooks{Copied: s.copier(), MayFollow: s.mayFollow},
+		Seat: sidecar.SeatOf(os.Environ(), os.Stdin), Copied: s.clipboardSender(), MayFollow: s.mayFollow,
 	})
 	if errors.Is(err, sidecar.ErrGone) {
-		switch back, left := s.awaitHost(result.Pane); {
-		case left:
+		switch back, gaveUp := s.awaitHost(result.Pane); {
+		case gaveUp:
 			err = nil
-		case back && s.dedicated:
-			return become(os.Args[0], "view", string(s.place.Home), result.Pane)
+		case back && s.ownsTmuxPane:
+			return execPart(os.Args[0], "view", string(s.place.Home), result.Pane)
 		case back:
-			return become(os.Args[0], "show", append([]string{result.Pane, detachKey}, withheld...)...)
+			return execPart(os.Args[0], "show", append([]string{result.Pane, detachKey}, withheld...)...)
 		}
 	}
 	if errors.Is(err, sidecar.ErrGone) {
-		ended, _ := s.client.Wait(s, result.Pane, api.Wait{States: []sidecar.State{sidecar.Exited}, Timeout: 5 * time.Second})
-		if result.ExitCode = ended.ExitCode; result.ExitCode == nil {
+		exit := api.Wait{States: []sidecar.State{sidecar.Exited}, Timeout: 5 * time.Second}
+		ended, _ := s.client.Wait(s, result.Pane, exit)
+		result.ExitCode = ended.ExitCode
+		if result.ExitCode == nil {
 			return fmt.Errorf(`lost %s, because its sidecar is gone; "berth attach %[1]s" resumes it`, result.Pane)
 		}
 	} else if err != nil {
@@ -174,20 +174,18 @@ func (s *session) show(pane, detachKey string, withheld []string) error {
 	return nil
 }
 
-// copier returns what hands copied text to tmux, in order and without holding
-// the output up. Under a flood of copies, some are left out.
-func (s *session) copier() func(pane string, text []byte) {
+// clipboardSender returns a function that passes copied text to tmux, in order and without blocking the output.
+// If copies come too fast, it drops some.
+func (s *session) clipboardSender() func(pane string, text []byte) {
 	copies := make(chan func(), 4)
 	go func() {
-		for hand := range copies {
-			hand()
+		for send := range copies {
+			send()
 		}
 	}()
 	return func(pane string, text []byte) {
-		select {
-		case copies <- func() { _ = s.client.Copy(s, pane, text) }: // The screen is the program's, so nothing can be said.
-		default:
-		}
+		// The program owns the screen, so an error cannot be shown.
+		wait.Offer(copies, func() { _ = s.client.Copy(s, pane, text) })
 	}
 }
 

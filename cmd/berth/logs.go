@@ -16,12 +16,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// followInterval is how often "logs -f" polls. A file watcher would cost every command time at its start.
 const followInterval = 100 * time.Millisecond
 
 func logsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "logs", Short: "Print the log of the supervisor and the sidecars", Args: takes(0, 0)}
+	command := simpleCommand("logs", "Print the log of the supervisor and the sidecars", takes(0, 0))
 	follow := command.Flags().BoolP("follow", "f", false, "keep printing new lines")
-	return reporting(command, func(s *session, _ []string) error {
+	return jsonAction(command, func(s *session, _ []string) error {
 		previous, current := s.place.Home.Logs()
 		if err := s.printLog(previous, false); err != nil {
 			return err
@@ -52,7 +53,8 @@ func (s *session) printLog(path string, follow bool) error {
 	reader, line := bufio.NewReader(file), ""
 	for {
 		more, err := reader.ReadString('\n')
-		switch line += more; {
+		line += more
+		switch {
 		case err == nil:
 			s.printLogLine(line)
 			line = ""

@@ -10,34 +10,35 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/cmd/berth/internal/ui"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 )
 
 func lsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "ls", Short: "List panes", Args: takes(0, 0)}
+	command := simpleCommand("ls", "List panes", takes(0, 0))
 	all := command.Flags().BoolP("all", "a", false, "list exited panes too")
-	return reporting(command, func(s *session, _ []string) error {
+	return jsonAction(command, func(s *session, _ []string) error {
 		panes, err := s.client.Panes(s)
 		if err != nil {
 			return err
 		}
-		unread, _ := s.client.Unread(s) // An older supervisor cannot say.
+		unread, _ := s.client.Unread(s) // The list is useful without these warnings.
 		warn(unread)
-		if !s.json {
-			defer noteCut(slices.Clone(panes))
-			defer warnOf(slices.Clone(panes)...)
-		}
-		panes = slices.DeleteFunc(panes, func(p api.Pane) bool { return p.State == sidecar.Exited && !*all })
+		listed := slices.DeleteFunc(slices.Clone(panes), func(p api.Pane) bool {
+			return p.State == sidecar.Exited && !*all
+		})
 		if s.json {
-			return printJSON(panes)
+			return printJSON(listed)
 		}
-		printPanes(panes)
+		printPanes(listed)
+		warnAbout(panes...)
+		noteRestorable(panes)
 		return nil
 	})
 }
 
-func warnOf(panes ...api.Pane) {
+func warnAbout(panes ...api.Pane) {
 	for _, pane := range panes {
 		if pane.Warning != "" {
 			notef("warning: %s: %s", pane.ID, pane.Warning)
@@ -48,7 +49,8 @@ func warnOf(panes ...api.Pane) {
 func printPanes(panes []api.Pane) {
 	rows := [][]string{{"PANE", "TAB", "NAME", "RUNS", "STATE", "FOR", "FOLDER"}}
 	for _, p := range panes {
-		rows = append(rows, []string{p.ID, p.Tab, cmp.Or(p.Name, "-"), cmp.Or(p.Profile, p.Command), stateOf(p), age(p.Since), folderOf(p)})
+		rows = append(rows, []string{p.ID, p.Tab, cmp.Or(p.Name, "-"), cmp.Or(p.Profile, p.Command), stateOf(p),
+			ui.Age(time.Since(p.Since)), folderOf(p)})
 	}
 	printTable(rows)
 }
@@ -65,17 +67,15 @@ func stateOf(p api.Pane) string {
 	case standing != state && p.Trouble() != "":
 		state += fmt.Sprintf(", %s (%s)", standing, p.Trouble())
 	}
-	if p.Outcome == sidecar.Cut {
-		state += ", turn cut short"
+	if p.Outcome == sidecar.Unfinished {
+		state += ", turn unfinished"
 	}
-	switch {
-	case p.Suspended:
-		return state + ", suspended"
-	case p.Attached:
-		return state + ", attached"
-	default:
-		return state
+	if p.Suspended {
+		state += ", suspended"
+	} else if p.Attached {
+		state += ", attached"
 	}
+	return state
 }
 
 func folderOf(p api.Pane) string {
@@ -83,19 +83,6 @@ func folderOf(p api.Pane) string {
 		return p.Host + ":" + p.Dir
 	}
 	return tilde(p.Dir)
-}
-
-func age(since time.Time) string {
-	switch d := time.Since(since); {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", int(max(d, 0).Seconds()))
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", int(d.Minutes()))
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", int(d.Hours()))
-	default:
-		return fmt.Sprintf("%dd", int(d.Hours()/24))
-	}
 }
 
 func tilde(path string) string {

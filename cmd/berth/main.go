@@ -1,5 +1,4 @@
-// Reading the cgroup's CPU limit would cost each of a launch's three processes
-// time, and none of them has use for many threads.
+// Reading the cgroup's CPU limit would slow each of a launch's three processes, and none of them needs many threads.
 //go:debug containermaxprocs=0
 //go:debug updatemaxprocs=0
 
@@ -8,13 +7,17 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/fixtures/simulator"
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -24,6 +27,12 @@ const (
 	exitUsage   = 2
 	exitTimeout = 124
 )
+
+const about = `berth starts coding agents, gives them tools for their own pane, keeps your credentials
+from them, and keeps them running when the terminal closes.
+
+PANE is an id such as p3, or a name. Inside a pane, "-" is that pane, and so is a
+PANE that is left out.`
 
 // aboutBerth is the group of the commands that concern no pane.
 const aboutBerth = "berth itself:"
@@ -44,7 +53,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "berth COMMAND",
 		Short:         "Start coding agents, and keep them",
-		Long:          "berth starts coding agents, gives them tools for their own pane, keeps your credentials\nfrom them, and keeps them running when the terminal closes.\n\nPANE is an id such as p3, or a name. Inside a pane, \"-\" is that pane, and so is a\nPANE that is left out.",
+		Long:          about,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -63,12 +72,16 @@ func rootCommand() *cobra.Command {
 	for _, kind := range terminalAgents() {
 		launchers = append(launchers, agentCommand(kind))
 	}
-	group("Panes:", append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(), restoreCommand(), stopCommand(), rmCommand())...)
-	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(), historyCommand(), diffCommand())
-	group("Driving a pane:", promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
+	group("Panes:", append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(),
+		restoreCommand(), stopCommand(), rmCommand())...)
+	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(),
+		historyCommand(), diffCommand())
+	group("Driving a pane:",
+		promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
 	group("Files:", filesCommand())
 	group(aboutBerth, configCommand(), trustCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
-		shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(), demoCommand(), versionCommand())
+		shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(),
+		demoCommand(), versionCommand())
 	root.SetHelpCommandGroupID(aboutBerth)
 	root.SetCompletionCommandGroupID(aboutBerth)
 	root.AddCommand(hookCommand())
@@ -80,12 +93,12 @@ func execute() error {
 	addCompletions(root, os.Args[1:])
 	checkHelpTopic(root)
 
-	// Whatever fails before a command's own code runs is a mistake in its use.
+	// An error before a command's own code runs is a usage error.
 	reached := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { reached = true }
 	command, err := root.ExecuteC()
 	if err != nil && !reached {
-		return misuse(command, err)
+		return usageError(command, err)
 	}
 	return err
 }
@@ -107,4 +120,55 @@ func report(err error) int {
 	default:
 		return exitFailure
 	}
+}
+
+// writeManual is set in a build with the tag manual.
+var writeManual func(dir string) error
+
+// runPart runs one of the processes that berth starts from its own binary.
+// These command lines are internal, and may change between builds.
+func runPart(part string, args []string) error {
+	switch {
+	case part == "sidecar" && len(args) >= 1:
+		return sidecar.Run(home.Home(args[0]), optional(args[1:]))
+	case part == "leader":
+		return sidecar.Lead()
+	case part == "enter" && len(args) >= 2:
+		return sidecar.Enter(args[0], args[1:])
+	case part == "show" && len(args) >= 2:
+		s, err := newSession(context.Background())
+		if err != nil {
+			return err
+		}
+		return s.show(args[0], args[1], args[2:])
+	case part == "view" && len(args) == 2:
+		return view(home.Home(args[0]), args[1])
+	case part == "manual" && len(args) == 1 && writeManual != nil:
+		return writeManual(args[0])
+	case part == "look":
+		// Listing the panes makes a running supervisor read tmux's layout again. A tmux hook cannot show an error.
+		if place, err := home.Find(os.Environ()); err == nil {
+			_, _ = api.NewClient(place).Panes(context.Background())
+		}
+		return nil
+	case part == "simulator":
+		return exitCode(simulator.Main(args))
+	default:
+		return supervisor.ServePart(part, args, version())
+	}
+}
+
+// view runs in a tmux pane that berth has opened. It acts as the person, whatever token is in tmux's environment.
+func view(h home.Home, id string) error {
+	s := sessionAt(context.Background(), home.Place{Home: h})
+	s.ownsTmuxPane = true
+	pane, err := s.client.View(s, id)
+	if err != nil {
+		return err
+	}
+	if title := titleFor(pane.Pane); title != os.Args[0] {
+		_ = execPart(title, "view", string(h), id) // Failing that, the window is named berth.
+	}
+	_ = os.Chdir(pane.Dir) // Only for tmux's pane_current_path.
+	return s.show(pane.ID, pane.DetachKey, nil)
 }

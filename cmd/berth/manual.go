@@ -4,8 +4,7 @@ package main
 
 import "github.com/spf13/cobra/doc"
 
-// The man pages are written by a build of their own, so that the libraries for
-// that cost no other anything.
+// A separate build writes the man pages, so that the usual one does not link their libraries.
 func init() {
 	writeManual = func(dir string) error {
 		root := rootCommand()

@@ -10,8 +10,9 @@ func mcpCommand() *cobra.Command {
 	return action(&cobra.Command{
 		Use:   "mcp",
 		Short: "Serve berth's tools over MCP, on standard input and output",
-		Long:  "Serve berth's tools over MCP, on standard input and output. Agents under berth start\nthis by themselves.",
-		Args:  takes(0, 0),
+		Long: "Serve berth's tools over MCP, on standard input and output. Agents under berth start\n" +
+			"this by themselves.",
+		Args: takes(0, 0),
 	}, func(s *session, _ []string) error {
 		return supervisor.ServeMCP(s, s.place, version())
 	})

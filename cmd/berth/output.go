@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,7 +15,7 @@ import (
 
 // notef tells the person something, on standard error.
 func notef(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "berth: "+inert(strings.TrimSpace(fmt.Sprintf(format, args...))))
+	fmt.Fprintln(os.Stderr, "berth: "+sanitize(strings.TrimSpace(fmt.Sprintf(format, args...))))
 }
 
 func warn(warnings []string) {
@@ -22,8 +24,8 @@ func warn(warnings []string) {
 	}
 }
 
-// inert keeps text from steering a terminal.
-func inert(text string) string {
+// sanitize replaces the control characters that a terminal would act on.
+func sanitize(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar
@@ -34,15 +36,15 @@ func inert(text string) string {
 
 // oneLine makes text fit a cell of a table.
 func oneLine(text string) string {
-	return inert(strings.NewReplacer("\n", " ", "\t", " ").Replace(text))
+	return sanitize(strings.NewReplacer("\n", " ", "\t", " ").Replace(text))
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// printText prints an agent's words: exactly to a pipe, harmlessly to a terminal.
+// printText prints text unchanged to a pipe, and without control characters to a terminal.
 func printText(text string) {
 	if isTerminal(os.Stdout) {
-		text = inert(text)
+		text = sanitize(text)
 	}
 	if text != "" {
 		fmt.Println(strings.TrimSuffix(text, "\n"))
@@ -55,8 +57,8 @@ func printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-// quietly ends a command that has nothing to say unless asked for JSON.
-func (s *session) quietly(value any, err error) error {
+// finish ends a command: it returns err, or else prints value if --json was given.
+func (s *session) finish(value any, err error) error {
 	if err != nil || !s.json {
 		return err
 	}
@@ -79,4 +81,22 @@ func printTable(rows [][]string) {
 		}
 		fmt.Println(strings.TrimRight(line, " "))
 	}
+}
+
+// confirm asks at the terminal. Any answer but yes counts as no.
+func confirm(question string) bool {
+	fmt.Print(question + " [y/N] ")
+	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil {
+		fmt.Println()
+	}
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+}
+
+// joinSome joins the first of some words, and counts the rest.
+func joinSome(words []string, most int, between string) string {
+	if len(words) > most {
+		words = append(words[:most:most], fmt.Sprintf("and %d more", len(words)-most))
+	}
+	return oneLine(strings.Join(words, between))
 }

@@ -25,10 +25,11 @@ func promptCommand() *cobra.Command {
 	}
 	wait := command.Flags().Bool("wait", false, "wait for the turn to end, and print the answer")
 	timeout := timeoutFlag(command)
-	return reporting(command, func(s *session, args []string) (err error) {
+	return jsonAction(command, func(s *session, args []string) (err error) {
 		pane, text := args[0], args[1]
 		if text == "-" {
-			if text, err = readPrompt(os.Stdin); err != nil {
+			text, err = readPrompt(os.Stdin)
+			if err != nil {
 				return err
 			}
 		}
@@ -36,7 +37,7 @@ func promptCommand() *cobra.Command {
 			return err
 		}
 		result, err := s.client.Prompt(s, pane, api.Prompt{Text: text, Wait: *wait, Timeout: timeout.Duration})
-		if err := s.quietly(result, err); err != nil {
+		if err := s.finish(result, err); err != nil {
 			return err
 		}
 		warn(result.Warnings)

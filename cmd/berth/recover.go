@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,23 +24,24 @@ func recoverCommand() *cobra.Command {
 		Args: takesPaneAndPaths,
 	}
 	var request api.Recover
-	command.Flags().BoolVar(&request.List, "list", false, "show what is kept, and change nothing; without PANE, for all panes")
-	command.Flags().IntVar(&request.From, "from", 0, "take set `N` of the list (default the latest that has the files)")
+	command.Flags().BoolVar(&request.List, "list", false,
+		"show what is kept, and change nothing; without PANE, for all panes")
+	command.Flags().IntVar(&request.From, "from", 0,
+		"take set `N` of the list (default the latest that has the files)")
 	command.Flags().StringVar(&request.Host, "host", "", "the `HOST` of a pane that has been removed")
-	return reporting(command, func(s *session, args []string) (err error) {
+	return withOrigin(command, func(s *session, from api.Origin, args []string) (err error) {
 		if command.Flags().Changed("from") && request.From < 1 {
 			return usagef("sets of copies are numbered from 1")
 		}
-		if request.Target, request.Paths, err = paneAndPaths(command, args); err != nil {
+		request.Target, request.Paths, err = paneAndPaths(command, args)
+		if err != nil {
 			return err
 		}
-		if request.Origin, err = here(true); err != nil {
-			return err
-		}
+		request.Origin = from
 		result, err := s.client.Recover(s, request)
 		switch {
 		case err != nil || s.json:
-			return s.quietly(result, err)
+			return s.finish(result, err)
 		case request.List:
 			printKept(result.Kept, request.From != 0 || len(request.Paths) > 0)
 		default:
@@ -58,10 +61,7 @@ func printKept(sets []sidecar.KeptSet, whole bool) {
 		"rollback":    "replaced when a move that failed was taken back",
 	}
 	for _, set := range sets {
-		cause, special := causes[string(set.Cause)]
-		if !special {
-			cause = "replaced by " + string(set.Cause)
-		}
+		cause := cmp.Or(causes[string(set.Cause)], "replaced by "+string(set.Cause))
 		fmt.Printf("%s set %d, %s, %s\n", set.Pane, set.Number, clockTime(set.Time), oneLine(cause))
 		fmt.Printf("  from %s, kept in %s\n", oneLine(set.Dir), oneLine(set.Copies))
 		shown := set.Files
@@ -78,16 +78,14 @@ func printKept(sets []sidecar.KeptSet, whole bool) {
 }
 
 func printRestored(result api.Recovered, cwd string) {
-	short := func(path string) string { return oneLine(strings.TrimPrefix(path, cwd+"/")) }
-	for _, path := range result.Removed {
-		fmt.Println("removed   " + short(path))
+	list := func(verb string, paths []string) {
+		for _, path := range paths {
+			fmt.Printf("%-9s %s\n", verb, oneLine(strings.TrimPrefix(path, cwd+"/")))
+		}
 	}
-	for _, path := range result.Files {
-		fmt.Println("restored  " + short(path))
-	}
-	for _, path := range result.Unchanged {
-		fmt.Println("unchanged " + short(path))
-	}
+	list("removed", result.Removed)
+	list("restored", result.Files)
+	list("unchanged", result.Unchanged)
 	if len(result.Copies) > 0 {
 		fmt.Printf("What was there before is kept too; \"berth recover %s --list\" shows it.\n", result.Pane)
 	}
@@ -112,12 +110,10 @@ func paneAndPaths(command *cobra.Command, args []string) (pane string, paths []s
 	return optional(args[:dash]), args[dash:], checkPaths(args[dash:])
 }
 
-// checkPaths refuses an empty path, as from a variable that is not set. It would stand for all files.
+// checkPaths refuses an empty path, such as an unset shell variable gives. It would match all files.
 func checkPaths(paths []string) error {
-	for _, path := range paths {
-		if path == "" {
-			return usagef("a path is empty")
-		}
+	if slices.Contains(paths, "") {
+		return usagef("a path is empty")
 	}
 	return checkText(paths...)
 }

@@ -17,15 +17,15 @@ func restoreCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "restore [--commands]",
 		Short: "Bring the panes back after a reboot, or after tmux has gone",
-		Long:  "Resume the agents and shells that a shutdown or a crash has ended, with this command's\nenvironment. Then show again every pane that tmux showed last and no terminal shows now,\nwith its session, window and layout: on this server, or outside tmux on its own socket.",
-		Args:  takes(0, 0),
+		Long: "Resume the agents and shells that a shutdown or a crash has ended, with this command's\n" +
+			"environment. Then show again every pane that tmux showed last and no terminal shows now,\n" +
+			"with its session, window and layout: on this server, or outside tmux on its own socket.",
+		Args: takes(0, 0),
 	}
 	var request api.Restore
 	command.Flags().BoolVar(&request.Commands, "commands", false, "run plain commands again too")
-	return reporting(command, func(s *session, _ []string) (err error) {
-		if request.Origin, err = here(true); err != nil {
-			return err
-		}
+	return withOrigin(command, func(s *session, from api.Origin, _ []string) error {
+		request.Origin = from
 		restored, err := s.client.Restore(s, request)
 		if err != nil {
 			return err
@@ -35,9 +35,10 @@ func restoreCommand() *cobra.Command {
 		for _, result := range restored {
 			panes = append(panes, result.Pane)
 			for _, warning := range result.Warnings {
-				warn([]string{result.ID + ": " + warning})
+				notef("warning: %s: %s", result.ID, warning)
 			}
-			if noteWithheld(result.Withheld); result.Error != "" {
+			noteWithheld(result.Withheld)
+			if result.Error != "" {
 				notef("cannot restore %s: %s", result.ID, result.Error)
 				outcome = exitCode(exitFailure)
 			}
@@ -54,16 +55,16 @@ func restoreCommand() *cobra.Command {
 	})
 }
 
-// noteCut names the panes that wait for restore, since a list is empty after a reboot.
-func noteCut(panes []api.Pane) {
-	cut := map[string][]string{}
+// noteRestorable names the panes that can be restored, since "berth ls" shows none after a reboot.
+func noteRestorable(panes []api.Pane) {
+	byCommand := map[string][]string{}
 	for _, pane := range panes {
 		if pane.Restorable && pane.State == sidecar.Exited {
-			cut[pane.Restore] = append(cut[pane.Restore], pane.ID)
+			byCommand[pane.Restore] = append(byCommand[pane.Restore], pane.ID)
 		}
 	}
-	for _, command := range slices.Sorted(maps.Keys(cut)) {
+	for _, command := range slices.Sorted(maps.Keys(byCommand)) {
 		notef(`a shutdown or a crash has ended %s; run "%s", or "berth stop PANE" if you are done with one`,
-			strings.Join(cut[command], ", "), cmp.Or(command, "berth restore"))
+			strings.Join(byCommand[command], ", "), cmp.Or(command, "berth restore"))
 	}
 }

@@ -15,23 +15,14 @@ func resumeCommand() *cobra.Command {
 			"or removed, --cwd names the new place, for a running agent too.",
 		Args: takes(0, 1),
 	}
-	detach := detachFlag(command)
 	profile := command.Flags().String("profile", "", "the `PROFILE` to use from now on")
 	dir := command.Flags().String("cwd", "", "go on in the folder `DIR`")
-	return reporting(command, func(s *session, args []string) error {
+	return launchAction(command, func(s *session, from api.Origin, pane string) (api.Launched, error) {
 		if err := checkText(*dir); err != nil {
-			return err
+			return api.Launched{}, err
 		}
-		from, err := here(*detach)
-		if err != nil {
-			return err
-		}
-		pane, err := s.offeringTrust(from, func(from api.Origin) (api.Launched, error) {
-			return s.client.Resume(s, api.Resume{Origin: from, Target: optional(args), Profile: *profile, NewDir: *dir})
+		return s.launchWithTrust(from, func(from api.Origin) (api.Launched, error) {
+			return s.client.Resume(s, api.Resume{Origin: from, Target: pane, Profile: *profile, NewDir: *dir})
 		})
-		if err != nil {
-			return err
-		}
-		return s.launched(pane, from.Attach && !pane.Attached, false)
 	})
 }

@@ -16,21 +16,17 @@ func rmCommand() *cobra.Command {
 		Args: takes(0, 1),
 	}
 	force := command.Flags().Bool("force", false, "delete everything at once, unsaved work included")
-	return reporting(command, func(s *session, args []string) error {
-		from, err := here(true)
-		if err != nil {
-			return err
-		}
+	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
 		removed, err := s.client.Remove(s, optional(args), api.Remove{Origin: from, Force: *force})
 		if err == nil {
-			noteRemains(removed)
+			noteKept(removed)
 		}
-		return s.quietly(removed, err)
+		return s.finish(removed, err)
 	})
 }
 
-// noteRemains says what is left of a pane that was removed.
-func noteRemains(removed api.Removed) {
+// noteKept says what is left of a pane that was removed.
+func noteKept(removed api.Removed) {
 	where := ""
 	if removed.Host != "" {
 		where = " on " + removed.Host

@@ -14,7 +14,8 @@ func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [flags] (PROFILE [-- ARG...] | -- COMMAND [ARG...])",
 		Short: "Run a profile or a command in a new pane",
-		Long:  "Run a profile or a command in a new pane, and attach. With -d or without a terminal, print\nthe pane's id. Each agent is a profile, as is \"shell\"; \"berth config\" lists them all.",
+		Long: "Run a profile or a command in a new pane, and attach. With -d or without a terminal, print\n" +
+			"the pane's id. Each agent is a profile, as is \"shell\"; \"berth config\" lists them all.",
 		Example: `  berth run -d --name review claude -- --model opus
   berth run shell
   berth run --host box --cwd src/app claude
@@ -25,19 +26,19 @@ func runCommand() *cobra.Command {
 	dir := command.Flags().String("cwd", "", "run in the folder `DIR`")
 	host := command.Flags().String("host", "", "run on this `HOST`; --cwd is then a folder there")
 	worktree := command.Flags().String("worktree", "", "run in a git worktree on this `BRANCH`")
-	return reporting(command, func(s *session, args []string) error {
-		from, err := launcher(*dir)
+	return jsonAction(command, func(s *session, args []string) error {
+		from, err := originIn(*dir, *detach)
 		if err != nil {
 			return err
 		}
 		if err := checkText(append([]string{from.Dir, *name}, args...)...); err != nil {
 			return err
 		}
-		request := api.Run{Origin: origin(from, *detach), Name: *name, Worktree: *worktree, Host: *host, HostDir: *dir}
+		request := api.Run{Origin: from, Name: *name, Worktree: *worktree, Host: *host, HostDir: *dir}
 		var preview supervisor.Preview
 		switch dash := command.ArgsLenAtDash(); {
 		case len(args) == 0, args[0] == "", dash > 1, dash < 0 && len(args) > 1:
-			return misuse(command, errors.New(`give one profile, or a command after "--"`))
+			return usageError(command, errors.New(`give one profile, or a command after "--"`))
 		case dash == 0:
 			request.Command, request.Args = args[0], args[1:]
 		default:
@@ -47,13 +48,16 @@ func runCommand() *cobra.Command {
 					return err
 				}
 			}
-			// A host has none of the person's profiles, so there the supervisor judges.
-			if preview, err = supervisor.NewPreview(s.place, from, request.Profile, request.Args); err != nil && !s.place.Home.Hosted() {
+			// A host does not have the person's profiles, so there the supervisor checks the name.
+			preview, err = supervisor.NewPreview(s.place, from, request.Profile, request.Args)
+			if err != nil && !s.place.Home.Hosted() {
 				return err
 			}
 		}
-		if preview = preview.On(*host); preview.OneShot && (*detach || *worktree != "") {
-			return usagef("with those arguments the agent holds no conversation, so it gets no pane; leave out -d and --worktree")
+		preview = preview.On(*host)
+		if preview.OneShot && (*detach || *worktree != "") {
+			return usagef("with those arguments the agent holds no conversation, so it gets no pane; " +
+				"leave out -d and --worktree")
 		}
 		if preview.OneShot {
 			return runDirect(preview, from.Dir)
@@ -64,7 +68,7 @@ func runCommand() *cobra.Command {
 		if err := s.connect(preview.Host); err != nil {
 			return err
 		}
-		pane, err := s.offeringTrust(request.Origin, func(from api.Origin) (api.Launched, error) {
+		pane, err := s.launchWithTrust(request.Origin, func(from api.Origin) (api.Launched, error) {
 			request.Origin = from
 			return s.client.Run(s, request)
 		})

@@ -24,7 +24,8 @@ func shellInitCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "shell-init " + strings.Join(shells, "|"),
 		Short: "Print the code that makes your shell run agents through berth",
-		Long:  "Print a function for each agent's command, and berth's completions. \"command claude\"\nand BERTH_DISABLE=1 go round the functions.",
+		Long: "Print a function for each agent's command, and berth's completions. \"command claude\"\n" +
+			"and BERTH_DISABLE=1 bypass the functions.",
 		Example: `  eval "$(berth shell-init bash)"   # in ~/.bashrc
   eval "$(berth shell-init zsh)"    # in ~/.zshrc
   berth shell-init fish | source    # in ~/.config/fish/config.fish`,
@@ -39,7 +40,7 @@ func shellInitCommand() *cobra.Command {
 }
 
 // printSnippet prints a file of the folder shell, with its @WORDS@ filled in.
-// more holds further words, each followed by its text.
+// more holds further words, each followed by its text. They take precedence.
 func printSnippet(name, shell string, more ...string) error {
 	code, err := snippets.ReadFile("shell/" + name + "." + shell)
 	if err != nil {

@@ -8,36 +8,25 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/supervisor"
+	"github.com/berth/berth/supervisor/api"
 )
 
 // A shownSpec is a spec and its rendering, without any variable's value.
 type shownSpec struct {
-	Kind     string          `json:"kind"`
-	Spec     launchspec.Spec `json:"spec"`
-	Argv     []string        `json:"argv"`
-	Env      []string        `json:"env"`
-	Withheld []string        `json:"withheld"`
-	Files    []shownFile     `json:"files"`
+	Kind     string            `json:"kind"`
+	Spec     launchspec.Spec   `json:"spec"`
+	Argv     []string          `json:"argv"`
+	Env      []string          `json:"env"`
+	Withheld []string          `json:"withheld"`
+	Files    []launchspec.File `json:"files"`
 	// Session is set in the ACP lane.
 	Session launchspec.Session `json:"session,omitzero"`
 }
 
-type shownFile struct {
-	Path string `json:"path"`
-	// Content is left out for JSON that the person gave inline.
-	Content string `json:"content,omitempty"`
-}
-
 func specCommand() *cobra.Command {
-	return reporting(&cobra.Command{
-		Use:   "spec PROFILE [-- ARG...]",
-		Short: "Show what a launch would run, and launch nothing",
-		Args:  takes(1, many),
-	}, func(s *session, args []string) error {
-		from, err := launcher("")
-		if err != nil {
-			return err
-		}
+	command := simpleCommand("spec PROFILE [-- ARG...]",
+		"Show what a launch would run, and launch nothing", takes(1, unlimited))
+	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
 		preview, err := supervisor.NewPreview(s.place, from, args[0], args[1:])
 		if err != nil {
 			return err
@@ -47,12 +36,13 @@ func specCommand() *cobra.Command {
 			return err
 		}
 		warn(preview.Warnings)
-		shown := shownSpec{spec.Kind().Name(), spec, launch.Argv, launch.Env.Names(), append([]string{}, launch.Withheld...), []shownFile{}, launch.Session}
+		shown := shownSpec{spec.Kind().Name(), spec, launch.Argv, launch.Env.Names(),
+			append([]string{}, launch.Withheld...), []launchspec.File{}, launch.Session}
 		for _, file := range launch.Files {
 			if file.Private {
-				file.Content = ""
+				file.Content = "" // It is JSON that the person gave inline.
 			}
-			shown.Files = append(shown.Files, shownFile{file.Path, file.Content})
+			shown.Files = append(shown.Files, file)
 		}
 		if s.json {
 			return printJSON(shown)

@@ -14,23 +14,26 @@ func topCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "top [PANE]",
 		Short: "Watch and drive every agent",
-		Long:  "Show every agent, those that need you first, with a live preview of the selected one.\nPANE is selected at the start. In the dashboard, ? lists the keys.",
-		Args:  takes(0, 1),
+		Long: "Show every agent, those that need you first, with a live preview of the selected one.\n" +
+			"PANE is selected at the start. In the dashboard, ? lists the keys.",
+		Args: takes(0, 1),
 	}
 	popup := command.Flags().Bool("popup", false, "quit after a jump to a tmux pane, and on Esc")
 	return action(command, func(s *session, args []string) (err error) {
 		if !atTerminal() {
 			return errors.New(`cannot show the dashboard without a terminal; "berth ls" lists the panes`)
 		}
-		options := top.Options{Client: s.client, InTmux: os.Getenv("TMUX") != "", Popup: *popup, Folder: tilde}
-		if options.Origin, err = here(true); err != nil {
+		options := top.Options{Client: s.client, InTmux: os.Getenv("TMUX") != "", Popup: *popup, Folder: folderOf}
+		options.Origin, err = originIn("", true)
+		if err != nil {
 			return err
 		}
-		if options.Berth, err = os.Executable(); err != nil {
+		options.Berth, err = os.Executable()
+		if err != nil {
 			return err
 		}
 		if name := optional(args); name != "" {
-			// A popup opens on whatever tmux pane is current, and would close on an error.
+			// A popup opens on any tmux pane, even one without berth, and an error would close it at once.
 			pane, err := s.client.Pane(s, name)
 			if err != nil && (!*popup || api.CodeOf(err) != api.NotFound) {
 				return err

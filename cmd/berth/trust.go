@@ -27,16 +27,12 @@ func trustCommand() *cobra.Command {
 	list := command.Flags().Bool("list", false, "show all that is allowed, and change nothing")
 	revoke := command.Flags().Bool("revoke", false, "take back what the project was allowed")
 	host := command.Flags().String("host", "", "the `HOST` that the project is on; DIR is then a folder there")
-	return reporting(command, func(s *session, args []string) error {
+	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
 		switch {
 		case *list && (*revoke || *yes || len(args) > 0):
 			return usagef("--list shows all projects, and changes nothing; give it alone")
 		case slices.Contains(args, ""):
 			return usagef("the folder is empty; leave it out for this one")
-		}
-		from, err := here(true)
-		if err != nil {
-			return err
 		}
 		request := api.Trust{Origin: from, Action: api.TrustShow, Host: *host, Folder: optional(args)}
 		if *list {
@@ -51,11 +47,12 @@ func trustCommand() *cobra.Command {
 		if !s.json {
 			printRequests(requests, request.Action)
 		}
-		if request.Action == api.TrustShow && slices.ContainsFunc(requests, func(r sidecar.TrustRequest) bool { return !r.Allowed }) {
+		if request.Action == api.TrustShow &&
+			slices.ContainsFunc(requests, func(r sidecar.TrustRequest) bool { return !r.Allowed }) {
 			request.Requests = requests
 			requests, err = s.allowRequests(request, *yes)
 		}
-		return s.quietly(requests, err)
+		return s.finish(requests, err)
 	})
 }
 
@@ -98,8 +95,10 @@ func printRequests(requests []sidecar.TrustRequest, action api.TrustAction) {
 	}
 }
 
-// offeringTrust makes a launch. At a terminal it first asks about the variables that the project wants.
-func (s *session) offeringTrust(from api.Origin, launch func(api.Origin) (api.Launched, error)) (api.Launched, error) {
+type launchFunc func(api.Origin) (api.Launched, error)
+
+// launchWithTrust makes a launch. At a terminal it first asks about the variables that the project wants.
+func (s *session) launchWithTrust(from api.Origin, launch launchFunc) (api.Launched, error) {
 	from.OfferTrust = from.Attach && !s.json
 	pane, err := launch(from)
 	offer := api.OfferOf(err)

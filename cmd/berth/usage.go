@@ -13,17 +13,18 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// many is no bound on the number of arguments.
-const many = math.MaxInt
+// unlimited is the argument of takes for any number of arguments.
+const unlimited = math.MaxInt
 
 func usagef(format string, args ...any) error { return api.Errorf(api.Invalid, format, args...) }
 
-// misuse adds a command's usage line to a mistake in its use.
-func misuse(command *cobra.Command, err error) error {
-	return usagef("%s\nusage: %s; --help says more", strings.TrimSpace(err.Error()), strings.TrimSuffix(command.UseLine(), " [flags]"))
+// usageError adds a command's usage line to a mistake in its use.
+func usageError(command *cobra.Command, err error) error {
+	return usagef("%s\nusage: %s; --help says more",
+		strings.TrimSpace(err.Error()), strings.TrimSuffix(command.UseLine(), " [flags]"))
 }
 
-// explainFlag says what the flag parser cannot know.
+// explainFlag adds advice to an error of the flag parser.
 func explainFlag(command *cobra.Command, err error) error {
 	if wrong, ok := errors.AsType[*pflag.InvalidValueError](err); ok && wrong.GetFlag().Value.Type() == "int" {
 		return fmt.Errorf("--%s takes a whole number, not %q", wrong.GetFlag().Name, wrong.GetValue())
@@ -54,7 +55,8 @@ func takes(least, most int) cobra.PositionalArgs {
 			for _, child := range command.Commands() {
 				names = append(names, child.Name())
 			}
-			return fmt.Errorf("unknown command %.60q for %q; its commands are %s", args[0], command.CommandPath(), strings.Join(names, ", "))
+			return fmt.Errorf("unknown command %.60q for %q; its commands are %s",
+				args[0], command.CommandPath(), strings.Join(names, ", "))
 		case most == 0, strings.HasPrefix(args[most], "-"):
 			return fmt.Errorf("%.60q is one argument too many", args[most])
 		default:
@@ -63,7 +65,7 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// checkHelpTopic makes an unknown command a mistake for "berth help" too.
+// checkHelpTopic makes "berth help" fail for an unknown command.
 func checkHelpTopic(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})

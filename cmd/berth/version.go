@@ -22,7 +22,8 @@ func version() string {
 }
 
 func versionCommand() *cobra.Command {
-	return reporting(&cobra.Command{Use: "version", Short: "Print berth's version", Args: takes(0, 0)}, func(s *session, _ []string) error {
+	command := simpleCommand("version", "Print berth's version", takes(0, 0))
+	return jsonAction(command, func(s *session, _ []string) error {
 		build := struct {
 			Version  string `json:"version"`
 			Go       string `json:"go"`
@@ -31,6 +32,6 @@ func versionCommand() *cobra.Command {
 		if !s.json {
 			fmt.Printf("berth %s (%s, %s)\n", build.Version, build.Go, build.Platform)
 		}
-		return s.quietly(build, nil)
+		return s.finish(build, nil)
 	})
 }

@@ -20,19 +20,20 @@ func waitCommand() *cobra.Command {
 		Args: takes(0, 1),
 	}
 	var quiet duration
-	states := command.Flags().StringSlice("state", nil, "any of these `STATES`: starting, idle, working, blocked, running, exited")
+	states := command.Flags().StringSlice("state", nil,
+		"any of these `STATES`: starting, idle, working, blocked, running, exited")
 	match := command.Flags().String("match", "", "a `PATTERN` on the screen, as a regular expression")
 	command.Flags().Var(&quiet, "quiet", "a `TIME` without output, such as 500ms")
 	timeout := timeoutFlag(command)
-	return reporting(command, func(s *session, args []string) error {
+	return jsonAction(command, func(s *session, args []string) error {
 		if !slices.ContainsFunc([]string{"state", "match", "quiet"}, command.Flags().Changed) {
-			return misuse(command, errors.New("give exactly one of --state, --match and --quiet"))
+			return usageError(command, errors.New("give exactly one of --state, --match and --quiet"))
 		}
 		wait := api.Wait{Match: *match, Quiet: quiet.Duration, Timeout: timeout.Duration}
 		for _, state := range *states {
 			wait.States = append(wait.States, sidecar.State(state))
 		}
-		return s.quietly(s.client.Wait(s, optional(args), wait))
+		return s.finish(s.client.Wait(s, optional(args), wait))
 	})
 }
 
@@ -56,7 +57,8 @@ func (d *duration) String() string {
 }
 
 func (d *duration) Set(text string) (err error) {
-	if d.Duration, err = time.ParseDuration(text); err != nil || d.Duration < 0 {
+	d.Duration, err = time.ParseDuration(text)
+	if err != nil || d.Duration < 0 {
 		return errors.New("it must be a time with its unit, such as 500ms, 30s or 5m")
 	}
 	return nil

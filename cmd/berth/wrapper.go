@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,8 +14,8 @@ import (
 	"github.com/berth/berth/supervisor"
 )
 
-// What the functions of "berth shell-init" tell berth. A shell keeps its
-// functions through an upgrade, so the meanings must not change.
+// The variables that the functions of "berth shell-init" set. A running shell keeps its functions through an
+// upgrade, so the meanings must not change.
 const (
 	// envWrapper holds the depth of subshells at which the function runs.
 	envWrapper = "BERTH_WRAPPER"
@@ -28,14 +29,12 @@ const (
 	exitNotFound  exitCode = 127
 )
 
-// A wrapper is the shell function that ran this command, if one did.
-type wrapper struct{ present bool }
-
-// takeWrapper acts on the wrapper's variables, and keeps them from the agent.
-func takeWrapper(agent string) (wrapper, error) {
+// takeWrapper reports whether a shell function ran this command. It acts on that function's variables, and keeps
+// them from the agent.
+func takeWrapper(agent string) (wrapped bool, _ error) {
 	depth, command := os.Getenv(envWrapper), os.Getenv(envCommand)
 	if depth == "" {
-		return wrapper{}, nil
+		return false, nil
 	}
 	err := errors.Join(os.Unsetenv(envWrapper), os.Unsetenv(envCommand))
 	if depth != "0" {
@@ -44,7 +43,7 @@ func takeWrapper(agent string) (wrapper, error) {
 	if err == nil && strings.HasSuffix(command, "/"+agent) {
 		err = putOnPath(command)
 	}
-	return wrapper{present: true}, err
+	return true, err
 }
 
 // putOnPath makes a program the one that its name finds, in this launch and in
@@ -71,24 +70,21 @@ func putOnPath(program string) error {
 	return nil
 }
 
-// failed gives a launch's error the exit code that the shell would have given.
-func (w wrapper) failed(preview supervisor.Preview, err error) error {
-	if !w.present || preview.Host != "" {
+// asShellError gives a wrapped launch's error the exit code that the shell would have given.
+func asShellError(wrapped bool, preview supervisor.Preview, err error) error {
+	if !wrapped || preview.Host != "" {
 		return err
 	}
-	switch _, _, _, missing := preview.Direct(); {
-	case missing != nil:
-		notef("%v", missing)
-		return exitNotFound
-	case errors.Is(err, fs.ErrNotExist): // Its interpreter.
-		notef("%v", err)
-		return exitNotFound
+	_, _, _, missing := preview.Direct()
+	if missing == nil && !errors.Is(err, fs.ErrNotExist) { // ErrNotExist means that its interpreter is missing.
+		return err
 	}
-	return err
+	notef("%v", cmp.Or(missing, err))
+	return exitNotFound
 }
 
-// passWrapper replaces this command with the agent, if a wrapper script has called it in the middle of
-// a launch. The arguments and the environment are then the launch's already.
+// passWrapper replaces this process with the agent, if the person's wrapper script has called berth in the
+// middle of a launch. The arguments and the environment are then already those of the launch.
 func passWrapper(name string, args []string) error {
 	path, environ, err := sidecar.BehindWrapper(name, os.Environ())
 	if path == "" {

@@ -16,7 +16,7 @@ func endWithSubshell() {
 	if hasTerminal() && !ignoresQuit(os.Getppid()) {
 		return
 	}
-	// The setting is the thread's, and outlasts only that thread's exec.
+	// The setting belongs to the thread, and survives only an exec by that thread.
 	runtime.LockOSThread()
 	_ = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGTERM), 0, 0, 0)
 }
@@ -32,7 +32,8 @@ func hasTerminal() bool {
 	return err == nil && foreground == unix.Getpgrp()
 }
 
-// ignoresQuit is the one sign of "&" in a script, which has no jobs.
+// ignoresQuit reports whether a process ignores SIGQUIT. In a script, which has no job control, that is the
+// only sign of "&".
 func ignoresQuit(pid int) bool {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, field, _ := strings.Cut(string(status), "\nSigIgn:")

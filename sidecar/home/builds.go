@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/google/renameio/v2"
 )
 
 // Binary returns the path of the copy of berth that belongs to this build,
@@ -23,7 +21,8 @@ func (h Home) readSelf() (copyPath string, content []byte, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if content, err = os.ReadFile(self); err != nil {
+	content, err = os.ReadFile(self)
+	if err != nil {
 		return "", nil, err
 	}
 	sum := sha256.Sum256(content)
@@ -45,11 +44,7 @@ func (h Home) install() (_ string, err error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	return path, renameio.WriteFile(path, content, 0o700, renameio.WithTempDir(dir))
+	return path, WriteFile(path, content, 0o700)
 }
 
 // lastBuildLink leads to the build that was last started as the supervisor.

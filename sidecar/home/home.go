@@ -5,12 +5,17 @@ package home
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // Env names the variable that moves all of berth's files into one folder.
@@ -19,7 +24,7 @@ const Env = "BERTH_HOME"
 // A Home is berth's state folder. One supervisor serves it.
 type Home string
 
-// A Place is where a command finds berth, and who it is there.
+// A Place says where a command finds berth's files, and which pane it runs in.
 type Place struct {
 	Home Home
 	// Settings is the path of the settings file, which need not exist.
@@ -42,7 +47,7 @@ func Find(environ launchspec.Environ) (Place, error) {
 			return Place{}, fmt.Errorf("%s: %w", Env, err)
 		}
 		place.Home, place.Settings = Home(filepath.Join(dir, "state")), filepath.Join(dir, "config.toml")
-		if inPane && !paneHome.is(place.Home) {
+		if inPane && paneHome != place.Home && !fspath.Same(string(paneHome), string(place.Home)) {
 			place.Pane, place.Token = "", ""
 		}
 		return place, nil
@@ -64,20 +69,8 @@ func Find(environ launchspec.Environ) (Place, error) {
 	return place, nil
 }
 
-// is reports whether two paths name one folder, as they may through a link.
-func (h Home) is(other Home) bool {
-	if h == other {
-		return true
-	}
-	a, errA := os.Stat(string(h))
-	b, errB := os.Stat(string(other))
-	return errA == nil && errB == nil && os.SameFile(a, b)
-}
-
 // Path joins names to the state folder.
-func (h Home) Path(names ...string) string {
-	return filepath.Join(string(h), filepath.Join(names...))
-}
+func (h Home) Path(names ...string) string { return filepath.Join(string(h), filepath.Join(names...)) }
 
 // Socket is the path of the supervisor's socket.
 func (h Home) Socket() string { return h.Path("supervisor.sock") }
@@ -96,27 +89,42 @@ func (h Home) Create() error {
 	if err := os.MkdirAll(string(h), 0o700); err != nil {
 		return fmt.Errorf("cannot make the state folder: %w", err)
 	}
-	// Root could go on, as under sudo, and would leave files that lock the owner out.
+	// Root could use the folder, as under sudo, but would leave files that its owner cannot open.
 	if info, err := os.Stat(string(h)); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
-		return fmt.Errorf("the state folder %s belongs to another user; run berth as that user, or set %s to a folder of your own", h, Env)
+		return fmt.Errorf("the state folder %s belongs to another user; "+
+			"run berth as that user, or set %s to a folder of your own", h, Env)
 	}
 	return os.Chmod(string(h), 0o700)
 }
 
-// Lock waits for the named lock, and holds it until the file is closed or the
-// process ends.
-func (h Home) Lock(name string) (*os.File, error) {
-	file, err := os.OpenFile(h.Path(name+".lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
+// WriteFile replaces a file in one step, and makes its folder if need be.
+func WriteFile(path string, content []byte, mode os.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
 	}
-	for {
-		switch err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); {
-		case err == nil:
-			return file, nil
-		case !errors.Is(err, syscall.EINTR):
-			file.Close()
-			return nil, fmt.Errorf("lock %s: %w", file.Name(), err)
+	return renameio.WriteFile(path, content, mode, renameio.WithTempDir(dir))
+}
+
+// RemoveOlder removes the entries of a folder that have not changed for that long. The folder need not exist.
+func RemoveOlder(dir string, age time.Duration) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if info, _ := entry.Info(); info != nil && time.Since(info.ModTime()) > age {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}
+	return err
+}
+
+// Names returns the names in a folder, in order. A folder that cannot be read has none.
+func Names(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
 }

@@ -23,8 +23,10 @@ func TestFind(t *testing.T) {
 	for environ, want := range map[string]Place{
 		"HOME=/h": usual,
 		"HOME=/h XDG_STATE_HOME=relative XDG_CONFIG_HOME= BERTH_HOME=": usual,
-		"XDG_STATE_HOME=/s XDG_CONFIG_HOME=/c":                         {Home: "/s/berth", Settings: "/c/berth/config.toml"},
-		"HOME=/h XDG_STATE_HOME=/s BERTH_HOME=/b/":                     {Home: "/b/state", Settings: "/b/config.toml"},
+		"XDG_STATE_HOME=/s XDG_CONFIG_HOME=/c": {
+			Home: "/s/berth", Settings: "/c/berth/config.toml",
+		},
+		"HOME=/h XDG_STATE_HOME=/s BERTH_HOME=/b/": {Home: "/b/state", Settings: "/b/config.toml"},
 		"BERTH_HOME=b":               {Home: "/b/state", Settings: "/b/config.toml"},
 		"HOME=/h" + inPane:           {"/b/state", usual.Settings, "p1", "t"},
 		"BERTH_HOME=/b" + inPane:     {"/b/state", "/b/config.toml", "p1", "t"},
@@ -74,7 +76,8 @@ func logsOf(h Home) (previous, current string) {
 
 func TestAFullLogIsSetAsideAndOneIsKept(t *testing.T) {
 	h := Home(t.TempDir())
-	for i, want := range [][2]string{{"", "0\n"}, {"", "0\n1\n"}, {"0\n1\n", "2\n"}, {"0\n1\n", "2\n3\n"}, {"2\n3\n", "4\n"}} {
+	for i, want := range [][2]string{{"", "0\n"}, {"", "0\n1\n"}, {"0\n1\n", "2\n"}, {"0\n1\n", "2\n3\n"},
+		{"2\n3\n", "4\n"}} {
 		_, err := fmt.Fprintln(logFile{h, 4}, i)
 		must(t, err)
 		if previous, current := logsOf(h); [2]string{previous, current} != want {

@@ -7,13 +7,11 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
-// logLimit is the size past which the log is set aside. One old log is kept.
+// logLimit is the size at which the log is rotated. One old log is kept.
 const logLimit = 4 << 20
 
 // Logs returns the paths of the previous log and the current one.
-func (h Home) Logs() (previous, current string) {
-	return h.Path("berth.log.1"), h.Path("berth.log")
-}
+func (h Home) Logs() (previous, current string) { return h.Path("berth.log.1"), h.Path("berth.log") }
 
 // Logger returns a logger that writes JSON lines to the log, which the
 // supervisor and all sidecars share.
@@ -33,7 +31,7 @@ func (l logFile) Write(line []byte) (int, error) {
 	if l.full(current) {
 		if lock, err := l.home.Lock("log"); err == nil {
 			if l.full(current) {
-				_ = os.Rename(current, previous) // A long log beats a lost line.
+				_ = os.Rename(current, previous) // If this fails, the log only grows.
 			}
 			lock.Close()
 		}
@@ -45,7 +43,7 @@ func (l logFile) Write(line []byte) (int, error) {
 	defer file.Close()
 	n, err := file.Write(line)
 	if end, _ := file.Seek(0, io.SeekCurrent); err != nil && n > 0 {
-		_ = file.Truncate(end - int64(n)) // Half a line, as on a full disk, would spoil the next.
+		_ = file.Truncate(end - int64(n)) // A partial line, as on a full disk, would corrupt the next.
 	}
 	return n, err
 }

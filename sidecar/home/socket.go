@@ -7,10 +7,14 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/direct"
 )
 
-// longestSocketPath fits sockaddr_un on every system that berth runs on.
-const longestSocketPath = 103
+// LongestSocketPath fits sockaddr_un on every system that berth runs on.
+const LongestSocketPath = 103
 
 // Dial connects to one of berth's sockets, unless another user listens there: a
 // call may hold a whole environment.
@@ -51,20 +55,21 @@ func bind(path string) (*os.File, error) {
 	return listener.File()
 }
 
-// Listener returns the socket that [Home.Spawn] handed to this process. It
-// accepts connections from this user only.
-func Listener() (net.Listener, error) {
+// Spawned returns the socket that [Home.Spawn] handed to this process, and the binary that it
+// runs. The socket accepts connections from this user only.
+func Spawned() (_ net.Listener, binary string, _ error) {
 	file := os.NewFile(3, "listener")
 	defer file.Close()
 	listener, err := net.FileListener(file)
 	if err != nil {
-		return nil, fmt.Errorf("berth starts this part by itself: %w", err)
+		return nil, "", fmt.Errorf("berth starts this part by itself: %w", err)
 	}
-	return ownerOnly{listener}, nil
+	binary, err = os.Executable()
+	return ownerOnly{listener}, binary, err
 }
 
-// Listen takes a socket over from whoever had it, for this user only. Closing
-// it leaves the path alone, which may by then be another's.
+// Listen replaces the socket at path, and accepts connections from this user only. Closing it does not remove
+// the path, since another process may be listening there by then.
 func Listen(path string) (net.Listener, error) {
 	file, err := bind(path)
 	if err != nil {
@@ -88,13 +93,28 @@ func (l ownerOnly) Accept() (net.Conn, error) {
 }
 
 func fromOwner(conn *net.UnixConn) (ok bool) {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return false
-	}
-	_ = raw.Control(func(fd uintptr) {
-		uid, err := peerUID(int(fd))
+	direct.Control(conn, func(fd int) {
+		uid, err := peerUID(fd)
 		ok = err == nil && uid == os.Geteuid()
 	})
 	return ok
+}
+
+// Accept serves and closes each connection. It returns once the listener is closed, and all are served.
+func Accept(listener net.Listener, serve func(net.Conn)) {
+	var served sync.WaitGroup
+	defer served.Wait()
+	for {
+		switch conn, err := listener.Accept(); {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(100 * time.Millisecond) // It is out of descriptors, and no event tells when one is free.
+		default:
+			served.Go(func() {
+				defer conn.Close()
+				serve(conn)
+			})
+		}
+	}
 }

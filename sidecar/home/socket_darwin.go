@@ -7,7 +7,7 @@ import (
 )
 
 func socketAddress(path string) (address string, done func(), err error) {
-	if len(path) > longestSocketPath {
+	if len(path) > LongestSocketPath {
 		return "", nil, fmt.Errorf("the path %s is too long for a socket; set %s to a shorter one", path, Env)
 	}
 	return path, func() {}, nil

@@ -11,7 +11,7 @@ import (
 // socketAddress reaches a socket whose path is too long through a descriptor
 // for its folder, which stays open until done is called.
 func socketAddress(path string) (address string, done func(), err error) {
-	if len(path) <= longestSocketPath {
+	if len(path) <= LongestSocketPath {
 		return path, func() {}, nil
 	}
 	dir, err := os.Open(filepath.Dir(path))

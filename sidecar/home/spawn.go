@@ -2,18 +2,20 @@ package home
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/berth/berth/launchspec"
 )
 
-// Internal is the hidden command under which berth runs its own parts.
+// Internal is the hidden command that runs berth's own processes, or parts: the supervisor, a sidecar and so on.
 const Internal = "internal"
 
 const supervisor = "supervisor"
@@ -55,8 +57,8 @@ func (h Home) StartSupervisor(ctx context.Context) error {
 	return h.Start(ctx, h.Socket(), supervisor)
 }
 
-// ReviveSupervisor is [Home.StartSupervisor] for a process that may be old. It
-// starts the build that was the supervisor last.
+// ReviveSupervisor is [Home.StartSupervisor] for a process that may be of an old build. It starts the build
+// that last ran as the supervisor.
 func (h Home) ReviveSupervisor(ctx context.Context) error {
 	if h.Hosted() {
 		return h.awaitLink(ctx)
@@ -64,15 +66,15 @@ func (h Home) ReviveSupervisor(ctx context.Context) error {
 	return h.start(ctx, nil, h.lastBuild, h.Socket(), supervisor)
 }
 
-// ReplaceSupervisor runs makeWay, and then starts the supervisor unless one is
+// ReplaceSupervisor runs stopOld, and then starts the supervisor unless one is
 // listening. Nobody else can start one in between.
-func (h Home) ReplaceSupervisor(ctx context.Context, makeWay func() error) error {
+func (h Home) ReplaceSupervisor(ctx context.Context, stopOld func() error) error {
 	return h.start(ctx, func() error {
-		// On a full disk, the supervisor that runs is the only one to be had.
+		// Copy the binary first. On a full disk that fails, and the old supervisor must then keep running.
 		if _, err := h.install(); err != nil {
 			return err
 		}
-		return makeWay()
+		return stopOld()
 	}, h.install, h.Socket(), supervisor)
 }
 
@@ -81,7 +83,8 @@ func (h Home) Start(ctx context.Context, socket, part string, args ...string) er
 	return h.start(ctx, nil, h.install, socket, part, args...)
 }
 
-func (h Home) start(ctx context.Context, makeWay func() error, build func() (string, error), socket, part string, args ...string) error {
+func (h Home) start(ctx context.Context, stopOld func() error, build func() (string, error), socket, part string,
+	args ...string) error {
 	if err := h.Create(); err != nil {
 		return err
 	}
@@ -90,8 +93,8 @@ func (h Home) start(ctx context.Context, makeWay func() error, build func() (str
 		return err
 	}
 	defer lock.Close()
-	if makeWay != nil {
-		if err := makeWay(); err != nil {
+	if stopOld != nil {
+		if err := stopOld(); err != nil {
 			return err
 		}
 	}
@@ -103,20 +106,57 @@ func (h Home) start(ctx context.Context, makeWay func() error, build func() (str
 		return err
 	}
 	if part == supervisor {
-		_ = renameio.Symlink(binary, h.Path(lastBuildLink)) // Without it, a sidecar falls back on its own.
+		_ = renameio.Symlink(binary, h.Path(lastBuildLink)) // Without the link, a sidecar starts its own build.
 	}
-	withholdOpenFiles()
+	closeInheritedOnExec()
 	_, err = h.Spawn(binary, socket, part, args...)
 	return err
 }
 
-// withholdOpenFiles keeps the descriptors that this process inherited from its
-// children. A supervisor that held a shell's pipe would keep it open for good.
-func withholdOpenFiles() {
-	entries, _ := os.ReadDir("/dev/fd")
-	for _, entry := range entries {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > 2 {
+// closeInheritedOnExec keeps children from inheriting the descriptors that this process inherited. A supervisor
+// that held a shell's pipe would keep it open for ever.
+func closeInheritedOnExec() {
+	for _, name := range Names("/dev/fd") {
+		if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
 			syscall.CloseOnExec(fd)
 		}
 	}
+}
+
+// linkTimeout is how long a call from a pane on a host waits for a lost link to come back.
+const linkTimeout = 5 * time.Second
+
+// CreateHosted makes the state folder for the panes of another machine's supervisor. Its supervisor socket
+// forwards to that machine.
+func (h Home) CreateHosted() error {
+	if err := h.Create(); err != nil {
+		return err
+	}
+	return os.WriteFile(h.Path("hosted"), nil, 0o600)
+}
+
+// Hosted reports whether the folder's supervisor is on another machine.
+func (h Home) Hosted() bool {
+	_, err := os.Stat(h.Path("hosted"))
+	return err == nil
+}
+
+// awaitLink polls, because a socket gives no event when somebody starts to listen on it.
+func (h Home) awaitLink(ctx context.Context) error {
+	for start := time.Now(); time.Since(start) < linkTimeout && ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		if conn, err := Dial(ctx, h.Socket()); err == nil {
+			return conn.Close()
+		}
+	}
+	return errors.New("the link to the machine that it runs on is down; try again later")
+}
+
+// Command prepares a program that berth runs for itself. It has no terminal, gets no variable but
+// those, and is killed with its children when the context ends.
+func Command(ctx context.Context, environ []string, dir, path string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Dir, cmd.Env = dir, append([]string{}, environ...) // A nil Env would be our own.
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd
 }

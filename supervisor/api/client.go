@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -84,8 +83,8 @@ func (c *Client) Attach(ctx context.Context, pane string, origin Origin) (Launch
 }
 
 // Stop ends a pane's program, and the processes that it started, but for daemons that others use.
-func (c *Client) Stop(ctx context.Context, pane string) (Pane, error) {
-	return post[Pane](ctx, c, pane, "stop", nil)
+func (c *Client) Stop(ctx context.Context, pane string) (Stopped, error) {
+	return post[Stopped](ctx, c, pane, "stop", nil)
 }
 
 // Remove forgets an exited pane, and removes its checkpoints and worktrees. The
@@ -101,7 +100,7 @@ func (c *Client) Select(ctx context.Context, pane string) (Pane, error) {
 
 // Rename gives a pane a name.
 func (c *Client) Rename(ctx context.Context, pane, name string) (Pane, error) {
-	return post[Pane](ctx, c, pane, "rename", Rename{name})
+	return post[Pane](ctx, c, pane, "rename", protocol.Named{Name: name})
 }
 
 // Resize sets the size of a pane that no terminal shows.
@@ -124,37 +123,31 @@ func (c *Client) Wait(ctx context.Context, pane string, wait Wait) (Waited, erro
 	began, timeout := time.Now(), wait.Timeout
 	return protocol.Again(func() (Waited, error) {
 		waited, err := post[Waited](ctx, c, pane, "wait", wait)
-		wait.Timeout, wait.Since = left(timeout, began), cmp.Or(wait.Since, began)
+		wait.Timeout, wait.Since = protocol.TimeLeft(timeout, began), cmp.Or(wait.Since, began)
 		return waited, err
 	})
-}
-
-// left returns what remains of a time-out. Zero stands for none.
-func left(timeout time.Duration, began time.Time) time.Duration {
-	if timeout <= 0 {
-		return timeout
-	}
-	return max(timeout-time.Since(began), time.Millisecond)
 }
 
 // Prompt submits text to an agent. It goes on across a restart of the
 // supervisor, and the agent gets the text once.
 func (c *Client) Prompt(ctx context.Context, pane string, prompt Prompt) (Prompted, error) {
 	began := time.Now()
-	sent := sidecar.Prompt{ID: rand.Text(), Text: prompt.Text, Wait: prompt.Wait, UntilBlocked: prompt.UntilBlocked, Timeout: prompt.Timeout}
+	sent := prompt
+	sent.ID, sent.Again = rand.Text(), nil
 	return protocol.Again(func() (Prompted, error) {
 		prompted, err := post[Prompted](ctx, c, pane, "prompt", sent)
 		if sent.Again != nil && err != nil && !errors.Is(err, ErrLost) && CodeOf(err) != TimedOut {
 			err = fmt.Errorf("the supervisor was restarted, and the agent may have the prompt: %w", err)
 		}
-		sent.Text, sent.Again, sent.Timeout = "", &sidecar.Again{Text: prompt.Text, Began: began}, left(prompt.Timeout, began)
+		sent.Text, sent.Again = "", &sidecar.Again{Text: prompt.Text, Began: began}
+		sent.Timeout = protocol.TimeLeft(prompt.Timeout, began)
 		return prompted, err
 	})
 }
 
 // Answer replies to an agent's permission question. Only the person may.
-func (c *Client) Answer(ctx context.Context, pane string, allow bool) (Pane, error) {
-	return post[Pane](ctx, c, pane, "answer", Answer{Allow: allow})
+func (c *Client) Answer(ctx context.Context, pane string, answer Answer) (Pane, error) {
+	return post[Pane](ctx, c, pane, "answer", answer)
 }
 
 // Interrupt ends an agent's turn.
@@ -162,25 +155,8 @@ func (c *Client) Interrupt(ctx context.Context, pane string) (Pane, error) {
 	return post[Pane](ctx, c, pane, "interrupt", nil)
 }
 
-// Events calls each with every event until it returns an error, ctx ends, or
-// the supervisor goes away.
-func (c *Client) Events(ctx context.Context, each func(Event) error) error {
-	return c.events(ctx, "", each)
-}
-
-func (c *Client) events(ctx context.Context, query string, each func(Event) error) error {
-	response, err := c.open(ctx, http.MethodGet, "/events"+query, nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	for decoder := json.NewDecoder(response.Body); ; {
-		var event Event
-		if err := decoder.Decode(&event); err != nil {
-			return lost(ctx, err)
-		}
-		if err := each(event); err != nil {
-			return err
-		}
-	}
+// ForgetHost removes the panes of an unreachable host, and returns them. It
+// ends nothing that may still run there.
+func (c *Client) ForgetHost(ctx context.Context, name string) ([]Pane, error) {
+	return call[[]Pane](ctx, c, http.MethodPost, "/hosts/forget", protocol.Named{Name: name})
 }

@@ -64,8 +64,8 @@ type FileListing struct {
 	Path    string     `json:"path"`
 	Roots   []string   `json:"roots"`
 	Entries []FileInfo `json:"entries"`
-	// Cut is set if there are more.
-	Cut bool `json:"cut"`
+	// Truncated is set if there are more.
+	Truncated bool `json:"cut"`
 }
 
 // FileRead asks for at most Limit bytes of a file, or with 0 for all, from a
@@ -103,8 +103,8 @@ type FileSearch struct {
 // FileMatches is what a search found.
 type FileMatches struct {
 	Matches []FileMatch `json:"matches"`
-	// Cut is set if the search stopped before its end.
-	Cut bool `json:"cut"`
+	// Truncated is set if the search stopped before its end.
+	Truncated bool `json:"cut"`
 	// Skipped counts what was binary, too large or unreadable.
 	Skipped int `json:"skipped,omitempty"`
 }
@@ -142,7 +142,9 @@ type FileApply struct {
 }
 
 func look[Result any](ctx context.Context, c *Client, action string, request any) (Result, error) {
-	return protocol.Again(func() (Result, error) { return call[Result](ctx, c, http.MethodPost, "/files/"+action, request) })
+	return protocol.Again(func() (Result, error) {
+		return call[Result](ctx, c, http.MethodPost, "/files/"+action, request)
+	})
 }
 
 // FileTargets lists the declared targets.

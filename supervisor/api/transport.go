@@ -67,19 +67,25 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	case c.place.Pane == "":
 		err = h.StartSupervisor(ctx)
 	default:
-		if err = (sidecar.Client{Socket: h.PaneSocket(c.place.Pane)}).StartSupervisor(ctx); err != nil {
+		err = c.ownSidecar().StartSupervisor(ctx)
+		if err != nil {
 			err = fmt.Errorf("this command runs in pane %s, and %w", c.place.Pane, err)
 		}
 	}
 	if err == nil {
-		if conn, err = home.Dial(ctx, h.Socket()); errors.Is(err, syscall.ECONNREFUSED) {
-			return nil, err // It has died already, which is for the caller to weigh.
+		conn, err = home.Dial(ctx, h.Socket())
+		if errors.Is(err, syscall.ECONNREFUSED) {
+			return nil, err // It has died already, so the caller may try again.
 		}
 	}
 	if err != nil {
 		return nil, startError{fmt.Errorf("cannot start the supervisor: %w", err)}
 	}
 	return conn, nil
+}
+
+func (c *Client) ownSidecar() sidecar.Client {
+	return sidecar.Client{Socket: c.place.Home.PaneSocket(c.place.Pane)}
 }
 
 // open sends a request, and returns the response if it is a success.
@@ -102,7 +108,8 @@ func (c *Client) open(ctx context.Context, method, route string, request any) (*
 	}
 	token := c.place.Token
 	if token == launchspec.TokenWithSidecar {
-		if token, err = (sidecar.Client{Socket: c.place.Home.PaneSocket(c.place.Pane)}).Token(ctx); err != nil {
+		token, err = c.ownSidecar().Token(ctx)
+		if err != nil {
 			return nil, fmt.Errorf("this command runs in pane %s, whose sidecar has its token: %w", c.place.Pane, err)
 		}
 	}
@@ -119,7 +126,8 @@ func (c *Client) open(ctx context.Context, method, route string, request any) (*
 	defer response.Body.Close()
 	var refusal Error
 	if json.NewDecoder(response.Body).Decode(&refusal) != nil {
-		return nil, fmt.Errorf(`the supervisor answered %q; it may be of another version, so try "berth supervisor restart"`, response.Status)
+		return nil, fmt.Errorf(`the supervisor answered %q; it may be of another version, `+
+			`so try "berth supervisor restart"`, response.Status)
 	}
 	return nil, &refusal
 }

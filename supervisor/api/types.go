@@ -1,8 +1,3 @@
-// Package api is the supervisor's API, which is HTTP and JSON on a unix
-// socket, and a client for it.
-//
-// Wherever a pane is named, its id or its name will do, and the empty string is
-// the caller's own pane.
 package api
 
 import (
@@ -10,86 +5,6 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
-)
-
-// A Pane is a place where one program runs.
-type Pane struct {
-	ID      string `json:"pane"`
-	Tab     string `json:"tab"`
-	Name    string `json:"name"`
-	Profile string `json:"profile"`
-	// Command is set, in place of Profile, for a pane that runs a plain command.
-	Command string          `json:"command,omitempty"`
-	Lane    launchspec.Lane `json:"lane"`
-	State   sidecar.State   `json:"state"`
-	// Since is when the pane came into that state.
-	Since time.Time `json:"since"`
-	// Question is what a blocked agent asks.
-	Question string `json:"question,omitempty"`
-	// Choice is set if that takes more than allow or deny.
-	Choice bool `json:"choice,omitempty"`
-	// Outcome is how the agent's last turn ended, and Failure why, if it failed. Both
-	// are unset before the first turn and during one.
-	Outcome sidecar.Outcome  `json:"outcome,omitempty"`
-	Failure *sidecar.Failure `json:"error,omitempty"`
-	// Retrying is set while a working agent waits to ask the model again.
-	Retrying *sidecar.Failure `json:"retrying,omitempty"`
-	// Prompt is the start of the last prompt that a running agent was given.
-	Prompt       string `json:"prompt,omitempty"`
-	Conversation string `json:"conversation"`
-	Dir          string `json:"cwd"`
-	// Host names the machine of a pane that is not on this one. Dir and the
-	// process ids are then that machine's.
-	Host string `json:"host,omitempty"`
-	// Unreachable is set while there is no link to it. State is the last known.
-	Unreachable bool `json:"unreachable,omitempty"`
-	// PID is the program's process id. Both ids are 0 once it has exited.
-	PID        int `json:"pid"`
-	SidecarPID int `json:"sidecar_pid"`
-	// ExitCode is set once the program has exited, unless its end went unseen.
-	ExitCode *int `json:"exit_code,omitempty"`
-	// Stopped is set if berth ended it: it was told to, or the agent was idle for too long.
-	Stopped bool `json:"stopped,omitempty"`
-	// Warning says what the agent has saved that berth could not put in its place, or
-	// that its version may be why it is still starting.
-	Warning string `json:"warning,omitempty"`
-	// Restorable marks a pane that a shutdown or a crash has ended.
-	Restorable bool `json:"restorable,omitempty"`
-	// Restore is the command that brings it back, if "berth restore" does not.
-	Restore string `json:"restore_with,omitempty"`
-	// Attached reports whether a terminal shows the pane.
-	Attached  bool `json:"attached"`
-	Suspended bool `json:"suspended,omitempty"`
-	// Unseen marks an agent that has ended a turn, and was not looked at since.
-	Unseen bool `json:"unseen,omitempty"`
-	// TmuxPane is tmux's id, such as %3, of the tmux pane that shows it.
-	// TabName is then the name of its window.
-	TmuxPane string `json:"tmux_pane,omitempty"`
-	TabName  string `json:"tab_name,omitempty"`
-	// Foreign marks a tmux pane in which berth runs nothing. Its id is tmux's, as
-	// is its tab's, unless one of berth's panes is in that window.
-	Foreign bool `json:"foreign,omitempty"`
-	// Active marks the pane of each tab that has the focus.
-	Active bool `json:"active"`
-	// Own marks the caller's own pane.
-	Own bool `json:"own,omitempty"`
-	// Tools reports whether the agent was given berth's MCP server.
-	Tools    bool      `json:"tools"`
-	Grant    Grant     `json:"grant"`
-	OpenedBy string    `json:"opened_by,omitempty"`
-	Created  time.Time `json:"created"`
-}
-
-// A Grant is what a pane's token may do.
-type Grant string
-
-// The grants.
-const (
-	// GrantTab lists everything, and acts on the panes of its own tab and on
-	// those that it opened.
-	GrantTab Grant = "tab"
-	// GrantManage acts on every pane.
-	GrantManage Grant = "manage"
 )
 
 // An Origin is the command that asks for a launch.
@@ -156,6 +71,12 @@ type Launched struct {
 	DetachKey string   `json:"detach_key"`
 }
 
+// Stopped is a pane that was stopped, with the processes that this ended and spared.
+type Stopped struct {
+	Pane
+	sidecar.Swept
+}
+
 // Remove asks for an exited pane to be forgotten.
 type Remove struct {
 	Origin
@@ -178,16 +99,8 @@ type WorktreeInUse struct {
 	Pane string `json:"pane"`
 }
 
-// Rename gives a pane a name, which must not be empty.
-type Rename struct {
-	Name string `json:"name"`
-}
-
 // Capture asks for a pane's screen, after that many lines of history.
-type Capture struct {
-	Scrollback int  `json:"scrollback,omitempty"`
-	ANSI       bool `json:"ansi,omitempty"`
-}
+type Capture = sidecar.Capture
 
 // Captured is a pane's screen.
 type Captured struct {
@@ -218,15 +131,8 @@ type Waited struct {
 	Match string `json:"match,omitempty"`
 }
 
-// Prompt submits text to an agent, once it is idle.
-type Prompt struct {
-	Text string `json:"text"`
-	// Wait asks for the end of the turn. UntilBlocked also ends the wait when
-	// the agent asks a question.
-	Wait         bool          `json:"wait,omitempty"`
-	UntilBlocked bool          `json:"until_blocked,omitempty"`
-	Timeout      time.Duration `json:"timeout,omitempty"`
-}
+// Prompt submits text to an agent, once it is idle. [Client.Prompt] sets its ID and Again.
+type Prompt = sidecar.Prompt
 
 // Prompted is the pane after a prompt, and the turn's end if it was waited for.
 type Prompted struct {
@@ -238,47 +144,7 @@ type Prompted struct {
 }
 
 // Answer replies to an agent's permission question.
-type Answer struct {
-	Allow bool `json:"allow"`
-	// With Since, the answer holds only for that Question, asked in the state
-	// that began then.
-	Question string    `json:"question,omitempty"`
-	Since    time.Time `json:"since,omitzero"`
-}
-
-// An Event is a change of a pane.
-type Event struct {
-	Time time.Time `json:"time"`
-	Type EventType `json:"event"`
-	// Seq numbers the pane's status, among those of its sidecar.
-	Seq uint64 `json:"seq,omitempty"`
-	Pane
-}
-
-// An EventType says what changed.
-type EventType string
-
-// The types of event. A stream opens with Present for each live pane.
-const (
-	EventPresent      EventType = "present"
-	EventLaunched     EventType = "launched"
-	EventState        EventType = "state"
-	EventConversation EventType = "conversation"
-	EventPrompted     EventType = "prompted"
-	EventAttached     EventType = "attached"
-	EventDetached     EventType = "detached"
-	EventRenamed      EventType = "renamed"
-	EventRemoved      EventType = "removed"
-	EventUnreachable  EventType = "unreachable"
-	EventReachable    EventType = "reachable"
-	// EventMoved is a new tab or tmux pane, and EventUnseen a change of [Pane.Unseen] alone.
-	EventMoved  EventType = "moved"
-	EventUnseen EventType = "unseen"
-	// These three go only to the setting notify.command.
-	EventBlocked  EventType = "blocked"
-	EventFinished EventType = "finished"
-	EventFailed   EventType = "failed"
-)
+type Answer = sidecar.Answer
 
 // Status describes the supervisor.
 type Status struct {

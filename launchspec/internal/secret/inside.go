@@ -8,14 +8,15 @@ import (
 
 // This file finds a secret that is only a part of a value.
 
-// privateTokens open the keys of well-known services. A key that is a whole value is caught
+// privateTokens has the starts of the keys of well-known services. A key that is a whole value is caught
 // without them, by its look.
 var privateTokens = []string{
-	"sk-", "sk_", "rk_live_", "rk_test_", "whsec_", "sb_secret_", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_",
-	"glpat-", "gldt-", "glrt-", "glptt-", "xoxb-", "xoxp-", "xoxa-", "xoxe", "xapp-", "AKIA", "ASIA", "ya29.", "GOCSPX-",
-	"hf_", "npm_", "pypi-", "dckr_pat_", "dop_v1_", "hvs.", "hvb.", "SG.", "shpat_", "tskey-", "lin_api_", "gsk_", "xai-",
-	"pplx-", "glsa_", "glc_", "sntrys_", "sntryu_", "ATATT", "dp.st.", "dp.pt.", "ops_", "PMAK-", "NRAK-", "sbp_",
-	"rubygems_", "r8_", "dapi", "figd_", "ntn_", "secret_", "pul-", "nfp_", "squ_", "sqp_", "lsv2_", "pscale_", "shpss_",
+	"sk-", "sk_", "rk_live_", "rk_test_", "whsec_", "sb_secret_", "ghp_", "gho_", "ghs_", "ghu_", "ghr_",
+	"github_pat_", "glpat-", "gldt-", "glrt-", "glptt-", "xoxb-", "xoxp-", "xoxa-", "xoxe", "xapp-", "AKIA", "ASIA",
+	"ya29.", "GOCSPX-", "hf_", "npm_", "pypi-", "dckr_pat_", "dop_v1_", "hvs.", "hvb.", "SG.", "shpat_", "tskey-",
+	"lin_api_", "gsk_", "xai-", "pplx-", "glsa_", "glc_", "sntrys_", "sntryu_", "ATATT", "dp.st.", "dp.pt.", "ops_",
+	"PMAK-", "NRAK-", "sbp_", "rubygems_", "r8_", "dapi", "figd_", "ntn_", "secret_", "pul-", "nfp_", "squ_", "sqp_",
+	"lsv2_", "pscale_", "shpss_",
 }
 
 // sharedTokens are secret too, except under a name that says that they are public.
@@ -91,7 +92,8 @@ func hasURLPassword(value string) bool {
 
 var (
 	loginName = pattern(`^[A-Z]?[a-z]+([A-Z._-]?[a-z]+|%40)*\d{0,4}:?$`)
-	hookURL   = pattern(`hook|infura\.io|alchemy|quiknode|hc-ping|heartbeat|/triggers?/|/bot\d|/receiver/|/inputs/|/t/|/key/|/token/`)
+	hookURL   = pattern(
+		`hook|infura\.io|alchemy|quiknode|hc-ping|heartbeat|/triggers?/|/bot\d|/receiver/|/inputs/|/t/|/key/|/token/`)
 )
 
 // hasSecretURL finds a token in the place of a URL's user, or in its path.
@@ -111,7 +113,8 @@ func hasSecretURL(n name, value string) bool {
 		}
 		isHook := n.has(hookWords) || hookURL().MatchString(rest)
 		return slices.ContainsFunc(strings.Split(path, "/"), func(part string) bool {
-			isKey := isRandom(part) && isMixedCase(part) && len(part) >= 24 && !strings.Contains(authority, "google.com")
+			isKey := isRandom(part) && isMixedCase(part) && len(part) >= 24 &&
+				!strings.Contains(authority, "google.com")
 			return isKey || isHook && len(part) >= 16 && isOpaque(part)
 		})
 	})
@@ -144,7 +147,8 @@ func hasBareLogin(n name, value string) bool {
 
 // isTyped reports what looks like a password after a short option, which may as well take a port or a name.
 func isTyped(word string) bool {
-	return len(word) >= 8 && isMixedCase(word) && strings.ContainsAny(word, digits) && !strings.ContainsAny(word, "/=:.")
+	return len(word) >= 8 && isMixedCase(word) && strings.ContainsAny(word, digits) &&
+		!strings.ContainsAny(word, "/=:.")
 }
 
 var mySQL = pattern(`(?i)mysql|maria`)

@@ -59,7 +59,8 @@ func readSet(t testing.TB, file string) (lines []string) {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(content)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			lines = append(lines, line)
 		}
 	}
@@ -104,12 +105,14 @@ func TestEachRuleHolds(t *testing.T) {
 		true: `GITHUB_TOKEN=x|AWS_SECRET_ACCESS_KEY=x|PGPASSWORD=x|MYSQL_PWD=x|npm_config__authToken=x|OPENAI_APIKEY=x
 			KEY2=x|TS_AUTHKEY=x|DB_PASSWORD=123456|DB_PASSWORD=my.pass|A=ghp_madeupmadeupmadeupmadeup
 			A=-----BEGIN PRIVATE KEY-----|A=postgres://me:word@db/app|A=redis://:word@cache|A=jdbc:mysql://me:w#rd@db
-			A=postgres://me:wo/rd@db/app|A=jdbc:postgresql://db/app?user=me&password=word|A=mysql://db/app?Password=word
+			A=postgres://me:wo/rd@db/app|A=jdbc:postgresql://db/app?user=me&password=word
+			A=mysql://db/app?Password=word
 			DB_URL=root:PW@tcp(h:3306)/d|PG_CONNINFO=host=h password=PW|PIP_EXTRA_INDEX_URL=https://T@h/
 			OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer T|MAVEN_OPTS=-Dhttps.proxyPassword=PW
 			http.extraheader=Authorization: Bearer T|A=--password word|A=https://a.example https://me:word@b.example
 			NEXT_PUBLIC_OPENAI_KEY=sk-madeupmadeupmadeupmadeup|A=bWU6c29tZS1wYXNzd29yZA==
-			DB_PASSWORD=prod_word|API_KEY=prod_4f9a|DB_PASSWORD=age1234|API_TOKEN=acct_1Hq7ZkLm3Xv9Rt2B|DB_URL=prod_me:PW@h:5432
+			DB_PASSWORD=prod_word|API_KEY=prod_4f9a|DB_PASSWORD=age1234|API_TOKEN=acct_1Hq7ZkLm3Xv9Rt2B
+			DB_URL=prod_me:PW@h:5432
 			JWT_SECRET=my.words|APP_SECRET=123456|SECRET_KEY=my.words|API_KEY=my.words|API_KEY=12345678
 			POSH_GITHUB_TOKEN=x|npm_package_config_password=x`,
 		false: `GITHUB_TOKEN=|PWD=/a|OLDPWD=/a|SSH_AUTH_SOCK=/s|XAUTHORITY=/x|GIT_AUTHOR_NAME=x|KEYMAP=us|MONKEY=x
@@ -118,7 +121,8 @@ func TestEachRuleHolds(t *testing.T) {
 			A=http://host/reset?password=|A=http://a:1,http://b:2/@c|TIKTOKEN_CACHE_DIR=/tmp/t|AUTH0_DOMAIN=a.example
 			JWT_EXPIRES_IN=15m|SKIP_AUTH=true|NEXT_PUBLIC_SUPABASE_ANON_KEY=eyJhbGciOiJIUzI1NiJ9.e30.x
 			JIRA_PROJECT_KEY=WEB|API_KEY=op://work/api/key|DB_PASSWORD=/run/secrets/db
-			A=prod_NWjs8kKbJWmuuc|A=price_1MoBy5LkdIwHu7ixZhnattbh|MAX_TOKEN=128000|SKIP_SECRET=1|PROXY_AUTH=a.example`,
+			A=prod_NWjs8kKbJWmuuc|A=price_1MoBy5LkdIwHu7ixZhnattbh|MAX_TOKEN=128000|SKIP_SECRET=1
+			PROXY_AUTH=a.example`,
 	} {
 		for entry := range strings.FieldsFuncSeq(entries, func(r rune) bool { return r == '|' || r == '\n' }) {
 			name, value, _ := strings.Cut(strings.TrimSpace(entry), "=")

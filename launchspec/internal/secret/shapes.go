@@ -17,7 +17,8 @@ func pattern(expression string) func() *regexp.Regexp {
 }
 
 var (
-	quantity      = pattern(`(?i)^(-?\d{1,9}|(\d+(\.\d+)? ?(ns|us|ms|s|m|h|d|w|y|[kmg]i?b?|(sec|min|hour|day|week)[a-z]*))+)$`)
+	quantity = pattern(
+		`(?i)^(-?\d{1,9}|(\d+(\.\d+)? ?(ns|us|ms|s|m|h|d|w|y|[kmg]i?b?|(sec|min|hour|day|week)[a-z]*))+)$`)
 	dateOrVersion = pattern(`^(\d{4}-\d\d-\d\d[T \d:.+Z-]*|[v^~]?\d+\.\d+(\.\d+)?)$`)
 	host          = pattern(`^(localhost|(\d{1,3}\.){3}\d{1,3}|([a-z0-9-]*\.)+[a-z]{2,12})(:\d{1,5})?$`)
 	address       = pattern(`^[a-zA-Z][\w+.:-]*://\S*$`)
@@ -62,7 +63,8 @@ func isPath(value string) bool {
 	if extensions.has(path.Ext(value)) && !strings.ContainsAny(value, " =") {
 		return true
 	}
-	if strings.Contains(value, "/nix/store/") || hasAnyPrefix(value, "~/", "./", "../") || strings.HasPrefix(value[1:], `:\`) {
+	if strings.Contains(value, "/nix/store/") || hasAnyPrefix(value, "~/", "./", "../") ||
+		strings.HasPrefix(value[1:], `:\`) {
 		return true
 	}
 	// One base64 key in 64 starts with a slash too.
@@ -112,7 +114,8 @@ func isOpaque(value string) bool {
 		return false
 	}
 	hasDigit := strings.ContainsAny(value, digits)
-	isPassword := hasDigit && strings.ContainsAny(value, "!#$%&*?^") || hasDigit && isMixedCase(value) && isNoisy(value)
+	isPassword := hasDigit && strings.ContainsAny(value, "!#$%&*?^") ||
+		hasDigit && isMixedCase(value) && isNoisy(value)
 	return len(value) >= 8 && isPassword || len(value) >= 16 && isNoisy(value) || uuid().MatchString(value) ||
 		isRandom(value)
 }

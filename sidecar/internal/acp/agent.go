@@ -1,71 +1,230 @@
-// Package acp is everything that a sidecar knows about agents that speak the
-// Agent Client Protocol.
+// Package acp drives agents that speak the Agent Client Protocol.
 package acp
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
-	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
-	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/fspath"
+	"github.com/berth/berth/sidecar/internal/trust"
 )
 
-// AgentOf returns the agent of an ACP kind. twin is the same agent in its own
-// interface, if berth runs that.
-func AgentOf(kind launchspec.ACP, twin agent.Agent) agent.Agent {
-	plain := Agent{connectorOf(kind), twin}
-	if plain.wrap != nil {
-		return plain.wrap(plain)
+// A peer is the agent at the other end of the protocol.
+type peer struct {
+	Connector
+	// twin is the same agent in its own interface, or nil.
+	twin *agent.Agent
+}
+
+// newAgent returns an agent that runs only in the ACP lane.
+func newAgent(program *launchspec.Connector, c Connector) *agent.Agent {
+	return peer{Connector: c}.agent(launchspec.ACP{Connector: program})
+}
+
+// ConnectorOf returns the [agent.Agent.Connector] of an agent that also has its own interface.
+// The two share their configuration and their conversations.
+func ConnectorOf(twin *agent.Agent, c Connector) *agent.Agent {
+	return peer{c, twin}.agent(twin.Kind.Traits().Twin)
+}
+
+func (p peer) agent(kind launchspec.Kind) *agent.Agent {
+	transcripts := &agent.Transcripts{Read: p.read, Discard: lists.Discard}
+	if p.FollowHooks != nil {
+		transcripts = p.twin.Transcripts
+	} else if p.twin != nil && p.twin.Transcripts != nil {
+		transcripts.Folder, transcripts.Move = p.twin.Transcripts.Folder, p.twin.Transcripts.Move
 	}
-	return plain
+	return &agent.Agent{
+		Kind:               kind,
+		Versions:           agent.Only(p.Version),
+		Prepare:            p.prepare,
+		ACP:                p.drive,
+		Config:             p.config(),
+		Transcripts:        transcripts,
+		ChecksResumeItself: true,
+		RunsCLIAsChild:     p.RunsCLIAsChild,
+	}
 }
 
-// An Agent is known through the protocol alone. Its transcripts are closed to
-// berth, which lists each conversation's turns in a [ledger].
-type Agent struct {
-	connector
-	twin agent.Agent
-}
-
-// Tested implements [agent.Agent].
-func (a Agent) Tested() agent.Versions { return agent.Only(a.tested) }
-
-// Prepare implements [agent.Agent]. Only the agent can tell whether it still
-// has a conversation, and it is the agent that names a new one.
-func (a Agent) Prepare(start wire.Start) (agent.Prepared, error) {
-	c := start.Spec.Plan().Conversation
+// prepare is [agent.Agent.Prepare]. Only the agent can tell whether it still has
+// a conversation, and it is the agent that picks the id of a new one.
+func (p peer) prepare(request agent.Request) (agent.Prepared, error) {
+	plan := request.Plan
+	if p.FollowHooks != nil {
+		request.Plan = withoutArgs(plan)
+		found, err := p.twin.Prepare(request)
+		if err != nil {
+			return found, err
+		}
+		plan.Conversation = found.Conversation
+	}
+	c := plan.Conversation
 	if !c.Saved && c.ForkAt != "" {
-		return agent.Prepared{}, errors.New("its conversation is a copy that the agent has yet to make; let it start in the terminal lane first")
+		return agent.Prepared{}, errors.New(
+			"its conversation is a copy that the agent has yet to make; let it start in the terminal lane first")
 	}
-	if a.rooted && !c.Saved && c.ForkOf != "" {
-		if cut, _ := readLedger(c.Transcript); cut.Dir != "" && cut.Dir != start.Spec.Plan().Dir {
-			return agent.Prepared{}, errors.New(`over ACP this agent's fork would still work in the original's folder; run "berth handoff PANE --lane terminal" first`)
+	if p.ForksStayInFolder && !c.Saved && c.ForkOf != "" {
+		if list, _ := readList(c.Transcript); list.Dir != "" && list.Dir != plan.Dir {
+			return agent.Prepared{}, errors.New(`over ACP this agent's fork would still work in the original's ` +
+				`folder; run "berth handoff PANE --lane terminal" first`)
 		}
 	}
 	if !c.Saved && c.ForkOf == "" {
 		c.ID = ""
 	}
-	return agent.Prepared{Spec: start.Spec.Spec, Conversation: c}, nil
+	return agent.Prepared{Plan: plan, Conversation: c}, nil
 }
 
-// Converse implements [agent.ACPLane].
-func (a Agent) Converse(link agent.Link) agent.Driver {
-	d := newDriver(a.connector, link)
-	d.memory = &clerk{driver: d, twin: a.twin}
-	d.start()
-	return d
-}
-
-// Read implements [agent.Agent].
-func (a Agent) Read(c launchspec.Conversation) (agent.Transcript, error) {
-	l, err := readLedger(c.Transcript)
-	return history{l, c, a.connector}, err
-}
-
-// Discard implements [agent.Agent]. A copy is no more than a ledger until it runs.
-func (Agent) Discard(c launchspec.Conversation) {
-	if IsLedger(c.Transcript) {
-		_ = os.Remove(c.Transcript)
+// drive is [agent.Agent.ACP].
+func (p peer) drive(launch agent.ACPLaunch) *agent.Driver {
+	d := &driver{
+		peer: p, ACPLaunch: launch, session: sdk.SessionId(launch.Conversation.ID),
+		started: time.Now(), replaySeen: make(chan struct{}),
 	}
+	if p.FollowHooks != nil {
+		d.Dispatcher = p.FollowHooks(launch.Pane)
+	} else {
+		d.recorder = &recorder{driver: d}
+		d.Handle = func(context.Context, hooks.Event) error { return nil }
+	}
+	d.noteReplaySeen = sync.OnceFunc(func() { close(d.replaySeen) })
+	d.questions.Show = d.showQuestion
+	d.connect()
+	d.busy.Go(d.open)
+	return &agent.Driver{Controls: d, AwaitAccepted: d.AwaitAccepted, Choose: d.Choose, LogLine: d.LogLine}
+}
+
+// config returns the [agent.Config] of an ACP agent. With a twin it is the twin's, which must not
+// take the connector's arguments for its own.
+func (p peer) config() agent.Config {
+	var twin agent.Config
+	if p.twin != nil {
+		twin = p.twin.Config
+	}
+	c := agent.Config{
+		Variables:   trust.Variables{Folder: twin.Folder, ProjectFiles: ignoringArgs(twin.ProjectFiles)},
+		ServerFiles: twin.ServerFiles,
+		OwnHooks:    ignoringArgs(twin.OwnHooks),
+		Untrusted:   ignoringArgs(twin.Untrusted),
+	}
+	if twin.ProviderKeys != nil {
+		c.ProviderKeys = func(e launchspec.Environ, _ []string) []string { return twin.ProviderKeys(e, nil) }
+	}
+	if p.ConfigFile != nil {
+		c.ServerFiles = func(dir string, e launchspec.Environ) []string {
+			return []string{fspath.From(dir, p.ConfigFile(e))}
+		}
+	}
+	switch {
+	case p.VariablePattern != "":
+		c.Needed = func(plan launchspec.Plan, e launchspec.Environ, project []string) []string {
+			own := c.ServerFiles(plan.Dir, e)
+			if c.ProjectFiles != nil {
+				own = configfile.Without(own, c.ProjectFiles(plan, e))
+			}
+			// The files are read as text. A name too many only passes a variable that the person has written there.
+			found := configfile.Captures(p.VariablePattern, configfile.ReadAll(append(own, project...)...)...)
+			return regexp.MustCompile(`\w+`).FindAllString(strings.Join(found, " "), -1)
+		}
+	case twin.Needed != nil:
+		c.Needed = func(plan launchspec.Plan, e launchspec.Environ, project []string) []string {
+			return twin.Needed(withoutArgs(plan), e, project)
+		}
+	}
+	return c
+}
+
+func withoutArgs(plan launchspec.Plan) launchspec.Plan {
+	plan.ProfileArgs, plan.Args = nil, nil
+	return plan
+}
+
+type lookup[T any] = func(launchspec.Plan, launchspec.Environ) T
+
+func ignoringArgs[T any](find lookup[T]) lookup[T] {
+	if find == nil {
+		return nil
+	}
+	return func(plan launchspec.Plan, e launchspec.Environ) T { return find(withoutArgs(plan), e) }
+}
+
+// A Connector is what berth knows of one ACP agent beyond the protocol. Every field is optional.
+type Connector struct {
+	// Version is the one that berth is tested with.
+	Version string
+	// SignIn is the next step for a person who is not signed in.
+	SignIn string
+	// RunsCLIAsChild is as in [agent.Agent].
+	RunsCLIAsChild bool
+
+	// ConfigFile returns the configuration file of an agent that has no twin.
+	ConfigFile func(launchspec.Environ) string
+	// VariablePattern is a regular expression whose groups capture the variables that the agent's
+	// configuration files name. Without one, the twin finds them.
+	VariablePattern string
+
+	// OwnMessages has the starts of the messages that it replays as the person's, though they are its own.
+	OwnMessages []string
+	// AskingMode is the permission mode in which it asks before any change.
+	AskingMode string
+	// ModeMessage is the start of a message in which it names a new permission mode.
+	ModeMessage string
+	// MCPTool returns the server and the tool, if a request for permission is about an MCP call with that input.
+	MCPTool func(request sdk.RequestPermissionRequest, input json.RawMessage) (server, tool string)
+
+	// ForkAfter returns the _meta that makes a fork end with the turn of that message.
+	ForkAfter func(message string) sdk.Meta
+	// ForksStayInFolder is set if a fork works in its original's folder, whatever folder it is given.
+	ForksStayInFolder bool
+	// BeforePrompts is called once a conversation is open, and returns a function to call before each prompt.
+	BeforePrompts func(id, dir string, environ launchspec.Environ) func()
+	// FollowHooks is for a connector that runs berth's hooks. The dispatcher that it returns reports
+	// the turns and the tool calls. berth then uses the twin's transcripts, and keeps no list of turns.
+	FollowHooks func(agent.Pane) hooks.Dispatcher
+}
+
+// bracedVariable matches a variable as in "${NAME}".
+const bracedVariable = `\$\{(\w+)`
+
+// Any returns the agent that stands for every ACP agent which berth does not know by name.
+func Any() *agent.Agent { return newAgent(nil, Connector{}) }
+
+// Hermes returns the Hermes agent.
+func Hermes() *agent.Agent {
+	return newAgent(&launchspec.Connector{
+		Name: "hermes", Command: "hermes", ACPArg: "acp", StateFolder: ".hermes",
+		Needs: []string{"HERMES_*", "NOUS_*"}, AnyProvider: true,
+	}, Connector{
+		SignIn: `run "hermes model" to choose a provider`,
+		ConfigFile: func(e launchspec.Environ) string {
+			return filepath.Join(e.Folder("HERMES_HOME", ".hermes"), "config.yaml")
+		},
+		VariablePattern: bracedVariable,
+	})
+}
+
+// OpenClaw returns the OpenClaw agent. It needs no provider's key, since it talks only to its gateway.
+func OpenClaw() *agent.Agent {
+	return newAgent(&launchspec.Connector{
+		Name: "openclaw", Command: "openclaw", ACPArg: "acp", StateFolder: ".openclaw",
+		Install: "npm install -g openclaw", Needs: []string{"OPENCLAW_*"},
+	}, Connector{
+		SignIn: "start its gateway, and set OPENCLAW_GATEWAY_TOKEN if that asks for one",
+		ConfigFile: func(e launchspec.Environ) string {
+			return filepath.Join(e.Folder("OPENCLAW_STATE_DIR", ".openclaw"), "openclaw.json")
+		},
+		VariablePattern: bracedVariable,
+	})
 }

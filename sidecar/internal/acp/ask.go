@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 // A question is a tool call that waits for permission.
@@ -28,7 +29,7 @@ type question struct {
 // asked returns the answer to a request for permission, once there is one.
 func (d *driver) asked(ctx context.Context, request sdk.RequestPermissionRequest) sdk.RequestPermissionOutcome {
 	q := &question{answer: make(chan sdk.RequestPermissionOutcome, 1), request: ctx}
-	d.put(q, request)
+	d.enqueue(q, request)
 	select {
 	case outcome := <-q.answer:
 		return outcome
@@ -40,16 +41,16 @@ func (d *driver) asked(ctx context.Context, request sdk.RequestPermissionRequest
 	}
 }
 
-// put answers at once what needs no person, and queues the rest.
-func (d *driver) put(q *question, request sdk.RequestPermissionRequest) {
+// enqueue answers a request at once if the person need not be asked, and otherwise queues it.
+func (d *driver) enqueue(q *question, request sdk.RequestPermissionRequest) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	c := d.merge(request.ToolCall)
 	c.asked = true
-	d.memory.called(c)
+	d.recorder.called(c)
 	d.showCall(c)
 	q.text, q.preview = "approve "+c.subject(d.Dir), c.preview(d.Dir)
-	// Nothing is refused for good: the turn's cancellation does that for this once.
+	// An option that denies for good is never used. Cancelling the turn denies only this once.
 	q.deny = sdk.NewRequestPermissionOutcomeCancelled()
 	if denials := ofKind(request, sdk.PermissionOptionKindRejectOnce); len(denials) > 0 {
 		q.deny = sdk.NewRequestPermissionOutcomeSelected(denials[0].OptionId)
@@ -67,25 +68,25 @@ func (d *driver) put(q *question, request sdk.RequestPermissionRequest) {
 	case once && d.approved(c, request):
 		q.answer <- q.allow
 	default:
-		if d.questions = append(d.questions, q); len(d.questions) == 1 {
-			d.putFirst()
-		}
+		d.questions.Add(q)
 	}
 }
 
 // ofKind returns the options of a kind, less those that only repeat the one before.
 func ofKind(request sdk.RequestPermissionRequest, kind sdk.PermissionOptionKind) []sdk.PermissionOption {
-	options := slices.DeleteFunc(slices.Clone(request.Options), func(o sdk.PermissionOption) bool { return o.Kind != kind })
+	options := slices.DeleteFunc(slices.Clone(request.Options),
+		func(o sdk.PermissionOption) bool { return o.Kind != kind })
 	return slices.CompactFunc(options, func(a, b sdk.PermissionOption) bool { return a.Name == b.Name })
 }
 
 // widens reports whether a label promises more than this once, whatever its kind says.
 func widens(label string) bool {
-	more := regexp.MustCompile(`(?i)\b(always|auto(matically)?|bypass|yolo|session|remember|don.t ask|clear context|(accept|allow) all)\b`)
+	more := regexp.MustCompile(
+		`(?i)\b(always|auto(matically)?|bypass|yolo|session|remember|don.t ask|clear context|(accept|allow) all)\b`)
 	return more.MatchString(label)
 }
 
-// labels returns those of the choices.
+// labels returns the names of the choices.
 func (q *question) labels() (labels []string) {
 	for _, option := range q.choices {
 		labels = append(labels, option.Name)
@@ -97,29 +98,32 @@ func (q *question) labels() (labels []string) {
 // asking. It never goes by the title, which the model may have written.
 func (d *driver) approved(c *call, request sdk.RequestPermissionRequest) bool {
 	tool, ours := strings.CutPrefix(c.name, "mcp__"+launchspec.ServerName+"__")
-	if !ours && d.mcpTool != nil {
+	if !ours && d.MCPTool != nil {
 		var server string
-		server, tool = d.mcpTool(c, request)
+		server, tool = d.MCPTool(request, c.input)
 		ours = server == launchspec.ServerName
 	}
 	return ours && slices.Contains(d.Approved, tool)
 }
 
-func (d *driver) putFirst() {
-	q := d.questions[0]
-	d.View.Ask(q.text+q.preview, q.labels()...)
+func (d *driver) showQuestion() {
+	if open := d.questions.Open; len(open) > 0 {
+		d.View.Ask(open[0].text+open[0].preview, open[0].labels()...)
+	} else {
+		d.View.Ask("")
+	}
 	d.publish()
 }
 
-// Answer implements [agent.Driver]. It allows only this once, and a denial ends
+// Answer implements [agent.Controls]. It allows only this once, and a denial ends
 // the turn, as in the other lanes.
 func (d *driver) Answer(_ context.Context, allow bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.questions) == 0 {
+	if len(d.questions.Open) == 0 {
 		return errors.New("the agent asks nothing")
 	}
-	q := d.questions[0]
+	q := d.questions.Open[0]
 	if allow && q.allow.Selected == nil {
 		return agent.Unclear(q.labels())
 	}
@@ -138,42 +142,25 @@ func (d *driver) Answer(_ context.Context, allow bool) error {
 	return nil
 }
 
-// Choose implements [agent.Chooser].
+// Choose is [agent.Driver.Choose].
 func (d *driver) Choose(option int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.questions) > 0 && option < len(d.questions[0].choices) {
-		q := d.questions[0]
+	if open := d.questions.Open; len(open) > 0 && option < len(open[0].choices) {
+		q := open[0]
 		q.answer <- sdk.NewRequestPermissionOutcomeSelected(q.choices[option].OptionId)
 		d.withdraw(q)
 	}
 }
 
-// withdraw removes a question, and puts the next one if that was the first.
 func (d *driver) withdraw(q *question) {
-	i := slices.Index(d.questions, q)
-	if i < 0 {
-		return
-	}
-	left := slices.Delete(d.questions, i, i+1)
-	if i == 0 {
-		// The state leaves blocked even so, or two equal questions would look like one.
-		d.questions = nil
-		d.View.Ask("")
-		d.publish()
-	}
-	if d.questions = left; i == 0 && len(left) > 0 {
-		d.putFirst()
-	}
+	d.questions.Withdraw(func(other *question) bool { return other == q })
 }
 
 // dismiss cancels every question that has no answer.
 func (d *driver) dismiss() {
-	for _, q := range slices.Backward(slices.Clone(d.questions)) {
-		select {
-		case q.answer <- sdk.NewRequestPermissionOutcomeCancelled():
-		default:
-		}
+	for _, q := range slices.Backward(slices.Clone(d.questions.Open)) {
+		wait.Offer(q.answer, sdk.NewRequestPermissionOutcomeCancelled())
 		d.withdraw(q)
 	}
 }

@@ -4,21 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
-const (
-	// longestPreview is how many lines of each change or text a question shows.
-	longestPreview = 40
-	// longestFailure is how many characters of a failed call's result are shown.
-	longestFailure = 200
-)
+// longestPreview is how many lines of each change or text a question shows.
+const longestPreview = 40
 
 // A call is what the agent has said so far of one tool call.
 type call struct {
@@ -50,15 +48,9 @@ func (c *call) take(u sdk.ToolCallUpdate, dir string) {
 		c.input = input
 	}
 	touch := func(path string) {
-		if path == "" {
-			return
-		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
 		// The folder that a command runs in is no path that it touches.
-		if path = filepath.Clean(path); path != dir && !slices.Contains(c.paths, path) {
-			c.paths = append(c.paths, path)
+		if full := fspath.From(dir, path); path != "" && full != dir && !slices.Contains(c.paths, full) {
+			c.paths = append(c.paths, full)
 		}
 	}
 	locations, _ := u.Locations.Value()
@@ -66,7 +58,8 @@ func (c *call) take(u sdk.ToolCallUpdate, dir string) {
 		touch(location.Path)
 	}
 	for _, part := range c.content {
-		if part.Diff != nil && (len(c.paths) == 0 || filepath.IsAbs(part.Diff.Path)) { // Some give only the file's name.
+		// Some give only the file's name.
+		if part.Diff != nil && (len(c.paths) == 0 || filepath.IsAbs(part.Diff.Path)) {
 			touch(part.Diff.Path)
 		}
 	}
@@ -78,9 +71,9 @@ func patch[T any](field *T, p sdk.Patch[T]) {
 	}
 }
 
-// definite reports whether the call is worth a line. Agents announce one while
+// worthShowing reports whether the call is worth a line. Agents announce one while
 // the model is still writing its input.
-func (c *call) definite() bool {
+func (c *call) worthShowing() bool {
 	return c.asked || c.input != nil || len(c.paths) > 0 || c.status != "" && c.status != sdk.ToolCallStatusPending
 }
 
@@ -101,7 +94,8 @@ func (c *call) detail(dir string) string {
 	for _, path := range c.paths {
 		parts = append(parts, relative(path, dir))
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.Contains(c.label(), part) }), " ")
+	parts = slices.DeleteFunc(parts, func(part string) bool { return strings.Contains(c.label(), part) })
+	return strings.Join(parts, " ")
 }
 
 // subject returns what an approval is for. Unless that is a command or a change
@@ -127,15 +121,10 @@ func (c *call) preview(dir string) string {
 		text := textOf(part)
 		if change := part.Diff; change != nil {
 			name := relative(change.Path, dir)
-			_, text, _ = strings.Cut(udiff.Unified(name, name, *cmp.Or(change.OldText, new("")), change.NewText), "\n")
+			patch := diff.Diff(name, []byte(*cmp.Or(change.OldText, new(""))), name, []byte(change.NewText))
+			_, text, _ = strings.Cut(string(patch), "\n--- "+name+"\n")
 		}
-		lines := slices.Collect(strings.Lines(text))
-		for _, line := range lines[:min(len(lines), longestPreview)] {
-			shown.WriteString("\n" + strings.TrimRight(line, "\r\n"))
-		}
-		if len(lines) > longestPreview {
-			fmt.Fprintf(&shown, "\n… %d lines in all", len(lines))
-		}
+		shown.WriteString(agent.Preview("", text, longestPreview))
 	}
 	return shown.String()
 }
@@ -157,11 +146,7 @@ func (c *call) failure() string {
 			shown += " " + part.Text
 		}
 	}
-	text := []rune(cmp.Or(strings.Join(strings.Fields(shown), " "), "The call failed"))
-	if len(text) > longestFailure {
-		return string(text[:longestFailure]) + "…"
-	}
-	return string(text)
+	return agent.FailureLine(shown)
 }
 
 func textOf(part sdk.ToolCallContent) string {

@@ -12,18 +12,19 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
-	"github.com/berth/berth/sidecar/internal/chat"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
-	// cancelPause parts one cancellation from the next. An agent drops one that
-	// comes before it has begun the turn.
+	// cancelPause is the time between two cancellations. They are repeated because an
+	// agent drops one that comes before it has begun the turn.
 	cancelPause = 500 * time.Millisecond
-	// cancelPatience is how long a cancelled turn runs on before the person is told.
-	cancelPatience = 3 * time.Second
-	// exitPatience is how long an agent that has closed its output has to exit.
-	exitPatience = 2 * time.Second
+	// cancelWarningDelay is how long a cancelled turn runs on before the person is told.
+	cancelWarningDelay = 3 * time.Second
+	// exitTimeout is how long an agent that has closed its output has to exit.
+	exitTimeout = 2 * time.Second
 
 	interrupted = "Interrupted"
 )
@@ -32,14 +33,16 @@ var errEnded = errors.New("the agent has exited")
 
 // A driver holds one session with one running agent.
 type driver struct {
-	connector
-	agent.Link
-	conn   *sdk.Connection
-	memory memory
-	// started is before any replayed turn was known to be over.
+	peer
+	agent.ACPLaunch
+	hooks.Dispatcher
+	conn     *sdk.Connection
+	recorder *recorder
+	// started is when the driver started, which is the time that replayed turns are given.
 	started time.Time
-	// spoke is closed once the agent has shown a part of the conversation.
-	spoke chan struct{}
+	// replaySeen is closed, by noteReplaySeen, once the agent has shown a part of the conversation.
+	replaySeen     chan struct{}
+	noteReplaySeen func()
 	// busy is done once nothing more will be reported.
 	busy sync.WaitGroup
 
@@ -49,10 +52,10 @@ type driver struct {
 	ready, ended bool
 	// turn is nil between turns.
 	turn *turn
-	// admitted gets the fate of the last prompt.
+	// admitted gets the refusal of the last prompt, or nil.
 	admitted chan error
 	// questions are answered in order.
-	questions []*question
+	questions agent.Questions[*question]
 	shown
 }
 
@@ -64,8 +67,8 @@ type turn struct {
 	// answer is the agent's last message, and reply the id of that.
 	answer strings.Builder
 	reply  string
-	// heard is set once the agent has done anything with the prompt.
-	heard bool
+	// acted is set once the agent has done anything with the prompt.
+	acted bool
 	// allowed is set once the person has allowed something in it.
 	allowed bool
 	// broken is set if the agent has reported an error, and will still call the turn a success.
@@ -74,37 +77,6 @@ type turn struct {
 	retrying bool
 }
 
-func newDriver(c connector, link agent.Link) *driver {
-	return &driver{
-		connector: c, Link: link, session: sdk.SessionId(link.Conversation.ID),
-		started: time.Now(), spoke: make(chan struct{}),
-	}
-}
-
-func (d *driver) start() {
-	d.connect()
-	d.busy.Go(d.open)
-	go func() {
-		<-d.conn.Done()
-		time.Sleep(exitPatience)
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if !d.ended {
-			d.Pane.Fail("the agent runs on, but no longer speaks ACP")
-		}
-	}()
-}
-
-// Reported implements [agent.Driver]. Without a terminal there are no reports.
-func (*driver) Reported(string) {}
-
-// Hook implements [agent.Driver].
-func (d *driver) Hook(_ context.Context, payload []byte) ([]byte, error) {
-	d.memory.hook(payload)
-	return nil, nil
-}
-
-// Exited implements [agent.Driver].
 func (d *driver) Exited() {
 	d.mu.Lock()
 	d.ended = true
@@ -112,22 +84,21 @@ func (d *driver) Exited() {
 	d.busy.Wait()
 }
 
-// Deliverable implements [agent.Driver]. ACP cannot mark a text as no command.
+// PreparePrompt implements [agent.Controls]. ACP cannot mark a text as no command.
 // One agent drops those that it does not know, and another leaves the
 // conversation that berth would resume.
-func (*driver) Deliverable(text string) (agent.Prompt, error) {
+func (*driver) PreparePrompt(text string) (agent.Prompt, error) {
 	p := agent.Prompt{Text: text}
 	if strings.HasPrefix(strings.TrimSpace(text), "/") {
 		p = p.AsText()
 	}
-	return p, chat.CheckPrompt(text)
+	return p, agent.CheckText(text, agent.LongestPipedPrompt)
 }
 
-// Submit implements [agent.Driver].
 func (d *driver) Submit(ctx context.Context, text string) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.ended || d.lost() {
+	if d.ended || d.disconnected() {
 		d.Pane.EndTurn(wire.Turn{Outcome: wire.Failed, Answer: errEnded.Error()})
 		return errEnded
 	}
@@ -138,15 +109,16 @@ func (d *driver) Submit(ctx context.Context, text string) error {
 	d.publish()
 	d.busy.Go(func() {
 		begun, refusal := d.begin(context.WithoutCancel(ctx), t, text)
-		if admitted <- refusal; begun {
+		admitted <- refusal
+		if begun {
 			d.run(t, text)
 		}
 	})
 	return nil
 }
 
-// Admitted implements [agent.Admitter].
-func (d *driver) Admitted() error {
+// AwaitAccepted is [agent.Driver.AwaitAccepted].
+func (d *driver) AwaitAccepted() error {
 	d.mu.Lock()
 	admitted := d.admitted
 	d.mu.Unlock()
@@ -179,24 +151,21 @@ func (d *driver) begin(ctx context.Context, t *turn, text string) (begun bool, r
 	case refusal != nil:
 		d.finish(wire.Turn{Outcome: wire.Failed, Answer: refusal.Error()})
 		return false, refusal
-	default:
-		return true, nil
 	}
+	return true, nil
 }
 
-// run sees a turn through. It alone sends cancellations, so none can come late
-// and end the next turn.
+// run sends the prompt, and waits for the turn's end. Only run sends
+// cancellations, so none can arrive late and end the next turn.
 func (d *driver) run(t *turn, text string) {
-	d.memory.begin(text)
+	d.recorder.begin(text)
 	var response sdk.PromptResponse
 	var err error
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	done := wait.Go(nil, func() {
 		response, err = ask[sdk.PromptResponse](d, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{
 			SessionId: d.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)},
 		})
-	}()
+	})
 	select {
 	case <-done:
 	case <-t.stop:
@@ -208,16 +177,16 @@ func (d *driver) run(t *turn, text string) {
 	outcome := d.outcome(t, response.StopReason, err)
 	d.dismiss()
 	d.flush()
-	if t.heard || outcome.Outcome == wire.Done {
-		d.Pane.Converse(func(c *launchspec.Conversation) { c.Saved = true })
+	if t.acted || outcome.Outcome == wire.Done {
+		d.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved = true })
 	}
 	switch outcome.Outcome {
 	case wire.Interrupted:
 		d.View.Note(interrupted)
-	case wire.Failed, wire.Cut:
+	case wire.Failed, wire.Unfinished:
 		d.View.Note(outcome.Answer)
 	}
-	d.memory.end(t.reply)
+	d.recorder.end(t.reply)
 	d.finish(outcome)
 }
 
@@ -227,17 +196,18 @@ func (d *driver) finish(outcome wire.Turn) {
 	d.publish()
 }
 
-// cancel returns when the agent is done. One that works on has no services.
+// cancel tells the agent to stop, and returns once it has. An agent that works on loses its services meanwhile.
 func (d *driver) cancel(done <-chan struct{}) {
-	overdue := time.AfterFunc(cancelPatience, func() { d.View.Note(`The agent was told to stop, and works on; "berth stop PANE" ends it`) })
+	overdue := time.AfterFunc(cancelWarningDelay, func() {
+		d.View.Note(`The agent was told to stop, and works on; "berth stop PANE" ends it`)
+	})
 	defer overdue.Stop()
 	for {
-		_ = d.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: d.session})
-		d.Pane.Revoke()
-		select {
-		case <-done:
+		_ = d.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel,
+			sdk.CancelNotification{SessionId: d.session})
+		d.Pane.RevokeServices()
+		if wait.Within(cancelPause, done) {
 			return
-		case <-time.After(cancelPause):
 		}
 	}
 }
@@ -245,7 +215,7 @@ func (d *driver) cancel(done <-chan struct{}) {
 func (d *driver) outcome(t *turn, stop sdk.StopReason, err error) wire.Turn {
 	failed := func(why string) wire.Turn { return wire.Turn{Outcome: wire.Failed, Answer: why} }
 	switch {
-	case err != nil && d.lost():
+	case err != nil && d.disconnected():
 		return wire.ExitedInTurn
 	case t.stopping, stop == sdk.StopReasonCancelled:
 		return wire.Turn{Outcome: wire.Interrupted}
@@ -262,7 +232,6 @@ func (d *driver) outcome(t *turn, stop sdk.StopReason, err error) wire.Turn {
 	}
 }
 
-// Interrupt implements [agent.Driver].
 func (d *driver) Interrupt(context.Context) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -286,9 +255,9 @@ func (d *driver) stopTurn() (tell func()) {
 func (d *driver) publish() {
 	d.View.Busy(d.turn != nil)
 	switch {
-	case d.ended || d.lost():
-	case len(d.questions) > 0:
-		d.Pane.Block(agent.Question{Text: d.questions[0].text, Choice: d.questions[0].allow.Selected == nil})
+	case d.ended || d.disconnected():
+	case len(d.questions.Open) > 0:
+		d.Pane.Block(agent.Question{Text: d.questions.Open[0].text, Choice: d.questions.Open[0].allow.Selected == nil})
 	case d.turn != nil:
 		d.Pane.SetState(wire.Working)
 	case d.ready:

@@ -3,19 +3,18 @@ package acp
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"log/slog"
-	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/berth/berth/sidecar/wait"
 )
 
-// connect puts the SDK on the agent's pipes.
+// connect attaches the SDK to the agent's pipes. An agent that closes its output and does not exit is ended.
 func (d *driver) connect() {
 	rest, pass := io.Pipe()
 	d.conn = sdk.NewConnection(d.handle, input{d}, rest)
@@ -23,6 +22,12 @@ func (d *driver) connect() {
 	go func() {
 		<-d.conn.Done()
 		rest.Close()
+		time.Sleep(exitTimeout)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if !d.ended {
+			d.Pane.Fail("the agent runs on, but no longer speaks ACP")
+		}
 	}()
 	d.busy.Go(func() {
 		defer pass.Close()
@@ -34,21 +39,18 @@ func (d *driver) connect() {
 type input struct{ d *driver }
 
 // Write holds an error back until the agent's output has been read to its end,
-// so that an agent that has exited counts as lost, and keeps its exit code.
+// so that an agent that has exited counts as disconnected, and keeps its exit code.
 func (i input) Write(message []byte) (int, error) {
 	n, err := i.d.Stdin.Write(message)
 	if err != nil {
-		select {
-		case <-i.d.conn.Done():
-		case <-time.After(exitPatience):
-		}
+		wait.Within(exitTimeout, i.d.conn.Done())
 	}
 	return n, err
 }
 
-// read acts on updates itself, and passes the rest of the agent's output to the
-// SDK. That drops the connection when 1,024 updates are waiting, as they are
-// when a long history is replayed to a slow terminal; here the agent waits.
+// read handles updates itself, and passes the rest of the agent's output to the SDK. The SDK
+// would drop the connection once 1,024 updates are waiting, as happens when a long history is
+// replayed to a slow terminal. Here the agent has to wait instead.
 func (d *driver) read(pass io.Writer) {
 	reader := bufio.NewReaderSize(d.Stdout, 64<<10)
 	for {
@@ -59,11 +61,12 @@ func (d *driver) read(pass io.Writer) {
 			Params  json.RawMessage
 		}
 		var notification sdk.SessionNotification
-		switch _ = json.Unmarshal(line, &message); {
+		_ = json.Unmarshal(line, &message)
+		switch {
 		case message.Version == "":
 			d.View.Note(string(bytes.TrimSpace(line))) // A wrapper script may print, too.
 		case message.Method == claudeMessage:
-			d.claudeSaid(message.Params)
+			d.noteClaudeMessage(message.Params)
 		case message.Method != sdk.ClientMethodSessionUpdate:
 			_, _ = pass.Write(line) // The SDK has said why it stopped reading.
 		case json.Unmarshal(message.Params, &notification) == nil: // Later versions have more kinds.
@@ -88,54 +91,10 @@ func (d *driver) handle(ctx context.Context, method string, params json.RawMessa
 	return sdk.RequestPermissionResponse{Outcome: d.asked(ctx, request)}, nil
 }
 
-// ask makes a request that only the agent's end cuts short.
+// ask makes a request that has no timeout. It fails early only if the agent exits.
 func ask[Response any](d *driver, method string, request any) (Response, error) {
 	return sdk.SendRequest[Response](d.conn, context.Background(), method, request)
 }
 
-// lost reports whether the agent can no longer be heard.
-func (d *driver) lost() bool {
-	select {
-	case <-d.conn.Done():
-		return true
-	default:
-		return false
-	}
-}
-
-func hasCode(err error, like *sdk.RequestError) bool {
-	refusal, ok := errors.AsType[*sdk.RequestError](err)
-	return ok && refusal.Code == like.Code
-}
-
-// reason returns an agent's error in words. Many say "Internal error", and put
-// the cause in the data.
-func reason(err error) string {
-	refusal, ok := errors.AsType[*sdk.RequestError](err)
-	if !ok {
-		return err.Error()
-	}
-	var data struct{ Details, Message, Error string }
-	if json.Unmarshal(refusal.Data, &data) != nil {
-		_ = json.Unmarshal(refusal.Data, &data.Details) // It may be a bare string, or nothing.
-	}
-	cause := cmp.Or(data.Details, data.Message, data.Error)
-	message := strings.TrimPrefix(refusal.Message, "Internal error: ")
-	switch {
-	case cause == "" || strings.Contains(message, cause):
-		return message
-	case message == "Internal error":
-		return cause
-	default:
-		return message + ": " + cause
-	}
-}
-
-// explain adds the next step to the reason, where there is one.
-func (d *driver) explain(err error) string {
-	if !hasCode(err, sdk.NewAuthRequired(nil)) {
-		return reason(err)
-	}
-	const anyAgent = "sign in with its own command, or name its key's variable in the profile's env.keep"
-	return "the agent is not signed in (" + reason(err) + "); " + cmp.Or(d.signIn, anyAgent)
-}
+// disconnected reports whether the agent can no longer be heard.
+func (d *driver) disconnected() bool { return wait.Poll(d.conn.Done()) }

@@ -33,18 +33,18 @@ func (o *opener) restoreMode() error {
 		if err := o.setOption(planOption, planMode); err != nil {
 			return fmt.Errorf("cannot keep plan mode: %s", reason(err))
 		}
-		o.Pane.Converse(func(c *launchspec.Conversation) { c.Planning = true })
+		o.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.Planning = true })
 	}
 	mode := want.PermissionMode
 	if mode == "" && o.Cautious && o.current() != planMode {
-		mode = o.askingMode
+		mode = o.AskingMode
 	}
 	if mode == "" {
 		return nil
 	}
 	err := o.setMode(mode)
-	if err != nil && mode != planMode && o.askingMode != "" && o.setMode(o.askingMode) == nil {
-		o.View.Note(fmt.Sprintf("The permission mode is %s, and no longer %s: %s", o.askingMode, mode, reason(err)))
+	if err != nil && mode != planMode && o.AskingMode != "" && o.setMode(o.AskingMode) == nil {
+		o.View.Note(fmt.Sprintf("The permission mode is %s, and no longer %s: %s", o.AskingMode, mode, reason(err)))
 		return nil
 	}
 	if err != nil {
@@ -66,7 +66,8 @@ func (o *opener) setMode(mode string) (err error) {
 		err = o.setOption(modeOption, mode)
 	case o.modes.CurrentModeId == id:
 	case slices.ContainsFunc(o.modes.AvailableModes, func(m sdk.SessionMode) bool { return m.Id == id }):
-		_, err = ask[json.RawMessage](o.driver, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: o.session, ModeId: id})
+		_, err = ask[json.RawMessage](o.driver, sdk.AgentMethodSessionSetMode,
+			sdk.SetSessionModeRequest{SessionId: o.session, ModeId: id})
 	default:
 		err = errNotOffered
 	}
@@ -99,7 +100,7 @@ func valueOf(options []sdk.SessionConfigOption, id sdk.SessionConfigId) (value s
 }
 
 func (d *driver) noteMode(mode string) {
-	d.Pane.Converse(func(c *launchspec.Conversation) { c.PermissionMode = mode })
+	d.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.PermissionMode = mode })
 }
 
 func (d *driver) noteOptions(options []sdk.SessionConfigOption) {
@@ -107,15 +108,16 @@ func (d *driver) noteOptions(options []sdk.SessionConfigOption) {
 		d.noteMode(mode)
 	}
 	if mode, offered := valueOf(options, planOption); offered {
-		d.Pane.Converse(func(c *launchspec.Conversation) { c.Planning = mode == planMode })
+		d.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.Planning = mode == planMode })
 	}
 }
 
-// notedModeIn takes a message with which the agent tells of a new mode. The model could
-// write the same words, so they may narrow the mode, or end a plan that the person has approved.
+// notedModeIn reports whether a message tells of a new mode, and notes that mode. The model could
+// write the same words, so they may only narrow the mode, or end a plan that the person has approved.
 func (d *driver) notedModeIn(message string) bool {
-	mode, tells := strings.CutPrefix(message, d.modeRemark)
-	if tells = tells && (mode == planMode || mode == d.askingMode && d.turn != nil && d.turn.allowed); tells {
+	mode, tells := strings.CutPrefix(message, d.ModeMessage)
+	tells = tells && (mode == planMode || mode == d.AskingMode && d.turn != nil && d.turn.allowed)
+	if tells {
 		d.noteMode(mode)
 	}
 	return tells

@@ -10,14 +10,16 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/wait"
 )
 
-// greetingPatience is how long an agent may be silent before the person is told.
-const greetingPatience = 30 * time.Second
+// silenceWarningDelay is how long an agent may be silent before the person is told.
+const silenceWarningDelay = 30 * time.Second
 
 var (
-	errForkless = errors.New("this agent cannot fork a conversation over ACP")
-	errLoadless = errors.New(`this agent cannot load a conversation over ACP; "berth run PROFILE" starts a new one`)
+	errCannotFork = errors.New("this agent cannot fork a conversation over ACP")
+	errCannotLoad = errors.New(`this agent cannot load a conversation over ACP; "berth run PROFILE" starts a new one`)
 )
 
 // An opener opens the launch's session.
@@ -55,7 +57,7 @@ func (d *driver) open() {
 		err = o.confirmHistory()
 	}
 	if err != nil {
-		if !d.lost() { // An agent that has exited has said why.
+		if !d.disconnected() { // An agent that has exited has said why.
 			d.Pane.Fail(err.Error())
 		}
 		return
@@ -63,36 +65,40 @@ func (d *driver) open() {
 	if err := o.restoreMode(); err != nil && d.Pane.LostMode(err.Error()) {
 		return
 	}
-	d.Pane.Loaded()
+	d.Pane.HistoryLoaded()
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.flush()
-	d.memory.opened(opening{fresh, o.can.SessionCapabilities.Fork != nil, d.replayed})
+	d.recorder.opened(fresh, o.can.SessionCapabilities.Fork != nil)
 	d.ready, d.replayed = true, nil
 	d.publish()
 }
 
 func (o *opener) greet() error {
-	silent := time.AfterFunc(greetingPatience, func() { o.View.Note("The agent has not answered yet. Does its command speak ACP?") })
+	silent := time.AfterFunc(silenceWarningDelay, func() {
+		o.View.Note("The agent has not answered yet. Does its command speak ACP?")
+	})
 	defer silent.Stop()
 	response, err := ask[sdk.InitializeResponse](o.driver, sdk.AgentMethodInitialize, sdk.InitializeRequest{
-		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: launchspec.ServerName, Version: "1"},
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		ClientInfo:      &sdk.Implementation{Name: launchspec.ServerName, Version: "1"},
 	})
-	switch o.can = response.AgentCapabilities; {
+	o.can = response.AgentCapabilities
+	switch {
 	case err != nil:
 		return o.failure("the agent did not start", err)
 	case response.ProtocolVersion != sdk.ProtocolVersionNumber:
-		return fmt.Errorf("the agent speaks version %d of ACP, and berth version %d; update the older of the two", response.ProtocolVersion, sdk.ProtocolVersionNumber)
-	default:
-		return nil
+		return fmt.Errorf("the agent speaks version %d of ACP, and berth version %d; update the older of the two",
+			response.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
+	return nil
 }
 
 func (o *opener) create() error {
-	response, err := withServers(o, func() (sdk.NewSessionResponse, error) {
-		return ask[sdk.NewSessionResponse](o.driver, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Meta: o.meta, Cwd: o.Dir, McpServers: o.servers})
-	})
+	request := sdk.NewSessionRequest{Meta: o.meta, Cwd: o.Dir}
+	response, err := askWithServers[sdk.NewSessionResponse](
+		o, sdk.AgentMethodSessionNew, &request, &request.McpServers)
 	if err != nil {
 		return o.failure("the agent opened no session", err)
 	}
@@ -104,13 +110,13 @@ func (o *opener) create() error {
 func (o *opener) load(id sdk.SessionId) error {
 	method := sdk.AgentMethodSessionLoad
 	if !o.can.LoadSession {
-		if method = sdk.AgentMethodSessionResume; o.can.SessionCapabilities.Resume == nil {
-			return errLoadless
+		method = sdk.AgentMethodSessionResume
+		if o.can.SessionCapabilities.Resume == nil {
+			return errCannotLoad
 		}
 	}
-	response, err := withServers(o, func() (*sdk.LoadSessionResponse, error) {
-		return ask[*sdk.LoadSessionResponse](o.driver, method, sdk.LoadSessionRequest{Meta: o.meta, SessionId: id, Cwd: o.Dir, McpServers: o.servers})
-	})
+	request := sdk.LoadSessionRequest{Meta: o.meta, SessionId: id, Cwd: o.Dir}
+	response, err := askWithServers[*sdk.LoadSessionResponse](o, method, &request, &request.McpServers)
 	if err != nil {
 		return o.failure("the agent cannot load conversation "+string(id), err)
 	}
@@ -122,19 +128,17 @@ func (o *opener) load(id sdk.SessionId) error {
 
 func (o *opener) fork() error {
 	if o.can.SessionCapabilities.Fork == nil {
-		return errForkless
+		return errCannotFork
 	}
-	meta := o.meta
-	if kept, _ := readLedger(o.Conversation.Transcript); o.forkAfter != nil && len(kept.Turns) > 0 && !kept.Overrun {
+	original := sdk.SessionId(o.Conversation.ForkOf)
+	request := sdk.UnstableForkSessionRequest{Meta: o.meta, SessionId: original, Cwd: o.Dir}
+	if kept, _ := readList(o.Conversation.Transcript); o.ForkAfter != nil && len(kept.Turns) > 0 && !kept.Overrun {
 		if reply := kept.Turns[len(kept.Turns)-1].Reply; reply != "" {
-			meta = o.forkAfter(reply)
+			request.Meta = o.ForkAfter(reply)
 		}
 	}
-	response, err := withServers(o, func() (sdk.UnstableForkSessionResponse, error) {
-		return ask[sdk.UnstableForkSessionResponse](o.driver, sdk.AgentMethodSessionFork, sdk.UnstableForkSessionRequest{
-			Meta: meta, SessionId: sdk.SessionId(o.Conversation.ForkOf), Cwd: o.Dir, McpServers: o.servers,
-		})
-	})
+	response, err := askWithServers[sdk.UnstableForkSessionResponse](
+		o, sdk.AgentMethodSessionFork, &request, &request.McpServers)
 	if err != nil {
 		return o.failure("the agent cannot copy conversation "+o.Conversation.ForkOf, err)
 	}
@@ -153,38 +157,64 @@ func (o *opener) adopt(id sdk.SessionId, saved bool) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.session = id
-	o.Pane.Converse(func(c *launchspec.Conversation) { c.ID, c.Saved = string(id), saved })
+	o.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.ID, c.Saved = string(id), saved })
 	return nil
 }
 
-// withServers makes a request, and again without the servers if the agent
-// rejects them.
-func withServers[Response any](o *opener, request func() (Response, error)) (Response, error) {
-	response, rejection := request()
+// askWithServers makes a request with the servers in that field of it, and again if the agent rejects them, without.
+func askWithServers[Response any](o *opener, method string, request any, field *[]sdk.McpServer) (Response, error) {
+	*field = o.servers
+	response, rejection := ask[Response](o.driver, method, request)
 	if rejection == nil || len(o.servers) == 0 || !strings.Contains(strings.ToUpper(rejection.Error()), "MCP") {
 		return response, rejection
 	}
 	o.servers = []sdk.McpServer{}
-	response, err := request()
+	*field = o.servers
+	response, err := ask[Response](o.driver, method, request)
 	if err == nil {
-		o.Pane.WithoutServers()
-		o.View.Note(o.unserved(rejection))
+		o.Pane.ServersRejected()
+		o.View.Note(o.noServersNote(rejection))
 	}
 	return response, err
 }
 
-// unserved tells the person what an agent that rejects session servers lacks.
-func (o *opener) unserved(rejection error) string {
+// noServersNote tells the person what an agent that rejects session servers lacks.
+func (o *opener) noServersNote(rejection error) string {
 	note := "This agent takes no session servers (" + reason(rejection) + "), so berth's tools are unavailable here."
 	for _, service := range o.Services {
-		note += "\nSet the service " + service.Name + " up in the agent's own gateway, and check there that it is the right instance and account."
+		note += "\nSet the service " + service.Name +
+			" up in the agent's own gateway, and check there that it is the right instance and account."
 	}
 	return note
 }
 
 func (o *opener) failure(what string, err error) error {
-	if hasCode(err, sdk.NewAuthRequired(nil)) {
+	if needsSignIn(err) {
 		return errors.New(o.explain(err))
 	}
 	return errors.New(what + ": " + reason(err))
+}
+
+// replayTimeout is how long after it has loaded a session an agent may begin to replay it.
+const replayTimeout = 2 * time.Second
+
+// confirmHistory makes sure that an agent has replayed a conversation that has turns. Only
+// the tested agents are known to replay, so the others are not checked.
+func (o *opener) confirmHistory() error {
+	if o.Version == "" || !o.can.LoadSession || !o.hasTurns() {
+		return nil
+	}
+	if !wait.Within(replayTimeout, o.replaySeen) {
+		return errors.New(agent.NotLoaded(string(o.session)))
+	}
+	return nil
+}
+
+// hasTurns reports whether the launch's conversation is known to have any.
+func (o *opener) hasTurns() bool {
+	transcript, err := o.peer.read(o.Conversation)
+	if o.FollowHooks != nil || o.twin != nil && !IsTurnList(o.Conversation.Transcript) {
+		transcript, err = readTwin(o.twin, o.Conversation)
+	}
+	return err == nil && len(transcript.Turns) > 0 && !transcript.Turns[0].NoReply
 }

@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/berth/berth/sidecar/internal/agent/turnlist"
 	"github.com/berth/berth/sidecar/internal/chat"
 )
 
@@ -17,12 +18,12 @@ type shown struct {
 	plan  []chat.Step
 	// prompt is a replayed one, which comes in pieces.
 	prompt, promptID string
-	// message is the id of the agent's last message, and parted is set once
+	// message is the id of the agent's last message, and messageEnded is set once
 	// something else has followed that.
-	message string
-	parted  bool
+	message      string
+	messageEnded bool
 	// replayed has the turns that came while the session was being opened.
-	replayed []entry
+	replayed []turnlist.Entry
 }
 
 // update draws one update, of a turn or of a replay.
@@ -33,28 +34,30 @@ func (d *driver) update(n sdk.SessionNotification) {
 		return // A subagent's session is the inside of one tool call.
 	}
 	if n.Update.ToolCall == nil && n.Update.ToolCallUpdate == nil {
-		d.memory.wentOn()
+		d.recorder.noteProgress()
 	}
-	d.noteTrouble(n.Update)
+	d.noteErrors(n.Update)
 	switch u := n.Update; {
 	case u.UserMessageChunk != nil && d.turn == nil: // In a turn it is an echo.
 		id, text := idOf(u.UserMessageChunk.MessageId), wordsOf(u.UserMessageChunk.Content)
-		if slices.ContainsFunc(d.remarks, func(remark string) bool { return strings.HasPrefix(text, remark) }) {
+		if slices.ContainsFunc(d.OwnMessages, func(remark string) bool { return strings.HasPrefix(text, remark) }) {
 			return
 		}
 		if d.prompt == "" || id != d.promptID {
 			d.flush()
 		}
 		d.prompt, d.promptID = d.prompt+text, id
-		d.noteSpoke()
-	case u.AgentMessageChunk != nil && d.modeRemark != "" && d.notedModeIn(wordsOf(u.AgentMessageChunk.Content)):
+		d.noteReplaySeen()
+	case u.AgentMessageChunk != nil && d.ModeMessage != "" && d.notedModeIn(wordsOf(u.AgentMessageChunk.Content)):
 	case u.AgentMessageChunk != nil:
 		d.say(idOf(u.AgentMessageChunk.MessageId), wordsOf(u.AgentMessageChunk.Content))
 	case u.ToolCall != nil:
 		c := u.ToolCall
 		d.called(sdk.ToolCallUpdate{
-			ToolCallId: c.ToolCallId, Name: sdk.PatchFromPtr(c.Name), Title: sdk.PatchSet(c.Title), Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(c.Status),
-			RawInput: sdk.PatchSet(c.RawInput), RawOutput: sdk.PatchSet(c.RawOutput), Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations),
+			ToolCallId: c.ToolCallId, Name: sdk.PatchFromPtr(c.Name), Title: sdk.PatchSet(c.Title),
+			Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(c.Status),
+			RawInput: sdk.PatchSet(c.RawInput), RawOutput: sdk.PatchSet(c.RawOutput), Content: sdk.PatchSet(c.Content),
+			Locations: sdk.PatchSet(c.Locations),
 		})
 	case u.ToolCallUpdate != nil:
 		c := u.ToolCallUpdate
@@ -73,14 +76,15 @@ func (d *driver) update(n sdk.SessionNotification) {
 
 func idOf(id *sdk.MessageId) string { return string(*cmp.Or(id, new(sdk.MessageId))) }
 
+// say draws a piece of the agent's message with that id.
 func (d *driver) say(id, text string) {
-	d.noteSpoke()
+	d.noteReplaySeen()
 	d.flush()
-	begins := d.parted || id != d.message
-	if begins && !d.parted {
+	begins := d.messageEnded || id != d.message
+	if begins && !d.messageEnded {
 		d.View.Text("\n")
 	}
-	d.message, d.parted = id, false
+	d.message, d.messageEnded = id, false
 	d.View.Text(text)
 	if n := len(d.replayed); n > 0 {
 		d.replayed[n-1].Reply = id
@@ -90,7 +94,7 @@ func (d *driver) say(id, text string) {
 			t.answer.Reset()
 		}
 		t.answer.WriteString(text)
-		t.reply, t.heard = id, true
+		t.reply, t.acted = id, true
 	}
 }
 
@@ -99,22 +103,22 @@ func (d *driver) merge(u sdk.ToolCallUpdate) *call {
 	d.flushPrompt()
 	i := slices.IndexFunc(d.calls, func(c *call) bool { return c.id == u.ToolCallId })
 	if i < 0 {
-		i, d.calls, d.parted = len(d.calls), append(d.calls, &call{id: u.ToolCallId}), true
+		i, d.calls, d.messageEnded = len(d.calls), append(d.calls, &call{id: u.ToolCallId}), true
 	}
 	c := d.calls[i]
 	known := len(c.paths)
 	c.take(u, d.Dir)
-	d.Pane.Touch(c.paths[known:])
+	d.Pane.NotePaths(c.paths[known:])
 	if d.turn != nil {
-		d.turn.heard = true
-		d.memory.called(c)
+		d.turn.acted = true
+		d.recorder.called(c)
 	}
 	return c
 }
 
 func (d *driver) called(u sdk.ToolCallUpdate) {
 	c := d.merge(u)
-	if c.definite() {
+	if c.worthShowing() {
 		d.showCall(c)
 	}
 	if status, _ := u.Status.Value(); status == sdk.ToolCallStatusFailed && (d.turn == nil || !d.turn.stopping) {
@@ -133,11 +137,12 @@ func (d *driver) showCall(c *call) {
 func (d *driver) planned(entries []sdk.PlanEntry) {
 	var plan []chat.Step
 	for _, e := range entries {
-		plan = append(plan, chat.Step{Text: e.Content, Begun: e.Status == sdk.PlanEntryStatusInProgress, Done: e.Status == sdk.PlanEntryStatusCompleted})
+		begun, done := e.Status == sdk.PlanEntryStatusInProgress, e.Status == sdk.PlanEntryStatusCompleted
+		plan = append(plan, chat.Step{Text: e.Content, Begun: begun, Done: done})
 	}
 	if !slices.Equal(plan, d.plan) {
 		d.flush()
-		d.plan, d.parted = plan, true
+		d.plan, d.messageEnded = plan, true
 		d.View.Plan(plan)
 	}
 }
@@ -156,7 +161,7 @@ func (d *driver) flushPrompt() {
 	}
 	d.View.Prompt(d.prompt)
 	if !d.ready {
-		d.replayed = append(d.replayed, newEntry(d.prompt, d.started))
+		d.replayed = append(d.replayed, turnlist.NewEntry(d.prompt, turnlist.Time{Time: d.started}))
 	}
-	d.prompt, d.calls, d.parted = "", nil, true
+	d.prompt, d.calls, d.messageEnded = "", nil, true
 }

@@ -3,7 +3,6 @@
 package attach
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,17 +21,17 @@ import (
 )
 
 const (
-	// detachPatience bounds the wait for a sidecar that has stopped answering.
-	detachPatience = 3 * time.Second
-	// progressInterval spaces the signs of life that a slow terminal sends.
+	// detachTimeout bounds the wait for a sidecar that has stopped answering.
+	detachTimeout = 3 * time.Second
+	// progressInterval is the least time between two [wire.Progress] frames.
 	progressInterval = 100 * time.Millisecond
 	// pieceSize keeps each write short, so that a slow terminal shows progress.
 	pieceSize = 4 << 10
-	// blindReset is for when the sidecar cannot say which modes are on. It
+	// resetAllModes is written when the sidecar cannot say which modes are on. It
 	// leaves the alternate screen with 1047, which unlike 1049 restores no
 	// cursor that may never have been saved.
-	blindReset = "\x18\x1b[?2026l\x1b[<99u\x1b[?1047l\x1b[<99u\x1b[>4m\x1b[?1;1000;1002;1003;1004;1006;1016;2004;2031l" +
-		"\x1b>\x1b(B\x1b7\x1b[r\x1b8\x1b[m\x1b[?7;25h\r\n"
+	resetAllModes = "\x18\x1b[?2026l\x1b[<99u\x1b[?1047l\x1b[<99u\x1b[>4m" +
+		"\x1b[?1;1000;1002;1003;1004;1006;1016;2004;2031l\x1b>\x1b(B\x1b7\x1b[r\x1b8\x1b[m\x1b[?7;25h\r\n"
 )
 
 // Options says how a terminal is attached.
@@ -46,13 +45,7 @@ type Options struct {
 	SSHAgent string
 	// Seat is set under tmux.
 	Seat wire.Seat
-	// Hooks may be nil. It is a pointer so that programs can compare two Options.
-	Hooks *Hooks
-}
-
-// Hooks is what an attachment asks of its caller. Either may be nil.
-type Hooks struct {
-	// Copied takes what a pane's program puts on the clipboard under tmux, and
+	// Copied, if set, takes what a pane's program puts on the clipboard under tmux, and
 	// must not block.
 	Copied func(pane string, text []byte)
 	// MayFollow is asked when one pane's sidecar sends the terminal to another.
@@ -101,7 +94,6 @@ func Run(ctx context.Context, h home.Home, pane string, options Options) (Result
 	}
 	defer t.restore()
 
-	hooks := cmp.Or(options.Hooks, &Hooks{})
 	var listen sync.Once
 	// Keys wait while there is no connection, as on the way to another pane.
 	t.mu.Lock()
@@ -109,8 +101,8 @@ func Run(ctx context.Context, h home.Home, pane string, options Options) (Result
 	for {
 		request := wire.Attach{Size: SizeOf(t.In), Inside: t.Inside, SSHAgent: t.SSHAgent, Seat: t.Seat}
 		filter := func(output []byte) []byte { return output }
-		if t.Seat.Pane != "" && hooks.Copied != nil {
-			filter = (&goBetween{copied: func(text []byte) { hooks.Copied(result.Pane, text) }}).pass
+		if t.Seat.Pane != "" && t.Copied != nil {
+			filter = (&tmuxFilter{copied: func(text []byte) { t.Copied(result.Pane, text) }}).pass
 		} else {
 			request.Offer = wire.Offer{PID: os.Getpid(), FD: int(t.Out.Fd())}
 		}
@@ -135,10 +127,8 @@ func Run(ctx context.Context, h home.Home, pane string, options Options) (Result
 		if err != nil || ending.SwitchTo == "" {
 			return result, err
 		}
-		if hooks.MayFollow != nil {
-			if err := hooks.MayFollow(result.Pane, ending.SwitchTo); err != nil {
-				return result, err
-			}
+		if err := t.MayFollow(result.Pane, ending.SwitchTo); err != nil {
+			return result, err
 		}
 		result.Pane = ending.SwitchTo
 	}
@@ -153,7 +143,7 @@ func (t *terminal) show(conn *wire.Conn, filter func([]byte) []byte) (ending wir
 	for {
 		tag, payload, err := conn.ReadFrame()
 		if err != nil {
-			_, _ = t.Out.WriteString(blindReset)
+			_, _ = t.Out.WriteString(resetAllModes)
 			return ending, fmt.Errorf("%w: %w", wire.ErrGone, err)
 		}
 		switch tag {
@@ -164,7 +154,8 @@ func (t *terminal) show(conn *wire.Conn, filter func([]byte) []byte) (ending wir
 					t.leave(syscall.SIGHUP)
 					return ending, nil
 				}
-				if payload = payload[n:]; time.Since(reported) > progressInterval {
+				payload = payload[n:]
+				if time.Since(reported) > progressInterval {
 					reported = time.Now()
 					go t.send(wire.Progress, nil)
 				}
@@ -200,7 +191,7 @@ func (t *terminal) leave(cause syscall.Signal) {
 	defer t.mu.Unlock()
 	if !t.leaving {
 		t.leaving, t.signal = true, cause
-		_ = t.conn.SetDeadline(time.Now().Add(detachPatience))
+		_ = t.conn.SetDeadline(time.Now().Add(detachTimeout))
 		t.sendLocked(wire.Detach, nil)
 	}
 }

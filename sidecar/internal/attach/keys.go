@@ -30,7 +30,7 @@ func (t *terminal) readKeys(ctx context.Context) {
 	for {
 		n, err := in.Read(buf)
 		if errors.Is(err, syscall.EIO) && t.inBackground() {
-			time.Sleep(sequenceWait)
+			time.Sleep(sequenceWait) // It polls, because a running job gets no signal when it is given the terminal.
 			continue
 		}
 		if err != nil {

@@ -12,14 +12,16 @@ import (
 	"golang.org/x/term"
 
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
-// stopPatience is how long we wait to be stopped. With no shell above us to
+// stopTimeout is how long we wait to be stopped. With no shell above us to
 // continue us, the kernel drops the signal.
-const stopPatience = 250 * time.Millisecond
+const stopTimeout = 250 * time.Millisecond
 
 func (t *terminal) raw() (err error) {
-	if t.cooked, err = term.MakeRaw(int(t.In.Fd())); err != nil {
+	t.cooked, err = term.MakeRaw(int(t.In.Fd()))
+	if err != nil {
 		return fmt.Errorf("standard input is not a terminal: %w", err)
 	}
 	return nil
@@ -38,7 +40,7 @@ func (t *terminal) inBackground() bool {
 	return err == nil && group != syscall.Getpgrp()
 }
 
-// handleSignals runs beside the first output, because asking for signals takes
+// handleSignals runs in the background, because asking for signals takes
 // a noticeable part of a launch's time.
 func (t *terminal) handleSignals(ctx context.Context) {
 	// A read in the background then fails, and does not stop us before we can
@@ -46,7 +48,8 @@ func (t *terminal) handleSignals(ctx context.Context) {
 	signal.Ignore(syscall.SIGTTIN)
 	signals := make(chan os.Signal, 8)
 	signals <- syscall.SIGWINCH // One may have come already.
-	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT,
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		signal.Stop(signals)
 		close(signals)
@@ -70,19 +73,13 @@ func (t *terminal) suspend() {
 	t.suspended.Store(true)
 	defer t.suspended.Store(false)
 	for {
-		select {
-		case <-t.continued:
-		default:
-		}
+		wait.Poll(t.continued)
 		_ = syscall.Kill(0, syscall.SIGTSTP)
-		select {
-		case <-t.continued:
-		case <-time.After(stopPatience):
-		}
+		wait.Within(stopTimeout, t.continued)
 		if !t.inBackground() {
 			break
 		}
-		time.Sleep(stopPatience) // The shell's kill sends its signal beside SIGCONT.
+		time.Sleep(stopTimeout) // The shell's kill sends SIGCONT too, and its own signal may come second.
 		if t.isLeaving() {
 			return
 		}
@@ -96,10 +93,7 @@ func (t *terminal) suspend() {
 // meanwhile, and may have left it in its own mode.
 func (t *terminal) wake() {
 	if t.suspended.Load() {
-		select {
-		case t.continued <- struct{}{}:
-		default:
-		}
+		wait.Offer(t.continued, struct{}{})
 		return
 	}
 	if t.inBackground() {

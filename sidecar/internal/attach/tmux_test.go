@@ -16,7 +16,7 @@ func TestTheGoBetweenAddsTheSameHoweverTheOutputIsSplit(t *testing.T) {
 		"\x1b]9;done\x1b\\\x1b]9;done\a":        {output: "\x1b]9;done\x1b\\" + wrapped + "\x1b]9;done\a" + wrapped},
 		"\x1b]52;c;aGk=\a\x1b]52;c;?\a":         {copies: []string{"hi"}},
 		"\x1b]0;title\a\x1b[1m]9;text\a":        {},
-		"\x1b]9;cut\x1b[m\a\x1b]9;cut\x18\a":    {},
+		"\x1b]9;part\x1b[m\a\x1b]9;part\x18\a":  {},
 		wrapped + "\x1b]52;;eW8=\x1b\\ and on.": {copies: []string{"yo"}},
 	} {
 		if want.output == "" {
@@ -25,9 +25,9 @@ func TestTheGoBetweenAddsTheSameHoweverTheOutputIsSplit(t *testing.T) {
 		for size := 1; size <= len(output); size++ {
 			var got []byte
 			var copies []string
-			g := goBetween{copied: func(text []byte) { copies = append(copies, string(text)) }}
+			f := tmuxFilter{copied: func(text []byte) { copies = append(copies, string(text)) }}
 			for piece := range slices.Chunk([]byte(output), size) {
-				got = append(got, g.pass(piece)...)
+				got = append(got, f.pass(piece)...)
 			}
 			if string(got) != want.output || !slices.Equal(copies, want.copies) {
 				t.Errorf("%q in pieces of %d: got %q and the copies %q", output, size, got, copies)
@@ -37,9 +37,9 @@ func TestTheGoBetweenAddsTheSameHoweverTheOutputIsSplit(t *testing.T) {
 }
 
 func TestAnEndlessSequenceIsNotKept(t *testing.T) {
-	g := goBetween{copied: func([]byte) { t.Error("a part of it was copied") }}
-	g.pass([]byte("\x1b]52;c;" + strings.Repeat("AAAA", longestOSC/2) + "\a"))
-	if len(g.body) > longestOSC {
-		t.Errorf("%d bytes were kept", len(g.body))
+	f := tmuxFilter{copied: func([]byte) { t.Error("a part of it was copied") }}
+	f.pass([]byte("\x1b]52;c;" + strings.Repeat("AAAA", longestOSC/2) + "\a"))
+	if len(f.body) > longestOSC {
+		t.Errorf("%d bytes were kept", len(f.body))
 	}
 }

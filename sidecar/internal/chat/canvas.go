@@ -52,36 +52,33 @@ type canvas struct {
 	colour     bool
 	cols, rows int
 
-	// finished holds the rows that the next draw writes for good.
+	// finished holds the rows that the next draw writes once and never changes.
 	finished []byte
-	// shown is the footer on the terminal, whose top is climb rows above the
-	// cursor. After a resize it is stale.
-	shown footer
-	climb int
-	stale bool
+	// shown is the footer on the terminal, whose top is rowsAbove rows above the cursor. After a resize it is stale.
+	shown     footer
+	rowsAbove int
+	stale     bool
 }
 
 // width leaves the last column to the cursor, so the terminal never wraps a row.
 func (c *canvas) width() int { return c.cols - 1 }
 
-// emit drops errors: a terminal that is gone is for its owner to notice.
+// emit ignores errors. The terminal's owner notices when it is gone.
 func (c *canvas) emit(output string) { _, _ = io.WriteString(c.out, output) }
 
-func (c *canvas) finish(r row) {
-	c.finished = append(c.appendRow(c.finished, r), "\r\n"...)
-}
+func (c *canvas) finish(r row) { c.finished = append(c.appendRow(c.finished, r), "\r\n"...) }
 
 // resize works out where the terminal's reflow has put the footer's top.
 func (c *canvas) resize(cols, rows int) {
 	const narrowest = len(indent) + 3 // a mark, a wide character and the cursor
 	c.cols, c.rows, c.stale = max(cols, narrowest), max(rows, 1), true
-	c.climb = 0
+	c.rowsAbove = 0
 	for y, r := range c.shown.rows {
 		if y == c.shown.y {
-			c.climb += breaksIn(displaywidth.TruncateString(r.text(), c.shown.x+1, ""), c.cols)
+			c.rowsAbove += breaksIn(displaywidth.TruncateString(r.text(), c.shown.x+1, ""), c.cols)
 			break
 		}
-		c.climb += breaksIn(r.text(), c.cols) + 1
+		c.rowsAbove += breaksIn(r.text(), c.cols) + 1
 	}
 }
 
@@ -89,7 +86,8 @@ func (c *canvas) resize(cols, rows int) {
 func breaksIn(text string, cols int) (breaks int) {
 	x := 0
 	for g := displaywidth.StringGraphemes(text); g.Next(); {
-		if x += g.Width(); x > cols {
+		x += g.Width()
+		if x > cols {
 			breaks, x = breaks+1, g.Width()
 		}
 	}
@@ -104,7 +102,7 @@ func (c *canvas) draw(f footer) {
 	if same && !c.stale && len(c.finished) == 0 {
 		return
 	}
-	frame := appendMove([]byte(frameStart+"\r"), c.climb, 'A')
+	frame := appendMove([]byte(frameStart+"\r"), c.rowsAbove, 'A')
 	frame = append(frame, c.finished...)
 	for y, r := range f.rows {
 		if y > 0 {
@@ -113,13 +111,13 @@ func (c *canvas) draw(f footer) {
 		frame = c.appendRow(frame, r)
 	}
 	if len(f.rows) == 0 {
-		// tmux takes an erasure from the top left corner for a page to keep.
+		// tmux copies the screen to its history when it is erased from the top left corner.
 		frame = appendMove(append(frame, eraseRow...), 1, 'C')
 	}
 	frame = append(frame, eraseRest+"\r"...)
 	frame = appendMove(appendMove(frame, len(f.rows)-1-f.y, 'A'), f.x, 'C')
 	c.emit(string(frame) + frameEnd)
-	c.finished, c.shown, c.climb, c.stale = nil, f, f.y, false
+	c.finished, c.shown, c.rowsAbove, c.stale = nil, f, f.y, false
 }
 
 func appendMove(frame []byte, cells int, direction byte) []byte {
@@ -141,7 +139,7 @@ func (c *canvas) appendRow(frame []byte, r row) []byte {
 	return frame
 }
 
-// fit returns the row without blanks at its end, and cut to that width.
+// fit returns the row without trailing blanks, truncated to that width.
 func (r row) fit(width int) row {
 	whole := r.text()
 	kept := displaywidth.TruncateString(whole, width, "…")

@@ -2,100 +2,50 @@ package chat
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
-// A key is one thing that the person did. Only keyText and keyPaste have text.
-type key struct {
-	name keyName
-	text string
-}
-
-type keyName int
+// A key is a key press, or a run of text. A key press has the name that
+// [lineedit.Editor.Press] takes, or "" if it is unknown.
+type key struct{ name, text string }
 
 const (
-	keyUnknown keyName = iota
-	keyText
-	keyPaste
-	keyEnter
-	keyNewline
-	keyEscape
-	keyCancel
-	keyEOF
-	keySuspend
-	keyLeft
-	keyRight
-	keyUp
-	keyDown
-	keyWordLeft
-	keyWordRight
-	keyHome
-	keyEnd
-	keyBackspace
-	keyDelete
-	keyKillToStart
-	keyKillToEnd
-	keyKillField
-	keyKillWordLeft
-	keyKillWordRight
-	keyYank
-)
+	keyText, keyPaste = "text", "paste"
 
-const (
 	esc                  = "\x1b"
 	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 )
 
-// nameOf knows readline's keys, as xterm, tmux, rxvt and the Linux console send them.
-func nameOf(sequence string) keyName {
-	switch sequence {
-	case "\r", "\x1bOM":
-		return keyEnter
-	case "\n", "\x1b\r", "\x1b\n", "\x1b[13;2u", "\x1b[27;2;13~":
-		return keyNewline
-	case esc:
-		return keyEscape
-	case "\x03":
-		return keyCancel
-	case "\x04":
-		return keyEOF
-	case "\x1a":
-		return keySuspend
-	case "\x02", "\x1b[D", "\x1bOD":
-		return keyLeft
-	case "\x06", "\x1b[C", "\x1bOC":
-		return keyRight
-	case "\x10", "\x1b[A", "\x1bOA":
-		return keyUp
-	case "\x0e", "\x1b[B", "\x1bOB":
-		return keyDown
-	case "\x1bb", "\x1b[1;3D", "\x1b[1;5D", "\x1b\x1b[D":
-		return keyWordLeft
-	case "\x1bf", "\x1b[1;3C", "\x1b[1;5C", "\x1b\x1b[C":
-		return keyWordRight
-	case "\x01", "\x1b[H", "\x1bOH", "\x1b[1~", "\x1b[7~":
-		return keyHome
-	case "\x05", "\x1b[F", "\x1bOF", "\x1b[4~", "\x1b[8~":
-		return keyEnd
-	case "\x7f", "\b":
-		return keyBackspace
-	case "\x1b[3~":
-		return keyDelete
-	case "\x15":
-		return keyKillToStart
-	case "\x0b":
-		return keyKillToEnd
-	case "\x17":
-		return keyKillField
-	case "\x1b\x7f", "\x1b\b":
-		return keyKillWordLeft
-	case "\x1bd":
-		return keyKillWordRight
-	case "\x19":
-		return keyYank
-	default:
-		return keyUnknown
+// keySequences has readline's keys, as xterm, tmux, rxvt and the Linux console send them.
+var keySequences = map[string][]string{
+	"enter":         {"\r", "\x1bOM"},
+	"alt+enter":     {"\x1b\r", "\x1b\n", "\x1b[13;2u", "\x1b[27;2;13~"},
+	"esc":           {esc},
+	"left":          {"\x1b[D", "\x1bOD"},
+	"right":         {"\x1b[C", "\x1bOC"},
+	"up":            {"\x1b[A", "\x1bOA"},
+	"down":          {"\x1b[B", "\x1bOB"},
+	"alt+b":         {"\x1bb", "\x1b[1;3D", "\x1b[1;5D", "\x1b\x1b[D"},
+	"alt+f":         {"\x1bf", "\x1b[1;3C", "\x1b[1;5C", "\x1b\x1b[C"},
+	"home":          {"\x1b[H", "\x1bOH", "\x1b[1~", "\x1b[7~"},
+	"end":           {"\x1b[F", "\x1bOF", "\x1b[4~", "\x1b[8~"},
+	"backspace":     {"\x7f"},
+	"delete":        {"\x1b[3~"},
+	"alt+backspace": {"\x1b\x7f", "\x1b\b"},
+	"alt+d":         {"\x1bd"},
+}
+
+func nameOf(sequence string) string {
+	for name, sequences := range keySequences {
+		if slices.Contains(sequences, sequence) {
+			return name
+		}
 	}
+	if len(sequence) == 1 && 1 <= sequence[0] && sequence[0] <= 26 {
+		return "ctrl+" + string('a'+rune(sequence[0])-1)
+	}
+	return ""
 }
 
 // A decoder turns terminal input, split anywhere, into keys.
@@ -119,8 +69,8 @@ func (d *decoder) decode(p []byte) (keys []key) {
 	return keys
 }
 
-// undecided reports whether what is pending is the Esc key, if nothing follows.
-func (d *decoder) undecided() bool {
+// maybeEscape reports whether the pending input is the Esc key, provided that nothing follows.
+func (d *decoder) maybeEscape() bool {
 	return !d.pasting && (string(d.pending) == esc || string(d.pending) == esc+esc)
 }
 
@@ -135,7 +85,7 @@ func (d *decoder) first() (k key, size int) {
 		}
 		end += d.searched
 		d.pasting, d.searched = false, 0
-		return key{keyPaste, typeable(string(p[:end]))}, end + len(pasteEnd)
+		return key{keyPaste, cleanInput(string(p[:end]))}, end + len(pasteEnd)
 	}
 	for size < len(p) && (p[size] >= ' ' && p[size] != '\x7f' || p[size] == '\t') && utf8.FullRune(p[size:]) {
 		_, n := utf8.DecodeRune(p[size:])
@@ -143,7 +93,7 @@ func (d *decoder) first() (k key, size int) {
 	}
 	switch {
 	case size > 0:
-		return key{keyText, typeable(string(p[:size]))}, size
+		return key{keyText, cleanInput(string(p[:size]))}, size
 	case p[0] == esc[0]:
 		size = sequenceSize(p)
 	case p[0] < utf8.RuneSelf:
@@ -165,7 +115,7 @@ func sequenceSize(p []byte) int {
 		switch {
 		case size == 0 && len(p) < 4:
 			return 0
-		case size == 3 && nameOf(string(p[:4])) != keyUnknown:
+		case size == 3 && nameOf(string(p[:4])) != "":
 			return 4
 		default:
 			return 1
@@ -174,7 +124,7 @@ func sequenceSize(p []byte) int {
 		for i := 2; i < len(p); i++ {
 			switch {
 			case p[i] < ' ' || p[i] > '~':
-				return i // It was cut short, and this is another key.
+				return i // The sequence is incomplete, and this byte is another key.
 			case p[i] >= '@':
 				return i + 1
 			}

@@ -28,7 +28,7 @@ func (v *View) footer() footer {
 	if v.unfinished != "" {
 		rows = append(rows, row{{plain, expandTabs(v.unfinished)}})
 	}
-	if v.unfinished != "" || !v.gap {
+	if v.unfinished != "" || !v.afterBlank {
 		rows = append(rows, nil)
 	}
 	if status := v.status(); status != nil {
@@ -36,13 +36,13 @@ func (v *View) footer() footer {
 	}
 	rows = rows[max(0, len(rows)-v.canvas.rows+1):]
 
-	text := v.draft.text
+	text := v.draft.Text
 	spans := wrap(text, v.draftWidth())
-	at := spanAt(spans, v.draft.cursor)
+	at := spanAt(spans, v.draft.Cursor)
 	room := max(1, min(v.canvas.rows-len(rows), v.canvas.rows/2))
 	first := max(0, min(at-room/2, len(spans)-room))
 	f := footer{
-		x: len(indent) + displaywidth.String(expandTabs(text[spans[at].start:v.draft.cursor])),
+		x: len(indent) + displaywidth.String(expandTabs(text[spans[at].start:v.draft.Cursor])),
 		y: len(rows) + at - first,
 	}
 	mark := promptMark
@@ -59,14 +59,14 @@ func (v *View) footer() footer {
 
 func (v *View) draftWidth() int { return v.canvas.width() - len(indent) }
 
-// status does not move: a spinner would keep the pane from ever being quiet.
+// status returns the status row. It has no spinner, which would keep the pane from ever being quiet.
 func (v *View) status() row {
 	ask := "Allow? [y/n]"
 	if v.options > 0 {
 		ask = fmt.Sprintf("Which? [1-%d, or n to deny]", v.options)
 	}
 	switch {
-	case v.asking && v.buried: // It must not seem to be about the call just above.
+	case v.asking && v.questionScrolled: // It must not seem to be about the call just above.
 		return row{{warning, ask + " "}, {plain, v.question}}
 	case v.asking:
 		return row{{warning, ask}}

@@ -25,7 +25,8 @@ func FuzzDecoder(f *testing.F) {
 			return keys
 		}
 		want, got := decode(len(input)+1), decode(int(size)+1)
-		if !slices.Equal(got, want) || slices.ContainsFunc(got, func(k key) bool { return strings.ContainsAny(k.text, "\x1b\r\a\u009b") }) {
+		if !slices.Equal(got, want) ||
+			slices.ContainsFunc(got, func(k key) bool { return strings.ContainsAny(k.text, "\x1b\r\a\u009b") }) {
 			t.Fatalf("in pieces %#v, whole %#v", got, want)
 		}
 	})

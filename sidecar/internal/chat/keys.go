@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	// escapePatience is how long an ESC waits for the rest of a sequence.
-	escapePatience = 50 * time.Millisecond
-	// calm is the pause, after a question appears and after any key, before y or
-	// n is an answer. Until then they are letters of what the person is typing.
-	calm = 500 * time.Millisecond
+	// escapeTimeout is how long an ESC waits for the rest of a sequence.
+	escapeTimeout = 50 * time.Millisecond
+	// answerPause is how long there must be no key and no new question before y or n counts as an answer. Until
+	// then they are letters of what the person is typing.
+	answerPause = 500 * time.Millisecond
 )
 
-// Keys takes the terminal's input, split anywhere. The Esc key is known only
-// by the silence after it, so a timer calls its action a moment later.
+// Keys takes the terminal's input, which may be split anywhere. Only the pause after it shows that an ESC was
+// the Esc key, so a timer calls that key's action a moment later.
 func (v *View) Keys(p []byte) {
 	for _, action := range v.read(p) {
 		action()
@@ -30,11 +30,11 @@ func (v *View) read(p []byte) (actions []func()) {
 		return nil
 	}
 	// A key that does not come alone may be a paste that the terminal did not mark.
-	deliberate := len(p) == 1 && time.Since(v.stirred) >= calm
-	if deliberate && nameOf(string(p)) == keyCancel {
-		v.decoder = decoder{} // The way out of a paste whose end was lost.
+	deliberate := len(p) == 1 && time.Since(v.lastActivity) >= answerPause
+	if deliberate && nameOf(string(p)) == "ctrl+c" {
+		v.decoder = decoder{} // Ctrl-C ends a paste whose end marker was lost.
 	}
-	v.stirred = time.Now()
+	v.lastActivity = time.Now()
 	v.inputs++
 
 	suspended := false
@@ -42,15 +42,15 @@ func (v *View) read(p []byte) (actions []func()) {
 		if action := v.press(k, deliberate); action != nil {
 			actions = append(actions, action)
 		}
-		suspended = suspended || k.name == keySuspend
+		suspended = suspended || k.name == "ctrl+z"
 	}
 	if suspended {
 		v.canvas.draw(footer{})
 	} else {
 		v.canvas.draw(v.footer())
 	}
-	if inputs := v.inputs; v.decoder.undecided() {
-		time.AfterFunc(escapePatience, func() { v.escape(inputs) })
+	if inputs := v.inputs; v.decoder.maybeEscape() {
+		time.AfterFunc(escapeTimeout, func() { v.escape(inputs) })
 	}
 	return actions
 }
@@ -61,7 +61,7 @@ func (v *View) escape(inputs int) {
 	v.update(func() {
 		if v.inputs == inputs {
 			v.decoder = decoder{}
-			action = v.press(key{name: keyEscape}, false)
+			action = v.press(key{name: "esc"}, false)
 		}
 	})
 	if action != nil {
@@ -74,18 +74,18 @@ func (v *View) press(k key, deliberate bool) func() {
 	switch {
 	case deliberate && k.name == keyText && v.options < 10 && v.answer(k.text) != nil:
 		return v.answer(k.text)
-	case (k.name == keyEscape || k.name == keyCancel) && (v.working || v.asking):
+	case (k.name == "esc" || k.name == "ctrl+c") && (v.working || v.asking):
 		return v.actions.Interrupt
-	case k.name == keyCancel:
+	case k.name == "ctrl+c":
 		v.draft.take()
-	case k.name == keyEOF && v.draft.text == "":
+	case k.name == "ctrl+d" && v.draft.Text == "":
 		return v.actions.Quit
-	case k.name == keySuspend:
+	case k.name == "ctrl+z":
 		return v.actions.Suspend
-	case k.name == keyEnter && v.answer(v.draft.text) != nil:
-		defer v.draft.remove(0, len(v.draft.text))
-		return v.answer(v.draft.text)
-	case k.name == keyEnter && strings.TrimSpace(v.draft.text) != "":
+	case k.name == "enter" && v.answer(v.draft.Text) != nil:
+		defer v.draft.Set("")
+		return v.answer(v.draft.Text)
+	case k.name == "enter" && strings.TrimSpace(v.draft.Text) != "":
 		text := v.draft.take()
 		v.queued = append(v.queued, text)
 		return func() { v.actions.Submit(text) }

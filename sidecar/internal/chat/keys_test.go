@@ -79,28 +79,28 @@ func TestInterruptAndQuit(t *testing.T) {
 func TestOnlyADeliberateKeyAnswers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDesk(t, 40, 10)
-		time.Sleep(calm)
+		time.Sleep(answerPause)
 		d.Ask("sure?")
 		for _, letter := range "yes, any" { // The person was typing, and goes on.
-			time.Sleep(calm / 2)
+			time.Sleep(answerPause / 2)
 			d.keys(string(letter))
 		}
 		for _, input := range []string{pasteStart + "y" + pasteEnd, "y\x01\x05", pasteStart, "n", pasteEnd} {
-			time.Sleep(calm)
+			time.Sleep(answerPause)
 			d.keys(input)
 		}
 		d.asked()
 
-		time.Sleep(calm)
+		time.Sleep(answerPause)
 		d.keys("Y")
 		d.asked("answer true")
 		d.Ask("and this?")
-		time.Sleep(calm)
+		time.Sleep(answerPause)
 		d.keys("n")
 		d.asked("answer false")
 
 		d.Ask("")
-		time.Sleep(calm)
+		time.Sleep(answerPause)
 		d.keys("y")
 		d.keys("\r")
 		d.asked("submit yes, anyyyny")
@@ -111,7 +111,7 @@ func TestCtrlCEndsALostPaste(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDesk(t, 40, 10)
 		d.keys(pasteStart + "half")
-		time.Sleep(calm)
+		time.Sleep(answerPause)
 		d.keys("\x03")
 		d.keys("a\r")
 		d.asked("submit a")

@@ -1,34 +1,14 @@
 package chat
 
 import (
-	"errors"
-	"fmt"
 	"sort"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
+
+	"github.com/berth/berth/sidecar/lineedit"
 )
-
-const tabStop = 4
-
-const longestPrompt = 1 << 20
-
-// CheckPrompt reports why text cannot be a prompt. A leading "!" or "/" is no
-// reason: nothing is typed in a chat.
-func CheckPrompt(text string) error {
-	switch {
-	case strings.TrimSpace(strings.ReplaceAll(text, "\uFEFF", "")) == "":
-		return errors.New("the text is empty")
-	case len(text) > longestPrompt:
-		return fmt.Errorf("the text has %d bytes and the limit is %d; put it in a file, and name the file", len(text), longestPrompt)
-	case !utf8.ValidString(text):
-		return errors.New("the text is not valid UTF-8")
-	default:
-		return nil
-	}
-}
 
 // printable puts a visible sign in place of every character that would act on
 // a terminal or reorder its text, but for newlines and tabs.
@@ -39,7 +19,7 @@ func printable(text string) string {
 			return r
 		case r < ' ':
 			return '␀' + r
-		case acts(r):
+		case isControl(r):
 			return unicode.ReplacementChar
 		default:
 			return r
@@ -47,13 +27,13 @@ func printable(text string) string {
 	}, text)
 }
 
-// typeable returns what of pasted text can go in a draft.
-func typeable(text string) string {
+// cleanInput normalises the newlines of typed or pasted text, and removes its control characters.
+func cleanInput(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\r':
 			return '\n'
-		case r != '\n' && r != '\t' && acts(r):
+		case r != '\n' && r != '\t' && isControl(r):
 			return -1
 		default:
 			return r
@@ -61,7 +41,7 @@ func typeable(text string) string {
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-func acts(r rune) bool {
+func isControl(r rune) bool {
 	reorders := '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
 	return reorders || unicode.IsControl(r)
 }
@@ -81,7 +61,8 @@ func wrap(text string, width int) []span {
 	for start := 0; ; {
 		end, next, more := firstRow(text[start:], width)
 		spans = append(spans, span{start, start + end})
-		if start += next; !more {
+		start += next
+		if !more {
 			return spans
 		}
 	}
@@ -112,25 +93,12 @@ func firstRow(text string, width int) (end, next int, more bool) {
 // cells returns the width of a character that starts in column x.
 func cells(char string, width, x int) int {
 	if char == "\t" {
-		return tabStop - x%tabStop
+		return lineedit.TabStop - x%lineedit.TabStop
 	}
 	return width
 }
 
-func expandTabs(text string) string {
-	var expanded strings.Builder
-	for x := 0; ; {
-		before, after, found := strings.Cut(text, "\t")
-		expanded.WriteString(before)
-		if !found {
-			return expanded.String()
-		}
-		x += displaywidth.String(before)
-		blanks := cells("\t", 0, x)
-		expanded.WriteString(strings.Repeat(" ", blanks))
-		x, text = x+blanks, after
-	}
-}
+func expandTabs(text string) string { return lineedit.ExpandTabs(text, displaywidth.String) }
 
 // spanAt returns the index of the row that has the byte at that offset.
 func spanAt(spans []span, offset int) int {

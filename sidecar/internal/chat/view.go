@@ -21,13 +21,13 @@ type Actions interface {
 	// Submit may come while a turn runs. The prompt shows as queued until it is
 	// given to [View.Prompt].
 	Submit(text string)
-	// Answer leaves the question up until [View.Ask] withdraws it.
+	// Answer allows or denies. The question stays on screen until [View.Ask] withdraws it.
 	Answer(allow bool)
 	// Choose is Answer for a question with options, of which it gets an index.
 	Choose(option int)
 	Interrupt()
-	// Suspend finds the prompt line taken off the terminal, for the shell.
-	// [View.Resize] brings it back, as does any key or output.
+	// Suspend is called after the prompt line has been erased, to leave the terminal to the shell.
+	// [View.Resize] draws it again, as does any key or output.
 	Suspend()
 	Quit()
 }
@@ -40,33 +40,33 @@ type View struct {
 	canvas canvas
 	closed bool
 
-	// speaker is who wrote last, and gap whether the last finished row is blank.
-	speaker speaker
-	gap     bool
+	// section is the kind of the last output. afterBlank is set if the last finished row is blank.
+	section    section
+	afterBlank bool
 	// unfinished is the last row of the agent's text, which may still grow.
 	unfinished string
 
 	working, asking bool
 	queued          []string
-	// question is the open one, which is buried once other output follows it.
-	question string
-	buried   bool
-	// options counts those of the question, if it takes more than yes or no.
+	// question is the open question. questionScrolled is set once other output follows it.
+	question         string
+	questionScrolled bool
+	// options is the number of the question's options, or 0 if it takes yes or no.
 	options int
 
 	decoder decoder
-	draft   editor
-	// stirred is when a question appeared or a key came, whichever was later.
-	stirred time.Time
+	draft   draft
+	// lastActivity is when a question appeared or a key came, whichever was later.
+	lastActivity time.Time
 	// inputs counts the calls of Keys, so that a timer can tell that it is stale.
 	inputs int
 }
 
-// A speaker is a kind of output. A blank row parts one kind from the next.
-type speaker int
+// A section is a kind of output. A blank row separates one kind from the next.
+type section int
 
 const (
-	nobody speaker = iota
+	noSection section = iota
 	agent
 	tool
 	notice
@@ -75,7 +75,7 @@ const (
 // New draws an empty chat on out, a terminal in raw mode whose cursor is on an
 // empty line. Without colour it sets no attribute either.
 func New(out io.Writer, cols, rows int, colour bool, actions Actions) *View {
-	v := &View{actions: actions, canvas: canvas{out: out, colour: colour}, gap: true}
+	v := &View{actions: actions, canvas: canvas{out: out, colour: colour}, afterBlank: true}
 	v.canvas.emit(pasteOn)
 	v.Resize(cols, rows)
 	return v
@@ -103,8 +103,8 @@ func (v *View) Resize(cols, rows int) {
 func (v *View) Recall() {
 	v.update(func() {
 		if len(v.queued) > 0 {
-			v.draft.text = strings.TrimSuffix(strings.Join(append(v.queued, v.draft.text), "\n"), "\n")
-			v.draft.cursor, v.queued = len(v.draft.text), nil
+			v.draft.Set(v.unsent())
+			v.queued = nil
 		}
 	})
 }
@@ -115,9 +115,9 @@ func (v *View) Prompt(text string) {
 		if i := slices.Index(v.queued, text); i >= 0 {
 			v.queued = v.queued[i+1:]
 		} else {
-			v.queued = nil // Their fate is not known any more.
+			v.queued = nil // It is no longer known whether they will be sent.
 		}
-		v.turnTo(nobody)
+		v.startSection(noSection)
 		v.paragraph(promptMark, accent, bold, text)
 	})
 }
@@ -126,58 +126,60 @@ func (v *View) Prompt(text string) {
 func (v *View) Text(delta string) {
 	v.update(func() {
 		delta = printable(strings.ReplaceAll(delta, "\r", ""))
-		if v.speaker != agent {
-			if delta = strings.TrimLeft(delta, "\n"); delta == "" {
+		if v.section != agent {
+			delta = strings.TrimLeft(delta, "\n")
+			if delta == "" {
 				return
 			}
-			v.turnTo(agent)
+			v.startSection(agent)
 		}
 		v.flow(delta)
 	})
 }
 
-// Tool shows a tool call, cut to one line.
+// Tool shows a tool call, truncated to one line.
 func (v *View) Tool(name, detail string) {
 	v.update(func() {
-		v.turnTo(tool)
+		v.startSection(tool)
 		v.finish(row{{accent, toolMark}, {bold, oneLine(name)}, {faint, " " + oneLine(detail)}})
 	})
 }
 
-// Ask puts a question that y or n answers, or else the number of an option; "" withdraws
-// it. The question is shown whole however long it is, since its end may be what matters.
+// Ask shows a question that y or n answers, or else the number of an option; "" withdraws it. The question is
+// never truncated, since its end may be what matters.
 func (v *View) Ask(question string, options ...string) {
 	v.update(func() {
-		if v.asking = question != ""; v.asking {
-			v.stirred = time.Now()
-			v.turnTo(nobody)
+		v.asking = question != ""
+		if v.asking {
+			v.lastActivity = time.Now()
+			v.startSection(noSection)
 			v.paragraph(questionMark, warning, plain, question)
 			for i, label := range options {
 				v.paragraph(indent, plain, plain, fmt.Sprintf("%d. %s", i+1, oneLine(label)))
 			}
-			v.question, v.buried, v.options = oneLine(question), false, len(options)
+			v.question, v.questionScrolled, v.options = oneLine(question), false, len(options)
 		}
 	})
 }
 
-// Busy tells whether a turn runs, which is when Esc and Ctrl-C interrupt.
+// Busy says whether a turn is running. While one is, Esc and Ctrl-C interrupt it.
 func (v *View) Busy(working bool) {
 	v.update(func() {
-		if v.working = working; !working {
+		v.working = working
+		if !working {
 			v.endText()
 		}
 	})
 }
 
-// Note shows what is not the agent's own word: an error, an interruption, a
-// line of standard error.
+// Note shows text that the agent did not say: an error, an interruption, or a line of standard error.
 func (v *View) Note(text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
 	v.update(func() {
-		if v.speaker != tool { // A failed call's note stays with the calls.
-			v.turnTo(notice)
+		if v.section != tool { // A failed call's note stays with the calls.
+			v.startSection(notice)
 		}
 		v.paragraph(noteMark, warning, faint, text)
 	})
@@ -211,17 +213,17 @@ func (v *View) endText() {
 	if v.unfinished != "" {
 		v.flow("\n")
 	}
-	if v.speaker == agent {
-		v.speaker = nobody
+	if v.section == agent {
+		v.section = noSection
 	}
 }
 
-func (v *View) turnTo(next speaker) {
+func (v *View) startSection(next section) {
 	v.endText()
-	if (next != v.speaker || next == nobody) && !v.gap {
+	if (next != v.section || next == noSection) && !v.afterBlank {
 		v.finish(nil)
 	}
-	v.speaker = next
+	v.section = next
 }
 
 // paragraph writes text behind a mark, with its further rows indented.
@@ -235,5 +237,28 @@ func (v *View) paragraph(mark string, markStyle, textStyle style, text string) {
 
 func (v *View) finish(r row) {
 	v.canvas.finish(r)
-	v.gap, v.buried = r.text() == "", true
+	v.afterBlank, v.questionScrolled = r.text() == "", true
+}
+
+// A Step is one entry of an agent's plan.
+type Step struct {
+	Text        string
+	Begun, Done bool
+}
+
+// Plan shows the agent's plan as it stands now, a line for each step.
+func (v *View) Plan(steps []Step) {
+	v.update(func() {
+		v.startSection(noSection)
+		for _, step := range steps {
+			switch text := oneLine(step.Text); {
+			case step.Done:
+				v.finish(row{{faint, "[x] " + text}})
+			case step.Begun:
+				v.finish(row{{accent, "[>] "}, {bold, text}})
+			default:
+				v.finish(row{{plain, "[ ] " + text}})
+			}
+		}
+	})
 }

@@ -93,7 +93,8 @@ func TestATurn(t *testing.T) {
 	d.Note("Exit code 1")
 	d.Tool("Edit", "a.go")
 	d.Ask("approve Edit: a.go")
-	start = append(start, "• Bash go test ./a/rather/lo…", "! Exit code 1", "• Edit a.go", "", "? approve Edit: a.go", "")
+	start = append(start, "• Bash go test ./a/rather/lo…", "! Exit code 1", "• Edit a.go", "",
+		"? approve Edit: a.go", "")
 	d.shows(append(start, "Allow? [y/n]", "> draft")...)
 
 	d.Ask("")
@@ -187,8 +188,10 @@ func TestSuspendLeavesTheShellsLinesAlone(t *testing.T) {
 func TestStreamingAndTypingLeaveTheSameText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cols, rows := rapid.IntRange(5, 30).Draw(t, "cols"), rapid.IntRange(1, 8).Draw(t, "rows")
-		deltas := rapid.SliceOf(rapid.SampledFrom([]string{"a", "word", " ", "\n", "\t", "日本", "e\u0301", "unbreakable"})).Draw(t, "deltas")
-		keys := rapid.SampledFrom([]string{"", "typed ", "語", "\t", "\n", "\x7f", "\x1b[A", "\x1b[B", "\x1b[D", "\x17", "\x0b", "\x01"})
+		deltas := rapid.SliceOf(rapid.SampledFrom([]string{"a", "word", " ", "\n", "\t", "日本", "e\u0301",
+			"unbreakable"})).Draw(t, "deltas")
+		keys := rapid.SampledFrom([]string{"", "typed ", "語", "\t", "\n", "\x7f", "\x1b[A", "\x1b[B", "\x1b[D", "\x17",
+			"\x0b", "\x01"})
 		whole, pieces := newDesk(t, cols, rows), newDesk(t, cols, rows)
 		whole.Text(strings.Join(deltas, ""))
 		whole.Close()
@@ -199,7 +202,8 @@ func TestStreamingAndTypingLeaveTheSameText(t *testing.T) {
 		}
 		pieces.Close()
 		pieces.shows(whole.text())
-		if got, want := strings.Join(strings.Fields(whole.text()), ""), strings.Join(strings.Fields(strings.Join(deltas, "")), ""); got != want {
+		if got, want := strings.Join(strings.Fields(whole.text()), ""),
+			strings.Join(strings.Fields(strings.Join(deltas, "")), ""); got != want {
 			t.Fatalf("the terminal has the letters %q, want %q", got, want)
 		}
 	})

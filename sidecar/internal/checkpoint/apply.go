@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth/berth/sidecar/internal/git"
 	"github.com/berth/berth/sidecar/internal/kept"
 )
 
@@ -19,67 +19,54 @@ import (
 // is fixed, so that a second attempt clears what a crash left.
 const scratchName = ".berth-undo.tmp"
 
-// An Application says how a plan is carried out.
+// An Application holds the options of [Store.Apply].
 type Application struct {
-	// Name is the turn that it is recorded as, so that reverting that turn is the redo.
+	// Name is the turn under which the revert is recorded. Reverting that turn is the redo.
 	Name, Pane string
 	// Shelf gets a copy of each file that it replaces or removes, with that Cause.
 	Shelf kept.Shelf
 	Cause kept.Cause
 }
 
-// Apply carries out a plan, risks and all, and returns the folder of the copies that
-// it kept, if any. It refuses if a file has changed since the plan was made.
+// Apply carries out a plan, whatever its risks, and returns the folder of the copies that it kept, if any. It
+// refuses if a file has changed since the plan was made.
 //
 // After a crash or an error, applying this plan or a new one for the same
 // turns, under the same name, finishes the job.
 func (s *Store) Apply(ctx context.Context, plan Plan, how Application) (copies string, err error) {
-	defer s.tidyIfDue(ctx)
-	keep := func(g git.Git, steps []edit) (err error) {
-		copies, err = s.keepCopies(ctx, g, plan.goals, steps, how)
-		return err
-	}
-	if err := s.apply(ctx, plan, record{id: key(how.Name), Pane: how.Pane}, keep); err != nil {
-		return copies, fmt.Errorf("cannot revert the files in %s: %w", s.place().work, err)
-	}
-	return copies, nil
-}
-
-func (s *Store) apply(ctx context.Context, plan Plan, r record, keep func(git.Git, []edit) error) error {
-	g, err := s.objects()
+	defer s.compactIfDue(ctx)
+	defer s.explain("revert the files", &err)
+	lock, err := s.lock(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
-	unlock, err := s.lock(ctx)
+	defer lock.Close()
+	r := record{id: key(how.Name), Pane: how.Pane, Began: time.Now()}
+	now, heads, err := s.scanAtRisk(ctx, plan.netChanges)
 	if err != nil {
-		return err
+		return "", err
 	}
-	defer unlock()
-	r.Began = time.Now()
-	now, heads, err := s.survey(ctx, plan.goals)
-	if err != nil {
-		return err
-	}
-	steps := route(plan.goals, now)
+	steps := stepsTo(plan.netChanges, now)
 	planned := byPath(plan.steps)
 	for _, step := range steps {
 		if was, ok := planned[step.Path]; !ok || !expected(step.Before, was.After, was.Before) {
-			return fmt.Errorf("%q changed just now; try again", step.Path)
+			return "", fmt.Errorf("%q changed just now; try again", step.Path)
 		}
 	}
-	if err := checkPresent(ctx, g, steps); err != nil {
-		return err
+	if err := s.checkPresent(ctx, steps); err != nil {
+		return "", err
 	}
-	if err := keep(g, steps); err != nil {
-		return err
+	copies, err = s.keepCopies(ctx, plan.netChanges, steps, how)
+	if err != nil {
+		return "", err
 	}
-	earlier, _ := s.place().read(r.id) // There is none, unless an attempt was cut short.
+	earlier, _ := s.place().read(r.id) // There is none, unless an earlier attempt did not finish.
 	r.Heads, r.Edits, r.Whole, r.Ended = heads, resumed(earlier.Edits, steps), true, time.Now()
 	if err := errors.Join(s.place().write(r), syncFile(s.place().path("turns", r.id))); err != nil {
-		return err
+		return copies, err
 	}
-	// Giving up halfway would serve the caller worse than finishing late.
-	return carryOut(context.WithoutCancel(ctx), g, s.place().work, steps, now)
+	// The steps cannot be cancelled, since a half-reverted folder is worse than a late answer.
+	return copies, s.applySteps(context.WithoutCancel(ctx), steps, now)
 }
 
 func byPath(edits []edit) map[filename]edit {
@@ -99,9 +86,7 @@ func resumed(earlier, steps []edit) []edit {
 		}
 		all[step.Path] = step
 	}
-	edits := slices.Collect(maps.Values(all))
-	sortEdits(edits)
-	return edits
+	return slices.SortedFunc(maps.Values(all), comparePaths)
 }
 
 func syncFile(path string) error {
@@ -112,9 +97,9 @@ func syncFile(path string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// carryOut changes the working folder, and nothing outside it.
-func carryOut(ctx context.Context, g git.Git, work string, steps []edit, now manifest) (err error) {
-	root, err := os.OpenRoot(work)
+// applySteps changes the working folder, and nothing outside it.
+func (s *Store) applySteps(ctx context.Context, steps []edit, now manifest) (err error) {
+	root, err := os.OpenRoot(s.place().work)
 	if err != nil {
 		return err
 	}
@@ -152,44 +137,73 @@ func carryOut(ctx context.Context, g git.Git, work string, steps []edit, now man
 		}
 		modes[string(step.Path)] = step.After.Mode
 	}
-	return eachContent(ctx, g, steps, func(step edit, content []byte) error {
-		if err := restore(root, string(step.Path), step.After, content); err != nil {
+	return s.eachContent(ctx, steps, func(step edit, content []byte) error {
+		err := kept.Replace(root, string(step.Path), scratchName, step.After.fileMode(), bytes.NewReader(content))
+		if err != nil {
 			return fmt.Errorf("restoring %q: %w", step.Path, err)
 		}
 		return nil
 	})
 }
 
-// restore puts a file or a link in place in one move.
-func restore(root *os.Root, name string, want state, content []byte) (err error) {
-	scratch := path.Join(path.Dir(name), scratchName)
-	_ = root.Remove(scratch)
-	if want.Kind == symlink {
-		err = root.Symlink(string(content), scratch)
-	} else if err = root.WriteFile(scratch, content, 0o600); err == nil {
-		err = root.Chmod(scratch, want.Mode)
-	}
-	if err == nil {
-		err = root.Rename(scratch, name)
-	}
-	if err != nil {
-		_ = root.Remove(scratch)
-	}
-	return err
-}
-
-// clearScratch removes what a crash in restore left beside the goals.
-func clearScratch(work string, goals map[string]goal) {
+// clearScratch removes the temporary files that a crash in applySteps left in the net changes' folders.
+func clearScratch(work string, netChanges map[string]netChange) {
 	root, err := os.OpenRoot(work)
 	if err != nil {
 		return
 	}
 	defer root.Close()
 	cleared := map[string]bool{}
-	for name := range goals {
+	for name := range netChanges {
 		if dir := path.Dir(name); !cleared[dir] {
 			cleared[dir] = true
 			_ = root.Remove(path.Join(dir, scratchName))
 		}
 	}
+}
+
+// keepCopies copies to the shelf all that the steps will replace or remove, and returns the folder of those
+// copies. Other people's versions that the revert skips over get sets of their own.
+func (s *Store) keepCopies(ctx context.Context, netChanges map[string]netChange, steps []edit,
+	how Application) (string, error) {
+	var replaced []edit
+	var skipped [][]edit
+	for _, step := range steps {
+		if step.Before.hasContent() {
+			replaced = append(replaced, edit{Path: step.Path, After: step.Before})
+		}
+		versions := slices.Clone(netChanges[string(step.Path)].skipped)
+		versions = slices.DeleteFunc(versions, func(st state) bool { return !st.hasContent() })
+		for i, version := range versions {
+			if i == len(skipped) {
+				skipped = append(skipped, nil)
+			}
+			skipped[i] = append(skipped[i], edit{Path: step.Path, After: version})
+		}
+	}
+	for _, versions := range skipped {
+		overwritten := Application{Shelf: how.Shelf, Cause: kept.Overwritten}
+		if _, err := s.keepSet(ctx, versions, overwritten); err != nil {
+			return "", err
+		}
+	}
+	return s.keepSet(ctx, replaced, how)
+}
+
+// keepSet makes a set of the states that the edits lead to, if there are any.
+func (s *Store) keepSet(ctx context.Context, versions []edit, how Application) (string, error) {
+	if len(versions) == 0 {
+		return "", nil
+	}
+	set, err := how.Shelf.AddToBatch(how.Name, s.place().work, how.Cause)
+	if err != nil {
+		return "", err
+	}
+	err = s.eachContent(ctx, versions, func(e edit, content []byte) error {
+		return set.Put(string(e.Path), e.After.fileMode(), content)
+	})
+	if err != nil {
+		return "", errors.Join(err, set.Delete())
+	}
+	return set.Path, nil
 }

@@ -18,7 +18,8 @@ func largeRig(b *testing.B) rig {
 	for i := range 20_000 {
 		dir := r.In(fmt.Sprintf("module%d/package%d", i/1000, i/20%50))
 		r.must(os.MkdirAll(dir.Dir, 0o755))
-		r.must(os.WriteFile(dir.In(fmt.Sprint("file", i, ".go")).Dir, []byte(strings.Repeat(fmt.Sprintln("line of file", i), 100)), 0o644))
+		r.must(os.WriteFile(dir.In(fmt.Sprint("file", i, ".go")).Dir,
+			[]byte(strings.Repeat(fmt.Sprintln("line of file", i), 100)), 0o644))
 	}
 	// git reads again any file that is as new as its index, so age them.
 	r.Sh("find . -name '*.go' -exec touch -t 202001010000 {} +;" + commitAll)
@@ -41,14 +42,14 @@ func BenchmarkWarm(b *testing.B) {
 		timed(&begin, func() error {
 			agent.Begin(turn)
 			r.drain(agent)
-			return r.whySpoiled(turn)
+			return r.notUndoableError(turn)
 		})
 		r.must(os.WriteFile(r.In("module0/package0/file0.go").Dir, []byte(turn), 0o644))
 		timed(&end, func() error {
 			r.finish(agent)
-			return r.whySpoiled(turn)
+			return r.notUndoableError(turn)
 		})
-		r.tidying.Wait()
+		r.compacting.Wait()
 		cmd := exec.Command("git", "status")
 		cmd.Dir, cmd.Env = r.Dir, r.Environ
 		timed(&status, cmd.Run)

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,24 +19,24 @@ const (
 
 // bounds says what a store must never copy or revert.
 type bounds struct {
-	// namedOnly is set in a home folder or above. Those hold keys and much else that
-	// belongs to no project, so only the files that a tool names are copied.
-	namedOnly bool
+	// onlyNamedFiles is set in a home folder or above one. Those hold keys and much else that belongs to no
+	// project, so only the files that a tool names are copied.
+	onlyNamedFiles bool
 	// reserved has the absolute paths that are berth's or an agent's, each with its owner.
 	reserved map[string]string
 	// inside has those that lie in the working folder, by their path from there.
 	inside map[string]bool
 }
 
-func boundsOf(root, workDir string, environ launchspec.Environ) bounds {
+func boundsOf(root, workDir string, environ launchspec.Environ, agentState []string) bounds {
 	work, home := resolve(workDir), environ.Get("HOME")
 	b := bounds{
-		namedOnly: home != "" && fspath.Holds(work, resolve(home)),
-		reserved:  map[string]string{resolve(filepath.Dir(filepath.Clean(root))): berthsState},
-		inside:    map[string]bool{},
+		onlyNamedFiles: home != "" && fspath.Holds(work, resolve(home)),
+		reserved:       map[string]string{resolve(filepath.Dir(filepath.Clean(root))): berthsState},
+		inside:         map[string]bool{},
 	}
-	for _, path := range agentState(environ) {
-		b.reserved[resolve(from(work, path))] = agentsState
+	for _, path := range agentState {
+		b.reserved[resolve(fspath.From(work, path))] = agentsState
 	}
 	for path := range b.reserved {
 		switch {
@@ -55,28 +54,9 @@ func boundsOf(root, workDir string, environ launchspec.Environ) bounds {
 // with that state folder keeps its conversations.
 func amongTranscripts(state, work string) bool {
 	folders := []string{"projects", "file-history", "sessions", "archived_sessions", "tmp", "storage"}
-	return slices.ContainsFunc(folders, func(name string) bool { return fspath.Holds(filepath.Join(state, name), work) })
-}
-
-// agentState returns where the agents keep their conversations and sign-ins. It
-// has those of all agents, since one may work where another keeps its state.
-func agentState(environ launchspec.Environ) []string {
-	var paths []string
-	if home := environ.Get("HOME"); home != "" {
-		for _, name := range []string{".claude", ".claude.json", ".claude.json.backup", ".codex", ".gemini", ".hermes", ".openclaw"} {
-			paths = append(paths, filepath.Join(home, name))
-		}
-		usual := map[string]string{"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state", "XDG_CACHE_HOME": ".cache"}
-		for variable, dir := range usual {
-			paths = append(paths, filepath.Join(cmp.Or(environ.Get(variable), filepath.Join(home, dir)), "opencode"))
-		}
-	}
-	for variable, name := range map[string]string{"CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "GEMINI_CLI_HOME": ".gemini"} {
-		if dir := environ.Get(variable); dir != "" {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths
+	return slices.ContainsFunc(folders, func(name string) bool {
+		return fspath.Holds(filepath.Join(state, name), work)
+	})
 }
 
 // owner says whose state an absolute path is part of, or returns "".
@@ -95,17 +75,18 @@ func (s *Store) Warning(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
 	defer cancel()
 	work := s.place().work
-	_, err := s.objects()
-	if err == nil && s.bounds().namedOnly {
+	err := s.objects().Err
+	if err == nil && s.bounds().onlyNamedFiles {
 		return fmt.Sprintf("%s is a home folder or lies above one, so undo covers only the files that a tool names, "+
 			"and not what a shell command changes; launch from a project's folder to cover all", work)
 	}
 	if err == nil {
-		_, _, err = s.scan(ctx, scanOptions{known: func() manifest { return nil }, scopes: &scopes{}})
+		_, _, err = s.scan(ctx, scanOptions{known: func() manifest { return nil }})
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Sprintf("files in %s may not be undoable: listing them takes more than %s; %s", work, toolTimeout, sizeAdvice)
+		return fmt.Sprintf("files in %s may not be undoable: listing them takes more than %s; %s",
+			work, toolTimeout, sizeAdvice)
 	case err != nil:
 		return fmt.Sprintf("files in %s will not be undoable: %v", work, err)
 	}

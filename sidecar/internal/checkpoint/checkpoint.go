@@ -1,17 +1,16 @@
 // Package checkpoint records what each turn of an agent did to its working
 // folder, and takes it back.
 //
-// A checkpoint walks the folder and notes each path's state in a manifest.
-// Contents go into a git object store as the bytes that they are, so no
-// attribute or filter has a say. A [Recorder] looks at the folder at both ends of
-// a turn and around each tool call, and gives each change that it sees to the
-// call that was running, or else to somebody else. A store holds:
+// A checkpoint walks the folder and records each path's state in a manifest. Contents go unchanged into a git
+// object store, so no attribute or filter applies. A [Recorder] observes the folder at both ends of a turn and
+// around each tool call. It attributes each change to the call that was running, or else to somebody else. A
+// store holds:
 //
 //	folder     the path of the working folder
 //	lock       held with flock, so that it dies with its holder
-//	latest     the last manifest, which spares reading unchanged files
+//	latest     the last manifest, so that unchanged files are not read again
 //	open/      the opening manifests of the turns under way
-//	turns/     the ledger: a record for each turn
+//	turns/     a record for each turn
 //	spoiled/   why a turn cannot be undone
 //	git/       the objects, with no refs and no index to lock
 package checkpoint
@@ -25,7 +24,7 @@ import (
 	"github.com/berth/berth/launchspec"
 )
 
-// limits bound what a checkpoint takes on, and what a store keeps.
+// limits bound what a checkpoint copies, and what a store keeps.
 type limits struct {
 	paths                 int
 	totalBytes, fileBytes int64
@@ -40,21 +39,22 @@ type limits struct {
 // A Store holds the checkpoints of one working folder. Any number of
 // goroutines and processes may use the same folder's store at once.
 type Store struct {
-	root    string
-	place   func() place
-	bounds  func() bounds
-	environ launchspec.Environ
-	limits  limits
-	tidying sync.WaitGroup
+	root       string
+	place      func() place
+	bounds     func() bounds
+	environ    launchspec.Environ
+	limits     limits
+	compacting sync.WaitGroup
 }
 
 // Open returns the store of workDir among those under root. It does no I/O.
 // The parent of root is taken for berth's state folder, and never checkpointed.
-func Open(root, workDir string, environ launchspec.Environ) *Store {
+// Nor are the paths in agentState, where agents keep their conversations and sign-ins.
+func Open(root, workDir string, environ launchspec.Environ, agentState []string) *Store {
 	return &Store{
 		root:    root,
 		place:   sync.OnceValue(func() place { return locate(root, workDir) }),
-		bounds:  sync.OnceValue(func() bounds { return boundsOf(root, workDir, environ) }),
+		bounds:  sync.OnceValue(func() bounds { return boundsOf(root, workDir, environ, agentState) }),
 		environ: environ,
 		limits: limits{
 			paths: 100_000, totalBytes: 1 << 30, fileBytes: 64 << 20,
@@ -64,13 +64,13 @@ func Open(root, workDir string, environ launchspec.Environ) *Store {
 	}
 }
 
-// Warm takes a checkpoint that belongs to no turn. A folder's first one reads
-// every file, which is better done before a turn has to wait for it.
+// Warm takes a checkpoint that belongs to no turn. A folder's first checkpoint reads every file, which should
+// happen before a turn has to wait for it.
 func (s *Store) Warm(ctx context.Context) error {
-	unlock, err := s.lock(ctx)
+	lock, err := s.lock(ctx)
 	if err == nil {
-		defer unlock()
-		_, _, err = s.checkpoint(ctx, &scopes{})
+		defer lock.Close()
+		_, _, err = s.checkpoint(ctx, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot checkpoint %s: %w", s.place().work, err)
@@ -80,46 +80,53 @@ func (s *Store) Warm(ctx context.Context) error {
 
 // checkpoint scans the whole folder, and leaves the result for the next scan.
 // The caller holds the lock.
-func (s *Store) checkpoint(ctx context.Context, cache *scopes) (manifest, heads, error) {
-	if s.bounds().namedOnly {
-		_, err := s.objects()
-		return manifest{}, nil, errors.Join(err, s.place().setLatest(manifest{}))
+func (s *Store) checkpoint(ctx context.Context, scopes *sync.Map) (manifest, heads, error) {
+	if s.bounds().onlyNamedFiles {
+		return manifest{}, nil, errors.Join(s.objects().Err, s.place().setLatest(manifest{}))
 	}
-	m, heads, err := s.scan(ctx, scanOptions{known: s.place().latest, scopes: cache, keep: inPack})
+	m, heads, err := s.scan(ctx, scanOptions{known: s.place().latest, scopes: scopes, keep: storeInPack})
 	if err != nil {
 		return nil, nil, err
 	}
 	return m, heads, s.place().setLatest(m)
 }
 
-// whyUnkept says why a path in that state has no copy, or returns "" if it has one.
-func (s *Store) whyUnkept(st state) string {
+// whyUncopyable says why a path in that state has no copy, or returns "" if it has one.
+func (s *Store) whyUncopyable(st state) string {
 	switch {
-	case st.Kind == unkept && st.Size > s.limits.fileBytes:
-		return fmt.Sprintf("is larger than %s, the most that a checkpoint keeps of one file", mebibytes(s.limits.fileBytes))
-	case st.Kind == unkept || st.Kind == ignored:
+	case st.Kind == uncopyable && st.Size > s.limits.fileBytes:
+		return fmt.Sprintf("is larger than %s, the most that a checkpoint keeps of one file",
+			mebibytes(s.limits.fileBytes))
+	case !st.restorable():
 		return "is not something that a checkpoint can read and keep"
 	}
 	return ""
 }
 
-// Spoil marks a turn's files as not undoable, for the first reason given. It
+// markNotUndoable marks a turn's files as not undoable, for the first reason given. It
 // does not wait for a Begin or End that still runs.
-func (s *Store) Spoil(turn, reason string) {
-	// An error has nowhere to go, and a store that cannot be written to cannot
-	// finish the turn either.
-	if p := s.place(); p.create() == nil && p.spoiled(key(turn)) == "" {
+func (s *Store) markNotUndoable(turn, reason string) {
+	// Errors are ignored. If the store cannot be written, the turn never gets a complete record, and so is not
+	// undoable anyway.
+	if p := s.place(); p.create() == nil && p.whyNotUndoable(key(turn)) == "" {
 		_ = replaceFile(p.path("spoiled", key(turn)), []byte(reason))
 	}
 }
 
-// closeAbandoned ends the turns that nobody will end, as next begins.
+// closeAbandoned ends the open turns whose process has died, and the earlier ones of the pane that begins next.
 func (s *Store) closeAbandoned(next record) {
 	for _, id := range s.place().list("open") {
 		r, err := s.place().read(id)
 		if err == nil && (!r.running() || r.Pane == next.Pane && r.Began.Before(next.Began)) {
 			_ = s.place().finish(r, next.Began) // The next Begin tries again.
 		}
+	}
+}
+
+// explain adds to an error, if there is one, what could not be done and where.
+func (s *Store) explain(action string, err *error) {
+	if *err != nil {
+		*err = fmt.Errorf("cannot %s in %s: %w", action, s.place().work, *err)
 	}
 }
 

@@ -8,14 +8,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// An ignored folder may be huge, so a scan looks at only so many of its entries,
-// and at so many in all such folders.
+// An ignored folder may be huge, so a scan samples a limited number of entries in each, and in all together.
 const (
-	peeksInFolder = 300
-	peeksInScan   = 3000
+	samplesPerFolder = 300
+	samplesPerScan   = 3000
 )
 
-// describe returns all of an entry but its blob.
+// describe returns the entry for a stat result, without its blob.
 func describe(stat *unix.Stat_t, now time.Time) entry {
 	mode := fs.FileMode(stat.Mode) & fs.ModePerm
 	for i, special := range [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
@@ -30,16 +29,18 @@ func describe(stat *unix.Stat_t, now time.Time) entry {
 		tick = 2 * time.Second
 	}
 	fresh := now.Sub(time.Unix(stat.Ctim.Unix())) < tick
-	changed := stat.Ctim.Nano()
+	e := entry{stamp: stamp, fresh: fresh, changed: stat.Ctim.Nano()}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
-		return entry{state: state{Kind: file, Mode: mode, Size: stat.Size}, stamp: stamp, fresh: fresh, changed: changed}
+		e.state = state{Kind: file, Mode: mode, Size: stat.Size}
 	case unix.S_IFLNK:
-		return entry{state: state{Kind: symlink, Size: stat.Size}, stamp: stamp, fresh: fresh, changed: changed}
+		e.state = state{Kind: symlink, Size: stat.Size}
 	case unix.S_IFDIR:
-		return entry{state: state{Kind: folder, Mode: mode}, changed: changed}
+		e = entry{state: state{Kind: folder, Mode: mode}, changed: e.changed}
+	default:
+		e = entry{state: state{Kind: ignored}}
 	}
-	return entry{state: state{Kind: ignored}}
+	return e
 }
 
 // hasContentOf reports whether the entry is sure to have the content that it had before.
@@ -49,17 +50,17 @@ func (e entry) hasContentOf(was entry) bool {
 
 // uncopied returns the entry of a path that is not copied. It has the time of the
 // last change, so that an undo can at least name what it cannot take back.
-func (sc *scanner) uncopied(s sighting) entry {
+func (sc *scanner) uncopied(s scannedEntry) entry {
 	e := entry{state: state{Kind: ignored, Size: s.Size}, private: true, changed: s.changed}
 	if s.Kind != folder {
 		return e
 	}
 	e.Mode = fs.ModeDir
 	// The upper levels come first, where a database or a build's output tends to be.
-	left := peeksInFolder
+	left := samplesPerFolder
 	for queue := []string{sc.work + s.path}; len(queue) > 0 && left > 0; queue = queue[1:] {
 		for _, name := range firstNames(queue[0], left) {
-			if sc.peeks.Add(1) > peeksInScan {
+			if sc.sampled.Add(1) > samplesPerScan {
 				return e
 			}
 			left--

@@ -17,7 +17,8 @@ func FuzzIgnore(f *testing.F) {
 			return
 		}
 		own := rules{}.with("", text)
-		if isFolder := strings.HasSuffix(text, "\n"); own.ignore(path, isFolder) != own.with("", text).ignore(path, isFolder) {
+		if isFolder := strings.HasSuffix(text, "\n"); own.ignore(path, isFolder) != own.with("",
+			text).ignore(path, isFolder) {
 			t.Fatal("the same rules, given twice, decide otherwise")
 		}
 		if !own.with("", "*").ignore(path, false) || own.with("", "!*").ignore(path, true) {
@@ -29,7 +30,8 @@ func FuzzIgnore(f *testing.F) {
 // A manifest is refused, or else is saved and loaded as it is.
 func FuzzManifest(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "manifest")
-	if err := (manifest{"a": {state: state{file, 0o644, 3, blob{1}}, stamp: 7, fresh: true}, "b": {}}).save(path); err != nil {
+	if err := (manifest{"a": {state: state{file, 0o644, 3, blob{1}}, stamp: 7, fresh: true},
+		"b": {}}).save(path); err != nil {
 		f.Fatal(err)
 	}
 	whole, _ := os.ReadFile(path)

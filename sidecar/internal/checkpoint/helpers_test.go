@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/git/gittest"
 	"github.com/berth/berth/sidecar/internal/kept"
 	"github.com/berth/berth/sidecar/internal/toolcall"
@@ -29,14 +30,15 @@ func newRig(t testing.TB, setup string) rig {
 	t.Helper()
 	f := gittest.New(t)
 	f.Sh(setup)
-	return rig{Folder: f, Store: &Store{root: f.In("../state/checkpoints").Dir}, t: t, turns: new(int), agents: new(sync.Map)}.in(".")
+	return rig{Folder: f, Store: &Store{root: f.In("../state/checkpoints").Dir}, t: t, turns: new(int),
+		agents: new(sync.Map)}.in(".")
 }
 
 // in returns the rig of another working folder, with its store under the same root.
 func (r rig) in(dir string) rig {
 	r.Folder = r.In(dir)
-	r.Store = Open(r.root, r.Dir, r.Environ)
-	r.t.Cleanup(r.tidying.Wait)
+	r.Store = openStore(r.root, r.Dir, r.Environ)
+	r.t.Cleanup(r.compacting.Wait)
 	return r
 }
 
@@ -53,20 +55,20 @@ func (r rig) nextID() string {
 }
 
 // Begin opens a turn in which one shell command runs until End. Both return the
-// reason if the turn is spoiled.
+// reason if the turn is not undoable.
 func (r rig) Begin(_ context.Context, turn, pane string) error {
 	agent := NewRecorder(r.Store, pane)
 	r.agents.Store(turn, agent)
 	agent.Begin(turn)
 	r.drain(agent)
 	agent.BeforeTool(toolcall.Call{ID: "shell", Tool: "Bash"})
-	return r.whySpoiled(turn)
+	return r.notUndoableError(turn)
 }
 
 func (r rig) End(_ context.Context, turn string) error {
 	agent, _ := r.agents.Load(turn)
 	r.finish(agent.(*Recorder))
-	return r.whySpoiled(turn)
+	return r.notUndoableError(turn)
 }
 
 // finish ends the open turn, however long a busy machine takes for that.
@@ -82,8 +84,8 @@ func (rig) drain(agent *Recorder) {
 	<-done
 }
 
-func (r rig) whySpoiled(turn string) error {
-	if reason := r.place().spoiled(key(turn)); reason != "" {
+func (r rig) notUndoableError(turn string) error {
+	if reason := r.place().whyNotUndoable(key(turn)); reason != "" {
 		return errors.New(reason)
 	}
 	return nil
@@ -140,7 +142,7 @@ func (r rig) summary(turn string) string {
 	files := r.Files(turn)
 	var words []string
 	for _, c := range files.Changes {
-		words = append(words, map[string]string{Added: "+", Modified: "~", Deleted: "-"}[c.Kind]+c.Path)
+		words = append(words, map[string]string{added: "+", modified: "~", deleted: "-"}[c.Kind]+c.Path)
 	}
 	for _, path := range files.Others {
 		words = append(words, "?"+path)
@@ -163,4 +165,9 @@ func (r rig) contains(got, fragment string) {
 	if !strings.Contains(got, fragment) {
 		r.t.Errorf("%q lacks %q", got, fragment)
 	}
+}
+
+func openStore(root, workDir string, environ launchspec.Environ) *Store {
+	kinds := launchspec.Kinds{launchspec.Claude{}, launchspec.Codex{}, launchspec.Gemini{}}
+	return Open(root, workDir, environ, kinds.StatePaths(environ))
 }

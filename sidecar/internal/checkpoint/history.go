@@ -4,27 +4,26 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/berth/berth/sidecar/internal/git"
 )
 
 // The kinds of Change.
 const (
-	Added    = "added"
-	Modified = "modified"
-	Deleted  = "deleted"
+	added    = "added"
+	modified = "modified"
+	deleted  = "deleted"
 )
 
 // A Change is what happens to one path.
 type Change struct {
-	// Path starts at the working folder. A folder's ends in a slash, and is
-	// listed only if no change inside it speaks for it.
+	// Path is relative to the working folder. A folder's path ends in a slash, and is listed only if no change
+	// inside the folder is listed.
 	Path string `json:"path"`
-	// Kind is Added, Modified or Deleted.
+	// Kind is "added", "modified" or "deleted".
 	Kind string `json:"kind"`
 	// Call names the tool call that made the change, or the change that is taken back.
 	Call string `json:"call,omitempty"`
@@ -32,9 +31,9 @@ type Change struct {
 	Ignored bool `json:"ignored,omitempty"`
 }
 
-// Verb says what a revert's change does to its path, given the word for new content.
+// Verb returns the word for what a revert does to the path. rewritten is the word for a modified file.
 func (c Change) Verb(rewritten string) string {
-	return map[string]string{Added: "restored", Deleted: "removed", Modified: rewritten}[c.Kind]
+	return map[string]string{added: "restored", deleted: "removed", modified: rewritten}[c.Kind]
 }
 
 // Files is what one turn did to the working folder.
@@ -61,12 +60,12 @@ func (s *Store) Files(turn string) (files Files) {
 	return files
 }
 
-// made returns the edits as the agent made them, without what clashed with them later.
+// made returns the edits as the agent made them, without the later changes that conflicted with them.
 func (r record) made() []edit {
 	edits := slices.Clone(r.Edits)
 	for i, e := range edits {
-		if e.Clash != nil {
-			edits[i].After = e.Clash.Made
+		if e.Conflict != nil {
+			edits[i].After = e.Conflict.Made
 		}
 	}
 	return edits
@@ -79,7 +78,7 @@ func texts(names []filename) (all []string) {
 	return all
 }
 
-// changes puts edits in a person's terms.
+// changes converts edits to the list that the person sees.
 func changes(edits []edit) []Change {
 	parents := map[string]bool{}
 	for _, e := range edits {
@@ -87,14 +86,14 @@ func changes(edits []edit) []Change {
 	}
 	var list []Change
 	add := func(e edit, name string, was, is bool) {
-		change := Change{Path: name, Kind: Modified, Call: e.Call, Ignored: e.Private}
+		change := Change{Path: name, Kind: modified, Call: e.Call, Ignored: e.Private}
 		switch {
 		case !was && !is:
 			return
 		case !is:
-			change.Kind = Deleted
+			change.Kind = deleted
 		case !was:
-			change.Kind = Added
+			change.Kind = added
 		}
 		list = append(list, change)
 	}
@@ -109,59 +108,46 @@ func changes(edits []edit) []Change {
 }
 
 // Diff returns a turn's changes as a git patch, less the files that git ignores.
-func (s *Store) Diff(ctx context.Context, turn string, colour bool) ([]byte, error) {
-	patch, err := s.diff(ctx, turn, colour)
-	if err != nil {
-		return nil, fmt.Errorf("cannot show the changes in %s: %w", s.place().work, err)
-	}
-	return patch, nil
-}
-
-func (s *Store) diff(ctx context.Context, turn string, colour bool) ([]byte, error) {
+func (s *Store) Diff(ctx context.Context, turn string, colour bool) (_ []byte, err error) {
+	defer s.explain("show the changes", &err)
 	records, err := s.records(turn)
-	var patch []byte
+	var patch bytes.Buffer
 	for _, r := range records {
-		part, err := s.patch(ctx, slices.DeleteFunc(r.made(), func(e edit) bool { return e.Private }), colour)
-		if err != nil {
+		shown := slices.DeleteFunc(r.made(), func(e edit) bool { return e.Private })
+		if err := s.writePatch(ctx, &patch, shown, colour); err != nil {
 			return nil, err
 		}
-		patch = append(patch, part...)
 	}
-	return patch, err
+	return patch.Bytes(), err
 }
 
-func (s *Store) patch(ctx context.Context, edits []edit, colour bool) ([]byte, error) {
+func (s *Store) writePatch(ctx context.Context, patch io.Writer, edits []edit, colour bool) error {
 	if len(edits) == 0 {
-		return nil, nil
+		return nil
 	}
-	g, err := s.objects()
+	lock, err := s.lock(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	unlock, err := s.lock(ctx)
+	defer lock.Close()
+	before, err := s.tree(ctx, edits, func(e edit) state { return e.Before })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer unlock()
-	before, err := s.tree(ctx, g, edits, func(e edit) state { return e.Before })
+	after, err := s.tree(ctx, edits, func(e edit) state { return e.After })
 	if err != nil {
-		return nil, err
-	}
-	after, err := s.tree(ctx, g, edits, func(e edit) state { return e.After })
-	if err != nil {
-		return nil, err
+		return err
 	}
 	when := "--color=never"
 	if colour {
 		when = "--color=always"
 	}
-	var patch bytes.Buffer
-	err = g.Config("core.quotePath=false").Stream(ctx, nil, &patch, "diff-tree", "--patch", "--find-renames", when, before, after)
-	return patch.Bytes(), err
+	return s.objects().Config("core.quotePath=false").Stream(ctx, nil, patch, "diff-tree", "--patch",
+		"--find-renames", when, before, after)
 }
 
 // tree writes one side of the edits as a git tree.
-func (s *Store) tree(ctx context.Context, g git.Git, edits []edit, side func(edit) state) (string, error) {
+func (s *Store) tree(ctx context.Context, edits []edit, side func(edit) state) (string, error) {
 	scratch, err := os.MkdirTemp(s.place().dir, ".index")
 	if err != nil {
 		return "", err
@@ -174,7 +160,7 @@ func (s *Store) tree(ctx context.Context, g git.Git, edits []edit, side func(edi
 		}
 	}
 	// Nothing is checked out from this index, so no name is dangerous in it.
-	g = g.Env("GIT_INDEX_FILE", scratch+"/index").Config("core.protectNTFS=false", "core.protectHFS=false")
+	g := s.objects().Env("GIT_INDEX_FILE", scratch+"/index").Config("core.protectNTFS=false", "core.protectHFS=false")
 	if _, err := g.Feed(ctx, listing.String(), "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}

@@ -83,7 +83,8 @@ func (rs rules) ignore(path string, isFolder bool) bool {
 		if r.foldersOnly && !isFolder || r.last != 0 && r.last != name[len(name)-1] {
 			continue
 		}
-		if r.segments == nil && matchName(r.name, name) || r.segments != nil && matchPath(r.segments, path[len(r.base):]) {
+		if r.segments == nil && matchName(r.name, name) ||
+			r.segments != nil && matchPath(r.segments, path[len(r.base):]) {
 			return !r.negated
 		}
 	}

@@ -3,13 +3,11 @@ package checkpoint
 import (
 	"context"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/toolcall"
 )
 
@@ -19,17 +17,11 @@ import (
 // searchTimeout bounds the search of one undo.
 const searchTimeout = 10 * time.Second
 
-// A period is the time in which a command ran.
-type period struct {
-	From time.Time `json:"from"`
-	To   time.Time `json:"to"`
-}
-
 // noteIgnoredFolders records what the search will need.
 func (o *observer) noteIgnoredFolders(done *activity, r *record) {
-	for _, c := range done.claims {
+	for _, c := range done.runs {
 		if c.Writes == toolcall.Anywhere {
-			r.Commands = append(r.Commands, period{c.running.from, c.running.to})
+			r.Commands = append(r.Commands, c.running)
 		}
 	}
 	if len(r.Commands) == 0 {
@@ -43,16 +35,20 @@ func (o *observer) noteIgnoredFolders(done *activity, r *record) {
 	slices.Sort(r.IgnoredFolders)
 }
 
-// searchIgnoredFolders returns those that the records' commands changed, unless the records name them already.
+// searchIgnoredFolders returns the ignored folders that the turns' commands changed, except those that the
+// records already list as left.
 func (s *Store) searchIgnoredFolders(ctx context.Context, records []record) (found []Left) {
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
 	var folders []string
-	var commands []period
+	var commands []span
 	var named []Left
 	for _, r := range records {
 		folders, commands = append(folders, texts(r.IgnoredFolders)...), append(commands, r.Commands...)
 		named = append(named, r.Left...)
+	}
+	duringCommand := func(at time.Time) bool {
+		return slices.ContainsFunc(commands, func(command span) bool { return command.contains(at) })
 	}
 	slices.Sort(folders)
 	for _, name := range slices.Compact(folders) {
@@ -60,7 +56,7 @@ func (s *Store) searchIgnoredFolders(ctx context.Context, records []record) (fou
 		if slices.Contains(named, left) {
 			continue
 		}
-		changed, err := changedDuring(ctx, filepath.Join(s.place().work, name), commands)
+		changed, err := fspath.AnyChanged(ctx, filepath.Join(s.place().work, name), duringCommand)
 		if err != nil {
 			left.Reason += ", and too large to search for changes"
 		}
@@ -69,21 +65,4 @@ func (s *Store) searchIgnoredFolders(ctx context.Context, records []record) (fou
 		}
 	}
 	return found
-}
-
-// changedDuring reports whether anything in a folder was last changed in one of the periods.
-func changedDuring(ctx context.Context, folder string, periods []period) (changed bool, _ error) {
-	err := filepath.WalkDir(folder, func(path string, _ os.DirEntry, _ error) error {
-		var stat unix.Stat_t
-		if unix.Lstat(path, &stat) != nil {
-			return ctx.Err()
-		}
-		at := time.Unix(stat.Ctim.Unix())
-		changed = slices.ContainsFunc(periods, func(p period) bool { return span{p.From, p.To}.holds(at) })
-		if changed {
-			return filepath.SkipAll
-		}
-		return ctx.Err()
-	})
-	return changed, err
 }

@@ -2,17 +2,15 @@ package checkpoint
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha1"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 )
 
-// A kind is what stands at a path. The numbers are part of the format.
+// A kind is the type of what is at a path. The numbers are part of the stored format.
 type kind uint8
 
 const (
@@ -20,11 +18,11 @@ const (
 	file
 	symlink
 	folder
-	// ignored is there, but is not copied, and nor is anything below it.
+	// ignored exists but is not copied, and neither is anything below it.
 	ignored
-	// unkept is a file that is too large or unreadable. We can only tell
+	// uncopyable is a file that is too large or unreadable. We can only tell
 	// whether it changed.
-	unkept
+	uncopyable
 )
 
 // A blob names content in the object store.
@@ -52,16 +50,25 @@ type state struct {
 
 func (s state) hasContent() bool { return s.Kind == file || s.Kind == symlink }
 
-func (s state) isFile() bool { return s.hasContent() || s.Kind == unkept }
+// fileMode returns the mode of a file, or [fs.ModeSymlink] for a link.
+func (s state) fileMode() fs.FileMode {
+	if s.Kind == symlink {
+		return fs.ModeSymlink
+	}
+	return s.Mode
+}
+
+func (s state) restorable() bool { return s.Kind != ignored && s.Kind != uncopyable }
+
+func (s state) isFile() bool { return s.hasContent() || s.Kind == uncopyable }
 
 // An entry is a path's state as a scan found it.
 type entry struct {
 	state
-	// stamp digests the inode's number and times: while it stays the same, so
-	// does the content.
+	// stamp is a hash of the inode's number and times. While it stays the same, so does the content.
 	stamp uint64
-	// fresh voids that promise: the file could have changed again within the
-	// same tick of the file system's clock.
+	// fresh is set if stamp cannot be trusted, because the file could have changed again within the same tick
+	// of the file system's clock.
 	fresh bool
 	// private is set if git ignores the path. changed is the inode's change time in
 	// nanoseconds; in an ignored folder, the latest that was found. Neither is saved.
@@ -71,10 +78,6 @@ type entry struct {
 
 // A manifest is the working folder at one moment, by relative path.
 type manifest map[string]entry
-
-func sortEdits(edits []edit) {
-	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.Path, b.Path) })
-}
 
 // On disk a manifest is its format and count, then for each entry the fixed
 // fields and a path that ends in NUL. JSON would take longer than the scan.
@@ -91,7 +94,7 @@ func (p place) latest() manifest {
 }
 
 func (p place) setLatest(m manifest) error {
-	// Renaming over a file makes ext4 write the new one out at once.
+	// Remove first, since renaming over a file makes ext4 flush the new one at once.
 	os.Remove(p.path("latest"))
 	return m.save(p.path("latest"))
 }
@@ -111,7 +114,8 @@ func (m manifest) save(path string) error {
 	for name, e := range m {
 		data = order.AppendUint32(append(data, byte(e.Kind)), uint32(e.Mode))
 		data = order.AppendUint64(order.AppendUint64(data, uint64(e.Size)), e.stamp)
-		if data = append(data, 0); e.fresh {
+		data = append(data, 0)
+		if e.fresh {
 			data[len(data)-1] = 1
 		}
 		data = append(append(append(data, e.Blob[:]...), name...), 0)
@@ -137,7 +141,8 @@ func loadManifest(path string) (manifest, error) {
 			return nil, damaged
 		}
 		m[string(name)] = entry{
-			state: state{kind(data[0]), fs.FileMode(order.Uint32(data[1:])), int64(order.Uint64(data[5:])), blob(data[22:])},
+			state: state{kind(data[0]), fs.FileMode(order.Uint32(data[1:])), int64(order.Uint64(data[5:])),
+				blob(data[22:])},
 			stamp: order.Uint64(data[13:]), fresh: data[21] != 0,
 		}
 		data = rest

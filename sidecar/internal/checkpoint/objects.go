@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/zlib"
 	"context"
 	"crypto/sha1"
@@ -13,6 +14,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/berth/berth/sidecar/internal/git"
@@ -20,13 +22,12 @@ import (
 
 const packFolder = "git/objects/pack"
 
-// objects returns a git for the store's own repository, out of reach of the
-// person's settings.
-func (s *Store) objects() (git.Git, error) {
-	g, err := git.Find(s.environ, s.place().work)
+// objects returns a git for the store's own repository, which reads none of the person's git configuration.
+func (s *Store) objects() git.Git {
 	dir := s.place().path("git")
-	return g.In(dir).Env("GIT_DIR", dir).Env("GIT_CONFIG_GLOBAL", os.DevNull).Env("GIT_CONFIG_NOSYSTEM", "1").
-		Config("core.bare=true", "core.attributesFile="+os.DevNull, "core.compression=1"), err
+	return git.Find(s.environ, s.place().work).In(dir).
+		Env("GIT_DIR", dir).Env("GIT_CONFIG_GLOBAL", os.DevNull).Env("GIT_CONFIG_NOSYSTEM", "1").
+		Config("core.bare=true", "core.attributesFile="+os.DevNull, "core.compression=1")
 }
 
 // keepContents reads the files that may have changed, and writes those that did.
@@ -39,45 +40,33 @@ func (sc *scanner) keepContents(ctx context.Context) error {
 		if ctx.Err() != nil {
 			break
 		}
-		e := sc.found[path]
-		content, err := readContent(sc.work+path, e.state)
-		if errors.Is(err, fs.ErrNotExist) {
-			delete(sc.found, path)
-			continue
-		} else if err != nil {
-			e.Kind = unkept
-			sc.found[path] = e
-			continue
-		}
-		e.Size, e.Blob = int64(len(content)), blobOf(content)
+		e, content := readEntry(sc.work+path, sc.found[path])
 		sc.found[path] = e
-		if e.Blob == sc.earlier[path].Blob {
+		if e.Kind == absent {
+			delete(sc.found, path)
+		}
+		if !e.hasContent() || e.Blob == sc.earlier[path].Blob {
 			continue
 		}
-		if sc.keep == loose {
+		if sc.keep == storeLoose {
 			if err := sc.place().writeLoose(content); err != nil {
 				return err
 			}
 			continue
 		}
 		if stream == nil {
-			if stream, finish, err = sc.startImport(ctx); err != nil {
-				return err
-			}
+			stream, finish = sc.startImport(ctx)
 		}
 		fmt.Fprintf(stream, "blob\ndata %d\n", len(content))
 		if _, err := stream.Write(content); err != nil {
 			break // finish says why.
 		}
 	}
-	if err := finish(); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return cmp.Or(finish(), ctx.Err())
 }
 
-// writeLoose stores content as one of git's loose objects. It writes one that is
-// there already too, since a tidy spares a loose object by its age.
+// writeLoose stores content as one of git's loose objects. It rewrites an existing one, since compaction keeps
+// a loose object only if it is recent.
 func (p place) writeLoose(content []byte) error {
 	var object bytes.Buffer
 	// The level is valid, and a buffer takes every write.
@@ -92,15 +81,13 @@ func (p place) writeLoose(content []byte) error {
 	return replaceFile(p.path("git/objects", name[:2], name[2:]), object.Bytes())
 }
 
-func (s *Store) startImport(ctx context.Context) (stream *bufio.Writer, finish func() error, err error) {
-	g, err := s.objects()
-	if err != nil {
-		return nil, nil, err
-	}
+// startImport starts a git that packs the blobs on the stream. finish waits for it.
+func (s *Store) startImport(ctx context.Context) (stream *bufio.Writer, finish func() error) {
+	g := s.objects().Config("fastimport.unpackLimit=0")
 	r, w := io.Pipe()
 	done := make(chan error)
 	go func() {
-		err := g.Config("fastimport.unpackLimit=0").Stream(ctx, r, nil, "fast-import", "--quiet", "--depth=0")
+		err := g.Stream(ctx, r, nil, "fast-import", "--quiet", "--depth=0")
 		r.Close()
 		done <- err
 	}()
@@ -108,11 +95,23 @@ func (s *Store) startImport(ctx context.Context) (stream *bufio.Writer, finish f
 	return stream, func() error {
 		flushErr := stream.Flush()
 		w.Close()
-		if err := <-done; err != nil {
-			return err
-		}
-		return flushErr
-	}, nil
+		return cmp.Or(<-done, flushErr)
+	}
+}
+
+// readEntry reads a file or a link, and completes its entry. One that has gone becomes absent,
+// and one that cannot be read becomes uncopyable.
+func readEntry(path string, e entry) (entry, []byte) {
+	content, err := readContent(path, e.state)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return entry{}, nil
+	case err != nil:
+		e.Kind = uncopyable
+	default:
+		e.Size, e.Blob = int64(len(content)), blobOf(content)
+	}
+	return e, content
 }
 
 // readContent reads a file up to the size that the walk saw, or a link's target.
@@ -154,8 +153,8 @@ func blobList(edits []edit) string {
 }
 
 // checkPresent refuses edits that lead to content which the store has lost.
-func checkPresent(ctx context.Context, g git.Git, edits []edit) error {
-	answers, err := g.Feed(ctx, blobList(edits), "cat-file", "--batch-check", "--buffer")
+func (s *Store) checkPresent(ctx context.Context, edits []edit) error {
+	answers, err := s.objects().Feed(ctx, blobList(edits), "cat-file", "--batch-check", "--buffer")
 	if err == nil && strings.Contains(answers, " missing") {
 		return errors.New("the store no longer has their contents")
 	}
@@ -163,17 +162,13 @@ func checkPresent(ctx context.Context, g git.Git, edits []edit) error {
 }
 
 // eachContent calls use with each edit that leads to content, and that content.
-func eachContent(ctx context.Context, g git.Git, edits []edit, use func(edit, []byte) error) error {
+func (s *Store) eachContent(ctx context.Context, edits []edit, use func(edit, []byte) error) error {
+	list := strings.NewReader(blobList(edits))
 	r, w := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		w.CloseWithError(g.Stream(ctx, strings.NewReader(blobList(edits)), w, "cat-file", "--batch=", "--buffer"))
-		close(done)
-	}()
-	defer func() {
-		r.Close()
-		<-done
-	}()
+	var running sync.WaitGroup
+	running.Go(func() { w.CloseWithError(s.objects().Stream(ctx, list, w, "cat-file", "--batch=", "--buffer")) })
+	defer running.Wait()
+	defer r.Close()
 	for _, e := range edits {
 		if !e.After.hasContent() {
 			continue

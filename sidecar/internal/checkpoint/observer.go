@@ -2,13 +2,12 @@ package checkpoint
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,38 +15,36 @@ import (
 	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
-// A step is one change to a path, seen between two looks at it.
+// A step is one change to a path, found by comparing two observations of it.
 type step struct {
 	path          string
 	before, after state
 	// The change was made after since and before seen.
 	since, seen time.Time
-	// latest is the last time at which it can have been made, if the file system
-	// tells. With exact it was made just then.
+	// latest is the latest time at which the change can have been made, if the file system's times show that.
+	// If exact is set, it was made at that time.
 	latest time.Time
 	exact  bool
-	// firstSight is set if the path was first looked at after the change.
-	firstSight bool
+	// noEarlierState is set if the path was first observed after the change.
+	noEarlierState bool
 	// by is the tool call that made it, once the turn is over.
-	by *claim
+	by *toolRun
 }
 
 // copied reports whether both sides of the step can be brought back.
-func (st step) copied() bool {
-	return !slices.ContainsFunc([]kind{st.before.Kind, st.after.Kind}, func(k kind) bool { return k == ignored || k == unkept })
-}
+func (st step) copied() bool { return st.before.restorable() && st.after.restorable() }
 
 // An observer follows the working folder through one turn. Only one goroutine at a time uses it.
 type observer struct {
 	*Store
-	scopes scopes
-	// known is the folder as last seen. The turn's first scan began at began, the
-	// last at scanned, and looked has the paths that were seen since.
+	scopes sync.Map
+	// known is the folder as last observed. The turn's first scan started at began, and its last at scanned.
+	// checked says when single paths were observed since then.
 	known          manifest
 	began, scanned time.Time
-	looked         map[string]time.Time
-	// pinned has the named files that no scan reaches: in an ignored folder, in a
-	// home folder or, by their absolute paths, out of bounds.
+	checked        map[string]time.Time
+	// pinned has the files that a tool named and that no scan covers: those in an ignored folder or a home
+	// folder, and, by absolute path, those that must not be copied.
 	pinned manifest
 
 	steps   map[string][]step
@@ -56,17 +53,17 @@ type observer struct {
 
 func newObserver(s *Store) *observer {
 	return &observer{
-		Store: s, looked: map[string]time.Time{}, pinned: manifest{}, steps: map[string][]step{}, private: map[string]bool{},
+		Store: s, checked: map[string]time.Time{}, pinned: manifest{}, steps: map[string][]step{},
+		private: map[string]bool{},
 	}
 }
 
-// namesOf returns absolute paths as steps name them. A link stands for itself and
-// for the file that it leads to.
+// namesOf converts absolute paths to the names that steps use. A link yields its own name, and that of its target.
 func (s *Store) namesOf(paths []string) (names []string) {
 	work := s.place().work
 	for _, path := range paths {
 		for _, name := range []string{filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path)), resolve(path)} {
-			inRepository := slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
+			inRepository := strings.Contains(strings.ToLower(name)+"/", "/.git/")
 			if name != work && fspath.Holds(work, name) && s.bounds().owner(name) == "" && !inRepository {
 				name = spelling(work, strings.TrimPrefix(name[len(work):], "/"))
 			}
@@ -97,10 +94,11 @@ func spelling(work, name string) string {
 
 // scanAll looks at the whole folder, and at the pinned files.
 func (o *observer) scanAll(ctx context.Context) error {
-	if !o.bounds().namedOnly {
+	if !o.bounds().onlyNamedFiles {
 		began := time.Now()
 		found, _, err := o.scan(ctx, scanOptions{
-			known: func() manifest { return o.known }, judge: o.standing, scopes: &o.scopes, keep: loose,
+			known: func() manifest { return o.known }, override: o.earlierTreatment, scopes: &o.scopes,
+			keep: storeLoose,
 		})
 		if err != nil {
 			return err
@@ -110,29 +108,28 @@ func (o *observer) scanAll(ctx context.Context) error {
 		for name := range o.steps { // Only a scan knows the ignore rules.
 			o.private[name] = o.private[name] || found[name].private
 		}
-		maps.DeleteFunc(o.looked, func(name string, _ time.Time) bool { return !o.isPinned(name) })
+		maps.DeleteFunc(o.checked, func(name string, _ time.Time) bool { return !o.isPinned(name) })
 	}
-	return o.look(slices.Collect(maps.Keys(o.pinned)))
+	return o.checkFiles(slices.Collect(maps.Keys(o.pinned)))
 }
 
-// standing has a path keep the treatment that it got first, whatever the turn does
-// to the ignore rules. Otherwise a file that lost its rule would pass for new, and
-// an undo would delete it.
-func (o *observer) standing(path string) verdict {
+// earlierTreatment keeps a path's treatment the same for the whole turn, whatever happens to the ignore rules.
+// Otherwise a file that is no longer ignored would look new, and an undo would delete it.
+func (o *observer) earlierTreatment(path string) treatment {
 	switch o.known[path].Kind {
 	case absent:
 		return byRules
 	case ignored:
-		return leaveOut
+		return detectOnly
 	default:
-		return cover
+		return copyPath
 	}
 }
 
 // compare notes the steps from the known manifest to a new one.
 func (o *observer) compare(found manifest) {
 	seen, remaining := time.Now(), 0
-	// A folder that can no longer be read has not lost what it holds.
+	// The files of a folder that has become unreadable must not count as deleted.
 	note := func(name string, was, is entry) {
 		if reaches(found, name) && !o.isPinned(name) {
 			o.note(name, was, is, seen)
@@ -143,7 +140,7 @@ func (o *observer) compare(found manifest) {
 		if existed {
 			remaining++
 		}
-		if was.private && !is.private { // It has lost its rule, and may be changed later in the turn.
+		if was.private && !is.private { // It is no longer ignored, and may change later in the turn.
 			o.private[name] = true
 		}
 		if was.state != is.state || was.changed != is.changed {
@@ -178,7 +175,7 @@ func reaches(m manifest, name string) bool {
 // note adds a step, if the path has changed.
 func (o *observer) note(name string, was, is entry, seen time.Time) {
 	st := step{path: name, before: was.state, after: is.state, since: o.scanned, seen: seen, exact: is.Kind != folder}
-	if at, ok := o.looked[name]; ok {
+	if at, ok := o.checked[name]; ok {
 		st.since = at
 	}
 	changed := time.Unix(0, is.changed)
@@ -202,58 +199,58 @@ func (o *observer) note(name string, was, is entry, seen time.Time) {
 
 // folderChanged returns the change time of the nearest folder that is left above a path.
 func (o *observer) folderChanged(name string) time.Time {
-	var stat unix.Stat_t
-	for dir := filepath.Dir(from(o.place().work, name)); unix.Lstat(dir, &stat) != nil && dir != "/"; {
-		dir = filepath.Dir(dir)
+	for dir := filepath.Dir(fspath.From(o.place().work, name)); ; dir = filepath.Dir(dir) {
+		if at, exists := fspath.ChangeTime(dir); exists || dir == "/" {
+			return at
+		}
 	}
-	return time.Unix(0, stat.Ctim.Nano())
 }
 
-// look brings single files up to date, whether or not git ignores them.
-func (o *observer) look(names []string) error {
+// checkFiles brings single files up to date, whether or not git ignores them.
+func (o *observer) checkFiles(names []string) error {
 	for _, name := range names {
 		if filepath.IsAbs(name) {
 			o.pin(name, o.describe(name))
 			continue
 		}
 		for _, parent := range slices.Backward(slices.Collect(parents(name))) {
-			if err := o.lookAtFolder(parent); err != nil {
+			if err := o.checkFolder(parent); err != nil {
 				return err
 			}
 		}
-		if err := o.lookAt(name); err != nil {
+		if err := o.checkFile(name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// lookAtFolder follows a folder that a named file is in, unless it is one that
-// scans leave out. Only its making could be the tool's doing.
-func (o *observer) lookAtFolder(name string) error {
-	scanned := !o.bounds().namedOnly && reaches(o.known, name) && o.known[name].Kind != ignored
+// checkFolder observes a parent folder of a named file, unless scans skip that folder. The tool may have
+// created it, but cannot have changed it otherwise.
+func (o *observer) checkFolder(name string) error {
+	scanned := !o.bounds().onlyNamedFiles && reaches(o.known, name) && o.known[name].Kind != ignored
 	if scanned || o.isPinned(name) || o.describe(name).Kind == absent {
-		return o.lookAt(name)
+		return o.checkFile(name)
 	}
 	return nil
 }
 
-func (o *observer) lookAt(name string) error {
+func (o *observer) checkFile(name string) error {
 	began, is := time.Now(), o.describe(name)
 	was, pinned := o.pinned[name]
 	if !pinned {
 		was = o.known[name]
-		pinned = o.bounds().namedOnly || was.Kind == ignored || !reaches(o.known, name)
+		pinned = o.bounds().onlyNamedFiles || was.Kind == ignored || !reaches(o.known, name)
 	}
 	is, err := o.withContent(name, was, is)
 	switch {
 	case err != nil:
 		return err
 	case pinned:
-		is.private = !o.bounds().namedOnly
+		is.private = !o.bounds().onlyNamedFiles
 		o.pin(name, is)
 	case was.Kind == folder && is.Kind != folder, was.Kind != absent && was.Kind != folder && is.Kind == folder:
-		return nil // What the folder holds is for a scan to tell.
+		return nil // Only a scan can tell what the folder holds.
 	default:
 		is.private = was.private
 		o.note(name, was, is, time.Now())
@@ -262,16 +259,16 @@ func (o *observer) lookAt(name string) error {
 			delete(o.known, name)
 		}
 	}
-	o.looked[name] = began
+	o.checked[name] = began
 	return nil
 }
 
-// pin notes the state of a path that no scan reaches. If it is seen for the first
-// time and has changed in this turn, nobody knows what it was before.
+// pin records the state of a path that no scan covers. If the path is new to us and has changed in this turn,
+// its earlier state is unknown.
 func (o *observer) pin(name string, is entry) {
 	was, pinned := o.pinned[name]
 	if !pinned {
-		was, o.looked[name] = is, o.began
+		was, o.checked[name] = is, o.began
 		if is.changed > o.began.UnixNano() {
 			was = entry{state: state{Kind: ignored}}
 		}
@@ -280,16 +277,16 @@ func (o *observer) pin(name string, is entry) {
 	earlier := len(o.steps[name])
 	o.note(name, was, is, now)
 	if !pinned && len(o.steps[name]) > earlier {
-		o.steps[name][earlier].firstSight = true
+		o.steps[name][earlier].noEarlierState = true
 	}
-	o.pinned[name], o.looked[name] = is, now
+	o.pinned[name], o.checked[name] = is, now
 }
 
-// describe returns a path's entry, without its content. A path that is out of
-// bounds has only the time of its last change.
+// describe returns a path's entry, without its content. A path that must not be copied has only the time of its
+// last change.
 func (o *observer) describe(name string) entry {
 	var stat unix.Stat_t
-	if unix.Lstat(from(o.place().work, name), &stat) != nil {
+	if unix.Lstat(fspath.From(o.place().work, name), &stat) != nil {
 		return entry{}
 	}
 	e := describe(&stat, time.Now())
@@ -308,18 +305,11 @@ func (o *observer) withContent(name string, was, is entry) (entry, error) {
 		is.Blob = was.Blob
 		return is, nil
 	case is.Size > o.limits.fileBytes:
-		is.Kind = unkept
+		is.Kind = uncopyable
 		return is, nil
 	}
-	content, err := readContent(filepath.Join(o.place().work, name), is.state)
-	if errors.Is(err, fs.ErrNotExist) {
-		return entry{}, nil
-	} else if err != nil {
-		is.Kind = unkept
-		return is, nil
-	}
-	is.Size, is.Blob = int64(len(content)), blobOf(content)
-	if is.Blob == was.Blob {
+	is, content := readEntry(filepath.Join(o.place().work, name), is)
+	if !is.hasContent() || is.Blob == was.Blob {
 		return is, nil
 	}
 	return is, o.place().writeLoose(content)

@@ -11,7 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+
+	"github.com/berth/berth/sidecar/home"
 )
 
 // A place is a store's folder on disk.
@@ -48,30 +49,20 @@ func key(text string) string {
 // places returns the stores under root.
 func places(root string) []place {
 	var all []place
-	entries, _ := os.ReadDir(root)
-	for _, entry := range entries {
-		dir := filepath.Join(root, entry.Name())
-		if work, err := os.ReadFile(filepath.Join(dir, "folder")); err == nil && key(string(work)) == entry.Name() {
+	for _, name := range home.Names(root) {
+		dir := filepath.Join(root, name)
+		if work, err := os.ReadFile(filepath.Join(dir, "folder")); err == nil && key(string(work)) == name {
 			all = append(all, place{dir: dir, work: string(work)})
 		}
 	}
 	return all
 }
 
-func (p place) path(parts ...string) string {
-	return filepath.Join(p.dir, filepath.Join(parts...))
-}
+func (p place) path(parts ...string) string { return filepath.Join(p.dir, filepath.Join(parts...)) }
 
-// list returns the names in one of the store's folders, less unfinished writes.
+// list returns the names in one of the store's folders, except temporary files.
 func (p place) list(sub string) []string {
-	var names []string
-	entries, _ := os.ReadDir(p.path(sub))
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			names = append(names, entry.Name())
-		}
-	}
-	return names
+	return slices.DeleteFunc(home.Names(p.path(sub)), func(name string) bool { return strings.HasPrefix(name, ".") })
 }
 
 // create lays out the store. It makes the repository by hand, since "git init"
@@ -91,15 +82,16 @@ func (p place) create() error {
 	return replaceFile(p.path("git/HEAD"), []byte("ref: refs/heads/none\n"))
 }
 
-// replaceFile is atomic, but does not wait for the disk, as a tool call may be
-// waiting for us. Readers notice a file that a power cut tore.
+// replaceFile is atomic, but does not sync, since a tool call may be waiting. Readers detect a file that a
+// power failure has corrupted.
 func replaceFile(path string, data []byte) error {
 	f, err := os.CreateTemp(filepath.Dir(path), ".new")
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err == nil {
+	err = errors.Join(err, f.Close())
+	if err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {
@@ -109,51 +101,11 @@ func replaceFile(path string, data []byte) error {
 }
 
 // lock waits for sole use of the store.
-func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
+func (s *Store) lock(ctx context.Context) (*home.FileLock, error) {
 	if err := errors.Join(ctx.Err(), s.place().create()); err != nil {
 		return nil, err
 	}
-	type outcome struct {
-		unlock func()
-		err    error
-	}
-	locked := make(chan outcome)
-	go func() {
-		unlock, err := flock(s.place().path("lock"), 0)
-		select {
-		case locked <- outcome{unlock, err}:
-		case <-ctx.Done():
-			if err == nil {
-				unlock()
-			}
-		}
-	}()
-	select {
-	case o := <-locked:
-		return o.unlock, o.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func flock(path string, flags int) (unlock func(), err error) {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	fd := int(f.Fd())
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(fd, syscall.LOCK_EX|flags)
-	}
-	if err != nil {
-		f.Close()
-		return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
-	}
-	return func() {
-		// Closing is not enough while a child that is being forked shares the file.
-		_ = syscall.Flock(fd, syscall.LOCK_UN)
-		f.Close()
-	}, nil
+	return home.Lock(ctx, s.place().path("lock"))
 }
 
 // Prune removes the stores under root of all folders but those named. One that
@@ -169,14 +121,62 @@ func Prune(root string, keep []string) error {
 		if slices.Contains(kept, p.work) {
 			continue
 		}
-		if unlock, err := flock(p.path("lock"), syscall.LOCK_NB); err == nil {
-			// Half a store would name objects that it no longer has.
+		if lock, err := home.TryLock(p.path("lock")); err == nil {
+			// Rename before deleting, since a half-deleted store would refer to missing objects.
 			errs = append(errs, os.RemoveAll(trash), os.Rename(p.dir, trash))
-			unlock()
+			lock.Close()
 		}
 	}
 	if err := errors.Join(append(errs, os.RemoveAll(trash))...); err != nil {
 		return fmt.Errorf("cannot prune the checkpoints in %s: %w", root, err)
+	}
+	return nil
+}
+
+// Relocate gives the checkpoints of a folder that was renamed to the folder's new
+// name. Turns that were made under the new name meanwhile are kept too.
+func Relocate(root, oldDir, newDir string) error {
+	from, to := locate(root, oldDir), locate(root, newDir)
+	if _, err := os.Stat(from.dir); from == to || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := from.shareWith(to); err != nil {
+		return fmt.Errorf("cannot move the checkpoints of %s to %s: %w", oldDir, newDir, err)
+	}
+	return nil
+}
+
+// shareWith hard-links the store's objects and turns into another store. This store stays complete for the
+// panes that still use it, and is pruned with the last of them.
+func (p place) shareWith(other place) error {
+	if err := other.create(); err != nil {
+		return err
+	}
+	// A compaction that is under way would not know that the new objects are needed.
+	for _, name := range []string{"tidy.lock", "lock"} {
+		lock, err := home.Lock(context.Background(), other.path(name))
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+	}
+	for _, sub := range []string{"git/objects", "spoiled", "turns"} {
+		err := filepath.WalkDir(p.path(sub), func(path string, entry fs.DirEntry, err error) error {
+			target := other.path(strings.TrimPrefix(path, p.dir))
+			switch {
+			case err != nil:
+				return err
+			case entry.IsDir():
+				return os.MkdirAll(target, 0o700)
+			}
+			if err := os.Link(path, target); !errors.Is(err, fs.ErrExist) {
+				return err
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

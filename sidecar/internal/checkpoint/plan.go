@@ -9,6 +9,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // A Request says what to revert.
@@ -16,8 +18,7 @@ type Request struct {
 	// Turns has the oldest first. Pane is the one that asks.
 	Turns []string
 	Pane  string
-	// Only limits the revert to these files and folders, and Keep spares those. They
-	// are absolute paths.
+	// Only limits the revert to these files and folders, and Keep excludes those. They are absolute paths.
 	Only, Keep []string
 }
 
@@ -25,7 +26,7 @@ type Request struct {
 type Plan struct {
 	// Changes is what applying the plan does.
 	Changes []Change
-	// Risks says what is at stake, a line for each. Any of them needs --force.
+	// Risks says what work the plan could lose, a line for each. Any risk needs --force.
 	Risks []string
 	// Left is what the turns changed and the plan cannot take back.
 	Left []Left
@@ -36,30 +37,29 @@ type Plan struct {
 	// Digest differs between two plans that would do different things.
 	Digest string
 
-	goals map[string]goal
-	steps []edit
+	netChanges map[string]netChange
+	steps      []edit
 }
 
-// A goal is what some turns, taken together, did to a path.
-type goal struct {
+// A netChange is the combined effect of some turns on one path. A revert takes the path from end to start.
+type netChange struct {
 	start, end state
-	// interrupted is set if something else changed the path between two of them, and
-	// clashed if it did so within one, and the changes do not merge.
-	interrupted, clashed bool
-	// buried has the versions of others that the agent changed further, and that
-	// going back to start would pass over.
-	buried []state
+	// interrupted is set if somebody else changed the path between two of the turns. conflicted is set if that
+	// happened during a turn, and the changes do not merge.
+	interrupted, conflicted bool
+	// skipped has other people's versions that the agent then changed, and that going back to start would lose.
+	skipped []state
 	// call is the last tool call that changed the path.
 	call string
 }
 
-// after returns the goal with one more edit.
-func (g goal) after(e edit) goal {
+// with returns the net change extended by the next edit of its path.
+func (g netChange) with(e edit) netChange {
 	if g.end != e.Before {
-		g.interrupted, g.buried = true, append(g.buried, e.Before)
+		g.interrupted, g.skipped = true, append(g.skipped, e.Before)
 	}
-	if e.Clash != nil {
-		g.clashed, g.buried = true, append(g.buried, e.Clash.Buried...)
+	if e.Conflict != nil {
+		g.conflicted, g.skipped = true, append(g.skipped, e.Conflict.Skipped...)
 	}
 	g.end, g.call = e.After, e.Call
 	return g
@@ -67,54 +67,47 @@ func (g goal) after(e edit) goal {
 
 // Plan works out how to revert some turns. It changes nothing in the working
 // folder, and fails if a turn is not undoable.
-func (s *Store) Plan(ctx context.Context, request Request) (Plan, error) {
-	plan, err := s.plan(ctx, request)
-	if err != nil {
-		return Plan{}, fmt.Errorf("cannot revert the files in %s: %w", s.place().work, err)
-	}
-	return plan, nil
-}
-
-func (s *Store) plan(ctx context.Context, request Request) (Plan, error) {
+func (s *Store) Plan(ctx context.Context, request Request) (_ Plan, err error) {
+	defer s.explain("revert the files", &err)
 	if len(request.Turns) == 0 {
 		return Plan{}, nil
 	}
-	unlock, err := s.lock(ctx)
+	lock, err := s.lock(ctx)
 	if err != nil {
 		return Plan{}, err
 	}
-	defer unlock()
+	defer lock.Close()
 	records, err := s.records(request.Turns...)
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := s.aim(records, request, s.searchIgnoredFolders(ctx, records))
-	now, heads, err := s.survey(ctx, plan.goals)
+	plan := s.planNetChanges(records, request, s.searchIgnoredFolders(ctx, records))
+	now, heads, err := s.scanAtRisk(ctx, plan.netChanges)
 	if err != nil {
-		return plan, err
+		return Plan{}, err
 	}
-	plan.steps = route(plan.goals, now)
+	plan.steps = stepsTo(plan.netChanges, now)
 	digest := sha256.New()
 	for i, step := range plan.steps {
-		if reason := cmp.Or(s.whyUnkept(step.Before), s.whyUnkept(step.After)); reason != "" {
-			return plan, fmt.Errorf("%q %s; move it away, or spare it with --keep", step.Path, reason)
+		if reason := cmp.Or(s.whyUncopyable(step.Before), s.whyUncopyable(step.After)); reason != "" {
+			return Plan{}, fmt.Errorf("%q %s; move it away, or spare it with --keep", step.Path, reason)
 		}
-		plan.steps[i].Call = plan.goals[string(step.Path)].call
+		plan.steps[i].Call = plan.netChanges[string(step.Path)].call
 		fmt.Fprintf(digest, "%q %v %v\n", step.Path, step.Before, step.After)
 	}
 	plan.Changes, plan.Digest = changes(plan.steps), hex.EncodeToString(digest.Sum(nil))
 	plan.Others = slices.DeleteFunc(plan.Others, func(name string) bool {
-		g, planned := plan.goals[name]
-		return displaced(plan.goals, name) || planned && g.risk(now[name].state) != ""
+		g, planned := plan.netChanges[name]
+		return displaced(plan.netChanges, name) || planned && g.risk(now[name].state) != ""
 	})
-	plan.Risks = slices.Concat(fileRisks(plan), s.headRisks(records[0].Heads, heads), s.paneRisks(records, request.Pane))
+	plan.Risks = slices.Concat(fileRisks(plan), s.headRisks(records[0].Heads, heads),
+		s.paneRisks(records, request.Pane))
 	return plan, nil
 }
 
-// aim returns a plan that has the goals of the records, and what it will not do: what
-// is left already, and more.
-func (s *Store) aim(records []record, request Request, left []Left) Plan {
-	plan := Plan{goals: map[string]goal{}, Left: left}
+// planNetChanges returns a plan with the net changes of the records. It adds to left what cannot be reverted.
+func (s *Store) planNetChanges(records []record, request Request, left []Left) Plan {
+	plan := Plan{netChanges: map[string]netChange{}, Left: left}
 	for _, r := range records {
 		for _, e := range r.Edits {
 			name := string(e.Path)
@@ -123,48 +116,98 @@ func (s *Store) aim(records []record, request Request, left []Left) Plan {
 				plan.Left = append(plan.Left, Left{name, "is part of " + whose})
 				continue
 			}
-			g, seen := plan.goals[name]
+			g, seen := plan.netChanges[name]
 			if !seen {
-				g = goal{start: e.Before, end: e.Before}
+				g = netChange{start: e.Before, end: e.Before}
 			}
-			plan.goals[name] = g.after(e)
+			plan.netChanges[name] = g.with(e)
 		}
 		plan.Left, plan.Others = append(plan.Left, r.Left...), append(plan.Others, texts(r.Others)...)
 	}
-	chosen := s.selectionOf(request, plan.goals)
-	plan.Unmatched = chosen.unmatched(plan.goals)
-	// What the turns themselves put back is not theirs to revert.
-	maps.DeleteFunc(plan.goals, func(name string, g goal) bool {
+	chosen := s.selectionOf(request, plan.netChanges)
+	plan.Unmatched = chosen.unmatched
+	// A path that the turns changed and then changed back needs no revert.
+	maps.DeleteFunc(plan.netChanges, func(name string, g netChange) bool {
 		return g.start == g.end && !g.interrupted || !chosen.has(name)
 	})
-	for name, g := range plan.goals {
+	for name, g := range plan.netChanges {
 		if g.start.hasContent() && chosen.sparesInside(name) {
-			delete(plan.goals, name)
+			delete(plan.netChanges, name)
 			plan.Left = append(plan.Left, Left{name, "has to stay a folder, since it holds a path that is spared"})
 		}
 	}
 	plan.Left = slices.DeleteFunc(plan.Left, func(l Left) bool { return !chosen.has(l.Path) })
-	slices.SortFunc(plan.Left, func(a, b Left) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Reason, b.Reason)) })
+	slices.SortFunc(plan.Left, func(a, b Left) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Reason, b.Reason))
+	})
 	slices.Sort(plan.Others)
 	plan.Left, plan.Others = slices.Compact(plan.Left), slices.Compact(plan.Others)
 	return plan
 }
 
-// survey checkpoints all that reaching the goals could overwrite, ignored or not.
-func (s *Store) survey(ctx context.Context, goals map[string]goal) (manifest, heads, error) {
-	clearScratch(s.place().work, goals)
+// scanAtRisk checkpoints all that reverting the net changes could overwrite, ignored or not.
+func (s *Store) scanAtRisk(ctx context.Context, netChanges map[string]netChange) (manifest, heads, error) {
+	clearScratch(s.place().work, netChanges)
 	wanted := map[string]bool{}
-	for name := range goals {
+	for name := range netChanges {
 		wanted[name] = true
 		for parent := range parents(name) {
 			wanted[parent] = true
 		}
 	}
-	judge := func(name string) verdict {
-		if wanted[name] || displaced(goals, name) {
-			return cover
+	override := func(name string) treatment {
+		if wanted[name] || displaced(netChanges, name) {
+			return copyPath
 		}
-		return passOver
+		return skipPath
 	}
-	return s.scan(ctx, scanOptions{known: s.place().latest, judge: judge, scopes: &scopes{}, keep: inPack})
+	return s.scan(ctx, scanOptions{known: s.place().latest, override: override, keep: storeInPack})
+}
+
+// A selection is the paths that a revert is limited to, and those that it excludes. They are absolute, and have
+// their links followed.
+type selection struct {
+	work       string
+	only, keep []string
+	// unmatched has the paths, as they were given, that hold none of the net changes.
+	unmatched []string
+}
+
+// selectionOf returns the request's paths. A link that is itself among the net changes stands only for itself.
+func (s *Store) selectionOf(request Request, netChanges map[string]netChange) selection {
+	c, names := selection{work: s.place().work}, slices.Collect(maps.Keys(netChanges))
+	follow := func(given []string) (all []string) {
+		for _, path := range slices.Compact(slices.Sorted(slices.Values(given))) {
+			var paths []string
+			for _, name := range s.namesOf([]string{path}) {
+				paths = append(paths, fspath.From(c.work, name))
+				if _, changed := netChanges[name]; changed {
+					break
+				}
+			}
+			if !slices.ContainsFunc(names, func(name string) bool { return c.within(name, paths) }) {
+				c.unmatched = append(c.unmatched, path)
+			}
+			all = append(all, paths...)
+		}
+		return all
+	}
+	c.only, c.keep = follow(request.Only), follow(request.Keep)
+	slices.Sort(c.unmatched)
+	return c
+}
+
+func (c selection) within(name string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return fspath.Holds(path, fspath.From(c.work, name)) })
+}
+
+// has reports whether the revert is to include a path.
+func (c selection) has(name string) bool {
+	return (len(c.only) == 0 || c.within(name, c.only)) && !c.within(name, c.keep)
+}
+
+// sparesInside reports whether a path that is spared lies in a folder of that name.
+func (c selection) sparesInside(name string) bool {
+	folder := fspath.From(c.work, name)
+	return slices.ContainsFunc(c.keep, func(path string) bool { return fspath.Holds(folder, filepath.Dir(path)) })
 }

@@ -66,7 +66,8 @@ func mutate(random *rand.Rand, r rig) {
 	case 1:
 		r.must(os.Mkdir(path, 0o750))
 	case 2, 3:
-		r.must(os.WriteFile(path, []byte(pick(random, "", "1\n", "2\n", "\r\n\x00")), pick[fs.FileMode](random, 0o644, 0o755, 0o400)))
+		r.must(os.WriteFile(path, []byte(pick(random, "", "1\n", "2\n", "\r\n\x00")),
+			pick[fs.FileMode](random, 0o644, 0o755, 0o400)))
 	}
 }
 
@@ -77,7 +78,8 @@ func TestIgnoreRulesMatchGit(t *testing.T) {
 		for f in c ab a.c b.c 'c ' '#' '!c' '[c' ']' '*' - 1 é; do : > "$d/$f"; done; done`)
 	random, all := rand.New(rand.NewPCG(1, 0)), git.Split(r.Sh("git ls-files -z --others"))
 	atoms := []string{
-		"a", "b", "c", "a", "b", "*", "*", "**", "?", "??", "*.c", "a*", "*b*", "[ab]", "[!a]", "[^a-b]*", "[]-]", "[a-]", "[^/]*", "[c-a]",
+		"a", "b", "c", "a", "b", "*", "*", "**", "?", "??", "*.c", "a*", "*b*", "[ab]", "[!a]", "[^a-b]*", "[]-]",
+		"[a-]", "[^/]*", "[c-a]",
 		"[[:digit:]]", "[[:alpha:][:punct:]]", "[c", `\[c`, `\*`, `c\ `, "c ", `\#`, "#", `\!c`, `c\`, "",
 	}
 	for range 100 {

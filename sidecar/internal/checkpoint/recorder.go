@@ -7,24 +7,25 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/toolcall"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
 	// toolTimeout is the most that an agent waits for a checkpoint.
 	toolTimeout = 2 * time.Second
-	// scanTimeout bounds one that nobody waits for any more.
+	// scanTimeout bounds a checkpoint that nobody waits for any more.
 	scanTimeout = 2 * time.Minute
-	// headStart is how long a command that has ended waits for the scan after it. In a
+	// scanWait is how long a command that has ended waits for the scan after it. In a
 	// large folder the scan goes on while the model thinks.
-	headStart = 10 * time.Millisecond
-	// A watched folder rests between two scans for at least watchPause, and for
-	// watchRest times as long as a scan takes.
-	watchPause = 25 * time.Millisecond
-	watchRest  = 20
+	scanWait = 10 * time.Millisecond
+	// The pause between two scans of a watched folder is at least watchPause, and at least watchPauseFactor
+	// times the duration of a scan.
+	watchPause       = 25 * time.Millisecond
+	watchPauseFactor = 20
 )
 
-// A Recorder records the turns of one pane's agent. A failure spoils the turn,
-// for which [Store.Files] then has the reason. With no store it does nothing.
+// A Recorder records the turns of one pane's agent. A failure marks the turn as not undoable, and [Store.Files]
+// then gives the reason. With no store it does nothing.
 type Recorder struct {
 	pane string
 
@@ -33,16 +34,14 @@ type Recorder struct {
 	// turn is nil between turns.
 	turn *turn
 	// last is closed once all the work that was asked for so far is done.
-	last chan struct{}
+	last <-chan struct{}
 	// closed is the last turn that has ended.
 	closed *turn
 }
 
 // NewRecorder returns a recorder for the folder of a store, which may be nil.
 func NewRecorder(store *Store, pane string) *Recorder {
-	done := make(chan struct{})
-	close(done)
-	return &Recorder{pane: pane, store: store, last: done}
+	return &Recorder{pane: pane, store: store}
 }
 
 // Store returns the store of the folder that the agent works in, or nil.
@@ -52,23 +51,19 @@ func (r *Recorder) Store() *Store {
 	return r.store
 }
 
-// queue does some work on a turn after all that was asked for before. The caller holds mu.
+// queue runs work on a turn after all the work that was queued before. The caller must hold mu.
 func (r *Recorder) queue(t *turn, work func(context.Context) error) <-chan struct{} {
-	before, done := r.last, make(chan struct{})
-	r.last = done
-	go func() {
-		defer close(done)
-		<-before
+	r.last = wait.Go(r.last, func() {
 		ctx, cancel := context.WithTimeout(context.Background(), scanTimeout)
 		defer cancel()
 		if err := work(ctx); err != nil {
-			t.spoil(err.Error())
+			t.fail(err.Error())
 		}
-	}()
-	return done
+	})
+	return r.last
 }
 
-// observe queues a look at all that the calls may write. The caller holds mu.
+// observe queues a check of the named files, and with anywhere a scan of the whole folder. The caller must hold mu.
 func (r *Recorder) observe(t *turn, anywhere bool, names []string) <-chan struct{} {
 	return r.queue(t, func(ctx context.Context) error {
 		if !t.usable() {
@@ -79,17 +74,8 @@ func (r *Recorder) observe(t *turn, anywhere bool, names []string) <-chan struct
 				return err
 			}
 		}
-		return t.look(names)
+		return t.checkFiles(names)
 	})
-}
-
-func within(limit time.Duration, done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	case <-time.After(limit):
-		return false
-	}
 }
 
 // Begin opens a turn, and ends any that is open. It does not wait.
@@ -114,14 +100,14 @@ func (r *Recorder) begin(name string) {
 
 // End ends the open turn, if any. The function that it returns waits for the
 // closing checkpoint of the last turn.
-func (r *Recorder) End() (wait func()) {
+func (r *Recorder) End() (await func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.end()
 	t, done := r.closed, r.last
 	return func() {
-		if t != nil && !within(toolTimeout, done) {
-			t.spoil("its closing checkpoint took more than " + toolTimeout.String())
+		if t != nil && !wait.Within(toolTimeout, done) {
+			t.fail("its closing checkpoint took more than " + toolTimeout.String())
 		}
 	}
 }
@@ -162,9 +148,9 @@ func (r *Recorder) opened() *turn {
 	if t == nil || t.late.Load() {
 		return nil
 	}
-	if !within(toolTimeout, t.opened) {
+	if !wait.Within(toolTimeout, t.opened) {
 		t.late.Store(true)
-		t.spoil("its opening checkpoint took more than " + toolTimeout.String())
+		t.fail("its opening checkpoint took more than " + toolTimeout.String())
 		return nil
 	}
 	return t
@@ -194,13 +180,13 @@ func (r *Recorder) Watch() {
 }
 
 func (r *Recorder) watch(t *turn) {
-	// The quickest scan tells what one costs. A slow one may only have waited.
+	// The quickest scan shows the real cost. A slow one may only have waited in the queue.
 	quickest := toolTimeout
-	for pause := watchPause; !within(pause, t.over); {
+	for pause := watchPause; !wait.Within(pause, t.over); {
 		began := time.Now()
 		var done <-chan struct{}
 		r.locked(t, func() {
-			if t.activity.asked.IsZero() { // An answer brings its own scan.
+			if t.activity.asked.IsZero() { // BeforeAnswer scans while a question is open.
 				done = r.observe(t, true, nil)
 			}
 		})
@@ -211,7 +197,7 @@ func (r *Recorder) watch(t *turn) {
 		<-done
 		took := time.Since(began)
 		quickest = min(quickest, took)
-		pause = max(watchPause, watchRest*quickest, 2*took)
+		pause = max(watchPause, watchPauseFactor*quickest, 2*took)
 	}
 }
 
@@ -229,7 +215,7 @@ func (r *Recorder) BeforeTool(call toolcall.Call) {
 	r.locked(t, func() {
 		switch {
 		case late:
-			// The look may still be ahead of the tool. And a file that is read may be written next.
+			// The check may still come before the tool writes. And a file that is read may be written next.
 			known := t.activity.find(call.ID)
 			if known == nil || !slices.Equal(known.names, names) {
 				r.observe(t, call.Writes == toolcall.Anywhere, names)
@@ -239,7 +225,7 @@ func (r *Recorder) BeforeTool(call toolcall.Call) {
 		}
 	})
 	if done != nil {
-		within(toolTimeout, done) // If it is late, the files' own times tell the changes apart.
+		wait.Within(toolTimeout, done) // After a timeout, the files' own times separate the changes.
 	}
 	r.locked(t, func() { t.activity.begin(call, names, time.Now()) })
 }
@@ -251,7 +237,7 @@ func (r *Recorder) reopen() {
 	defer r.mu.Unlock()
 	if r.turn == nil && r.closed != nil && r.store != nil {
 		r.begin(r.closed.name)
-		r.turn.afterwards = true
+		r.turn.background = true
 	}
 }
 
@@ -260,7 +246,7 @@ func (r *Recorder) AfterTool(end toolcall.End) {
 	if end.At.IsZero() {
 		end.At = time.Now()
 	}
-	r.after(end.ID, func(a *activity, c *claim) (scan, look bool) {
+	r.after(end.ID, func(a *activity, c *toolRun) (scan, look bool) {
 		a.end(c, end)
 		return c.Writes == toolcall.Anywhere, c.Writes == toolcall.NamedFiles
 	})
@@ -268,43 +254,43 @@ func (r *Recorder) AfterTool(end toolcall.End) {
 
 // AfterHooks notes that a call was over at that time, with the hooks that follow it.
 func (r *Recorder) AfterHooks(id string, at time.Time) {
-	r.after(id, func(a *activity, c *claim) (scan, look bool) {
-		if !c.hooks.to.IsZero() {
+	r.after(id, func(a *activity, c *toolRun) (scan, look bool) {
+		if !c.hooks.To.IsZero() {
 			return false, false
 		}
-		scan = c.Hooked || c.Writes == toolcall.Anywhere && c.running.to.IsZero()
+		scan = c.Hooked || c.Writes == toolcall.Anywhere && c.running.To.IsZero()
 		a.endHooks(c, at)
 		return scan, c.Writes == toolcall.NamedFiles
 	})
 }
 
-// after notes the end of a call, and looks at what it has changed before anyone else does.
-func (r *Recorder) after(id string, note func(*activity, *claim) (scan, look bool)) {
-	var looked, scanned <-chan struct{}
+// after records the end of a call, and observes its changes before anyone else can add to them.
+func (r *Recorder) after(id string, note func(*activity, *toolRun) (scan, look bool)) {
+	var checked, scanned <-chan struct{}
 	r.mu.Lock()
 	if t := r.turn; t != nil && !t.late.Load() {
 		if c := t.activity.find(id); c != nil {
 			scan, look := note(&t.activity, c)
 			if look {
-				looked = r.observe(t, false, c.names)
+				checked = r.observe(t, false, c.names)
 			}
 			if scan {
 				scanned = r.observe(t, true, nil)
 			}
 			if c.late() { // Its agent does not wait.
-				looked, scanned = nil, nil
+				checked, scanned = nil, nil
 			}
-			if t.afterwards && !t.activity.busy() {
+			if t.background && !t.activity.busy() {
 				r.end()
 			}
 		}
 	}
 	r.mu.Unlock()
-	if looked != nil {
-		within(toolTimeout, looked)
+	if checked != nil {
+		wait.Within(toolTimeout, checked)
 	}
 	if scanned != nil {
-		within(headStart, scanned)
+		wait.Within(scanWait, scanned)
 	}
 }
 
@@ -332,14 +318,14 @@ func (r *Recorder) BeforeAnswer() {
 		return
 	}
 	anywhere, names := false, []string(nil)
-	for _, c := range t.activity.claims {
+	for _, c := range t.activity.runs {
 		if c.waiting {
 			anywhere, names = anywhere || c.Writes == toolcall.Anywhere, slices.Concat(names, c.names)
 		}
 	}
 	done := r.observe(t, anywhere, names)
 	r.mu.Unlock()
-	within(toolTimeout, done)
+	wait.Within(toolTimeout, done)
 	r.locked(t, func() {
 		if !t.activity.asked.IsZero() {
 			t.activity.answered = time.Now()

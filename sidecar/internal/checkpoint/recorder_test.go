@@ -50,7 +50,8 @@ func (s scene) end(call toolcall.Call) {
 // pause lets the file system's clock move on, where only times tell changes apart.
 func (scene) pause(lag time.Duration) { time.Sleep(lag + 2*clockTick) }
 
-const lines = "seq 1 9 > f; echo n > notes; echo g > gone; printf '.env\\n*.db\\nbuild/\\n' > .gitignore; echo key > .env\n"
+const lines = "seq 1 9 > f; echo n > notes; echo g > gone; printf '.env\\n*.db\\nbuild/\\n" +
+	"' > .gitignore; echo key > .env\n"
 
 // replace is a command that changes one line of f.
 func replace(line int, text string) string {
@@ -122,7 +123,8 @@ func TestWhoseChangeItIs(t *testing.T) {
 		{"an agent that tells of its tools afterwards", func(s scene) {
 			s.Sh("echo mine > notes")
 			s.pause(noticeLag)
-			for call, script := range map[*toolcall.Call]string{new(s.shell()): "rm gone", new(s.writing("bad")): "echo bad > bad"} {
+			for call, script := range map[*toolcall.Call]string{new(s.shell()): "rm gone",
+				new(s.writing("bad")): "echo bad > bad"} {
 				call.Began = time.Now()
 				s.Sh(script)
 				s.run(*call, "")
@@ -143,7 +145,8 @@ func TestWhoseChangeItIs(t *testing.T) {
 		{"ignored files that a tool names", func(s scene) {
 			s.Sh("mkdir build; echo b > build/b; head -c 2000000 /dev/zero > big.db")
 			s.run(s.shell(), "")
-			s.run(s.writing("build/b", "build/sub/new", "big.db"), "echo bad > build/b; mkdir build/sub; : > build/sub/new; rm big.db")
+			s.run(s.writing("build/b", "build/sub/new", "big.db"),
+				"echo bad > build/b; mkdir build/sub; : > build/sub/new; rm big.db")
 		}, "-big.db ~build/b +build/sub/new", "echo $(ls build; cat build/b; wc -c < big.db)", "b b 2000000\n"},
 		{"what cannot be taken back", func(s scene) {
 			s.Sh("mkdir -p build/deep; echo b > build/deep/b; head -c 2000000 /dev/zero > big.db")
@@ -212,7 +215,8 @@ func TestADiffLeavesIgnoredFilesOut(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, lines+"mkdir build")
 	turn := r.play(func(s scene) {
-		s.run(s.writing(".env", "new.db", "build/x", "notes"), "for f in .env new.db build/x; do echo secret > $f; done; echo shown > notes")
+		s.run(s.writing(".env", "new.db", "build/x", "notes"),
+			"for f in .env new.db build/x; do echo secret > $f; done; echo shown > notes")
 		s.run(s.shell(), "rm .gitignore")
 	})
 	patch, err := r.Diff(t.Context(), turn, false)
@@ -236,7 +240,9 @@ func TestAPlanIsLimitedToPathsAndNamesItsCalls(t *testing.T) {
 		}
 		return all
 	}
-	plan, err := r.Plan(t.Context(), Request{Turns: []string{turn}, Pane: "p1", Only: paths("d notes f"), Keep: paths("d/b")})
+	plan, err := r.Plan(t.Context(), Request{
+		Turns: []string{turn}, Pane: "p1", Only: paths("d notes f"), Keep: paths("d/b"),
+	})
 	r.must(err)
 	r.equal(fmt.Sprint(plan.Changes), "[{d/a deleted Bash: make all false} {notes modified Write false}]")
 	r.equal(fmt.Sprint(plan.Unmatched), fmt.Sprint(paths("f")))
@@ -247,17 +253,21 @@ func TestAPlanIsLimitedToPathsAndNamesItsCalls(t *testing.T) {
 func TestAHomeFolderHasOnlyNamedFilesCopied(t *testing.T) {
 	t.Parallel()
 	for dir, prefix := range map[string]string{"../home": "", "..": "home/"} {
-		r := newRig(t, "cd ~; mkdir .ssh .claude; echo secret > .ssh/key; echo one > .claude/log; echo n > notes").in(dir)
+		r := newRig(t, "cd ~; mkdir .ssh .claude; echo secret > .ssh/key; echo one > .claude/log; "+
+			"echo n > notes").in(dir)
 		r.contains(r.Warning(t.Context()), "only the files that a tool names")
 		r.must(r.Warm(t.Context()))
 		turn := r.play(func(s scene) {
-			s.run(s.writing(prefix+"notes", prefix+"new/file", prefix+".claude/log"), "cd ~; echo bad > notes; mkdir new; : > new/file; echo two >> .claude/log")
+			s.run(s.writing(prefix+"notes", prefix+"new/file", prefix+".claude/log"),
+				"cd ~; echo bad > notes; mkdir new; : > new/file; echo two >> .claude/log")
 			s.run(s.shell(), ": > ~/unseen")
 		})
-		r.equal(strings.ReplaceAll(r.summary(turn), r.Dir+"/", ""), fmt.Sprintf("+%snew/file ~%[1]snotes !%[1]s.claude/log !", prefix))
+		r.equal(strings.ReplaceAll(r.summary(turn), r.Dir+"/", ""),
+			fmt.Sprintf("+%snew/file ~%[1]snotes !%[1]s.claude/log !", prefix))
 		r.undo(turn)
 		r.equal(r.Sh("cd ~; echo $(ls; cat notes .claude/log)"), "notes unseen n one two\n")
-		r.equal(r.Sh("git --git-dir="+r.place().path("git")+" cat-file --batch-all-objects --batch | grep -c -e secret -e one || :"), "0\n")
+		r.equal(r.Sh("git --git-dir="+r.place().path("git")+
+			" cat-file --batch-all-objects --batch | grep -c -e secret -e one || :"), "0\n")
 	}
 }
 
@@ -265,7 +275,7 @@ func TestAnAgentsStateInAProjectIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "mkdir config; echo one > config/transcript")
 	earlier := r.turn("echo two >> config/transcript; : > a")
-	r.Store = Open(r.root, r.Dir, r.Environ.With("CLAUDE_CONFIG_DIR", "config"))
+	r.Store = openStore(r.root, r.Dir, r.Environ.With("CLAUDE_CONFIG_DIR", "config"))
 	later := r.turn("echo three >> config/transcript; : > b")
 	r.equal(r.summary(later), "+b")
 	r.undo(earlier, later)
@@ -278,9 +288,9 @@ func TestWarnings(t *testing.T) {
 	r.equal(r.Warning(t.Context()), "")
 	r.limits.paths = 1
 	r.contains(r.Warning(t.Context()), "will not be undoable: the folder holds more than 1 files")
-	r.contains(Open(r.root, r.Dir, r.Environ.With("PATH", "/nowhere")).Warning(t.Context()), "install git")
+	r.contains(openStore(r.root, r.Dir, r.Environ.With("PATH", "/nowhere")).Warning(t.Context()), "install git")
 
-	r.Store = Open(r.root, r.Dir, r.Environ.With("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"))
+	r.Store = openStore(r.root, r.Dir, r.Environ.With("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"))
 	r.contains(r.Warning(t.Context()), "safe.directory")
 	r.contains(fmt.Sprint(r.Begin(t.Context(), "refused", "p1")), "safe.directory")
 }
@@ -334,7 +344,8 @@ func TestADiffLeavesOutAFileThatWasIgnoredEarlierInTheTurn(t *testing.T) {
 
 func TestAnUndoNamesAChangeDeepInALargeIgnoredFolder(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, lines+fmt.Sprintf("mkdir -p build/a/b; : > build/a/b/deep; cd build; touch $(seq %d)", peeksInFolder))
+	r := newRig(t, lines+fmt.Sprintf("mkdir -p build/a/b; : > build/a/b/deep; cd build; touch $(seq %d)",
+		samplesPerFolder))
 	for _, test := range []struct{ agent, person, want string }{
 		{": > build/a/b/deep", ":", "[build/, which is a folder that git ignores]"},
 		{": > notes", ": > build/a/b/deep", "[]"},

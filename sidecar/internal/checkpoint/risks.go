@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -11,9 +12,9 @@ import (
 )
 
 // risk says what would be lost by reverting a path that is in that state, or returns "".
-func (g goal) risk(is state) string {
+func (g netChange) risk(is state) string {
 	switch {
-	case g.clashed:
+	case g.conflicted:
 		return "was also changed by somebody else in that turn, and the changes do not merge"
 	case g.interrupted:
 		return "was also changed between the turns"
@@ -26,10 +27,10 @@ func (g goal) risk(is state) string {
 func fileRisks(plan Plan) []string {
 	var risks []string
 	for _, step := range plan.steps {
-		switch g, theirs := plan.goals[string(step.Path)]; {
-		case !theirs && step.Before.Kind != absent:
+		switch g, planned := plan.netChanges[string(step.Path)]; {
+		case !planned && step.Before.Kind != absent:
 			risks = append(risks, fmt.Sprintf("%q is in the way, and would be removed", step.Path))
-		case theirs && g.risk(step.Before) != "":
+		case planned && g.risk(step.Before) != "":
 			risks = append(risks, fmt.Sprintf("%q %s", step.Path, g.risk(step.Before)))
 		}
 	}
@@ -37,27 +38,23 @@ func fileRisks(plan Plan) []string {
 }
 
 func (s *Store) headRisks(then, now heads) []string {
-	if s.bounds().namedOnly { // No repository was looked at.
+	if s.bounds().onlyNamedFiles { // No repository was looked at.
 		return nil
 	}
-	short := func(commit string) string {
-		if commit == "" {
-			return "no commit"
-		}
-		return fmt.Sprintf("%.8s", commit)
-	}
+	short := func(commit string) string { return cmp.Or(fmt.Sprintf("%.8s", commit), "no commit") }
 	var risks []string
 	for _, repository := range slices.Sorted(maps.Keys(now)) {
 		if was, is := then[repository], now[repository]; was != is {
 			which := strings.TrimSuffix("HEAD of "+repository, " of ")
-			risks = append(risks, fmt.Sprintf("%s has moved from %s to %s, and stays there", which, short(was), short(is)))
+			risks = append(risks, fmt.Sprintf("%s has moved from %s to %s, and stays there",
+				which, short(was), short(is)))
 		}
 	}
 	return risks
 }
 
-// paneRisks names the other panes whose work may have passed for the turns' own,
-// and those that would take the revert for theirs.
+// paneRisks names the other panes whose changes may have been attributed to these turns, and those that are
+// working now and would record the revert as their own change.
 func (s *Store) paneRisks(turns []record, pane string) []string {
 	var risks []string
 	for _, p := range places(s.root) {
@@ -70,7 +67,9 @@ func (s *Store) paneRisks(turns []record, pane string) []string {
 				risks = append(risks, fmt.Sprintf("pane %s is working in %q now", other.Pane, p.work))
 				continue
 			}
-			mixed := func(turn record) bool { return other.overlaps(turn) && other.mayShare(p.work, turn, s.place().work) }
+			mixed := func(turn record) bool {
+				return other.overlaps(turn) && other.mayHaveSameChange(p.work, turn, s.place().work)
+			}
 			if err != nil || !slices.ContainsFunc(turns, mixed) {
 				continue
 			}
@@ -85,8 +84,8 @@ func (s *Store) paneRisks(turns []record, pane string) []string {
 	return slices.Compact(risks)
 }
 
-// covers reports whether the store's checkpoints take in a folder. They do not if
-// it is ignored, as the worktrees that an agent makes in a checkout usually are.
+// covers reports whether the store's checkpoints include a folder. They do not if it is ignored, as the
+// worktrees that an agent makes in a checkout usually are.
 func (p place) covers(dir string) bool {
 	if dir == p.work || !fspath.Holds(p.work, dir) {
 		return dir == p.work
@@ -103,9 +102,9 @@ func (r record) overlaps(turn record) bool {
 	return r.running() || r.Ended.After(turn.Began) || r.Began.After(turn.Began)
 }
 
-// mayShare reports whether r, in the folder work, may have made a change that another
-// turn took for its own. Each pane's tools claim what they changed, so both list it.
-func (r record) mayShare(work string, turn record, turnWork string) bool {
+// mayHaveSameChange reports whether r, in the folder work, may have made a change that was attributed to
+// another turn. A change during two panes' tool calls is attributed to both.
+func (r record) mayHaveSameChange(work string, turn record, turnWork string) bool {
 	theirs := map[string]bool{}
 	for _, e := range r.Edits {
 		theirs[filepath.Join(work, string(e.Path))] = true

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,49 +15,47 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/berth/berth/sidecar/internal/git"
 )
 
 const sizeAdvice = "ignore some in .gitignore, or work in a smaller folder"
 
-// A verdict says whether a scan covers a path.
-type verdict int
+// A treatment says what a scan does with a path.
+type treatment int
 
 const (
-	byRules verdict = iota
-	cover
-	// leaveOut copies nothing of the path, but still tells whether it has changed.
-	leaveOut
-	// passOver does not even tell that.
-	passOver
+	byRules treatment = iota
+	copyPath
+	// detectOnly does not copy the path, but detects whether it has changed.
+	detectOnly
+	// skipPath neither copies the path nor detects a change.
+	skipPath
 )
 
-// A keeping says where a scan puts new contents.
-type keeping int
+// A storage says where a scan puts new contents.
+type storage int
 
 const (
-	nowhere keeping = iota
-	// inPack suits many files. It starts git, and the caller holds the store's lock.
-	inPack
-	// loose suits a few, and needs no lock while a turn is running.
-	loose
+	storeNothing storage = iota
+	// storeInPack suits many files. It starts git, and the caller holds the store's lock.
+	storeInPack
+	// storeLoose suits a few files, and needs no lock while a turn is running.
+	storeLoose
 )
 
 type scanOptions struct {
 	// known loads an earlier manifest, whose unchanged files need no reading.
 	known func() manifest
-	// judge may overrule the ignore rules.
-	judge  func(path string) verdict
-	scopes *scopes
-	keep   keeping
+	// override may overrule the ignore rules.
+	override func(path string) treatment
+	// scopes, if set, caches the scope of each repository by its folder, so that later scans need not run git.
+	scopes *sync.Map
+	keep   storage
 }
 
 // A scanner walks the working folder once.
 type scanner struct {
 	*Store
 	scanOptions
-	git     git.Git
 	work    string // with its final slash
 	earlier manifest
 	began   time.Time
@@ -72,13 +71,13 @@ type scanner struct {
 	paths  int
 	bytes  int64
 
-	// ignoredBytes counts the ignored files that are copied, and peeks the entries
+	// ignoredBytes counts the ignored files that are copied, and sampled the entries
 	// of ignored folders that were looked at.
-	ignoredBytes, peeks atomic.Int64
+	ignoredBytes, sampled atomic.Int64
 }
 
-// A sighting is an entry on its way into the manifest.
-type sighting struct {
+// A scannedEntry is an entry with its path, before it is added to the manifest.
+type scannedEntry struct {
 	path string
 	entry
 }
@@ -93,16 +92,13 @@ func (s *Store) scan(ctx context.Context, options scanOptions) (manifest, heads,
 	if _, err := os.Stat(work); err != nil {
 		return nil, nil, err
 	}
-	g, err := git.Find(s.environ, work)
-	if err != nil {
-		return nil, nil, err
-	}
+	options.scopes = cmp.Or(options.scopes, new(sync.Map))
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	// A sidecar runs on one thread at all other times.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.NumCPU()))
 	sc := &scanner{
-		Store: s, scanOptions: options, git: g, work: strings.TrimSuffix(work, "/") + "/", began: time.Now(),
+		Store: s, scanOptions: options, work: strings.TrimSuffix(work, "/") + "/", began: time.Now(),
 		fail: fail, helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), heads: heads{},
 	}
 	sc.walking.Go(func() {
@@ -118,26 +114,31 @@ func (s *Store) scan(ctx context.Context, options scanOptions) (manifest, heads,
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	}
-	if options.keep != nowhere {
-		err = sc.keepContents(ctx)
+	if options.keep == storeNothing {
+		return sc.found, sc.heads, nil
 	}
-	return sc.found, sc.heads, err
+	return sc.found, sc.heads, sc.keepContents(ctx)
 }
 
 // enter returns the scope of the repository at a folder, and notes its HEAD.
 func (sc *scanner) enter(ctx context.Context, at string) scope {
-	in, head, err := sc.scopes.at(at, func() (scope, string, error) {
-		return openScope(ctx, sc.git, sc.environ, sc.work, at)
-	})
-	if err != nil {
-		sc.fail(err)
+	cached, _ := sc.scopes.Load(at)
+	in, known := cached.(scope)
+	if !known {
+		var err error
+		in, err = openScope(ctx, sc.environ, sc.work, at)
+		if err != nil {
+			sc.fail(err)
+			return scope{}
+		}
+		sc.scopes.Store(at, in)
 	}
 	if at != "" {
 		at = strconv.Quote(strings.TrimSuffix(at, "/"))
 	}
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
-	sc.heads[at] = head
+	sc.heads[at] = in.head
 	return in
 }
 
@@ -158,9 +159,9 @@ func (sc *scanner) walk(ctx context.Context, at string, in scope) bool {
 		in = sc.enter(ctx, at)
 	}
 	if slices.Contains(names, ".gitignore") {
-		in = in.reading(at, sc.work+at+".gitignore")
+		in = in.withIgnoreFile(at, sc.work+at+".gitignore")
 	}
-	seen := make([]sighting, 0, len(names))
+	seen := make([]scannedEntry, 0, len(names))
 	for _, name := range names {
 		var stat unix.Stat_t
 		if err := unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW); errors.Is(err, unix.ENOENT) {
@@ -168,14 +169,14 @@ func (sc *scanner) walk(ctx context.Context, at string, in scope) bool {
 		} else if err != nil || ctx.Err() != nil {
 			return false
 		}
-		s := sighting{at + name, describe(&stat, sc.began)}
+		s := scannedEntry{at + name, describe(&stat, sc.began)}
 		inner := in
-		inner.buried = in.ignores(s.path, s.Kind == folder)
-		s.private = inner.buried && !sc.tracks(s.path, in)
+		inner.inIgnored = in.ignores(s.path, s.Kind == folder)
+		s.private = inner.inIgnored && !sc.tracks(s.path, in)
 		switch sc.decide(s, name, in) {
-		case leaveOut:
+		case detectOnly:
 			s.entry = sc.uncopied(s)
-		case passOver:
+		case skipPath:
 			s.entry = entry{state: state{Kind: ignored}}
 		default:
 		}
@@ -190,34 +191,40 @@ func (sc *scanner) walk(ctx context.Context, at string, in scope) bool {
 }
 
 // decide says how the scan treats a path, given the scope of the folder that holds it.
-func (sc *scanner) decide(s sighting, name string, in scope) verdict {
+func (sc *scanner) decide(s scannedEntry, name string, in scope) treatment {
 	if strings.EqualFold(name, ".git") || s.Kind == ignored || sc.bounds().inside[s.path] {
-		return passOver
+		return skipPath
 	}
 	v := byRules
-	if sc.judge != nil {
-		v = sc.judge(s.path)
+	if sc.override != nil {
+		v = sc.override(s.path)
 	}
 	small := s.hasContent() && s.Size <= sc.limits.ignoredFileBytes
 	switch {
 	case v != byRules:
 		return v
-	case !s.private, !in.buried && small && sc.ignoredBytes.Add(s.Size) <= sc.limits.ignoredBytes:
-		return cover
+	case !s.private, !in.inIgnored && small && sc.ignoredBytes.Add(s.Size) <= sc.limits.ignoredBytes:
+		return copyPath
 	}
-	return leaveOut
+	return detectOnly
 }
 
+// tracks reports whether the repository tracks path, or anything below it.
 func (sc *scanner) tracks(path string, in scope) bool {
-	tracked, err := in.tracks(path)
+	if in.tracked == nil {
+		return false
+	}
+	paths, err := in.tracked()
 	if err != nil {
 		sc.fail(err)
 	}
-	return tracked
+	_, found := slices.BinarySearch(paths, path)
+	i, _ := slices.BinarySearch(paths, path+"/")
+	return found || i < len(paths) && strings.HasPrefix(paths[i], path+"/")
 }
 
-// descend walks a folder, on another goroutine if one is to spare.
-func (sc *scanner) descend(ctx context.Context, s sighting, in scope) {
+// descend walks a folder, on another goroutine if one is free.
+func (sc *scanner) descend(ctx context.Context, s scannedEntry, in scope) {
 	visit := func() {
 		if !sc.walk(ctx, s.path+"/", in) {
 			s.state = state{Kind: ignored}
@@ -236,7 +243,7 @@ func (sc *scanner) descend(ctx context.Context, s sighting, in scope) {
 }
 
 // note adds to the manifest, and ends the scan once it is past a limit.
-func (sc *scanner) note(seen ...sighting) {
+func (sc *scanner) note(seen ...scannedEntry) {
 	var unread []string
 	var paths int
 	var bytes int64
@@ -246,7 +253,7 @@ func (sc *scanner) note(seen ...sighting) {
 			paths++
 		}
 		if s.hasContent() && s.Size > sc.limits.fileBytes {
-			s.Kind = unkept
+			s.Kind = uncopyable
 		} else if s.hasContent() {
 			if !s.private {
 				bytes += s.Size

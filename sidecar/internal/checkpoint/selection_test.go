@@ -20,7 +20,8 @@ func TestAPathStandsForWhatItsLinkLeadsToUnlessTheLinkChanged(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "mkdir src; : > src/a; ln -s src old")
 	turn := r.turn("ln -s src new; echo bad > src/a")
-	for given, want := range map[string]string{"old": "[{src/a modified Bash false}]", "new": "[{new deleted Bash false}]"} {
+	for given, want := range map[string]string{"old": "[{src/a modified Bash false}]",
+		"new": "[{new deleted Bash false}]"} {
 		plan, err := r.Plan(t.Context(), Request{Turns: []string{turn}, Pane: "p1", Only: []string{r.In(given).Dir}})
 		r.must(err)
 		r.equal(fmt.Sprint(plan.Changes), want)

@@ -17,8 +17,10 @@ import (
 
 func TestIgnoreSources(t *testing.T) {
 	t.Parallel()
-	top := newRig(t, `git init -q; mkdir -p app/src disowned ~/.config/git; printf '/app/src/top\ndisowned\n*.md\n' > .gitignore
-		echo parent > app/.gitignore; echo info > .git/info/exclude; echo global > ~/.config/git/ignore; echo named > ~/named
+	top := newRig(t, `git init -q; mkdir -p app/src disowned ~/.config/git
+		printf '/app/src/top\ndisowned\n*.md\n' > .gitignore
+		echo parent > app/.gitignore; echo info > .git/info/exclude
+		echo global > ~/.config/git/ignore; echo named > ~/named
 		echo own > app/src/.gitignore; : > app/src/tracked.md; git add -f app/src/tracked.md`)
 	const all = "for f in top parent info global named own OWN tracked.md; do echo x >> $f; done"
 	r := top.in("app/src")
@@ -83,7 +85,7 @@ func TestReasons(t *testing.T) {
 	r.must(r.Begin(t.Context(), "dropped", "p1"))
 	r.contains(r.summary("dropped"), "not finished")
 	turn := r.turn(": > a")
-	r.contains(r.summary("dropped"), "cut short")
+	r.contains(r.summary("dropped"), "without a closing checkpoint")
 
 	r.must(os.WriteFile(r.place().path("turns", key(turn)), []byte(`{"format":99,"edits":7}`), 0o600))
 	r.contains(r.summary(turn), "upgrade berth")
@@ -91,24 +93,24 @@ func TestReasons(t *testing.T) {
 	r.must(os.WriteFile(r.place().path("latest"), []byte("torn"), 0o600))
 	r.equal(r.summary(r.turn("echo a > a")), "~a")
 
-	r.Store = Open(r.root, r.Dir, r.Environ.With("PATH", "/nowhere"))
+	r.Store = openStore(r.root, r.Dir, r.Environ.With("PATH", "/nowhere"))
 	r.contains(fmt.Sprint(r.Begin(t.Context(), "gitless", "p1")), "install git")
 }
 
 func TestSpoilAndCancelDoNotWait(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "echo a > a")
-	unlock, err := r.lock(t.Context())
+	lock, err := r.lock(t.Context())
 	r.must(err)
 	agent, cancelled := NewRecorder(r.Store, "p1"), make(chan error)
 	ctx, cancel := context.WithCancel(t.Context())
 	agent.Begin("slow")
 	go func() { cancelled <- r.Warm(ctx) }()
-	r.Spoil("slow", "too slow")
-	r.Spoil("slow", "a later reason")
+	r.markNotUndoable("slow", "too slow")
+	r.markNotUndoable("slow", "a later reason")
 	cancel()
 	r.contains(fmt.Sprint(<-cancelled), context.Canceled.Error())
-	unlock()
+	lock.Close()
 	r.finish(agent)
 	r.equal(r.summary("slow"), "too slow")
 	if m, err := loadManifest(r.place().path("latest")); m["a"].Kind != file {
@@ -116,7 +118,7 @@ func TestSpoilAndCancelDoNotWait(t *testing.T) {
 	}
 }
 
-// Tidying runs all the while, and must drop nothing that a turn needs.
+// Compaction runs all the while, and must drop nothing that a turn needs.
 func TestPanesAtOnce(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
@@ -137,7 +139,7 @@ func TestPanesAtOnce(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			own.tidying.Wait()
+			own.compacting.Wait()
 		})
 	}
 	panes.Wait()
@@ -169,9 +171,10 @@ func TestAHundredTurnsStaySmall(t *testing.T) {
 		}
 		r.must(r.End(t.Context(), turn))
 		turns = append(turns, turn)
-		r.tidying.Wait()
+		r.compacting.Wait()
 	}
-	if size, _ := strconv.Atoi(strings.TrimSpace(r.Sh("find ../state -type f -exec cat {} + | wc -c"))); size == 0 || size > 25*40000 {
+	if size, _ := strconv.Atoi(strings.TrimSpace(r.Sh("find ../state -type f -exec cat {} + | wc -c"))); size == 0 ||
+		size > 25*40000 {
 		t.Errorf("the store holds %d bytes", size)
 	}
 	r.contains(r.summary(turns[0]), "pruned")
@@ -195,11 +198,12 @@ func TestPrune(t *testing.T) {
 // middle of writing objects, while the store is locked.
 func TestKilledMidway(t *testing.T) {
 	if work := os.Getenv("CHECKPOINT_VICTIM"); work != "" {
-		victim := rig{Store: Open(work+"/../state/checkpoints", work, os.Environ()), agents: new(sync.Map)}
+		victim := rig{Store: openStore(work+"/../state/checkpoints", work, os.Environ()), agents: new(sync.Map)}
 		t.Fatal(victim.Begin(t.Context(), "killed", "p2"))
 	}
 	t.Parallel()
-	r := newRig(t, "git init -q ../lib; (cd ../lib; echo a > a;"+commitAll+"); git init -q; git submodule -q add ../lib sub;"+
+	r := newRig(t, "git init -q ../lib; (cd ../lib; echo a > a;"+commitAll+
+		"); git init -q; git submodule -q add ../lib sub;"+
 		commitAll+`git init -q nested; echo b > nested/b; mkdir ../bin; mkfifo ../stalled
 		cat > ../bin/git <<-END
 		#!/bin/sh
@@ -231,7 +235,7 @@ func TestKilledMidway(t *testing.T) {
 	r.contains(fmt.Sprint(<-exited), "killed")
 
 	r.Expect(before)
-	r.contains(r.summary("killed"), "cut short")
+	r.contains(r.summary("killed"), "without a closing checkpoint")
 	r.undo(r.turn("echo A > sub/a; rm nested/b"))
 	r.Expect(before)
 }

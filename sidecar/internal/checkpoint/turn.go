@@ -12,27 +12,27 @@ import (
 // A turn is one that is being recorded.
 type turn struct {
 	*observer
-	// name is the turn's own, and part what this stretch of it is recorded as.
+	// name is the name of the whole turn, and part the name under which this part of it is recorded.
 	name, part string
 	// opened is closed once the opening checkpoint is done. late is set if a tool
 	// could not wait for that.
 	opened <-chan struct{}
 	late   atomic.Bool
-	// activity is guarded by the recorder's mutex, as are afterwards and watched.
+	// activity is guarded by the recorder's mutex, as are background and watched.
 	activity activity
-	// afterwards is set if this part holds only calls that subagents made after the turn.
-	afterwards bool
+	// background is set if this part holds only calls that subagents made after the turn.
+	background bool
 	// watched is set once the folder is scanned at intervals, until over is closed.
 	watched bool
 	over    chan struct{}
 }
 
-// spoil gives up on the turn's files, for that reason.
-func (t *turn) spoil(reason string) {
+// fail marks the turn's files as not undoable, for that reason.
+func (t *turn) fail(reason string) {
 	if _, err := os.Stat(t.place().work); errors.Is(err, fs.ErrNotExist) {
 		reason = "its folder " + t.place().work + " was renamed or removed while it ran"
 	}
-	t.Spoil(t.part, reason)
+	t.markNotUndoable(t.part, reason)
 }
 
 // open takes the opening checkpoint.
@@ -47,11 +47,11 @@ func (t *turn) open(ctx context.Context, pane string) error {
 	if err := p.write(r); err != nil {
 		return err
 	}
-	unlock, err := t.lock(ctx)
+	lock, err := t.lock(ctx)
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer lock.Close()
 	t.closeAbandoned(r)
 	began := time.Now()
 	opening, heads, err := t.checkpoint(ctx, &t.scopes)
@@ -67,11 +67,11 @@ func (t *turn) open(ctx context.Context, pane string) error {
 }
 
 // usable reports whether there is any point in looking at the folder.
-func (t *turn) usable() bool { return t.known != nil && t.place().spoiled(key(t.part)) == "" }
+func (t *turn) usable() bool { return t.known != nil && t.place().whyNotUndoable(key(t.part)) == "" }
 
 // close takes the closing checkpoint, and writes what the turn did.
 func (t *turn) close(ctx context.Context) error {
-	defer t.tidyIfDue(ctx)
+	defer t.compactIfDue(ctx)
 	p := t.place()
 	r, err := p.read(key(t.part))
 	if err != nil {
@@ -80,14 +80,14 @@ func (t *turn) close(ctx context.Context) error {
 	if t.usable() {
 		err = t.scanAll(ctx)
 		if err == nil {
-			err = t.settle(ctx, &t.activity, &r)
+			err = t.summarize(ctx, &t.activity, &r)
 		}
 		r.Whole = err == nil
 	}
-	// A tidy must see the turn either as running, or with all that it refers to.
-	unlock, lockErr := t.lock(ctx)
+	// A compaction must see the turn either as running, or with all the objects that it refers to.
+	lock, lockErr := t.lock(ctx)
 	if lockErr == nil {
-		defer unlock()
+		defer lock.Close()
 	}
 	r.Whole = r.Whole && lockErr == nil
 	if r.Whole {

@@ -8,14 +8,15 @@ import (
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
 	// Claude ignores an approval just after it has drawn a dialog, and within a
-	// second of the last key. These leave room to spare.
-	dialogGuard    = 500 * time.Millisecond
-	typingGuard    = 1500 * time.Millisecond
-	dialogPatience = 5 * time.Second
+	// second of the last key. These two waits are longer than that.
+	dialogGuard   = 500 * time.Millisecond
+	typingGuard   = 1500 * time.Millisecond
+	dialogTimeout = 5 * time.Second
 )
 
 // onceLabels matches the options that allow what is asked and no more. After a plan,
@@ -23,16 +24,15 @@ const (
 const onceLabels = `Yes|Yes, (run it|proceed|enter plan mode|I trust this folder|manually approve edits)` +
 	`|Yes, and switch to default \(ask each time\) for this session`
 
-// Answer implements [agent.Driver].
 func (t *tui) Answer(ctx context.Context, allow bool) error {
 	if !allow {
 		return t.press(ctx, denyAction)
 	}
 	asked, when := t.lastReport()
-	var dialog agent.Dialog
-	t.sees(ctx, dialogPatience, func(s *screen.Screen) bool { return len(readDialog(s).Options) > 0 })
-	agent.Pause(ctx, latest(time.Now().Add(dialogGuard), t.terminal.LastKey().Add(typingGuard)))
-	t.terminal.Read(func(s *screen.Screen) { dialog = readDialog(s) })
+	agent.Sees(ctx, t.terminal, dialogTimeout, func(s *screen.Screen) bool { return len(readDialog(s).Options) > 0 })
+	_ = wait.Sleep(ctx, dialogGuard)
+	_ = wait.Sleep(ctx, time.Until(t.terminal.LastKey().Add(typingGuard)))
+	dialog := agent.Look(t.terminal, readDialog)
 	if asked.Kind != "permission" {
 		return agent.NoPermission(dialog.Options)
 	}
@@ -40,7 +40,9 @@ func (t *tui) Answer(ctx context.Context, allow bool) error {
 	if err != nil {
 		return err
 	}
-	keys := agent.ListKeys{Up: t.store.keyFor(upAction), Down: t.store.keyFor(downAction), Accept: t.store.keyFor(acceptAction)}
+	keys := agent.ListKeys{
+		Up: t.store.keyFor(upAction), Down: t.store.keyFor(downAction), Accept: t.store.keyFor(acceptAction),
+	}
 	return dialog.Pick(ctx, t.terminal, keys, option, func(s *screen.Screen) agent.Dialog {
 		if _, now := t.lastReport(); now != when {
 			return agent.Dialog{}
@@ -56,9 +58,11 @@ func readDialog(s *screen.Screen) (d agent.Dialog) {
 	}
 	_, chosen, _ := s.Cursor()
 	_, rows := s.Size()
-	line := textOf(s.Row(chosen))
+	width := widthBesidePanel(s, chosen)
+	line := agent.TextOf(s.Row(chosen)[:width])
 	column := indentOf(line)
-	if mark, _, _ := strings.Cut(line[column:], " "); mark != pointer && mark != plainPointer {
+	if mark, _, _ := strings.Cut(line[column:], " "); mark != pointer && mark != plainPointer ||
+		column+indent > width {
 		return d
 	}
 	// A label starts after the pointer's place, and goes on in rows that start further in.
@@ -66,7 +70,7 @@ func readDialog(s *screen.Screen) (d agent.Dialog) {
 		if y == chosen {
 			return column + indent
 		}
-		return indentOf(textOf(s.Row(y)))
+		return indentOf(agent.TextOf(s.Row(y)[:width]))
 	}
 	top := chosen
 	for top > 0 && start(top-1) >= column+indent {
@@ -74,7 +78,7 @@ func readDialog(s *screen.Screen) (d agent.Dialog) {
 	}
 	number := regexp.MustCompile(`^\d+\. `)
 	for y := top; y < rows && start(y) >= column+indent; y++ {
-		text := strings.TrimSpace(textOf(s.Row(y)[column+indent:]))
+		text := strings.TrimSpace(agent.TextOf(s.Row(y)[column+indent : width]))
 		switch last := len(d.Options) - 1; {
 		case start(y) == column+indent:
 			d.Options = append(d.Options, strings.TrimSpace(number.ReplaceAllString(text, "")))
@@ -88,7 +92,23 @@ func readDialog(s *screen.Screen) (d agent.Dialog) {
 	return d
 }
 
-// indentOf counts the spaces that a row opens with. A blank row has none.
+// widthBesidePanel returns the columns that are left of the panel of changes, which Claude opens by itself
+// in a wide terminal. Its border runs from the top down to that row, as no option's text can.
+func widthBesidePanel(s *screen.Screen, row int) int {
+	cells := s.Row(row)
+	for x, cell := range cells {
+		y := row
+		for cell.Text == "│" && y > 0 && s.Row(y - 1)[x].Text == "│" {
+			y--
+		}
+		if y == 0 && row > 0 {
+			return x
+		}
+	}
+	return len(cells)
+}
+
+// indentOf counts the spaces that a row starts with. A blank row has none.
 func indentOf(row string) int {
 	return max(strings.IndexFunc(row, func(r rune) bool { return r != ' ' }), 0)
 }

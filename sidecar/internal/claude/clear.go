@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 // Claude deletes a long text quickly only on Ctrl-C, and exits at a second one that it reads
@@ -19,7 +21,7 @@ import (
 const (
 	// eraseTimeout bounds the wait for a busy Claude to get through its input.
 	eraseTimeout = time.Minute
-	// putBackTimeout is how long Claude has to put a prompt back that a hook has turned down.
+	// putBackTimeout is how long Claude has to put a prompt back that a hook has refused.
 	putBackTimeout = 5 * time.Second
 	mostErases     = 4
 	// doublePress is the time within which a second Ctrl-C makes Claude exit.
@@ -29,8 +31,8 @@ const (
 // errStash refuses a prompt, with which Claude would mix a stashed draft if it had to put the prompt back.
 var errStash = errors.New("it holds a stashed draft; bring that back with Ctrl-S, and submit or clear it")
 
-// Erase implements [agent.Eraser]. A busy Claude shows the text late, so the work may go on in the background.
-func (t *tui) Erase(ctx context.Context, left agent.Leftover) {
+// Erase is [agent.Driver.Erase]. A busy Claude shows the text late, so the work may go on in the background.
+func (t *tui) Erase(ctx context.Context, left agent.FailedPrompt) {
 	pressed, erased, emptied := make(chan struct{}, mostErases), make(chan struct{}), t.emptied
 	t.mu.Lock()
 	t.erased = erased
@@ -39,7 +41,7 @@ func (t *tui) Erase(ctx context.Context, left agent.Leftover) {
 		defer close(erased)
 		ctx, stop := context.WithTimeout(ctx, eraseTimeout)
 		defer stop()
-		agent.Pause(ctx, emptied.Add(doublePress))
+		_ = wait.Sleep(ctx, time.Until(emptied.Add(doublePress)))
 		timeout := eraseTimeout
 		switch {
 		case left.Submitted:
@@ -51,7 +53,7 @@ func (t *tui) Erase(ctx context.Context, left agent.Leftover) {
 			timeout = drawLag
 		}
 		// A paste that Claude has read, and not yet drawn, can outlast the key.
-		for try := 1; try < mostErases && t.holds(ctx, left.Text, timeout); try, timeout = try+1, drawLag {
+		for try := 1; try < mostErases && t.showsOnly(ctx, left.Text, timeout); try, timeout = try+1, drawLag {
 			if t.terminal.PressCtrlC(ctx, doublePress) != nil {
 				return
 			}
@@ -62,22 +64,27 @@ func (t *tui) Erase(ctx context.Context, left agent.Leftover) {
 	select {
 	case <-pressed:
 	case <-erased:
-	case <-time.After(boxPatience): // The person's keys wait no longer.
+	case <-time.After(typist.BoxTimeout): // The person's keys must not be held back any longer.
 	}
 }
 
-// awaitHook returns once a hook has seen the last prompt, or Claude has dropped it at a key of the person's.
+// awaitHook returns once a hook has seen the last prompt, or Claude has dropped it because the person pressed a key.
 func (t *tui) awaitHook(ctx context.Context) {
-	for over := false; !over && ctx.Err() == nil; time.Sleep(acceptInterval) {
+	for ctx.Err() == nil {
 		t.mu.Lock()
-		over = (t.hookedAt.After(t.submittedAt) || t.cutShort && t.reported.After(t.submittedAt)) && !t.inTurn
+		over := (t.hookedAt.After(t.submittedAt) || t.escaped && t.reported.After(t.submittedAt)) && !t.inTurn
+		changed := t.changed
 		t.mu.Unlock()
+		if over {
+			break
+		}
+		_ = wait.For(ctx, changed)
 	}
-	agent.Pause(ctx, time.Now().Add(doublePress))
+	_ = wait.Sleep(ctx, doublePress)
 }
 
-// holds reports whether the box comes to rest with a part of the text, and nothing else.
-func (t *tui) holds(ctx context.Context, text string, timeout time.Duration) bool {
+// showsOnly reports whether the box settles with a part of the text in it, and nothing else.
+func (t *tui) showsOnly(ctx context.Context, text string, timeout time.Duration) bool {
 	t.mu.Lock()
 	earlier := t.interrupted
 	t.mu.Unlock()
@@ -86,47 +93,47 @@ func (t *tui) holds(ctx context.Context, text string, timeout time.Duration) boo
 		seen, _ = readBox(s)
 		return seen.showsPartOf(text) || seen.showsPartOf(earlier+text)
 	}
-	for t.sees(ctx, timeout, shown) && ctx.Err() == nil {
-		if !t.sees(ctx, drawLag, func(s *screen.Screen) bool { now, _ := readBox(s); return now != seen }) {
+	changed := func(s *screen.Screen) bool { now, _ := readBox(s); return now != seen }
+	for agent.Sees(ctx, t.terminal, timeout, shown) && ctx.Err() == nil {
+		if !agent.Sees(ctx, t.terminal, drawLag, changed) {
 			return true
 		}
 	}
 	return false
 }
 
-// awaitCleared returns once Claude has read a Ctrl-C, and would take another for a first.
+// awaitCleared returns once Claude has read a Ctrl-C, and would no longer take another one for a double press.
 func (t *tui) awaitCleared(ctx context.Context) {
 	hadText := false
 	_ = t.terminal.Await(ctx, func(s *screen.Screen) bool {
 		hadText = hadText || hasText(s)
 		return hadText && !hasText(s) || strings.Contains(s.Text(0), "again to exit")
 	})
-	agent.Pause(ctx, time.Now().Add(doublePress))
+	_ = wait.Sleep(ctx, doublePress)
 }
 
 // clearBox makes sure that the input box is there and empty.
 func (t *tui) clearBox(ctx context.Context) error {
+	t.pane.AwaitTools(ctx) // With hooks turned off, nothing else waits for them.
 	t.mu.Lock()
 	erased := t.erased
 	t.mu.Unlock()
 	if erased != nil {
-		select {
-		case <-erased:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := wait.For(ctx, erased); err != nil {
+			return err
 		}
 	}
 	t.mu.Lock()
 	lastKey, ours := t.terminal.LastKey(), ""
-	touched := t.cutShort || lastKey.After(t.began)
-	if t.cutShort {
+	touched := t.escaped || lastKey.After(t.began)
+	if t.escaped {
 		// Esc puts the prompt back in the box, a moment after the report.
-		lastKey, ours = latest(lastKey, t.reported), t.delivered
+		lastKey, ours = slices.MaxFunc([]time.Time{lastKey, t.reported}, time.Time.Compare), t.delivered
 	}
 	t.interrupted = ours
 	t.mu.Unlock()
 	if touched {
-		agent.Pause(ctx, lastKey.Add(drawLag))
+		_ = wait.Sleep(ctx, time.Until(lastKey.Add(drawLag)))
 	}
 
 	var box inputBox
@@ -135,30 +142,31 @@ func (t *tui) clearBox(ctx context.Context) error {
 		box, found = readBoxOpenedBy(s, pointer, plainPointer, shellPointer)
 		return found && !box.shell && box.atStart && (box.text == "" || !touched)
 	}
-	if t.sees(ctx, boxPatience, func(s *screen.Screen) bool { return empty(s) || found && box.showsPartOf(ours) }) && !box.atStart {
-		agent.Pause(ctx, t.emptied.Add(doublePress))
+	emptyOrOurs := func(s *screen.Screen) bool { return empty(s) || found && box.showsPartOf(ours) }
+	if agent.Sees(ctx, t.terminal, typist.BoxTimeout, emptyOrOurs) && !box.atStart {
+		_ = wait.Sleep(ctx, time.Until(t.emptied.Add(doublePress)))
 		if err := t.terminal.PressCtrlC(ctx, doublePress); err != nil {
 			return err
 		}
-		t.sees(ctx, boxPatience, empty)
+		agent.Sees(ctx, t.terminal, typist.BoxTimeout, empty)
 		t.emptied = time.Now()
 	}
 	switch {
-	case t.sees(ctx, 0, showsStash):
+	case agent.Sees(ctx, t.terminal, 0, showsStash):
 		return errStash
-	case t.sees(ctx, drawLag, empty):
+	case agent.Sees(ctx, t.terminal, drawLag, empty):
 		return nil
 	case found:
-		return agent.ErrDraft
+		return typist.ErrDraft
 	default:
-		return agent.ErrNoBox
+		return typist.ErrNoBox
 	}
 }
 
 // foldedMiddle matches what stands for the middle of a long prompt that Claude has put back, without its spaces.
 var foldedMiddle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\.\.\.Truncatedtext[^\]]*\]`) })
 
-// showsPartOf reports whether the box holds that prompt, or a good stretch of it.
+// showsPartOf reports whether the box holds that prompt, or a long enough part of it.
 func (b inputBox) showsPartOf(prompt string) bool {
 	const enough = 40
 	shown, whole := strings.Join(strings.Fields(b.text), ""), strings.Join(strings.Fields(prompt), "")

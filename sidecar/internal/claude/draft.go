@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -35,7 +34,7 @@ var draftBox = draft.Box{
 		return strings.Contains(s.Text(0), strings.Repeat(rule, cols*3/4))
 	},
 	Folds: draft.Folds{
-		Placeholder: regexp.MustCompile(`\[Pasted text #\d+(?: \+(\d+) lines?)?\]`),
+		Placeholder: `\[Pasted text #\d+(?: \+(\d+) lines?)?\]`,
 		Holds: func(match []string, paste string) bool {
 			breaks := strings.Count(paste, "\n")
 			return cmp.Or(match[1], "0") == strconv.Itoa(breaks) && (breaks > 0 || len(paste) > longestPaste)
@@ -44,7 +43,7 @@ var draftBox = draft.Box{
 	Inline: pastesOf,
 }
 
-// ReadDraft implements [draft.Driver].
+// ReadDraft is [agent.Driver.ReadDraft].
 func (t *tui) ReadDraft(ctx context.Context, c *console.Console) (wire.Draft, error) {
 	if err := unstash(ctx, c); err != nil {
 		return wire.Draft{}, err
@@ -52,8 +51,8 @@ func (t *tui) ReadDraft(ctx context.Context, c *console.Console) (wire.Draft, er
 	found, err := draftBox.Read(ctx, c)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// Esc puts a prompt back in the box. One that berth delivered is nobody's draft.
-	if t.cutShort && strings.TrimSpace(found.Text()) == strings.TrimSpace(t.delivered) {
+	// Esc puts a prompt back in the box. If berth delivered that prompt, it is not the person's draft.
+	if t.escaped && strings.TrimSpace(found.Text()) == strings.TrimSpace(t.delivered) {
 		return wire.Draft{}, err
 	}
 	return found, err
@@ -83,14 +82,9 @@ func unstash(ctx context.Context, c *console.Console) error {
 func showsStash(s *screen.Screen) bool {
 	cols, rows := s.Size()
 	for y := range rows {
-		if strings.HasSuffix(textOf(s.Row(y)[:max(cols-indent, 0)]), "draft stashed") {
+		if strings.HasSuffix(agent.TextOf(s.Row(y)[:max(cols-indent, 0)]), "draft stashed") {
 			return true
 		}
 	}
 	return false
-}
-
-// WriteDraft implements [draft.Driver].
-func (*tui) WriteDraft(ctx context.Context, c *console.Console, d wire.Draft) error {
-	return draftBox.Write(ctx, c, d)
 }

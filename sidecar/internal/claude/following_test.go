@@ -13,7 +13,7 @@ type folderPane struct {
 	dir string
 }
 
-func (p *folderPane) WorkIn(dir string) { p.dir = dir }
+func (p *folderPane) SetFolder(dir string) { p.dir = dir }
 
 func TestClaudesFolderIsNotItsShells(t *testing.T) {
 	const id = "00000000-0000-4000-8000-000000000001"
@@ -23,7 +23,7 @@ func TestClaudesFolderIsNotItsShells(t *testing.T) {
 		return filepath.Join(projects, name, id+".jsonl")
 	}
 	pane := &folderPane{}
-	folder := Folder{Pane: pane}
+	folder := folderTracker{pane: pane}
 	for _, step := range []struct{ shell, transcript, want string }{
 		{"/p", "/p", "/p"},
 		{"/p/sub", "/p", "/p"},
@@ -32,7 +32,7 @@ func TestClaudesFolderIsNotItsShells(t *testing.T) {
 		{"/p/trees/side", "/p", "/p/trees/side"},
 		{"/p", "/p", "/p"},
 	} {
-		folder.Hooked("Stop", step.shell, transcriptIn(step.transcript))
+		folder.noteHook("Stop", step.shell, transcriptIn(step.transcript))
 		if pane.dir != step.want {
 			t.Fatalf("after %+v the folder is %s", step, pane.dir)
 		}
@@ -46,7 +46,7 @@ func TestClaudesFolderIsNotItsShells(t *testing.T) {
 	if err := os.WriteFile(moved, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	folder.Check()
+	folder.checkMoved()
 	if pane.dir != "/other" {
 		t.Errorf("after /cd the folder is %s", pane.dir)
 	}

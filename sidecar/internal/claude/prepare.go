@@ -1,52 +1,46 @@
-// Package claude is everything that a sidecar knows about Claude Code.
 package claude
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/fspath"
-	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-// Agent is Claude Code.
-type Agent struct{}
-
-// Tested implements [agent.Agent].
-func (Agent) Tested() agent.Versions { return agent.Versions{Oldest: "2.1.295", Newest: "2.1.328"} }
-
-// Prepare implements [agent.Agent].
-func (Agent) Prepare(start wire.Start) (agent.Prepared, error) {
-	spec := start.Spec.Spec.(launchspec.ClaudeLaunchSpec)
-	store := storeOf(spec, start.Environ)
+// prepare is [agent.Agent.Prepare].
+func prepare(request agent.Request) (agent.Prepared, error) {
+	spec := launchspec.ClaudeLaunchSpec(request.Plan)
+	store := storeOf(spec, request.Environ)
 	var warnings []string
-	if start.Relaunch {
+	if request.Relaunch {
 		spec, warnings = withoutMissingFiles(spec)
 	}
-	spec, unusable := withoutUnusableServices(spec, start.Environ)
-	warnings = append(warnings, unusable...)
-	if asked := spec.Kind().Read(spec.AllArgs()); asked.Chooses && !spec.Conversation.Saved {
-		return agent.Prepared{Spec: spec, Conversation: store.chosen(asked, spec), Warnings: warnings}, nil
+	if len(spec.Services) > 0 {
+		cause := hooksOff(spec, request.Environ)
+		warnings = append(warnings, hooks.WithoutServices((*launchspec.Plan)(&spec), "Claude", cause)...)
+	}
+	if asked := spec.Kind().ParseArgs(spec.AllArgs()); asked.Chooses && !spec.Conversation.Saved {
+		return agent.Prepared{Plan: spec.Plan(), Conversation: store.chosen(asked, spec), Warnings: warnings}, nil
 	}
 	var err error
 	spec.Conversation, err = store.verify(spec.Conversation)
 	if err == nil {
 		spec.Conversation, err = withoutRewound(spec.Conversation)
 	}
-	return agent.Prepared{Spec: spec, Conversation: spec.Conversation, Warnings: warnings}, err
+	return agent.Prepared{Plan: spec.Plan(), Conversation: spec.Conversation, Warnings: warnings}, err
 }
 
 func storeOf(spec launchspec.ClaudeLaunchSpec, environ launchspec.Environ) store {
-	return store(fspath.From(spec.Dir, cmp.Or(environ.Get("CLAUDE_CONFIG_DIR"), filepath.Join(environ.Get("HOME"), ".claude"))))
+	return store(fspath.From(spec.Dir, environ.Folder("CLAUDE_CONFIG_DIR", ".claude")))
 }
 
-// withoutMissingFiles leaves out the files that Claude would refuse to start
-// without: a temporary settings file must not cost the person a conversation.
+// withoutMissingFiles drops the arguments that name a missing file, with which Claude would refuse to
+// start. A conversation must still resume after a temporary settings file has gone.
 func withoutMissingFiles(spec launchspec.ClaudeLaunchSpec) (launchspec.ClaudeLaunchSpec, []string) {
 	var warnings []string
 	files, _ := spec.Configs()
@@ -59,48 +53,37 @@ func withoutMissingFiles(spec launchspec.ClaudeLaunchSpec) (launchspec.ClaudeLau
 	}), warnings
 }
 
-// chosen works out which conversation Claude will pick for those arguments.
-// Its first hook has the last word.
+// chosen works out which conversation Claude will pick for those
+// arguments. Its first hook corrects this if it is wrong.
 func (s store) chosen(asked launchspec.Invocation, spec launchspec.ClaudeLaunchSpec) launchspec.Conversation {
-	conversation := launchspec.Conversation{ID: asked.NewID, ConfigDir: string(s)}
-	from := asked.Resume
-	if asked.Continue {
-		from = s.latest(spec.Dir, spec.Lane == launchspec.LaneChat)
+	latest := func() string { return s.latest(spec.Dir, spec.Lane == launchspec.LaneChat) }
+	c := agent.Chosen(asked, latest, func(id string) string { return s.find(id, "") })
+	c.ConfigDir = string(s)
+	if !c.Saved && !asked.Fork && !asked.Continue && agent.IsUUID(asked.Resume) {
+		c.ID = asked.Resume // It may belong to a pane that has had no turn yet.
 	}
-	switch path := s.find(from, ""); {
-	case path != "" && asked.Fork:
-		conversation.ForkOf = from
-	case path != "":
-		conversation.ID, conversation.Transcript, conversation.Saved = from, path, true
-	case isID(from) && !asked.Fork:
-		// It may belong to a pane that has had no turn yet.
-		conversation.ID = from
-	}
-	return conversation
+	return c
 }
 
 // verify makes sure that resuming will give the recorded conversation, and
 // never a fresh one in its place.
 func (s store) verify(c launchspec.Conversation) (launchspec.Conversation, error) {
-	if c.ConfigDir != "" && c.ConfigDir != string(s) && !fspath.Same(c.ConfigDir, string(s)) && (c.Saved || c.ForkOf != "") {
-		return c, fmt.Errorf("its conversation is kept in %s, but Claude would now look in %s; set CLAUDE_CONFIG_DIR as it was", c.ConfigDir, s)
+	if c.ConfigDir != "" && c.ConfigDir != string(s) && !fspath.Same(c.ConfigDir, string(s)) &&
+		(c.Saved || c.ForkOf != "") {
+		return c, agent.WrongFolder(c, "Claude", string(s), "CLAUDE_CONFIG_DIR")
 	}
 	c.ConfigDir = string(s)
 	switch path := s.find(c.ID, c.Transcript); {
 	case path != "":
 		c.Saved, c.Transcript = true, path
 	case c.Saved:
-		return c, fmt.Errorf("there is no transcript of conversation %s in %s", c.ID, s)
+		return c, agent.NoTranscript(c.ID, s)
 	case c.ForkOf != "" && s.find(c.ForkOf, "") == "":
-		return c, fmt.Errorf("there is no transcript of conversation %s, which this one is a fork of, in %s", c.ForkOf, s)
-	case exists(c.Transcript):
+		return c, fmt.Errorf("there is no transcript of conversation %s, which this one is a fork of, in %s", c.ForkOf,
+			s)
+	case configfile.Exists(c.Transcript):
 		// Claude will neither resume a file without turns nor use its id again.
 		c.ID, c.Transcript = newID(), ""
 	}
 	return c, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -24,7 +24,7 @@ const (
 	restoreTimeout = time.Second
 )
 
-// A view is what the screen shows of the person's commands.
+// A view is what the screen shows of the person's /rewind and /cd.
 type view struct {
 	// emptyBox is set while the input box shows, and is empty.
 	emptyBox bool
@@ -75,14 +75,9 @@ func countLater(list string) (later int, chosen bool) {
 
 // watchCommands follows /rewind and /cd until ctx ends.
 func (t *tui) watchCommands(ctx context.Context) {
-	var last, now view
-	changed := func(s *screen.Screen) bool {
-		now = readView(s)
-		return now != last
-	}
 	var target transcript.Message
 	later := 0
-	for t.terminal.Await(ctx, changed) == nil && ctx.Err() == nil {
+	for now := range agent.Watch(ctx, t.terminal, view{}, readView) {
 		switch {
 		case now.listing:
 			later, target = now.later, transcript.Message{}
@@ -92,20 +87,19 @@ func (t *tui) watchCommands(ctx context.Context) {
 			t.noteRewind(ctx, target)
 			target = transcript.Message{}
 		case now.emptyBox:
-			time.AfterFunc(drawLag, t.folder.Check)
+			time.AfterFunc(drawLag, t.folder.checkMoved)
 		}
-		last = now
 	}
 }
 
 func (t *tui) findMessage(start string, later int) transcript.Message {
 	var conversation launchspec.Conversation
-	t.pane.Converse(func(c *launchspec.Conversation) { conversation = *c })
-	read, err := Agent{}.Read(conversation)
-	if err != nil || read.(history).file == nil {
+	t.pane.UpdateConversation(func(c *launchspec.Conversation) { conversation = *c })
+	file, err := readFile(conversation)
+	if err != nil || file == nil {
 		return transcript.Message{}
 	}
-	return read.(history).file.FindMessage(start, later)
+	return file.FindMessage(start, later)
 }
 
 // noteRewind tells a rewind from a dialog that was cancelled, or that restored
@@ -117,7 +111,7 @@ func (t *tui) noteRewind(ctx context.Context, target transcript.Message) {
 		return restored || readView(s).listing
 	})
 	if restored {
-		t.pane.Converse(func(c *launchspec.Conversation) { c.RewoundTo = target.ID })
+		t.pane.UpdateConversation(func(c *launchspec.Conversation) { c.RewoundTo = target.ID })
 	}
 }
 
@@ -125,7 +119,7 @@ func showsRestored(s *screen.Screen, message string) bool {
 	const enough = 20
 	box, found := readBox(s)
 	if _, y, _ := s.Cursor(); !found && s.Row(y)[0].Text == "!" { // The box is in shell mode.
-		box.text = textOf(s.Row(y))
+		box.text = agent.TextOf(s.Row(y))
 	}
 	shown, whole := strings.Join(strings.Fields(box.text), ""), strings.Join(strings.Fields(message), "")
 	if strings.Contains(shown, "[Pastedtext#") || strings.Contains(shown, "[Image#") {
@@ -140,13 +134,13 @@ func withoutRewound(c launchspec.Conversation) (launchspec.Conversation, error) 
 	if c.RewoundTo == "" {
 		return c, nil
 	}
-	read, err := Agent{}.Read(c)
+	file, err := readFile(c)
 	if err != nil {
 		return c, err
 	}
-	if file := read.(history).file; file == nil || !file.Rewound() {
+	if file == nil || !file.Rewound {
 		c.RewoundTo = ""
 		return c, nil
 	}
-	return read.Cut(len(read.Turns()))
+	return rewind(c, file, len(file.Turns))
 }

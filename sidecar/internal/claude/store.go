@@ -1,27 +1,30 @@
 package claude
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
-	"io"
+	"cmp"
+	"context"
+	"errors"
 	"iter"
-	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf16"
 
 	"github.com/google/uuid"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/claude/transcript"
 )
 
 // A store is Claude's configuration folder, where it keeps its transcripts.
 type store string
 
 func newID() string { return uuid.NewString() }
-
-func isID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
 
 // A record is the part of a transcript's line that tells what it is.
 type record struct {
@@ -31,50 +34,43 @@ type record struct {
 	PermissionMode string `json:"permissionMode"`
 	ID             string `json:"uuid"`
 	Plan           string `json:"planContent"`
-	// Relocated is the folder that Claude has moved to.
-	Relocated string          `json:"relocatedCwd"`
-	Worktree  worktreeSession `json:"worktreeSession"`
+	// Dir is the folder that Claude's shell is in, and Relocated the one that Claude has moved to.
+	Dir       string              `json:"cwd"`
+	Relocated string              `json:"relocatedCwd"`
+	Worktree  transcript.Worktree `json:"worktreeSession"`
 }
 
-// recordsSince yields a transcript's lines past an offset that contain the
-// marker. It skips what does not parse: the last line may be half written.
+// recordsSince yields a transcript's records past an offset that contain the marker.
 func recordsSince(path string, offset int64, marker string) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		file, err := os.Open(path)
-		if err != nil {
-			return
-		}
-		defer file.Close()
-		reader := bufio.NewReader(io.NewSectionReader(file, offset, math.MaxInt64-offset))
-		for {
-			line, err := reader.ReadBytes('\n')
-			var r record
-			if bytes.Contains(line, []byte(marker)) && json.Unmarshal(line, &r) == nil && !yield(r) || err != nil {
-				return
-			}
+	return jsonl.Records[record](jsonl.Since(path, offset), marker)
+}
+
+// lastRecord returns a transcript's last record of that type past an offset, or the zero record.
+func lastRecord(path string, offset int64, recordType string) (last record) {
+	for r := range recordsSince(path, offset, `"`+recordType+`"`) {
+		if r.Type == recordType {
+			last = r
 		}
 	}
+	return last
 }
 
-// firstTurn returns the first user record of a transcript, if it has one.
-func firstTurn(path string) (record, bool) {
+// firstTurn returns the first user record of a transcript, or the zero record.
+func firstTurn(path string) record {
 	for r := range recordsSince(path, 0, `"user"`) {
 		if r.Type == "user" {
-			return r, true
+			return r
 		}
 	}
-	return record{}, false
+	return record{}
 }
 
-func hasTurns(path string) bool {
-	_, ok := firstTurn(path)
-	return ok
-}
+func hasTurns(path string) bool { return firstTurn(path).Type != "" }
 
 // find returns the transcript of a conversation that can be resumed, or "".
 // Claude moves a transcript when it changes folder, so hint may be out of date.
 func (s store) find(id, hint string) string {
-	if !isID(id) {
+	if !agent.IsUUID(id) {
 		return ""
 	}
 	if strings.HasPrefix(hint, string(s)) && hasTurns(hint) {
@@ -101,7 +97,8 @@ func (s store) latest(dir string, printing bool) (id string) {
 			if !ok || err != nil || !info.ModTime().After(newest) {
 				continue
 			}
-			if first, ok := firstTurn(filepath.Join(project, entry.Name())); ok && (printing || !strings.HasPrefix(first.Entrypoint, "sdk")) {
+			first := firstTurn(filepath.Join(project, entry.Name()))
+			if first.Type != "" && (printing || !strings.HasPrefix(first.Entrypoint, "sdk")) {
 				id, newest = name, info.ModTime()
 			}
 		}
@@ -147,31 +144,67 @@ func (s store) projects(dir string) []string {
 	if !truncated {
 		return []string{filepath.Join(root, name)}
 	}
-	var found []string
-	entries, _ := os.ReadDir(root)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), name) {
-			found = append(found, filepath.Join(root, entry.Name()))
-		}
-	}
-	return found
+	return configfile.Glob(root, name+"*")
 }
 
-// modeSince returns the permission mode that Claude noted past that offset of
-// a transcript, or "". It notes the mode as it exits, and no hook tells of a
-// change made after the last turn.
-func modeSince(path string, offset int64) (mode string) {
-	for r := range recordsSince(path, offset, `"permission-mode"`) {
-		if r.Type == "permission-mode" {
-			mode = r.PermissionMode
-		}
+// readConversation is [agent.Transcripts.Read].
+func readConversation(c launchspec.Conversation) (agent.Transcript, error) {
+	file, err := readFile(c)
+	if err != nil {
+		return agent.Transcript{}, err
 	}
-	return mode
+	read := agent.Transcript{
+		Rewind:     func(keep int) (launchspec.Conversation, error) { return rewind(c, file, keep) },
+		NamedPaths: func() ([]string, error) { return nil, nil },
+	}
+	if file != nil {
+		read.Turns, read.Answered, read.NamedPaths = file.Turns, file.Answered, file.Named
+	}
+	return read, nil
 }
 
-func sizeOf(path string) int64 {
-	if info, err := os.Stat(path); err == nil {
-		return info.Size()
+// readFile reads a conversation's transcript. It returns nil before the first turn, when there is no file yet.
+func readFile(c launchspec.Conversation) (*transcript.Transcript, error) {
+	s := store(c.ConfigDir)
+	switch path := cmp.Or(s.find(c.ID, c.Transcript), s.find(c.ForkOf, "")); {
+	case path != "":
+		return transcript.Read(path, c.RewoundTo)
+	case c.Saved:
+		return nil, agent.NoTranscript(c.ID, s)
+	default:
+		return nil, nil
 	}
-	return 0
+}
+
+// rewind copies the first keep turns of a conversation. The copy is a file from the start, so
+// that it can be resumed before it has had a turn of its own.
+func rewind(c launchspec.Conversation, file *transcript.Transcript, keep int) (launchspec.Conversation, error) {
+	copied := launchspec.Conversation{ID: newID(), ConfigDir: c.ConfigDir, Mode: c.Mode}
+	if file == nil {
+		return copied, nil
+	}
+	path, err := file.Copy(keep, copied.ID)
+	if errors.Is(err, transcript.ErrEmpty) {
+		return copied, nil
+	}
+	copied.Transcript, copied.Saved = path, true
+	return copied, err
+}
+
+// conversationFolder is [agent.Transcripts.Folder]. Each record has the folder that Claude's shell
+// was in, which a cd changes. The transcript is filed under the folder of the launch,
+// so that one counts if the shell was last somewhere inside it.
+func conversationFolder(_ context.Context, plan launchspec.Plan, environ launchspec.Environ) string {
+	s := storeOf(launchspec.ClaudeLaunchSpec(plan), environ)
+	path := s.find(plan.Conversation.ID, "")
+	last := ""
+	for r := range recordsSince(path, 0, `"cwd"`) {
+		last = cmp.Or(r.Dir, last)
+	}
+	for dir := last; dir != filepath.Dir(dir) && dir != ""; dir = filepath.Dir(dir) {
+		if slices.Contains(s.projects(dir), filepath.Dir(path)) {
+			return dir
+		}
+	}
+	return last
 }

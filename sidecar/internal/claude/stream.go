@@ -1,15 +1,11 @@
 package claude
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"sync"
 
-	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/fspath"
@@ -19,21 +15,21 @@ import (
 // A stream drives Claude over stream-json. All that it reports comes from
 // Claude's output, so it needs no hook to fire.
 type stream struct {
-	*hooks
+	*hookTracker
 	view *chat.View
 	// drained is closed once all of Claude's output has been acted on.
 	drained chan struct{}
 
 	mu     sync.Mutex
 	outbox outbox
-	// greeting is the id of the request whose reply makes Claude ready.
-	greeting     string
+	// initialize is the id of the request whose reply makes Claude ready.
+	initialize   string
 	ready, ended bool
 	// turn is nil between turns.
 	turn *streamTurn
 	// questions are answered in order. A subagent in the background may ask one
 	// between turns.
-	questions []question
+	questions agent.Questions[question]
 	// streamed is the id of the last message whose text came in pieces.
 	streamed string
 	// retrying is set from the news of a retry until the next message.
@@ -46,46 +42,38 @@ type streamTurn struct {
 	waiting string
 	// stopping is set once the turn has been told to end.
 	stopping bool
-	// refusal is why a hook turned the prompt down, which Claude calls a success.
+	// refusal is why a hook refused the prompt. Claude reports such a turn as a success.
 	refusal string
 }
 
 var errStreamEnded = errors.New("the agent has exited")
 
-// Chat returns the driver for one launch in the chat lane, given Claude's
-// standard input and output. It shows the conversation in view, the prompts
-// that it submits included.
-func (Agent) Chat(
-	launch launchspec.Launch, pane agent.Pane, view *chat.View, stdin io.Writer, stdout io.Reader,
-) agent.Driver {
-	s := &stream{view: view, drained: make(chan struct{}), outbox: outbox{to: stdin}}
-	s.hooks = newHooks(pane, s.submitted)
-	greeting := request{Subtype: "initialize"}
+// driveChat is [agent.Agent.Chat]. The driver shows the conversation in
+// the view, including the prompts that it submits.
+func driveChat(run agent.ChatLaunch) *agent.Driver {
+	s, launch := &stream{view: run.View, drained: make(chan struct{}), outbox: outbox{to: run.Stdin}}, run.Launch
+	s.hookTracker = newHookTracker(run.Pane, s.submitted)
+	s.questions.Show = s.showQuestion
+	initialize := request{Subtype: "initialize"}
 	if launch.ManagedSettings != "" {
 		// Claude refuses to start, and says why, if they do not come.
 		content, _ := os.ReadFile(fspath.From(launch.Dir, launch.ManagedSettings))
-		_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &greeting.ManagedSettings)
+		decode(content, &initialize.ManagedSettings)
 	}
-	s.greeting = s.outbox.request(greeting)
-	go s.read(stdout)
-	return s
+	s.initialize = s.outbox.request(initialize)
+	go s.read(run.Stdout)
+	return &agent.Driver{Controls: s}
 }
 
-// Reported implements [agent.Driver]. Without a terminal Claude sends no reports.
-func (*stream) Reported(string) {}
-
-// Exited implements [agent.Driver].
 func (s *stream) Exited() {
 	<-s.drained
 	s.locate()
 }
 
-// Deliverable implements [agent.Driver].
-func (*stream) Deliverable(text string) (agent.Prompt, error) {
-	return agent.Prompt{Text: text}, chat.CheckPrompt(text)
+func (*stream) PreparePrompt(text string) (agent.Prompt, error) {
+	return agent.Prompt{Text: text}, agent.CheckText(text, agent.LongestPipedPrompt)
 }
 
-// Submit implements [agent.Driver].
 func (s *stream) Submit(ctx context.Context, text string) error {
 	// With hooks on, it is the prompt's hook that begins the turn.
 	if !s.firing() {
@@ -123,31 +111,30 @@ func (s *stream) post(text string) (written <-chan error, err error) {
 func (s *stream) submitted(_ string, refusal error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// An interrupt cuts the sign-in short, which is then no fault.
+	// An interrupt aborts the sign-in, which is then not a failure.
 	if refusal != nil && s.turn != nil && !s.turn.stopping {
 		s.turn.refusal = refusal.Error()
 	}
 	return refusal
 }
 
-// Answer implements [agent.Driver]. It allows only this once, and a denial ends
+// Answer implements [agent.Controls]. It allows only this once, and a denial ends
 // the turn, as Esc does in the terminal lane.
 func (s *stream) Answer(_ context.Context, allow bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case len(s.questions) == 0:
+	case len(s.questions.Open) == 0:
 		return errors.New("the agent asks nothing")
 	case allow:
-		s.outbox.decide(s.questions[0].id, s.questions[0].allowance())
-		s.withdraw(func(q question) bool { return q.id == s.questions[0].id })
+		s.outbox.decide(s.questions.Open[0].id, s.questions.Open[0].allowance())
+		s.questions.Withdraw(func(q question) bool { return q.id == s.questions.Open[0].id })
 	default:
 		s.stop()
 	}
 	return nil
 }
 
-// Interrupt implements [agent.Driver].
 func (s *stream) Interrupt(context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -162,10 +149,10 @@ func (s *stream) stop() {
 		s.turn.stopping = true
 		s.outbox.request(request{Subtype: "interrupt"})
 	}
-	for _, q := range s.questions {
+	for _, q := range s.questions.Open {
 		s.outbox.decide(q.id, decision{Behavior: "deny", Message: "The user rejected this tool use.", Interrupt: true})
 	}
-	s.withdraw(func(question) bool { return true })
+	s.questions.Withdraw(func(question) bool { return true })
 }
 
 // publish reports the state, to the view first: whoever waits for the state
@@ -174,8 +161,8 @@ func (s *stream) publish() {
 	s.view.Busy(s.turn != nil)
 	switch {
 	case s.ended:
-	case len(s.questions) > 0:
-		s.pane.Block(agent.Question{Text: s.questions[0].text})
+	case len(s.questions.Open) > 0:
+		s.pane.Block(agent.Question{Text: s.questions.Open[0].text})
 	case s.turn != nil:
 		s.pane.SetState(wire.Working)
 	case s.ready:

@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/failure"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 // A frame is a line of Claude's output. Its type tells which fields are set.
@@ -44,7 +48,7 @@ type frame struct {
 	// A system frame may carry a notice, or tell of a request that is tried again.
 	Notice  string `json:"content"`
 	Refused bool   `json:"prevent_continuation"`
-	Retry
+	failure.ClaudeRetry
 
 	// A result ends a turn. It has an origin if Claude began that turn itself.
 	Result    string   `json:"result"`
@@ -57,48 +61,19 @@ type frame struct {
 	} `json:"origin"`
 }
 
-// A Retry is what Claude says of a request that it will make again.
-type Retry struct {
-	Attempt int    `json:"attempt"`
-	Status  int    `json:"error_status"`
-	Error   string `json:"error"`
-}
-
-// Reason returns the error, such as "rate limit (429)".
-func (r Retry) Reason() string {
-	if r.Status == 0 {
-		return "the request failed"
-	}
-	return fmt.Sprintf("%s (%d)", strings.ReplaceAll(r.Error, "_", " "), r.Status)
-}
-
 type message struct {
-	ID      string `json:"id"`
-	Content blocks `json:"content"`
+	ID      string               `json:"id"`
+	Content jsonl.Content[block] `json:"content"`
 }
 
 // A block is text, a tool call or a call's result.
 type block struct {
-	Type    string          `json:"type"`
-	Text    string          `json:"text"`
-	Tool    string          `json:"name"`
-	Input   json.RawMessage `json:"input"`
-	IsError bool            `json:"is_error"`
-	Content blocks          `json:"content"`
-}
-
-type blocks []block
-
-// UnmarshalJSON takes a bare string for one block of text. What it cannot read
-// it leaves out, since an error here would cost the rest of the frame.
-func (b *blocks) UnmarshalJSON(data []byte) error {
-	var text string
-	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		*b = blocks{{Type: "text", Text: text}}
-	} else {
-		_ = json.Unmarshal(data, (*[]block)(b))
-	}
-	return nil
+	Type    string               `json:"type"`
+	Text    string               `json:"text"`
+	Tool    string               `json:"name"`
+	Input   json.RawMessage      `json:"input"`
+	IsError bool                 `json:"is_error"`
+	Content jsonl.Content[block] `json:"content"`
 }
 
 // A request is the body of a control request, in either direction.
@@ -143,29 +118,24 @@ type outgoing struct {
 }
 
 // An outbox writes to Claude in order and never blocks, so that a full pipe
-// cannot keep Claude's output from being read. Its caller holds a lock.
+// cannot keep Claude's output from being read. Its caller must hold a lock.
 type outbox struct {
 	to io.Writer
 	// last is closed once the last line has been written.
-	last chan struct{}
+	last <-chan struct{}
 }
 
 // send returns the write's result. Only a prompt's is of use: a write fails
 // when Claude has exited, which its output tells too.
 func (o *outbox) send(f outgoing) <-chan error {
-	previous, done, result := o.last, make(chan struct{}), make(chan error, 1)
-	o.last = done
-	go func() {
-		defer close(done)
-		if previous != nil {
-			<-previous
-		}
+	result := make(chan error, 1)
+	o.last = wait.Go(o.last, func() {
 		err := json.NewEncoder(o.to).Encode(f)
 		if err != nil {
 			err = fmt.Errorf("the agent takes no input: %w", err)
 		}
 		result <- err
-	}()
+	})
 	return result
 }
 

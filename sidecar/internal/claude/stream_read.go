@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-// read acts on Claude's output, to its end.
+// read handles Claude's output until it ends.
 func (s *stream) read(stdout io.Reader) {
 	defer close(s.drained)
 	reader := bufio.NewReaderSize(stdout, 64<<10)
@@ -20,7 +21,8 @@ func (s *stream) read(stdout io.Reader) {
 		line, err := reader.ReadBytes('\n')
 		var f frame
 		// A field of another type than expected is skipped, and the rest is read.
-		if _ = json.Unmarshal(line, &f); f.Type != "" {
+		_ = json.Unmarshal(line, &f)
+		if f.Type != "" {
 			s.take(f)
 		} else if err == nil {
 			s.view.Note(string(line)) // A wrapper script may print, too.
@@ -32,7 +34,7 @@ func (s *stream) read(stdout io.Reader) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ended = true
-	s.withdraw(func(question) bool { return true })
+	s.questions.Withdraw(func(question) bool { return true })
 	if s.turn != nil {
 		s.endTurn(wire.ExitedInTurn)
 	}
@@ -43,17 +45,17 @@ func (s *stream) take(f frame) {
 	defer s.mu.Unlock()
 	switch f.Type {
 	case "control_response":
-		if f.Response.RequestID == s.greeting {
+		if f.Response.RequestID == s.initialize {
 			// An error too shows that Claude reads its input.
 			s.view.Note(f.Response.Error)
-			s.converse("", f.Response.Body.PermissionMode)
+			s.noteConversation("", f.Response.Body.PermissionMode)
 			s.ready = true
 			s.publish()
 		}
 	case "control_request":
 		s.asked(f.RequestID, f.Request)
 	case "control_cancel_request":
-		s.withdraw(func(q question) bool { return q.id == f.RequestID })
+		s.questions.Withdraw(func(q question) bool { return q.id == f.RequestID })
 	case "command_lifecycle":
 		if s.turn != nil && f.Prompt == s.turn.waiting && f.State != "queued" {
 			s.turn.waiting = ""
@@ -76,7 +78,7 @@ func (s *stream) take(f frame) {
 func (s *stream) system(f frame) {
 	switch f.Subtype {
 	case "init": // It opens every turn.
-		s.converse(f.Conversation, f.PermissionMode)
+		s.noteConversation(f.Conversation, f.PermissionMode)
 		if s.turn == nil {
 			s.turn = &streamTurn{}
 			s.publish()
@@ -85,7 +87,7 @@ func (s *stream) system(f frame) {
 			s.outbox.request(request{Subtype: "interrupt"})
 		}
 	case "status":
-		s.converse("", f.PermissionMode)
+		s.noteConversation("", f.PermissionMode)
 	case "informational":
 		if f.Refused && s.turn != nil {
 			reason, _, _ := strings.Cut(f.Notice, "\n\nOriginal prompt:")
@@ -96,7 +98,7 @@ func (s *stream) system(f frame) {
 	case "api_retry":
 		s.view.Note(fmt.Sprintf("The request failed; trying again (%d)", f.Attempt))
 		s.retrying = true
-		s.pane.Retrying(f.Retry.Reason())
+		s.pane.Retrying(f.ClaudeRetry.Reason())
 	case "compact_boundary":
 		s.view.Note("The conversation was compacted")
 	}
@@ -124,11 +126,11 @@ func (s *stream) result(f frame) {
 }
 
 func (s *stream) endTurn(turn wire.Turn) {
-	s.withdraw(func(q question) bool { return !q.fromSubagent })
+	s.questions.Withdraw(func(q question) bool { return !q.fromSubagent })
 	switch turn.Outcome {
 	case wire.Interrupted:
 		s.view.Note("Interrupted")
-	case wire.Failed, wire.Cut:
+	case wire.Failed, wire.Unfinished:
 		s.view.Note(turn.Answer)
 	}
 	s.locate()
@@ -137,10 +139,10 @@ func (s *stream) endTurn(turn wire.Turn) {
 	s.publish()
 }
 
-// converse notes the conversation's id and permission mode, where given.
-func (s *stream) converse(id, mode string) {
-	s.pane.Converse(func(c *launchspec.Conversation) {
-		if isID(id) && id != c.ID {
+// noteConversation notes the conversation's id and permission mode, where given.
+func (s *stream) noteConversation(id, mode string) {
+	s.pane.UpdateConversation(func(c *launchspec.Conversation) {
+		if agent.IsUUID(id) && id != c.ID {
 			if c.ID != "" {
 				c.Saved, c.ForkOf, c.Transcript = false, "", ""
 			}
@@ -152,7 +154,7 @@ func (s *stream) converse(id, mode string) {
 
 // locate finds the transcript, which otherwise only a hook names.
 func (s *stream) locate() {
-	s.pane.Converse(func(c *launchspec.Conversation) {
+	s.pane.UpdateConversation(func(c *launchspec.Conversation) {
 		if path := store(c.ConfigDir).find(c.ID, c.Transcript); path != "" {
 			c.Saved, c.Transcript = true, path
 		}

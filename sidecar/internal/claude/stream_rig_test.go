@@ -21,19 +21,21 @@ import (
 )
 
 const (
-	streamID   = "11111111-1111-4111-8111-111111111111"
-	initLine   = `{"type":"system","subtype":"init","session_id":"` + streamID + `","permissionMode":"default"}`
-	doneLine   = `{"type":"result","subtype":"success","result":"ok"}`
-	cutOffLine = `{"type":"result","subtype":"error_during_execution","is_error":true,"terminal_reason":"aborted_tools"}`
+	streamID    = "11111111-1111-4111-8111-111111111111"
+	initLine    = `{"type":"system","subtype":"init","session_id":"` + streamID + `","permissionMode":"default"}`
+	doneLine    = `{"type":"result","subtype":"success","result":"ok"}`
+	abortedLine = `{"type":"result","subtype":"error_during_execution","is_error":true,` +
+		`"terminal_reason":"aborted_tools"}`
 )
 
 func askLine(id, command string) string {
-	return fmt.Sprintf(`{"type":"control_request","request_id":%q,"request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":%q}}}`, id, command)
+	return fmt.Sprintf(`{"type":"control_request","request_id":%q,"request":{"subtype":"can_use_tool",`+
+		`"tool_name":"Bash","input":{"command":%q}}}`, id, command)
 }
 
 // A streamRig plays the CLI, the pane and the terminal around a stream.
 type streamRig struct {
-	agent.Driver
+	agent.Controls
 	t      *testing.T
 	stdout *io.PipeWriter
 	screen *screen.Screen
@@ -46,7 +48,7 @@ type streamRig struct {
 	received     []outgoing
 }
 
-// withStream runs a test on a driver that has not been greeted yet.
+// withStream runs a test on a driver whose initialize request has no reply yet.
 func withStream(t *testing.T, test func(*streamRig)) {
 	synctest.Test(t, func(t *testing.T) {
 		input, stdin := io.Pipe()
@@ -64,7 +66,8 @@ func withStream(t *testing.T, test func(*streamRig)) {
 				r.mu.Unlock()
 			}
 		}()
-		r.Driver = Agent{}.Chat(launchspec.Launch{}, r, chat.New(r, 80, 40, false, nil), stdin, stdout)
+		pipes := agent.Pipes{View: chat.New(r, 80, 40, false, nil), Stdin: stdin, Stdout: stdout}
+		r.Controls = driveChat(agent.ChatLaunch{Pane: r, Pipes: pipes}).Controls
 		defer input.Close()
 		defer r.exit()
 		test(r)
@@ -90,6 +93,7 @@ func (r *streamRig) Write(p []byte) (int, error) {
 
 func (r *streamRig) SetState(state wire.State) { r.report(state, "") }
 func (r *streamRig) Block(q agent.Question)    { r.report(wire.Blocked, q.Text) }
+func (*streamRig) NotePaths([]string)          {}
 func (*streamRig) Retrying(string)             {}
 func (*streamRig) LostMode(string) bool        { return false }
 
@@ -107,7 +111,7 @@ func (r *streamRig) EndTurn(turn wire.Turn) {
 	r.reports = append(r.reports, fmt.Sprintf("%s(%s)", turn.Outcome, turn.Answer))
 }
 
-func (r *streamRig) Converse(change func(*launchspec.Conversation)) {
+func (r *streamRig) UpdateConversation(change func(*launchspec.Conversation)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change(&r.conversation)
@@ -117,15 +121,15 @@ func (*streamRig) AwaitTools(context.Context) {}
 
 func (*streamRig) Claim(string) error { return nil }
 
-func (*streamRig) Resumed() string { return "" }
+func (*streamRig) ResumedID() string { return "" }
 
-func (*streamRig) Loaded() {}
+func (*streamRig) HistoryLoaded() {}
 
 func (r *streamRig) Fail(reason string) { r.t.Errorf("the driver ended the agent: %s", reason) }
 
-func (*streamRig) WorkIn(string) {}
+func (*streamRig) SetFolder(string) {}
 
-func (*streamRig) WorkOn(string, bool) {}
+func (*streamRig) SetTurnID(string, bool) {}
 
 func (*streamRig) BeforeTool(toolcall.Call)     {}
 func (*streamRig) AfterTool(toolcall.End)       {}
@@ -155,7 +159,8 @@ func (r *streamRig) exit() {
 }
 
 func (r *streamRig) greet() {
-	r.prints(`{"type":"control_response","response":{"request_id":"` + r.sent()[0].RequestID + `","response":{"current_permission_mode":"plan"}}}`)
+	r.prints(`{"type":"control_response","response":{"request_id":"` + r.sent()[0].RequestID +
+		`","response":{"current_permission_mode":"plan"}}}`)
 }
 
 // sent returns what the CLI has received since the last call.
@@ -173,7 +178,8 @@ func (r *streamRig) controlled(want ...string) {
 	r.t.Helper()
 	var got []string
 	for _, f := range r.sent() {
-		got = append(got, strings.TrimSpace(f.Request.Subtype+f.Response.Subtype+" "+f.Response.RequestID+" "+f.Response.Decision.Behavior))
+		got = append(got, strings.TrimSpace(f.Request.Subtype+f.Response.Subtype+" "+f.Response.RequestID+" "+
+			f.Response.Decision.Behavior))
 	}
 	if !slices.Equal(got, want) {
 		r.t.Fatalf("the CLI got %q, want %q", got, want)

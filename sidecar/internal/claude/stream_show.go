@@ -3,11 +3,11 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
-)
 
-// longestFailure is how many characters of a failed call's result are shown.
-const longestFailure = 200
+	"github.com/berth/berth/sidecar/internal/agent"
+)
 
 // show puts the main conversation's messages in the view. A subagent's are the
 // inside of one tool call.
@@ -39,43 +39,30 @@ func (s *stream) show(f frame) {
 	}
 }
 
+// subjectFields has the field of each tool's input that tells what a call acts on.
+var subjectFields = map[string]string{
+	"Bash": "command", "Read": "file_path", "Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path",
+	"WebFetch": "url", "WebSearch": "query", "ToolSearch": "query", "Agent": "description",
+}
+
 // subjectOf returns what a call acts on. For a tool that it does not know that
 // is the whole input: any part of it may decide whether the call is safe.
 func subjectOf(tool string, input json.RawMessage) string {
-	var in struct {
-		Command     string `json:"command"`
-		File        string `json:"file_path"`
-		Notebook    string `json:"notebook_path"`
-		Pattern     string `json:"pattern"`
-		Path        string `json:"path"`
-		URL         string `json:"url"`
-		Query       string `json:"query"`
-		Description string `json:"description"`
-	}
-	_ = json.Unmarshal(input, &in) // What is unreadable is shown whole.
-	subject := ""
-	switch tool {
-	case "Bash":
-		subject = in.Command
-	case "Read", "Write", "Edit":
-		subject = in.File
-	case "NotebookEdit":
-		subject = in.Notebook
-	case "Glob", "Grep":
-		subject = strings.TrimSpace(in.Pattern + " " + in.Path)
-	case "WebFetch":
-		subject = in.URL
-	case "WebSearch", "ToolSearch":
-		subject = in.Query
-	case "Agent":
-		subject = in.Description
-	case "ExitPlanMode":
+	switch fields := textFields(input); {
+	case tool == "ExitPlanMode", string(input) == "{}":
 		return ""
+	case tool == "Glob", tool == "Grep":
+		return cmp.Or(strings.TrimSpace(fields["pattern"]+" "+fields["path"]), string(input))
+	case subjectFields[tool] != "":
+		return cmp.Or(fields[subjectFields[tool]], string(input))
+	default:
+		return string(input)
 	}
-	if string(input) == "{}" {
-		return ""
-	}
-	return cmp.Or(subject, string(input))
+}
+
+func textFields(input json.RawMessage) (fields map[string]string) {
+	_ = json.Unmarshal(input, &fields) // A field of another type stays empty, and the rest is read.
+	return fields
 }
 
 // failureOf returns the start of a failed call's result, on one line.
@@ -83,11 +70,72 @@ func failureOf(result block) string {
 	var words []string
 	for _, b := range result.Content {
 		text := strings.TrimSuffix(strings.TrimPrefix(b.Text, "<tool_use_error>"), "</tool_use_error>")
-		words = append(words, strings.Fields(text)...)
+		words = append(words, text)
 	}
-	text := []rune(cmp.Or(strings.Join(words, " "), "The call failed"))
-	if len(text) > longestFailure {
-		return string(text[:longestFailure]) + "…"
+	return agent.FailureLine(strings.Join(words, " "))
+}
+
+// longestPreview is how many lines of a file's old or new text a question shows.
+const longestPreview = 20
+
+// A question is a tool call that waits for permission.
+type question struct {
+	id string
+	// text is what the pane reports. The view adds the preview.
+	text, preview string
+	fromSubagent  bool
+	tool          string
+}
+
+// allowance allows the call and no more. Left to itself, Claude would go from a plan
+// back to the mode that it had before, which may be one that asks nothing.
+func (q question) allowance() decision {
+	allow := decision{Behavior: "allow"}
+	if q.tool == "ExitPlanMode" {
+		allow.Permissions = json.RawMessage(`[{"type":"setMode","mode":"default","destination":"session"}]`)
 	}
-	return string(text)
+	return allow
+}
+
+// asked handles a control request. Each needs a reply, since Claude waits for one without a timeout.
+func (s *stream) asked(id string, r request) {
+	switch {
+	case r.Subtype != "can_use_tool":
+		s.outbox.refuse(id, fmt.Sprintf("berth does not support the control request %q", r.Subtype))
+	case r.Tool == "AskUserQuestion":
+		// Its form takes more than yes or no.
+		s.outbox.decide(id,
+			decision{Behavior: "deny", Message: "This chat shows no forms. Ask in plain text, and end your turn."})
+	default:
+		text := "approve " + r.Tool
+		if subject := subjectOf(r.Tool, r.Input); subject != "" {
+			text += ": " + subject
+		}
+		s.questions.Add(question{id, text, previewOf(r.Tool, r.Input), r.Subagent != "", r.Tool})
+	}
+}
+
+func (s *stream) showQuestion() {
+	if open := s.questions.Open; len(open) > 0 {
+		s.view.Ask(open[0].text + open[0].preview)
+	} else {
+		s.view.Ask("")
+	}
+	s.publish()
+}
+
+// previewOf returns what an approval would write or agree to, as lines that
+// each start with a newline.
+func previewOf(tool string, input json.RawMessage) string {
+	switch fields := textFields(input); tool {
+	case "Edit":
+		return agent.Preview("- ", fields["old_string"], longestPreview) +
+			agent.Preview("+ ", fields["new_string"], longestPreview)
+	case "Write":
+		return agent.Preview("+ ", fields["content"], longestPreview)
+	case "ExitPlanMode":
+		return "\n" + fields["plan"]
+	default:
+		return ""
+	}
 }

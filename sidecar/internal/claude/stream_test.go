@@ -11,7 +11,8 @@ import (
 
 func TestStreamIsIdleOnceGreeted(t *testing.T) {
 	withStream(t, func(r *streamRig) {
-		r.prints(`{"type":"system","subtype":"hook_started"}`, `{"type":"control_response","response":{"request_id":"other"}}`)
+		r.prints(`{"type":"system","subtype":"hook_started"}`,
+			`{"type":"control_response","response":{"request_id":"other"}}`)
 		r.reported()
 		r.greet()
 		r.reported("idle")
@@ -24,8 +25,9 @@ func TestStreamIsIdleOnceGreeted(t *testing.T) {
 func TestStreamDeliversTextExactly(t *testing.T) {
 	withStream(t, func(r *streamRig) {
 		r.greet()
-		for text, verbatim := range map[string]bool{"\ta <b>\x1b\r\n\n": false, "!ls": false, "exit": false, "/clear": true} {
-			deliverable, err := r.Deliverable(text)
+		for text, verbatim := range map[string]bool{"\ta <b>\x1b\r\n\n": false, "!ls": false, "exit": false,
+			"/clear": true} {
+			deliverable, err := r.PreparePrompt(text)
 			r.must(errors.Join(err, r.Submit(r.t.Context(), deliverable.Text)))
 			if f := r.sent()[0]; f.Message.Content != text || f.Verbatim != verbatim {
 				t.Errorf("%q went as %+v", text, f)
@@ -33,7 +35,7 @@ func TestStreamDeliversTextExactly(t *testing.T) {
 			r.prints(initLine, doneLine)
 		}
 		for _, text := range []string{"", " \n\uFEFF", "a\xff"} {
-			if _, err := r.Deliverable(text); err == nil {
+			if _, err := r.PreparePrompt(text); err == nil {
 				t.Errorf("%q is taken for deliverable", text)
 			}
 		}
@@ -41,10 +43,11 @@ func TestStreamDeliversTextExactly(t *testing.T) {
 }
 
 func TestStreamOutcomes(t *testing.T) {
-	refused := `{"type":"system","subtype":"informational","prevent_continuation":true,"content":"blocked\n\nOriginal prompt: go"}`
+	refused := `{"type":"system","subtype":"informational","prevent_continuation":true,` +
+		`"content":"blocked\n\nOriginal prompt: go"}`
 	for output, want := range map[string]string{
 		doneLine:                  "done(ok)",
-		cutOffLine:                "interrupted()",
+		abortedLine:               "interrupted()",
 		refused + "\n" + doneLine: "failed(blocked)",
 		`{"type":"result","subtype":"success","is_error":true,"result":"API Error"}`:          "failed(API Error)",
 		`{"type":"result","subtype":"error_max_turns","is_error":true,"errors":["too many"]}`: "failed(too many)",
@@ -59,9 +62,10 @@ func TestStreamOutcomes(t *testing.T) {
 	}
 }
 
-func TestStreamQuestionsTakeTurns(t *testing.T) {
+func TestStreamQuestionsAreAskedInOrder(t *testing.T) {
 	withTurn(t, func(r *streamRig) {
-		r.prints(askLine("1", "touch x"), askLine("2", "touch x"), askLine("3", "c"), askLine("4", "d"), askLine("5", "e"), askLine("6", "f"))
+		r.prints(askLine("1", "touch x"), askLine("2", "touch x"), askLine("3", "c"), askLine("4", "d"),
+			askLine("5", "e"), askLine("6", "f"))
 		r.reported("blocked approve Bash: touch x")
 
 		r.must(r.Answer(r.t.Context(), true))
@@ -70,12 +74,13 @@ func TestStreamQuestionsTakeTurns(t *testing.T) {
 
 		r.prints(`{"type":"control_cancel_request","request_id":"3"}`)
 		r.reported()
-		r.prints(`{"type":"control_cancel_request","request_id":"2"}`, `{"type":"control_cancel_request","request_id":"4"}`)
+		r.prints(`{"type":"control_cancel_request","request_id":"2"}`,
+			`{"type":"control_cancel_request","request_id":"4"}`)
 		r.reported("working", "blocked approve Bash: d", "working", "blocked approve Bash: e")
 
 		r.must(r.Answer(r.t.Context(), false))
 		r.controlled("interrupt", "success 5 deny", "success 6 deny")
-		r.prints(cutOffLine)
+		r.prints(abortedLine)
 		r.reported("working", "interrupted()", "idle")
 		if r.Answer(r.t.Context(), true) == nil {
 			t.Error("an answer to no question succeeded")
@@ -85,7 +90,8 @@ func TestStreamQuestionsTakeTurns(t *testing.T) {
 
 func TestStreamQuestionFromTheBackgroundOutlivesTheTurn(t *testing.T) {
 	withTurn(t, func(r *streamRig) {
-		r.prints(`{"type":"control_request","request_id":"1","request":{"subtype":"can_use_tool","tool_name":"T","input":{"a":1},"agent_id":"s"}}`, doneLine)
+		r.prints(`{"type":"control_request","request_id":"1","request":{"subtype":"can_use_tool","tool_name":"T",`+
+			`"input":{"a":1},"agent_id":"s"}}`, doneLine)
 		r.reported(`blocked approve T: {"a":1}`, "done(ok)")
 		r.must(r.Interrupt(r.t.Context()))
 		r.controlled("success 1 deny")
@@ -95,8 +101,10 @@ func TestStreamQuestionFromTheBackgroundOutlivesTheTurn(t *testing.T) {
 
 func TestStreamRepliesToWhatItCannotAsk(t *testing.T) {
 	withTurn(t, func(r *streamRig) {
-		r.prints(`{"type":"control_request","request_id":"1","request":{"subtype":"elicitation"},"message":"of another type"}`,
-			`{"type":"control_request","request_id":"2","request":{"subtype":"can_use_tool","tool_name":"AskUserQuestion"}}`)
+		r.prints(`{"type":"control_request","request_id":"1","request":{"subtype":"elicitation"},"message":"of `+
+			`another type"}`,
+			`{"type":"control_request","request_id":"2","request":{"subtype":"can_use_tool",`+
+				`"tool_name":"AskUserQuestion"}}`)
 		r.controlled("error 1", "success 2 deny")
 		r.reported()
 	})
@@ -124,7 +132,8 @@ func TestStreamTurnsOfClaudesOwn(t *testing.T) {
 		r.reported("working", "done(ok)", "idle")
 
 		r.must(r.Submit(r.t.Context(), "joins it"))
-		r.prints(initLine, `{"type":"command_lifecycle","state":"started","command_uuid":"`+r.sent()[1].Prompt+`"}`, ownDone)
+		r.prints(initLine, `{"type":"command_lifecycle","state":"started","command_uuid":"`+r.sent()[1].Prompt+`"}`,
+			ownDone)
 		r.reported("working", "done(own)", "idle")
 	})
 }
@@ -132,11 +141,19 @@ func TestStreamTurnsOfClaudesOwn(t *testing.T) {
 func TestStreamFollowsTheConversationWithoutHooks(t *testing.T) {
 	withStream(t, func(r *streamRig) {
 		dir := r.conversation.ConfigDir
-		r.conversation = launchspec.Conversation{ID: newID(), Saved: true, ForkOf: newID(), Transcript: "old", ConfigDir: dir}
+		r.conversation = launchspec.Conversation{
+			ID: newID(), Saved: true, ForkOf: newID(), Transcript: "old", ConfigDir: dir,
+		}
 		path := filepath.Join(dir, "projects", "p", streamID+".jsonl")
-		r.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(`{"type":"user"}`), 0o600)))
-		r.prints(initLine, `{"type":"system","subtype":"status","status":null,"permissionMode":"acceptEdits"}`, cutOffLine)
-		want := launchspec.Conversation{ID: streamID, Saved: true, Transcript: path, ConfigDir: dir, Mode: launchspec.Mode{PermissionMode: "acceptEdits"}}
+		r.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte(`{"type":"user"}`), 0o600)))
+		r.prints(initLine, `{"type":"system","subtype":"status","status":null,"permissionMode":"acceptEdits"}`,
+			abortedLine)
+		want := launchspec.Conversation{
+			ID: streamID, Saved: true, Transcript: path, ConfigDir: dir, Mode: launchspec.Mode{
+				PermissionMode: "acceptEdits",
+			},
+		}
 		if r.conversation != want {
 			t.Errorf("got %+v, want %+v", r.conversation, want)
 		}
@@ -174,12 +191,17 @@ func TestStreamDrivesTheView(t *testing.T) {
 			`{"type":"stream_event","event":{"type":"content_block_delta","delta":{"thinking":"hidden"}}}`,
 			`{"type":"stream_event","event":{"type":"content_block_delta","delta":{"text":"Streamed."}}}`,
 			`{"type":"assistant","message":{"id":"m1","content":[{"type":"text","text":"Streamed."}]}}`,
-			`{"type":"assistant","message":{"id":"m2","content":[{"type":"text","text":"Whole."},{"type":"tool_use","name":"Agent","input":{"description":"look"}}]}}`,
-			`{"type":"assistant","parent_tool_use_id":"c","message":{"id":"m3","content":[{"type":"text","text":"hidden"}]}}`,
-			`{"type":"user","message":{"content":[{"type":"tool_result","content":"hidden"},{"type":"tool_result","is_error":true,"content":"Exit code 1\nno"}]}}`,
+			`{"type":"assistant","message":{"id":"m2","content":[{"type":"text","text":"Whole."},{"type":"tool_use",`+
+				`"name":"Agent","input":{"description":"look"}}]}}`,
+			`{"type":"assistant","parent_tool_use_id":"c","message":{"id":"m3","content":[{"type":"text",`+
+				`"text":"hidden"}]}}`,
+			`{"type":"user","message":{"content":[{"type":"tool_result","content":"hidden"},{"type":"tool_result",`+
+				`"is_error":true,"content":"Exit code 1\nno"}]}}`,
 			`not a frame`,
-			`{"type":"control_request","request_id":"1","request":{"subtype":"can_use_tool","tool_name":"Edit","input":{"file_path":"a","old_string":"x\n","new_string":"y"}}}`,
-			`{"type":"assistant","is_api_error_message":true,"message":{"id":"m4","content":[{"type":"text","text":"API Error"}]}}`,
+			`{"type":"control_request","request_id":"1","request":{"subtype":"can_use_tool","tool_name":"Edit",`+
+				`"input":{"file_path":"a","old_string":"x\n","new_string":"y"}}}`,
+			`{"type":"assistant","is_api_error_message":true,"message":{"id":"m4","content":[{"type":"text",`+
+				`"text":"API Error"}]}}`,
 			`{"type":"result","is_error":true,"result":"API Error"}`,
 		)
 		r.shows("> go", "", "Streamed.", "Whole.", "", "• Agent look", "! Exit code 1 no", "! not a frame", "",

@@ -1,115 +1,59 @@
 package claude
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
-	"unicode/utf8"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
+	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-const (
-	// drawLag is how far Claude's screen may be behind a key or a report.
-	drawLag = 300 * time.Millisecond
-	// boxPatience is how long the input box has to show up empty.
-	boxPatience = 2 * time.Second
-	// submitPatience is how long Claude has to take a prompt that was typed.
-	submitPatience = 30 * time.Second
-	// takeTimeout is how long the text may stay in the box after the key that submits it.
-	takeTimeout = 10 * time.Second
-	// The box does not show whole in a smaller pane.
-	leastCols, leastRows = 30, 8
-	// acceptPatience is how long a prompt has to show up in the transcript,
-	// which is looked at every acceptInterval.
-	acceptPatience = 8 * time.Second
-	acceptInterval = 20 * time.Millisecond
-)
+// drawLag is how far Claude's screen may be behind a key or a report.
+const drawLag = 300 * time.Millisecond
 
-// A delivery is a prompt on its way. The hook ends it or, with hooks turned
-// off, the report that Claude is working or the sight of the empty box.
-type delivery struct {
-	text   string
-	result chan error
-}
-
-func (d *delivery) end(err error) {
-	select {
-	case d.result <- err:
-	default:
+// inputBox describes Claude's box. A delivery ends at the prompt's hook. With hooks
+// turned off it ends at the report that Claude is working, or once the box is empty.
+func (t *tui) inputBox() typist.Box {
+	return typist.Box{
+		State:          draftBox.State,
+		SubmitKey:      func() string { return t.store.keyFor(submitAction) },
+		Paste:          t.inputFor,
+		ShowTimeout:    30 * time.Second,
+		ConfirmTimeout: 30 * time.Second,
+		MinCols:        30,
+		MinRows:        8,
+		MakeReady:      t.clearBox,
+		HasText:        hasText,
+		Blocked:        t.blocked,
+		BeforeSubmit:   t.beforeSubmit,
+		Taken:          t.taken,
 	}
 }
 
-// Submit implements [agent.Driver].
-func (t *tui) Submit(ctx context.Context, text string) error {
-	input, err := t.inputFor(text)
-	submitKey := t.store.keyFor(submitAction)
-	if err := cmp.Or(err, agent.CheckRoom(t.terminal, leastCols, leastRows), agent.CheckSubmitKey(submitKey)); err != nil {
-		return err
-	}
-	t.pane.AwaitTools(ctx) // With hooks off, nothing else does.
-	if err := t.clearBox(ctx); err != nil {
-		return err
-	}
-	if err := t.terminal.Type(ctx, input); err != nil {
-		return err
-	}
-	// The key must not reach a dialog that has opened meanwhile.
-	typed := t.sees(ctx, submitPatience, hasText)
-	if report, _ := t.lastReport(); !typed || report.State == "blocked" {
-		return agent.ErrBoxGone
-	}
-
-	d := &delivery{text: text, result: make(chan error, 1)}
-	t.setDelivery(d, "")
-	defer t.setDelivery(nil, text)
-	if err := t.pane.Submitting(t.firing()); err != nil {
-		return err
-	}
-	if err := agent.Press(ctx, t.terminal, submitKey); err != nil {
-		return err
-	}
-	if err := t.awaitResult(ctx, d); err != nil || !t.firing() {
-		return err
-	}
-	return t.awaitAcceptance(ctx)
-}
-
-// awaitResult waits for the text to leave the box, and then for what Claude makes of it.
-func (t *tui) awaitResult(ctx context.Context, d *delivery) error {
-	ctx, stop := agent.Lingering(ctx)
-	defer stop()
-	// A long text is still being drawn when the key comes, which takes up to half a millisecond a byte.
-	left := func(s *screen.Screen) bool { return !hasText(s) || len(d.result) > 0 }
-	if !t.sees(ctx, takeTimeout+time.Duration(len(d.text))*time.Millisecond/2, left) {
-		return cmp.Or(context.Cause(ctx), agent.ErrNoTake)
-	}
-	t.taken(d)
-	select {
-	case refusal := <-d.result:
-		return refusal
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(submitPatience):
-		return agent.ErrUnconfirmed
-	}
-}
-
-// awaitAcceptance waits for the person's own hooks to have their say. A turn
-// that is still running after acceptPatience has surely begun.
+// awaitAcceptance waits until the person's own hooks have accepted or refused the prompt. It polls the transcript,
+// which alone shows that. A turn that is still running after the timeout has surely begun.
 func (t *tui) awaitAcceptance(ctx context.Context) error {
-	var over time.Time
-	for start := time.Now(); !t.accepted() && time.Since(start) < acceptPatience && ctx.Err() == nil; time.Sleep(acceptInterval) {
+	ctx, stop := context.WithTimeout(ctx, typist.AcceptTimeout)
+	defer stop()
+	for over := time.Now(); !t.accepted() && ctx.Err() == nil; time.Sleep(jsonl.PollInterval) {
 		t.mu.Lock()
 		inTurn := t.inTurn
 		t.mu.Unlock()
 		if inTurn {
 			over = time.Now()
-		} else if time.Since(latest(over, start)) > drawLag {
-			return agent.ErrTurnedDown
+		} else if time.Since(over) > drawLag {
+			return typist.ErrRefusedByHook
 		}
 	}
 	return nil
@@ -120,40 +64,39 @@ func hasText(s *screen.Screen) bool {
 	return found && !box.atStart
 }
 
-func (t *tui) setDelivery(d *delivery, delivered string) {
+func (t *tui) beforeSubmit(text string) (hooked bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.delivery, t.delivered = d, delivered; d != nil {
-		t.submittedAt = time.Now()
-	}
+	t.delivered, t.submittedAt = text, time.Now()
+	return t.firing()
 }
 
-// taken ends a delivery that left the box without a word from Claude.
-func (t *tui) taken(d *delivery) {
+// taken ends a delivery whose text has left the box, if no hook will confirm it.
+func (t *tui) taken(d *typist.Delivery) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(d.result) == 0 && !t.firing() {
+	if !d.Ended() && !t.firing() {
 		t.beginTurn()
 		t.expectReport(silenceAfterPrompt, "done")
-		d.end(nil)
+		d.End(nil)
 	}
 }
 
-// submitted is the last check: the hook shows the prompt as the model would
-// get it, and can still turn it down.
+// submitted is the last check of a prompt. The hook shows it as the model would get it, and can still refuse it.
 func (t *tui) submitted(prompt string, refusal error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	d := t.delivery
+	d := t.Pending()
 	t.hookedAt = time.Now()
+	t.notifyChanged()
 	switch {
 	case d == nil && t.terminal.LastKey().IsZero():
-		t.delivered = prompt // It came on the command line, and is nobody's draft.
+		t.delivered = prompt // It came on the command line, so it is no draft of the person's.
 	case d == nil:
 		t.delivered = ""
-	case refusal == nil && prompt != d.text:
-		refusal = fmt.Errorf("the agent's input box changed the text at %q, so it was not sent", firstDifference(d.text, prompt))
-		if !t.inTurn { // The pane has begun a turn, of which no report will tell the end.
+	case refusal == nil && d.Check(prompt) != nil:
+		refusal = d.Check(prompt)
+		if !t.inTurn { // The pane has begun a turn, and no report will end it.
 			t.pane.EndTurn(wire.Turn{Outcome: wire.Failed, Answer: refusal.Error()})
 		}
 	}
@@ -161,25 +104,89 @@ func (t *tui) submitted(prompt string, refusal error) error {
 		t.beginTurn()
 		t.expectReport(silenceAfterPrompt, "idle")
 	}
-	if d != nil {
-		d.end(refusal)
+	if refusal != nil {
+		d.End(refusal)
+	} else {
+		d.EndWith(t.awaitAcceptance)
 	}
 	return refusal
 }
 
-func firstDifference(want, got string) string {
-	for i, r := range want {
-		if other, _ := utf8.DecodeRuneInString(got[min(i, len(got)):]); other != r {
-			rest := []rune(want[i:])
-			return string(rest[:min(len(rest), 20)])
-		}
+const (
+	// longestPrompt is what Claude's input box takes in a few seconds.
+	longestPrompt = 64 << 10
+	// longestPaste keeps a paste from reaching the model as an attachment.
+	longestPaste = 400
+	// foldingRows is the height up to which that also happens to a paste with one line break.
+	foldingRows = 10
+)
+
+func (*tui) PreparePrompt(text string) (agent.Prompt, error) {
+	p, err := agent.InputBox{Longest: longestPrompt, Tab: "    "}.Prompt(text)
+	if err != nil {
+		return p, err
 	}
-	return "its end"
+	p.Change(norm.NFC.String(p.Text), "accents were joined to their letters, as the agent's input box does")
+	trimmed := strings.TrimSpace(p.Text)
+	first := strings.Fields(trimmed)[0]
+	switch {
+	case p.Text[0] == '!':
+		p.Change(" "+p.Text, `a space was put before the "!", which would otherwise run a command`)
+	case first[0] == '/' && !strings.Contains(first[1:], "/"), // No command's name has a second slash.
+		slices.Contains([]string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}, trimmed):
+		p = p.AsText()
+	}
+	return p, agent.CheckRunes(p.Text, isDropped)
 }
 
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
+// isDropped reports an invisible character that Claude takes out of a paste.
+func isDropped(r rune) bool {
+	joinsLetters, spellsFlag := r == '\u200c' || r == '\u200d', r >= '\U000E0020'
+	return unicode.Is(unicode.Cf, r) && !joinsLetters && !spellsFlag &&
+		!unicode.Is(unicode.Prepended_Concatenation_Mark, r)
+}
+
+// inputFor returns the input for a prompt. The last space, which Claude trims, keeps
+// Enter from finishing a completion or a backslash.
+func (t *tui) inputFor(text string) ([]byte, error) {
+	var rows int
+	t.terminal.Read(func(s *screen.Screen) { _, rows = s.Size() })
+	if rows > foldingRows || !strings.Contains(text, "\n") {
+		return append(pastesOf(text), pastesOf(" ")...), nil
 	}
-	return b
+	newline := agent.Encode(t.terminal, t.store.keyFor(newlineAction))
+	if newline == nil {
+		return nil, fmt.Errorf("in a pane of %d rows a text of several lines needs a key for %s; "+
+			"bind one, or make the pane larger", rows, newlineAction.name)
+	}
+	var lines [][]byte
+	for line := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, pastesOf(line))
+	}
+	return append(bytes.Join(lines, newline), pastesOf(" ")...), nil
+}
+
+// pastesOf returns the input that puts exactly the text in Claude's box. Claude
+// wraps a paste of several lines, and attaches one that names an image, so each
+// line is pasted alone and the endings of images are split off.
+func pastesOf(text string) []byte {
+	var input []byte
+	start := 0
+	for i := range text {
+		if i > start &&
+			(text[i-1] == '\n' || i-start >= longestPaste || text[i-1] == '.' && startsWithImageType(text[i:])) {
+			input = append(input, draft.Paste(text[start:i])...)
+			start = i
+		}
+	}
+	if text != "" { // An empty paste has Claude look for an image on the clipboard.
+		input = append(input, draft.Paste(text[start:])...)
+	}
+	return input
+}
+
+func startsWithImageType(text string) bool {
+	return slices.ContainsFunc([]string{"png", "jpg", "jpeg", "gif", "webp"}, func(ending string) bool {
+		return len(text) >= len(ending) && strings.EqualFold(text[:len(ending)], ending)
+	})
 }

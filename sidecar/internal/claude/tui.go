@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -9,8 +10,8 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/fspath"
-	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -26,7 +27,8 @@ const (
 // status reports: hooks miss Esc, and the person may have turned them
 // off. The screen is read only to know that a key will land where it should.
 type tui struct {
-	*hooks
+	*hookTracker
+	*typist.Typist
 	terminal agent.Terminal
 	store    store
 
@@ -37,50 +39,56 @@ type tui struct {
 	inTurn   bool
 	// unreported ends a turn that only the hooks have told of so far.
 	unreported *time.Timer
-	// began is when the last turn began, and cutShort whether Esc ended it.
-	began    time.Time
-	cutShort bool
-	// delivery is the prompt being submitted, and delivered the last one taken.
-	delivery  *delivery
+	// began is when the last turn began, and escaped whether Esc ended it.
+	began   time.Time
+	escaped bool
+	// delivered is the last prompt, if it was berth that submitted it.
 	delivered string
 	// interrupted is berth's prompt before that, if Esc ended it. A slow Claude puts it back in front of the next.
 	interrupted string
 	// submittedAt is when berth last submitted a prompt, and hookedAt when one last came to its hook.
 	submittedAt, hookedAt time.Time
-	// erased is closed once the text of a prompt that failed is no longer watched for.
+	// changed is closed, and replaced, at each status report, prompt hook and end of a turn.
+	changed chan struct{}
+	// erased is closed once Erase has stopped watching for the text of a prompt that failed.
 	erased chan struct{}
-	// emptied is when Submit last cleared the box. Only whoever has the terminal uses it.
+	// emptied is when Submit last cleared the box. It needs no lock, since
+	// only Submit and Erase use it, one at a time.
 	emptied time.Time
 }
 
-// Drive implements [agent.TerminalLane].
-func (Agent) Drive(run agent.Run) (agent.Driver, error) {
+// drive is [agent.Agent.Terminal].
+func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	run.Launch.Argv = launchspec.InlineClaudeJSON(run.Launch.Argv, func(path string) (string, bool) {
 		content, err := os.ReadFile(fspath.From(run.Launch.Dir, path))
 		return string(content), err == nil
 	})
-	t := &tui{terminal: run.Terminal, store: storeOf(launchspec.ClaudeLaunchSpec(run.Plan), run.Site.Environ)}
-	t.hooks = newHooks(run.Pane, t.submitted)
-	t.hooks.stopped = t.stopped
-	if hooksOff(launchspec.ClaudeLaunchSpec(run.Plan), run.Site.Environ) != "" {
-		run.Pane.Loaded() // Only a hook could tell.
+	t := &tui{terminal: run.Terminal, store: storeOf(launchspec.ClaudeLaunchSpec(run.Plan), run.Runtime.Environ)}
+	t.changed = make(chan struct{})
+	t.hookTracker = newHookTracker(run.Pane, t.submitted)
+	t.hookTracker.stopped = t.stopped
+	t.Typist = typist.New(run, t.inputBox())
+	if hooksOff(launchspec.ClaudeLaunchSpec(run.Plan), run.Runtime.Environ) != "" {
+		run.Pane.HistoryLoaded() // Only a hook could tell.
 	}
 	go t.watchCommands(run.Life)
 	go t.followMode(run.Life)
-	go agent.FollowRetries(run.Life, run.Terminal, run.Pane, readRetry)
-	return t, nil
+	go agent.FollowRetries(run, readRetry)
+	return &agent.Driver{
+		Controls: t, StatusReport: t.StatusReport, Erase: t.Erase, ReadDraft: t.ReadDraft, WriteDraft: draftBox.Write,
+	}, nil
 }
 
-// Hook implements [agent.Driver]. Claude starts no turn before the hook that
+// Hook implements [agent.Controls]. Claude starts no turn before the hook that
 // opens a session has returned, so that one waits for the tools. By the
 // prompt's own hook, Claude may already have chosen the turn's tools.
 func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	defer t.pane.AwaitTools(ctx)
-	return t.hooks.Hook(ctx, payload)
+	return t.hookTracker.Hook(ctx, payload)
 }
 
-// Reported implements [agent.Driver].
-func (t *tui) Reported(payload string) {
+// StatusReport is [agent.Driver.StatusReport].
+func (t *tui) StatusReport(payload string) {
 	report := agent.ParseReport(payload)
 	if report.State == "working" && onlyShellsRun(report.Message) {
 		report.State = "done"
@@ -88,22 +96,22 @@ func (t *tui) Reported(payload string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// A rejected login ends the turn and leaves the input box, so no answer would unblock it.
-	if report.State == "blocked" && report.Kind == "auth" && (t.inTurn || t.report.Kind == "auth" && t.report.State == "error") {
+	if report.State == "blocked" && report.Kind == "auth" &&
+		(t.inTurn || t.report.Kind == "auth" && t.report.State == "error") {
 		report.State = "error"
 	}
-	state, known := map[string]wire.State{
-		"idle": wire.Idle, "done": wire.Idle, "error": wire.Idle, "working": wire.Working, "blocked": wire.Blocked,
-	}[report.State]
-	if !known || report.ID != "" {
+	state := report.PaneState()
+	if state == "" || report.ID != "" {
 		return
 	}
 	t.report, t.reported = report, time.Now()
+	t.notifyChanged()
 	t.expectReport(0, "")
 	switch state {
 	case wire.Working:
 		t.beginTurn()
-		if t.delivery != nil && !t.firing() {
-			t.delivery.end(nil)
+		if !t.firing() {
+			t.Pending().End(nil)
 		}
 	case wire.Blocked:
 		t.pane.Block(agent.Question{Text: report.Message, Choice: report.Kind != "permission"})
@@ -119,10 +127,10 @@ func onlyShellsRun(message string) bool {
 	return ok && strings.IndexAny(tasks, "123456789") == 0 && !strings.Contains(tasks, "agent")
 }
 
-// The methods from here to endTurn are called with mu held.
+// The callers of the methods from here to endTurn must hold mu.
 
 // expectReport ends the turn with that state unless a report comes in time.
-// With no time, it only calls off an earlier wait.
+// With a time of zero, it only cancels an earlier wait.
 func (t *tui) expectReport(within time.Duration, state string) {
 	if t.unreported != nil {
 		t.unreported.Stop()
@@ -143,6 +151,11 @@ func (t *tui) expectReport(within time.Duration, state string) {
 	t.unreported = timer
 }
 
+func (t *tui) notifyChanged() {
+	close(t.changed)
+	t.changed = make(chan struct{})
+}
+
 func (t *tui) beginTurn() {
 	if !t.inTurn {
 		t.inTurn, t.began = true, time.Now()
@@ -155,16 +168,15 @@ func (t *tui) endTurn(report agent.Report) {
 	if !t.inTurn {
 		return
 	}
-	t.inTurn, t.cutShort = false, report.State == "idle"
-	turn := wire.Turn{Outcome: wire.Done, Answer: t.takeAnswer()}
+	t.inTurn, t.escaped = false, report.State == "idle"
+	t.notifyChanged()
+	answer, code := t.takeResult()
+	turn := wire.Turn{Outcome: wire.Done, Answer: answer}
 	switch report.State {
 	case "idle":
 		turn.Outcome = wire.Interrupted
 	case "error":
-		turn.Outcome, turn.Code = wire.Failed, t.lastError()
-		if turn.Answer == "" {
-			turn.Answer = report.Message
-		}
+		turn = wire.Turn{Outcome: wire.Failed, Answer: cmp.Or(answer, report.Message), Code: code}
 	default:
 		t.noteSaved()
 	}
@@ -189,9 +201,13 @@ func (t *tui) lastReport() (agent.Report, time.Time) {
 	return t.report, t.reported
 }
 
-// Interrupt implements [agent.Driver].
+func (t *tui) blocked() bool {
+	report, _ := t.lastReport()
+	return report.State == "blocked"
+}
+
 func (t *tui) Interrupt(ctx context.Context) error {
-	if report, _ := t.lastReport(); report.State == "blocked" {
+	if t.blocked() {
 		return t.press(ctx, denyAction)
 	}
 	return t.press(ctx, interruptAction)
@@ -199,8 +215,4 @@ func (t *tui) Interrupt(ctx context.Context) error {
 
 func (t *tui) press(ctx context.Context, a action) error {
 	return agent.Press(ctx, t.terminal, t.store.keyFor(a))
-}
-
-func (t *tui) sees(ctx context.Context, patience time.Duration, holds func(*screen.Screen) bool) bool {
-	return agent.Sees(ctx, t.terminal, patience, holds)
 }

@@ -8,25 +8,24 @@ import (
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-// mostEscapes bounds the questions that one Esc after another turns down.
+// mostEscapes bounds how many questions in a row an interrupt denies with Esc.
 const mostEscapes = 8
 
 // onceLabels matches the options that allow what is asked and no more, with the key or
 // the explanation that may follow.
-const onceLabels = `(Yes, (proceed|just this once|grant these permissions for this turn|continue)|Trust and continue)( \(\w+\))?` +
+const onceLabels = `(Yes, (proceed|just this once|grant these permissions for this turn|continue)` +
+	`|Trust and continue)( \(\w+\))?` +
 	`|Yes, implement this plan(  Switch to Default .*)?|Allow(  Run the tool and continue\.?)?`
 
-// Answer implements [agent.Driver].
 func (t *tui) Answer(ctx context.Context, allow bool) error {
 	if !allow {
 		return agent.Press(ctx, t.Terminal, t.denyKey())
 	}
-	var asked dialog
-	t.Terminal.Read(func(s *screen.Screen) { asked, _ = readDialog(s) })
+	asked := agent.Look(t.Terminal, readDialog)
 	t.mu.Lock()
-	consulting := t.consulting
+	modelAsks := t.modelAsks
 	t.mu.Unlock()
-	if consulting {
+	if modelAsks {
 		return agent.NoPermission(asked.Options)
 	}
 	option, err := asked.Once(onceLabels)
@@ -34,10 +33,11 @@ func (t *tui) Answer(ctx context.Context, allow bool) error {
 		return err
 	}
 	keys := agent.ListKeys{
-		Up: t.config.keyFor("move_up", "Up", "list"), Down: t.config.keyFor("move_down", "Down", "list"), Accept: t.config.keyFor("accept", "Enter", "list"),
+		Up: t.config.keyFor("move_up", "Up", "list"), Down: t.config.keyFor("move_down", "Down", "list"),
+		Accept: t.config.keyFor("accept", "Enter", "list"),
 	}
 	return asked.Pick(ctx, t.Terminal, keys, option, func(s *screen.Screen) agent.Dialog {
-		if now, _ := readDialog(s); now.question == asked.question {
+		if now := readDialog(s); now.question == asked.question {
 			return now.Dialog
 		}
 		return agent.Dialog{}
@@ -46,16 +46,17 @@ func (t *tui) Answer(ctx context.Context, allow bool) error {
 
 func (t *tui) denyKey() string { return t.config.keyFor("cancel", "Escape", "list") }
 
-// Interrupt implements [agent.Driver]. At the question about an MCP tool, Esc
+// Interrupt implements [agent.Controls]. At the question about an MCP tool, Esc
 // cancels only that call, and the turn needs another. No key stops a subagent,
 // so the pane only ceases to wait for those.
 func (t *tui) Interrupt(ctx context.Context) error {
 	for range mostEscapes {
 		t.mu.Lock()
 		clear(t.subagents)
-		asking, rested := t.state == wire.Blocked && t.turn != nil || t.offering, t.state == wire.Idle && !t.offering && t.rest()
+		asking := t.state == wire.Blocked && t.turn != nil || t.offersPlan
+		idle := t.state == wire.Idle && !t.offersPlan && t.becomeIdle()
 		t.mu.Unlock()
-		if rested {
+		if idle {
 			return nil
 		}
 		key := t.config.keyFor("interrupt_turn", "Escape", "chat")

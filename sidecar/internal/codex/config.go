@@ -3,7 +3,6 @@ package codex
 import (
 	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 )
 
 const configFile = "config.toml"
@@ -42,7 +42,6 @@ type layer struct {
 // A binding is the first of an action's keys that berth can press. They are written as one or as a list.
 type binding string
 
-// UnmarshalTOML implements [toml.Unmarshaler].
 func (b *binding) UnmarshalTOML(value any) error {
 	list, isList := value.([]any)
 	if !isList {
@@ -58,7 +57,6 @@ func (b *binding) UnmarshalTOML(value any) error {
 // A variable is written as its name, or as a table that has one.
 type variable string
 
-// UnmarshalTOML implements [toml.Unmarshaler].
 func (v *variable) UnmarshalTOML(value any) error {
 	if table, ok := value.(map[string]any); ok {
 		value = table["name"]
@@ -71,7 +69,7 @@ func (v *variable) UnmarshalTOML(value any) error {
 // A configuration has its layers in order: a later one wins.
 type configuration []layer
 
-// add passes over what does not parse, of which Codex will complain.
+// add appends a layer, and reports whether the text parses. Codex itself complains about one that does not.
 func (c *configuration) add(text string) bool {
 	var l layer
 	_, err := toml.Decode(text, &l)
@@ -80,11 +78,8 @@ func (c *configuration) add(text string) bool {
 }
 
 func (c *configuration) read(paths ...string) {
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			text, _ := os.ReadFile(path)
-			c.add(string(text))
-		}
+	for _, text := range configfile.ReadAll(paths...) {
+		c.add(string(text))
 	}
 }
 
@@ -93,21 +88,24 @@ func (s store) ownFiles() []string {
 	return []string{filepath.Join("/etc/codex", configFile), filepath.Join(string(s), configFile)}
 }
 
-func projectFiles(dir string) (paths []string) {
-	for _, dir := range slices.Backward(projectFolders(dir)) {
-		paths = append(paths, filepath.Join(dir, ".codex", configFile))
+// projectFiles returns a project's configuration, from the top of its checkout down to dir.
+func projectFiles(dir string) []string {
+	folders, top := configfile.UpToCheckout(dir)
+	if top == "" {
+		folders = []string{dir}
 	}
-	return paths
+	slices.Reverse(folders)
+	return configfile.Join(folders, filepath.Join(".codex", configFile))
 }
 
-// ConfigFiles implements [agent.Configured].
-func (Agent) ConfigFiles(dir string, environ launchspec.Environ) []string {
+// serverFiles is [agent.Config.ServerFiles].
+func serverFiles(dir string, environ launchspec.Environ) []string {
 	return append(storeOf(dir, environ).ownFiles(), projectFiles(dir)...)
 }
 
-// configure reads what holds for a launch: the own files, a profile of the
-// person's, those files of a project, and the arguments' settings.
-func configure(spec launchspec.CodexLaunchSpec, environ launchspec.Environ, project []string) (c configuration) {
+// readConfig reads the configuration of a launch: the administrator's and the person's files, the person's
+// Codex profile, the given files of a project, and the settings among the arguments.
+func readConfig(spec launchspec.CodexLaunchSpec, environ launchspec.Environ, project []string) (c configuration) {
 	s := storeOf(spec.Dir, environ)
 	c.read(s.ownFiles()...)
 	settings, profile := spec.Settings()
@@ -117,28 +115,15 @@ func configure(spec launchspec.CodexLaunchSpec, environ launchspec.Environ, proj
 	own := len(c)
 	c.read(project...)
 	for i := own; i < len(c); i++ {
-		c[i].Provider, c[i].Providers = "", nil // Codex takes these from no project.
+		c[i].Provider, c[i].Providers = "", nil // Codex ignores these in a project's files.
 	}
 	for _, setting := range settings {
-		// A value that is no TOML is a string.
+		// A value that does not parse as TOML is a string.
 		if key, value, _ := strings.Cut(setting, "="); !c.add(setting) {
 			c.add(key + "=" + strconv.Quote(value))
 		}
 	}
 	return c
-}
-
-// projectFolders returns dir and those above it, up to its repository's top.
-func projectFolders(dir string) []string {
-	for folders := []string{dir}; ; {
-		last := folders[len(folders)-1]
-		if _, err := os.Lstat(filepath.Join(last, ".git")); err == nil {
-			return folders
-		} else if last == filepath.Dir(last) {
-			return folders[:1]
-		}
-		folders = append(folders, filepath.Dir(last))
-	}
 }
 
 func (c configuration) hooked() bool {
@@ -169,9 +154,7 @@ func (c configuration) submitKey() string { return c.keyFor("submit", "Enter", "
 func (c configuration) keys() (names []string) {
 	provider := "openai"
 	for _, l := range c {
-		if l.Provider != "" {
-			provider = l.Provider
-		}
+		provider = cmp.Or(l.Provider, provider)
 	}
 	if strings.HasPrefix(provider, "amazon-bedrock") {
 		names = append(names, "AWS_*")
@@ -184,19 +167,20 @@ func (c configuration) keys() (names []string) {
 	return names
 }
 
-// Keys implements [agent.Keyed].
-func (Agent) Keys(environ launchspec.Environ, profileArgs []string) []string {
-	return configure(launchspec.CodexLaunchSpec{Program: launchspec.Program{Dir: "/", ProfileArgs: profileArgs}}, environ, nil).keys()
+// providerKeyNames is [agent.Config.ProviderKeys].
+func providerKeyNames(environ launchspec.Environ, profileArgs []string) []string {
+	spec := launchspec.CodexLaunchSpec{Program: launchspec.Program{Dir: "/", ProfileArgs: profileArgs}}
+	return readConfig(spec, environ, nil).keys()
 }
 
-// ProjectFiles implements [agent.Agent].
-func (Agent) ProjectFiles(spec launchspec.Spec, _ launchspec.Environ) []string {
-	return projectFiles(launchspec.WorkingFolder(spec))
+// projectConfigFiles is [trust.Variables.ProjectFiles].
+func projectConfigFiles(plan launchspec.Plan, _ launchspec.Environ) []string {
+	return projectFiles(launchspec.WorkingFolder(launchspec.CodexLaunchSpec(plan)))
 }
 
-// Needed implements [agent.Agent].
-func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) []string {
-	c := configure(launchspec.CodexLaunchSpec(spec.Plan()), environ, project)
+// neededVariables is [trust.Variables.Needed].
+func neededVariables(plan launchspec.Plan, environ launchspec.Environ, project []string) []string {
+	c := readConfig(launchspec.CodexLaunchSpec(plan), environ, project)
 	names := c.keys()
 	for _, l := range c {
 		for _, server := range l.Servers {
@@ -206,6 +190,5 @@ func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []
 			}
 		}
 	}
-	// A name is no glob.
-	return slices.DeleteFunc(names, func(name string) bool { return strings.ContainsAny(name, "*?[") })
+	return configfile.WithoutGlobs(names)
 }

@@ -34,31 +34,34 @@ type history struct {
 	named []string
 }
 
-// Read implements [agent.Agent].
-func (Agent) Read(c launchspec.Conversation) (_ agent.Transcript, err error) {
+// readConversation is [agent.Transcripts.Read].
+func readConversation(c launchspec.Conversation) (_ agent.Transcript, err error) {
 	h := history{store: store(c.ConfigDir), mode: c.Mode}
 	path := cmp.Or(h.store.find(c.ID), h.store.find(c.ForkOf))
 	switch {
 	case path == "" && c.Saved:
-		return nil, h.store.lacks(c)
+		return agent.Transcript{}, agent.NoTranscript(cmp.Or(c.ID, c.ForkOf), h.store)
 	case path == "":
-		return h, nil
+		return h.transcript(), nil
 	}
-	if h.rollout, err = h.store.open(path); err != nil {
-		return nil, err
+	h.rollout, err = h.store.open(path)
+	if err != nil {
+		return agent.Transcript{}, err
 	}
-	// A task is a turn once it has a prompt. Compaction has none, nor has one that a hook turned down.
+	// A task counts as a turn once it has a prompt. A compaction has none,
+	// and neither has a task that a hook refused.
 	number, task, start := 0, "", 0
 	for line, err := range h.rollout.lines() {
 		if err != nil {
-			return nil, err
+			return agent.Transcript{}, err
 		}
 		e := eventOf(line)
 		switch prompt, prompted := e.prompt(); {
 		case e.Type == "task_started":
 			task, start, h.answered = e.Turn, number, false
 		case prompted && task != "":
-			h.turns, h.starts, task = append(h.turns, agent.Turn{IDs: []string{task}, Prompt: prompt, At: e.at}), append(h.starts, start), ""
+			h.turns = append(h.turns, agent.Turn{IDs: []string{task}, Prompt: prompt, At: e.at})
+			h.starts, task = append(h.starts, start), ""
 		case e.Type == "task_complete", e.Type == "turn_aborted":
 			if last := len(h.turns) - 1; task != "" && last >= 0 {
 				h.turns[last].IDs = append(h.turns[last].IDs, task)
@@ -72,55 +75,38 @@ func (Agent) Read(c launchspec.Conversation) (_ agent.Transcript, err error) {
 		number++
 	}
 	h.starts = append(h.starts, number)
-	return h, nil
+	return h.transcript(), nil
 }
 
-// Discard implements [agent.Agent].
-func (Agent) Discard(c launchspec.Conversation) {
-	if c.Transcript != "" {
-		_ = os.Remove(c.Transcript)
-	}
+func (h history) transcript() agent.Transcript {
+	named := func() ([]string, error) { return agent.LatestFirst(h.named), nil }
+	return agent.Transcript{Turns: h.turns, Answered: h.answered, Rewind: h.rewind, NamedPaths: named}
 }
 
-// Turns implements [agent.Transcript].
-func (h history) Turns() []agent.Turn { return slices.Clone(h.turns) }
-
-// Answered implements [agent.Transcript].
-func (h history) Answered() bool { return h.answered }
-
-// Named implements [agent.Namer].
-func (h history) Named() (paths []string, _ error) {
-	seen := map[string]bool{}
-	for _, path := range slices.Backward(h.named) {
-		if !seen[path] {
-			paths, seen[path] = append(paths, path), true
-		}
-	}
-	return paths, nil
-}
-
-// Cut implements [agent.Transcript]. Unlike Codex's own forks the copy is whole,
+// rewind is [agent.Transcript.Rewind]. Unlike Codex's own forks the copy is whole,
 // so it outlasts the original.
-func (h history) Cut(keep int) (launchspec.Conversation, error) {
-	cut := launchspec.Conversation{ConfigDir: string(h.store), Mode: h.mode}
+func (h history) rewind(keep int) (launchspec.Conversation, error) {
+	copied := launchspec.Conversation{ConfigDir: string(h.store), Mode: h.mode}
 	if keep == 0 {
-		return cut, nil
+		return copied, nil
 	}
-	cut.ID, cut.Saved = uuid.Must(uuid.NewV7()).String(), true
-	cut.Transcript = h.store.newPath(cut.ID)
-	if err := h.rollout.copy(cut.Transcript, cut.ID, h.starts[keep]); err != nil {
+	copied.ID, copied.Saved = uuid.Must(uuid.NewV7()).String(), true
+	copied.Transcript = h.store.newPath(copied.ID)
+	if err := h.rollout.copy(copied.Transcript, copied.ID, h.starts[keep]); err != nil {
 		return launchspec.Conversation{}, fmt.Errorf("cannot copy conversation %s: %w", h.rollout.head.ID, err)
 	}
-	return cut, nil
+	return copied, nil
 }
 
 // copy writes the first lines as a conversation of its own.
 func (r rollout) copy(path, id string, lines int) error {
 	first, err := r.head.renamed(id)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+	err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700))
+	if err != nil {
 		return err
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
+		renameio.WithPermissions(0o600))
 	if err != nil {
 		return err
 	}
@@ -132,7 +118,8 @@ func (r rollout) copy(path, id string, lines int) error {
 		if err != nil {
 			return err
 		}
-		if number++; number > lines {
+		number++
+		if number > lines {
 			break
 		}
 		for _, old := range r.ids {

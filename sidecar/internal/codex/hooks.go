@@ -1,77 +1,60 @@
 package codex
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/toolcall"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 // reportLag is how far a report may be behind a hook.
 const reportLag = 2 * time.Second
 
-// A hookEvent is what Codex gives a hook on standard input.
-type hookEvent struct {
-	Name         string `json:"hook_event_name"`
-	Conversation string `json:"session_id"`
-	// Transcript is empty in a conversation that is not saved.
-	Transcript string `json:"transcript_path"`
-	Turn       string `json:"turn_id"`
-	Prompt     string `json:"prompt"`
-	Answer     string `json:"last_assistant_message"`
-	Dir        string `json:"cwd"`
-	// Subagent is set when the event is not the main conversation's.
-	Subagent string `json:"agent_id"`
-}
-
-// Hook implements [agent.Driver].
-func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
-	var event hookEvent
-	if err := json.Unmarshal(payload, &event); err != nil {
-		return nil, fmt.Errorf("unreadable hook event: %w", err)
-	}
-	defer t.followTools(payload)
-	own := t.place(event)
+// handleHook is [hooks.Dispatcher.Handle].
+func (t *tui) handleHook(ctx context.Context, event hooks.Event) (refusal error) {
+	own := t.classify(event)
 	switch {
 	case event.Name == "PreToolUse":
 		if own {
-			t.Pane.WorkOn(event.Turn, true) // Codex also begins turns by itself.
+			t.Pane.SetTurnID(event.TurnID, true) // Codex also begins turns by itself.
 		}
 	case event.Name == "Stop" && event.Subagent == "":
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.turn != nil && (own || t.turn.id == event.Turn) {
+		if t.turn != nil && (own || t.turn.id == event.TurnID) {
 			t.turn.answer, t.turn.stopped = event.Answer, true
 		}
 	case event.Name == "UserPromptSubmit" && event.Subagent == "":
-		if refusal := t.prompted(ctx, event, own); refusal != nil {
-			return json.Marshal(struct {
-				Decision string `json:"decision"`
-				Reason   string `json:"reason"`
-			}{"block", "berth: " + refusal.Error()})
-		}
+		return t.prompted(ctx, event, own)
 	}
-	return nil, nil
+	return nil
 }
 
-// place reports whether an event is of the pane's conversation, and not of a subagent,
+// classify reports whether an event is of the pane's conversation, and not of a subagent,
 // a side conversation or one in the background. A prompt to any other makes it the pane's.
-func (t *tui) place(event hookEvent) (own bool) {
+func (t *tui) classify(event hooks.Event) (own bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
 	case event.Subagent != "":
-		if t.subagents[event.Turn] == nil && event.Name != "Stop" && strings.Contains(event.Transcript, event.Subagent) {
-			t.subagents[event.Turn] = new(trailOf(event))
+		if t.subagents[event.TurnID] == nil && event.Name != "Stop" &&
+			strings.Contains(event.Transcript, event.Subagent) {
+			t.subagents[event.TurnID] = new(readerFor(event))
 		}
 		return false
-	case !isID(event.Conversation) || event.Transcript == "":
+	case !agent.IsUUID(event.Conversation) || event.Transcript == "":
 		return false
 	case event.Name == "UserPromptSubmit" && event.Conversation != t.conversation:
 		if h, _ := headOf(event.Transcript); !h.Attached {
@@ -81,65 +64,131 @@ func (t *tui) place(event hookEvent) (own bool) {
 	return event.Conversation == t.conversation
 }
 
-// prompted sees a prompt as the model would get it, and can still turn it down.
-func (t *tui) prompted(ctx context.Context, event hookEvent, own bool) error {
+// prompted gets a prompt as the model would, and can still refuse it.
+func (t *tui) prompted(ctx context.Context, event hooks.Event, own bool) error {
 	t.mu.Lock()
-	beside := !own && t.turn != nil && t.turn.id != ""
+	inBackground := !own && t.turn != nil && t.turn.id != ""
 	t.mu.Unlock()
-	if beside {
-		return nil // The turn that runs goes on.
+	if inBackground {
+		return nil // The prompt is another conversation's, and the pane's turn continues.
 	}
 	if own {
-		t.Pane.Converse(func(c *launchspec.Conversation) {
+		t.Pane.UpdateConversation(func(c *launchspec.Conversation) {
 			if c.ID != event.Conversation {
 				c.Saved, c.ForkOf = false, ""
 			}
 			c.ID, c.Transcript = event.Conversation, event.Transcript
 		})
-		t.Pane.WorkIn(event.Dir)
+		t.Pane.SetFolder(event.Dir)
 	}
-	running, d := t.enter(event)
-	var refusal error
-	if d != nil && event.Prompt != d.text {
-		refusal = errors.New("the agent's input box changed the text, so it was not sent")
-	} else if refusal = t.Pane.BeginTurn(ctx, event.Prompt); refusal == nil && own {
+	running, d := t.joinTurn(event), t.Pending()
+	refusal := d.Check(event.Prompt)
+	if refusal == nil {
+		refusal = t.Pane.BeginTurn(ctx, event.Prompt)
+	}
+	if refusal != nil {
+		d.End(refusal)
+		return refusal
+	}
+	if own {
 		t.mu.Lock()
 		if t.turn == running { // Esc may have ended it during a sign-in.
-			t.Pane.WorkOn(event.Turn, true)
+			t.Pane.SetTurnID(event.TurnID, true)
 		} else {
 			t.Pane.EndTurn(wire.Turn{Outcome: wire.Interrupted})
 		}
 		t.mu.Unlock()
 	}
-	d.end(taken{running, refusal})
-	return refusal
+	d.EndWith(func(ctx context.Context) error { return t.awaitAcceptance(ctx, running) })
+	return nil
 }
 
-// enter lets the reports catch up with a prompt's hook, which holds the turn
-// back meanwhile. So no turn is too short to be seen, and none is ended by the
-// report of the one before.
-func (t *tui) enter(event hookEvent) (*turn, *delivery) {
+// joinTurn returns the turn of a prompt's hook. It first waits for Codex's status reports to catch up, while the hook
+// holds the turn back. So no turn is too short to be seen, and none is ended by the report of the one before.
+func (t *tui) joinTurn(event hooks.Event) *turn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if last := t.turn; last != nil && last.id != "" && last.id != event.Turn && !t.awaitReport(drawLag, func() bool { return t.turn != last }) {
+	if last := t.turn; last != nil && last.id != "" && last.id != event.TurnID &&
+		!t.awaitReport(drawLag, func() bool { return t.turn != last }) {
 		t.endTurn() // A queued prompt has followed it with no pause.
 		t.beginTurn()
-		t.Pane.SetState(wire.Working)
 	}
 	if !t.awaitReport(reportLag, func() bool { return t.turn != nil }) {
 		t.beginTurn()
-		t.Pane.SetState(wire.Working)
 	}
 	if t.turn.id == "" {
-		t.turn.id, t.turn.trail = event.Turn, trailOf(event)
-		t.turn.written = t.turn.trail.unread
+		t.turn.id, t.turn.reader = event.TurnID, readerFor(event)
+		t.turn.written = t.turn.reader.unread
 	}
-	return t.turn, t.delivery
+	return t.turn
 }
 
-func sizeOf(path string) int64 {
-	if info, err := os.Stat(path); err == nil {
-		return info.Size()
+// harmlessTools change no file themselves. A subagent's calls have hooks of their own.
+var harmlessTools = []string{
+	"update_plan", "view_image", "web_search", "tool_search", "request_user_input", "request_permissions",
+	"spawn_agent", "send_input", "send_message", "wait", "wait_agent", "resume_agent", "close_agent", "list_agents",
+	"list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
+}
+
+func callOf(e hooks.Event) toolcall.Call {
+	call := toolcall.Call{ID: e.CallID, Tool: e.Tool}
+	switch {
+	case e.Tool == "apply_patch":
+		return call.OnFiles(cmp.Or(e.PatchDir, e.Dir), toolcall.PatchedFiles(e.Input().Command)...)
+	case slices.Contains(harmlessTools, e.Tool), strings.HasPrefix(e.Tool, "mcp__"+launchspec.ServerName+"__"):
+		call.Writes = toolcall.Nothing
+	default:
+		call.Command = e.Input().Command
 	}
-	return 0
+	return call
+}
+
+// followTools is [hooks.Dispatcher.FollowTools].
+func (t *tui) followTools(event hooks.Event) {
+	switch {
+	case event.Name == "PreToolUse":
+		t.Pane.AfterHooks(event.ParentCallID, time.Now())
+		t.Pane.BeforeTool(callOf(event))
+		go t.awaitOutput(event, jsonl.FromEnd(event.Transcript))
+	case event.Name == "PostToolUse":
+		t.Pane.AfterTool(toolcall.End{ID: event.CallID})
+	case event.Name == "Stop" && event.Subagent == "":
+		t.Pane.BeforeStopHooks()
+	}
+}
+
+// awaitOutput ends a call when its output is in the transcript. That is after the
+// hooks that follow it, and for a call that fails no hook comes at all.
+func (t *tui) awaitOutput(call hooks.Event, transcript jsonl.Section) {
+	id := cmp.Or(call.ParentCallID, call.CallID)
+	transcript.Follow(t.Life, func(line []byte) bool {
+		if !bytes.Contains(line, []byte(id)) && !bytes.Contains(line, []byte(call.TurnID)) {
+			return false
+		}
+		var record struct {
+			At      time.Time `json:"timestamp"`
+			Payload struct {
+				Type string `json:"type"`
+				Call string `json:"call_id"`
+			} `json:"payload"`
+		}
+		_ = json.Unmarshal(line, &record) // Other lines use these names for other shapes.
+		if record.Payload.Call == id && strings.HasSuffix(record.Payload.Type, "_output") {
+			t.Pane.AfterHooks(call.CallID, record.At)
+			return true
+		}
+		return record.Payload.Type == "task_complete" || record.Payload.Type == "turn_aborted"
+	})
+}
+
+// ownHooks is [agent.Config.OwnHooks].
+func ownHooks(plan launchspec.Plan, environ launchspec.Environ) agent.OwnHooks {
+	paths := serverFiles(plan.Dir, environ)
+	for _, path := range paths {
+		paths = append(paths, filepath.Join(filepath.Dir(path), "hooks.json"))
+	}
+	settings, profile := launchspec.CodexLaunchSpec(plan).Settings()
+	paths = append(paths, filepath.Join(string(storeOf(plan.Dir, environ)), profile+"."+configFile))
+	given := []byte(strings.Join(settings, "\n"))
+	return hooks.Mentioned(append(configfile.ReadAll(paths...), given), []string{"PreToolUse", "PostToolUse"}, "Stop")
 }

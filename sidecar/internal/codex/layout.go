@@ -1,33 +1,26 @@
 package codex
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
 const (
-	// pointer opens the input box, and marks the chosen line of a dialog.
+	// pointer starts the input box, and marks the chosen line of a dialog.
 	pointer = "›"
 	// indent is the width of the pointer and the space after it.
 	indent = 2
 )
 
-// A box is the state of Codex's input box.
-type box int
-
-const (
-	noBox box = iota
-	emptyBox
-	filledBox
-)
-
 // readBox goes up from the cursor to the box's first line. An empty box shows a faint hint.
-func readBox(s *screen.Screen) box {
+func readBox(s *screen.Screen) draft.State {
 	x, y, visible := s.Cursor()
 	top := y
 	for top > 0 && s.Row(top)[0].Text == " " {
@@ -35,11 +28,11 @@ func readBox(s *screen.Screen) box {
 	}
 	switch row := s.Row(top); {
 	case !visible || x < indent || !slices.Contains([]string{pointer, "»", "!"}, row[0].Text):
-		return noBox
+		return draft.Hidden
 	case top == y && x == indent && row[indent].Faint && row[0].Text != "!":
-		return emptyBox
+		return draft.Empty
 	default:
-		return filledBox
+		return draft.Filled
 	}
 }
 
@@ -49,14 +42,18 @@ type dialog struct {
 	agent.Dialog
 }
 
-// dialogTitles open the dialogs whose titles are known.
-var dialogTitles = []string{"Would you like to ", "Do you want to ", "Allow ", "Trust this folder?", "Hooks need review", "Update available", "Question "}
+// dialogTitles has the starts of the known titles of dialogs.
+var dialogTitles = []string{
+	"Would you like to ", "Do you want to ", "Allow ", "Trust this folder?", "Hooks need review", "Update available",
+	"Question ",
+}
 
-func readDialog(s *screen.Screen) (d dialog, found bool) {
+// readDialog returns a dialog without a question if none shows.
+func readDialog(s *screen.Screen) (d dialog) {
 	lines := strings.Split(s.Text(0), "\n")
 	first := firstOption(lines)
 	if first < 0 {
-		return d, false
+		return d
 	}
 	d.Dialog = readOptions(lines[first:])
 	var asked []string
@@ -68,13 +65,11 @@ func readDialog(s *screen.Screen) (d dialog, found bool) {
 		if slices.ContainsFunc(dialogTitles, func(title string) bool { return strings.HasPrefix(line, title) }) {
 			slices.Reverse(asked)
 			d.question = fmt.Sprintf("%.1000s", strings.Join(asked, " "))
-			return d, true
+			return d
 		}
 	}
-	if len(asked) > 0 {
-		d.question = asked[0]
-	}
-	return d, d.question != ""
+	d.question = cmp.Or(asked...) // Without a known title, it is the line above the options.
+	return d
 }
 
 // firstOption returns the line of option 1, or -1 if the last pointer is the input box's.
@@ -85,7 +80,8 @@ func firstOption(lines []string) int {
 		if chosen && number == "" && !pointed {
 			break
 		}
-		if pointed = pointed || chosen; pointed && number == "1" {
+		pointed = pointed || chosen
+		if pointed && number == "1" {
 			return i
 		}
 	}

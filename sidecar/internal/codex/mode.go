@@ -9,13 +9,14 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 const (
-	// modeInterval spaces the looks at the mode while the screen keeps changing.
+	// modeInterval is the least time between two reads of the mode while the screen keeps changing.
 	modeInterval = 200 * time.Millisecond
 	// planTimeout is how long Codex has to enter plan mode.
 	planTimeout = 8 * time.Second
@@ -53,12 +54,15 @@ func modeIn(line []byte) (mode launchspec.Mode, found bool) {
 	if settings == nil {
 		return mode, false
 	}
-	return launchspec.Mode{PermissionMode: settings.permissionMode(), Planning: settings.Collaboration.Mode == "plan"}, true
+	mode.PermissionMode, mode.Planning = settings.permissionMode(), settings.Collaboration.Mode == "plan"
+	return mode, true
 }
 
 func (s threadSettings) permissionMode() string {
 	asks, byPerson := string(s.Approval) == `"on-request"`, s.Reviewer == "" || s.Reviewer == "user"
-	writes := slices.ContainsFunc(s.Profile.FileSystem.Entries, func(e struct{ Access string }) bool { return e.Access == "write" })
+	writes := slices.ContainsFunc(s.Profile.FileSystem.Entries, func(e struct{ Access string }) bool {
+		return e.Access == "write"
+	})
 	switch own := s.Named.ID != "" && s.Named.ID[0] != ':'; {
 	case own && asks && byPerson:
 		return launchspec.CodexProfile + s.Named.ID
@@ -90,8 +94,9 @@ func (t *tui) followMode() {
 			return
 		}
 		t.mu.Lock()
-		if t.planDue = false; t.state == wire.Idle {
-			t.rest()
+		t.planDue = false
+		if t.state == wire.Idle {
+			t.becomeIdle()
 		}
 		t.mu.Unlock()
 	}
@@ -106,19 +111,16 @@ func (t *tui) followMode() {
 
 // notePlanOffer reports the one dialog of Codex's own for which it sends no report.
 func (t *tui) notePlanOffer() {
-	var shown dialog
-	t.Terminal.Read(func(s *screen.Screen) {
-		if readBox(s) == noBox {
-			shown, _ = readDialog(s)
-		}
+	offered := agent.Look(t.Terminal, func(s *screen.Screen) bool {
+		return readBox(s) == draft.Hidden && readDialog(s).question == planOffer
 	})
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	was := t.offering
-	t.offering = shown.question == planOffer && t.state == wire.Idle && t.turn == nil
+	was := t.offersPlan
+	t.offersPlan = offered && t.state == wire.Idle && t.turn == nil
 	switch {
-	case t.offering:
-		t.consulting = false
+	case t.offersPlan:
+		t.modelAsks = false
 		t.Pane.Block(agent.Question{Text: planOffer})
 	case was && t.state == wire.Idle && t.turn == nil:
 		t.Pane.SetState(wire.Idle)
@@ -136,44 +138,44 @@ func (t *tui) enterPlanMode() bool {
 		if t.enterIfUnsent(t.Life) != nil {
 			return false
 		}
-		if agent.Sees(t.Life, t.Terminal, drawLag, func(s *screen.Screen) bool { return showsPlanMode(s) && readBox(s) == emptyBox }) {
+		entered := func(s *screen.Screen) bool { return showsPlanMode(s) && readBox(s) == draft.Empty }
+		if agent.Sees(t.Life, t.Terminal, drawLag, entered) {
 			return true
 		}
 	}
 	return false
 }
 
-// noteMode reads the mode from the transcript. Before a conversation's first prompt there
-// is none, and the screen has to do.
+// noteMode reads the mode from the transcript. Before a conversation's first
+// prompt there is no transcript, so it reads the screen.
 func (t *tui) noteMode() {
 	var shown launchspec.Mode
 	var readable bool
-	t.Terminal.Read(func(s *screen.Screen) { shown, readable = readMode(s), readBox(s) != noBox && t.Life.Err() == nil })
+	t.Terminal.Read(func(s *screen.Screen) {
+		shown, readable = readMode(s), readBox(s) != draft.Hidden && t.Life.Err() == nil
+	})
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.planDue || t.state == wire.Starting {
 		return
 	}
-	t.Pane.Converse(func(c *launchspec.Conversation) {
+	t.Pane.UpdateConversation(func(c *launchspec.Conversation) {
 		if c.Transcript == "" && readable {
 			c.Planning = shown.Planning
 			// After a turn, the model may have written those words.
-			if shown.PermissionMode != "" && (t.began.IsZero() || widthOf(shown.PermissionMode) < widthOf(c.PermissionMode)) {
+			if shown.PermissionMode != "" &&
+				(t.began.IsZero() || permissiveness(shown.PermissionMode) < permissiveness(c.PermissionMode)) {
 				c.PermissionMode = shown.PermissionMode
 			}
 		}
-		if t.settings.path != c.Transcript {
-			t.settings = since(c.Transcript, 0)
+		if t.settings.Path != c.Transcript {
+			t.settings = jsonl.Since(c.Transcript, 0)
 		}
-		for line, err := range t.settings.lines() {
-			if err != nil { // There is no transcript yet.
-				return
-			}
-			t.settings.from += int64(len(line))
+		_ = t.settings.Consume(func(line []byte) { // There may be no transcript yet.
 			if mode, found := modeIn(line); found {
 				c.Mode = mode
 			}
-		}
+		})
 	})
 }
 
@@ -181,7 +183,8 @@ func (t *tui) noteMode() {
 func showsPlanMode(s *screen.Screen) bool {
 	_, cursor, _ := s.Cursor()
 	lines := strings.Split(s.Text(0), "\n")
-	return readBox(s) != noBox && strings.Contains(strings.Join(lines[min(cursor+1, len(lines)):], "\n"), "Plan mode")
+	below := strings.Join(lines[min(cursor+1, len(lines)):], "\n")
+	return readBox(s) != draft.Hidden && strings.Contains(below, "Plan mode")
 }
 
 // readMode reads the last choice that was made with /permissions.
@@ -191,9 +194,10 @@ func readMode(s *screen.Screen) launchspec.Mode {
 	if len(choices) == 1 {
 		return mode
 	}
-	mode.PermissionMode = launchspec.CodexReadOnly // A profile of the person's may be as narrow.
+	mode.PermissionMode = launchspec.CodexReadOnly // A profile of the person's own may allow as little as this.
 	for label, name := range map[string]string{
-		"Ask for approval": launchspec.CodexWorkspace, "Approve for me": launchspec.CodexAutoReview, "Full Access": launchspec.CodexFullAccess,
+		"Ask for approval": launchspec.CodexWorkspace, "Approve for me": launchspec.CodexAutoReview,
+		"Full Access": launchspec.CodexFullAccess,
 	} {
 		if strings.HasPrefix(choices[len(choices)-1], label) {
 			mode.PermissionMode = name
@@ -202,9 +206,12 @@ func readMode(s *screen.Screen) launchspec.Mode {
 	return mode
 }
 
-// widthOf orders the modes by what they allow. One that is not known may allow nearly anything.
-func widthOf(mode string) int {
-	known := []string{launchspec.CodexReadOnly, launchspec.CodexWorkspace, launchspec.CodexAutoReview, "", launchspec.CodexFullAccess}
+// permissiveness orders the modes by what they allow. One that is not known may allow nearly anything.
+func permissiveness(mode string) int {
+	known := []string{
+		launchspec.CodexReadOnly, launchspec.CodexWorkspace, launchspec.CodexAutoReview, "",
+		launchspec.CodexFullAccess,
+	}
 	if width := slices.Index(known, mode); width >= 0 {
 		return width
 	}

@@ -8,15 +8,17 @@ import (
 
 func TestOnlyAChoiceOfPermissionsIsPassedAgain(t *testing.T) {
 	const writes = `"permission_profile": {"type": "managed", "file_system": {"entries": [{"access": "write"}]}}`
+	const asks, named = `"approval_policy": "on-request", `, `"active_permission_profile": `
 	for settings, want := range map[string]string{
-		`"approval_policy": "on-request", "active_permission_profile": {"id": ":workspace"}, ` + writes: launchspec.CodexWorkspace,
-		`"approval_policy": "on-request", "active_permission_profile": {"id": "mine"}, ` + writes:       "profile:mine",
-		`"approval_policy": "on-request", ` + writes:                                                    launchspec.CodexAsGiven,
-		`"approval_policy": "on-request", "permission_profile": {"type": "managed"}`:                    launchspec.CodexReadOnly,
-		`"approval_policy": "on-request", "permission_profile": {"type": "disabled"}`:                   launchspec.CodexAsGiven,
-		`"approval_policy": "never", "permission_profile": {"type": "disabled"}`:                        launchspec.CodexFullAccess,
+		asks + named + `{"id": ":workspace"}, ` + writes: launchspec.CodexWorkspace,
+		asks + named + `{"id": "mine"}, ` + writes:       "profile:mine",
+		asks + writes: launchspec.CodexAsGiven,
+		asks + `"permission_profile": {"type": "managed"}`:                       launchspec.CodexReadOnly,
+		asks + `"permission_profile": {"type": "disabled"}`:                      launchspec.CodexAsGiven,
+		`"approval_policy": "never", "permission_profile": {"type": "disabled"}`: launchspec.CodexFullAccess,
 	} {
-		if got, _ := modeIn([]byte(`{"type": "turn_context", "payload": {` + settings + `}}`)); got.PermissionMode != want {
+		if got, _ := modeIn([]byte(`{"type": "turn_context", "payload": {` + settings +
+			`}}`)); got.PermissionMode != want {
 			t.Errorf("%s is %q; want %q", settings, got.PermissionMode, want)
 		}
 	}

@@ -1,17 +1,17 @@
 package codex
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"math"
-	"os"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 )
 
 // mostParts bounds a chain of forks, which a damaged file could close into a loop.
@@ -68,7 +68,8 @@ func eventOf(line []byte) event {
 	if bytes.Contains(line, []byte(`"event_msg"`)) {
 		_ = json.Unmarshal(line, &record) // Other events use these names for other shapes.
 	}
-	if record.Payload.at = record.At; record.Type != "event_msg" {
+	record.Payload.at = record.At
+	if record.Type != "event_msg" {
 		return event{}
 	}
 	return record.Payload
@@ -84,42 +85,16 @@ func (e event) prompt() (text string, ok bool) {
 	return text, true
 }
 
-// A stretch is the part of one file between two offsets.
-type stretch struct {
-	path     string
-	from, to int64
-}
-
-// lines yields whole lines only: the last may be half written.
-func (s stretch) lines() iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		file, err := os.Open(s.path)
-		if err == nil {
-			defer file.Close()
-			reader := bufio.NewReader(io.NewSectionReader(file, s.from, s.to-s.from))
-			var line []byte
-			for line, err = reader.ReadBytes('\n'); err == nil && yield(line, nil); {
-				line, err = reader.ReadBytes('\n')
-			}
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			yield(nil, err)
-		}
-	}
-}
-
-func since(path string, offset int64) stretch { return stretch{path, offset, math.MaxInt64} }
-
 func headOf(path string) (head, error) {
 	if !strings.HasSuffix(path, ".jsonl") {
 		return head{}, fmt.Errorf("the transcript %s is compressed, and berth cannot read it", path)
 	}
-	for line, err := range since(path, 0).lines() {
+	for line, err := range jsonl.Since(path, 0).Lines() {
 		var record struct{ Payload head }
 		if err != nil {
 			return head{}, err
 		}
-		if json.Unmarshal(line, &record) == nil && isID(record.Payload.ID) {
+		if json.Unmarshal(line, &record) == nil && agent.IsUUID(record.Payload.ID) {
 			record.Payload.line = line
 			return record.Payload, nil
 		}
@@ -128,29 +103,32 @@ func headOf(path string) (head, error) {
 	return head{}, fmt.Errorf("%s does not open as Codex's transcripts do", path)
 }
 
-// A rollout is a conversation's whole history, over the files that it starts from.
+// A rollout is a conversation's whole history, which may continue that of other files.
 type rollout struct {
 	head head
-	// stretches has the lines after each file's head, and ids each one's conversation.
-	stretches []stretch
-	ids       []string
+	// sections has the lines after each file's head, and ids each one's conversation.
+	sections []jsonl.Section
+	ids      []string
 }
 
 func (s store) open(path string) (r rollout, err error) {
-	for end := int64(math.MaxInt64); len(r.stretches) < mostParts; {
+	for end := int64(math.MaxInt64); len(r.sections) < mostParts; {
 		h, err := headOf(path)
 		if err != nil {
 			return r, err
 		}
-		if r.stretches == nil {
+		if r.sections == nil {
 			r.head = h
 		}
-		r.stretches, r.ids = append([]stretch{{path, int64(len(h.line)), end}}, r.stretches...), append(r.ids, h.ID)
+		r.sections = slices.Insert(r.sections, 0, jsonl.Section{Path: path, From: int64(len(h.line)), To: end})
+		r.ids = append(r.ids, h.ID)
 		if h.Base == nil {
 			return r, nil
 		}
-		if path, end = s.part(h.Base.Part), h.Base.End; path == "" {
-			return r, fmt.Errorf("conversation %s starts from %s, of which there is no transcript in %s", r.head.ID, h.Base.Part, s)
+		path, end = s.part(h.Base.Part), h.Base.End
+		if path == "" {
+			return r, fmt.Errorf("conversation %s starts from %s, of which there is no transcript in %s", r.head.ID,
+				h.Base.Part, s)
 		}
 	}
 	return r, fmt.Errorf("conversation %s starts from more than %d others", r.head.ID, mostParts)
@@ -158,8 +136,8 @@ func (s store) open(path string) (r rollout, err error) {
 
 func (r rollout) lines() iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		for _, s := range r.stretches {
-			for line, err := range s.lines() {
+		for _, s := range r.sections {
+			for line, err := range s.Lines() {
 				if !yield(line, err) {
 					return
 				}

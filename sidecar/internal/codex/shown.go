@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
@@ -20,54 +21,38 @@ import (
 // titleItem puts the first 29 characters of the conversation's id in the title.
 const titleItem = "thread-id"
 
-// titleSetting returns the argument that adds the id to the title. It reports
-// false if the title has the id already, or if the person has turned it off.
-func (c configuration) titleSetting() (arg string, needed bool) {
+// withTitle adds the argument that puts the id in the title, unless the title has the id already or the person has
+// turned it off. The argument goes among berth's own, which follow any setting of the whole table.
+func (c configuration) withTitle(argv []string) []string {
 	items := []string{"activity", "thread-name", "project-name"}
 	for _, l := range c {
 		if l.TUI.Title != nil {
 			items = *l.TUI.Title
 		}
 	}
-	if len(items) == 0 || slices.Contains(items, titleItem) {
-		return "", false
-	}
-	list, _ := json.Marshal(append(slices.Clone(items), titleItem)) // Strings cannot fail.
-	return "--config=tui.terminal_title=" + string(list), true
-}
-
-// withTitle adds the title's setting among berth's own, which follow any setting of the whole table.
-func (c configuration) withTitle(argv []string) []string {
-	arg, needed := c.titleSetting()
 	ours := slices.IndexFunc(argv, func(word string) bool { return strings.HasPrefix(word, "--config=hooks.state=") })
-	if !needed || ours < 0 {
+	if len(items) == 0 || slices.Contains(items, titleItem) || ours < 0 {
 		return argv
 	}
-	return slices.Insert(slices.Clone(argv), ours, arg)
+	list, _ := json.Marshal(append(slices.Clone(items), titleItem)) // Strings cannot fail.
+	return slices.Insert(slices.Clone(argv), ours, "--config=tui.terminal_title="+string(list))
 }
 
 // watchTitle follows the conversation that Codex shows, until Codex exits.
 func (t *tui) watchTitle() {
 	pattern := regexp.MustCompile(`([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{5})\.\.\.`)
-	var title string
-	t.Terminal.Read(func(s *screen.Screen) { title = s.Title() }) // It is the last launch's.
-	changed := func(s *screen.Screen) bool {
-		before := title
-		title = s.Title()
-		return title != before
-	}
-	last := ""
-	for t.Terminal.Await(t.Life, changed) == nil && t.Life.Err() == nil {
+	last, readTitle := "", (*screen.Screen).Title
+	for title := range agent.Watch(t.Life, t.Terminal, agent.Look(t.Terminal, readTitle), readTitle) {
 		match := pattern.FindStringSubmatch(title)
 		if match == nil || match[1] == last {
 			continue
 		}
-		if resumed := t.Pane.Resumed(); last == "" && resumed != "" && !strings.HasPrefix(resumed, match[1]) {
+		if resumed := t.Pane.ResumedID(); last == "" && resumed != "" && !strings.HasPrefix(resumed, match[1]) {
 			t.Pane.Fail(agent.NotLoaded(resumed))
 			return
 		}
 		last = match[1]
-		t.Pane.Loaded()
+		t.Pane.HistoryLoaded()
 		t.mu.Lock()
 		t.shown = last
 		t.followShown()
@@ -89,7 +74,7 @@ func (t *tui) followShown() {
 	s := store(t.Conversation.ConfigDir)
 	// A new conversation has neither a transcript nor a whole id until its first prompt.
 	var h head
-	if paths := s.rollouts("sessions/*/*/*/rollout-*-" + start + "*.jsonl"); len(paths) > 0 {
+	if paths := configfile.Glob(string(s), "sessions/*/*/*/rollout-*-"+start+"*.jsonl"); len(paths) > 0 {
 		h, _ = headOf(paths[0])
 		// Codex itself shows a conversation that another pane runs as locked.
 		if !h.interactive() || t.Pane.Claim(h.ID) != nil {
@@ -100,12 +85,12 @@ func (t *tui) followShown() {
 		return
 	}
 	t.conversation = h.ID
-	t.Pane.Converse(func(c *launchspec.Conversation) {
+	t.Pane.UpdateConversation(func(c *launchspec.Conversation) {
 		c.ID, c.Transcript, c.Saved, c.ForkOf = h.ID, s.find(h.ID), h.ID != "", ""
 	})
 	// /cd and /worktree go on in a fork. An older conversation may name a folder that it has left.
 	if h.Base != nil && madeAt(h.ID).After(t.launched) && !t.seen[h.ID] {
-		t.Pane.WorkIn(h.Dir)
+		t.Pane.SetFolder(h.Dir)
 	}
 	t.seen[h.ID] = true
 }

@@ -2,17 +2,18 @@ package codex
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
@@ -22,28 +23,17 @@ import (
 type store string
 
 func storeOf(dir string, environ launchspec.Environ) store {
-	return store(fspath.From(dir, cmp.Or(environ.Get("CODEX_HOME"), filepath.Join(environ.Get("HOME"), ".codex"))))
-}
-
-func isID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
-
-// rollouts returns the paths that match, oldest first.
-func (s store) rollouts(pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(string(s)), pattern)
-	for i, path := range paths {
-		paths[i] = filepath.Join(string(s), path)
-	}
-	return paths
+	return store(fspath.From(dir, environ.Folder("CODEX_HOME", ".codex")))
 }
 
 // find returns the current transcript of a conversation, or "".
 func (s store) find(id string) (path string) {
-	if !isID(id) {
+	if !agent.IsUUID(id) {
 		return ""
 	}
 	// Parts are named by the time too, and the first has no such name.
 	part := func(path string) string { return path[strings.LastIndex(path, id):] }
-	for _, other := range s.rollouts("sessions/*/*/*/rollout-*-" + id + "*.jsonl*") {
+	for _, other := range configfile.Glob(string(s), "sessions/*/*/*/rollout-*-"+id+"*.jsonl*") {
 		if path == "" || part(other) > part(path) {
 			path = other
 		}
@@ -53,18 +43,19 @@ func (s store) find(id string) (path string) {
 
 // part returns the file that a later one starts from. It may have been archived.
 func (s store) part(id string) string {
-	if !isID(id) {
+	if !agent.IsUUID(id) {
 		return ""
 	}
 	name := "rollout-*" + id + ".jsonl*"
-	return append(slices.Concat(s.rollouts("sessions/*/*/*/"+name), s.rollouts("archived_sessions/"+name)), "")[0]
+	live := configfile.Glob(string(s), "sessions/*/*/*/"+name)
+	return cmp.Or(append(live, configfile.Glob(string(s), "archived_sessions/"+name)...)...)
 }
 
 // latest returns the conversation that "resume --last" picks in dir, or "".
 func (s store) latest(dir string) (id string) {
 	var newest time.Time
 	here, _ := os.Stat(dir)
-	for _, path := range slices.Backward(s.rollouts("sessions/*/*/*/rollout-*.jsonl")) {
+	for _, path := range slices.Backward(configfile.Glob(string(s), "sessions/*/*/*/rollout-*.jsonl")) {
 		info, err := os.Stat(path)
 		if err != nil || !info.ModTime().After(newest) {
 			continue
@@ -77,12 +68,78 @@ func (s store) latest(dir string) (id string) {
 	return id
 }
 
-func (s store) lacks(c launchspec.Conversation) error {
-	return fmt.Errorf("there is no transcript of conversation %s in %s", cmp.Or(c.ID, c.ForkOf), s)
-}
-
 // newPath returns the place for a new conversation's transcript.
 func (s store) newPath(id string) string {
 	now := time.Now()
-	return filepath.Join(string(s), "sessions", now.Format("2006/01/02"), "rollout-"+now.Format("2006-01-02T15-04-05")+"-"+id+".jsonl")
+	return filepath.Join(string(s), "sessions", now.Format("2006/01/02"),
+		"rollout-"+now.Format("2006-01-02T15-04-05")+"-"+id+".jsonl")
+}
+
+// conversationFolder is [agent.Transcripts.Folder]. The head has the folder in which the
+// conversation began, and each turn has its own.
+func conversationFolder(_ context.Context, plan launchspec.Plan, environ launchspec.Environ) string {
+	path := storeOf(plan.Dir, environ).find(plan.Conversation.ID)
+	first, err := headOf(path)
+	if err != nil {
+		return ""
+	}
+	dir := first.Dir
+	type record struct {
+		Type    string
+		Payload struct {
+			Dir string `json:"cwd"`
+		}
+	}
+	for r := range jsonl.Records[record](jsonl.Since(path, 0), `"turn_context"`) {
+		if r.Type == "turn_context" {
+			dir = cmp.Or(r.Payload.Dir, dir)
+		}
+	}
+	return dir
+}
+
+// prepare is [agent.Agent.Prepare].
+func prepare(request agent.Request) (prepared agent.Prepared, err error) {
+	spec := launchspec.CodexLaunchSpec(request.Plan).WithSettings(func(path string) (string, bool) {
+		setting, err := os.ReadFile(path)
+		if err != nil {
+			prepared.Warnings = append(prepared.Warnings,
+				fmt.Sprintf("a setting given to --config is lost; going on without it: %v", err))
+		}
+		return string(setting), err == nil
+	})
+	if !readConfig(spec, request.Environ, projectFiles(spec.Dir)).hooked() {
+		spec.Services = nil
+		prepared.Warnings = append(prepared.Warnings,
+			"Codex's hooks are turned off, so this pane has no services, and berth cannot resume, "+
+				"undo or fork its conversation; set features.hooks to true")
+	}
+	s := storeOf(spec.Dir, request.Environ)
+	if asked := spec.Kind().ParseArgs(spec.AllArgs()); asked.Chooses && !spec.Conversation.Saved {
+		// The first prompt's hook corrects this if it is wrong.
+		prepared.Conversation = agent.Chosen(asked, func() string { return s.latest(spec.Dir) }, s.find)
+		prepared.Conversation.ConfigDir = string(s)
+	} else {
+		spec.Conversation, err = s.verify(spec.Conversation)
+		prepared.Conversation = spec.Conversation
+	}
+	prepared.Plan = spec.Plan()
+	return prepared, err
+}
+
+// verify makes sure that resuming will give the recorded conversation, and
+// never a fresh one in its place.
+func (s store) verify(c launchspec.Conversation) (launchspec.Conversation, error) {
+	switch path := s.find(c.ID); {
+	case path != "":
+		c.Saved, c.Transcript = true, path
+	case !c.Saved && (c.ForkOf == "" || s.find(c.ForkOf) != ""):
+		c.ID, c.Transcript = "", "" // Codex names a conversation at its first prompt.
+	case c.ConfigDir != "" && c.ConfigDir != string(s):
+		return c, agent.WrongFolder(c, "Codex", string(s), "CODEX_HOME")
+	default:
+		return c, agent.NoTranscript(cmp.Or(c.ID, c.ForkOf), s)
+	}
+	c.ConfigDir = string(s)
+	return c, nil
 }

@@ -10,32 +10,37 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
 	// unreadQuestion stands for a dialog that could not be read.
 	unreadQuestion = "Codex waits for an answer"
-	signInQuestion = "Codex is not signed in, and has no key"
+	notSignedIn    = "Codex is not signed in, and has no key"
 )
 
 // A tui drives Codex's terminal interface. The state comes from its status
 // reports, the conversation and its turns from hooks, and a question from the
 // screen: it is what a key would answer, however many are waiting.
 type tui struct {
-	agent.Run
-	// hooked is unset if the person has turned hooks off.
-	hooked bool
+	agent.TerminalLaunch
+	hooks.Dispatcher
+	*typist.Typist
 	config configuration
 
 	mu sync.Mutex
-	// report is the last one, and state what it means. changed is closed at the next.
-	report  string
-	state   wire.State
-	changed chan struct{}
-	// consulting is set while the question is the model's own, and no permission.
-	consulting bool
+	// report is the last one, and state what it means. current ends at the next report, or when Codex exits.
+	report     string
+	state      wire.State
+	current    context.Context
+	endCurrent context.CancelFunc
+	// modelAsks is set while the question is the model's own, and not a request for permission.
+	modelAsks bool
 	// conversation is the pane's, among those that one Codex runs at a time.
 	conversation string
 	// shown is the start of the id of one that the screen has turned to, and the
@@ -44,162 +49,143 @@ type tui struct {
 	seen     map[string]bool
 	launched time.Time
 	// subagents has their open turns, by id.
-	subagents map[string]*trail
+	subagents map[string]*turnReader
 	// turn is nil between turns.
-	turn     *turn
-	began    time.Time
-	delivery *delivery
+	turn  *turn
+	began time.Time
 	// planDue keeps Codex from counting as idle until it is back in plan mode.
 	planDue bool
-	// offering is set while Codex offers to implement a plan.
-	offering bool
+	// offersPlan is set while Codex offers to implement a plan.
+	offersPlan bool
 	// settings is the part of the transcript that has not been read for the mode.
-	settings stretch
+	settings jsonl.Section
 }
 
-// Drive implements [agent.TerminalLane].
-func (Agent) Drive(run agent.Run) (agent.Driver, error) {
-	// Codex reads no such setting from a file.
+// drive is [agent.Agent.Terminal].
+func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
+	// Codex cannot read a single setting from a file, so each goes back on the command line.
 	for _, file := range run.Launch.Files {
 		if i := slices.Index(run.Launch.Argv, "--config=@"+file.Path); i >= 0 {
 			run.Launch.Argv[i] = "--config=" + file.Content
 		}
 	}
-	c := configure(launchspec.CodexLaunchSpec(run.Plan), run.Site.Environ, projectFiles(run.Dir))
+	c := readConfig(launchspec.CodexLaunchSpec(run.Plan), run.Runtime.Environ, projectFiles(run.Dir))
 	t := &tui{
-		Run: run, hooked: c.hooked(), config: c,
-		state: wire.Starting, changed: make(chan struct{}), conversation: run.Conversation.ID, subagents: map[string]*trail{},
+		TerminalLaunch: run, config: c, state: wire.Starting, launched: time.Now(),
+		conversation: run.Conversation.ID, planDue: run.Conversation.Planning,
+		seen: map[string]bool{}, subagents: map[string]*turnReader{},
 	}
-	if t.planDue = run.Conversation.Planning; run.Conversation.PermissionMode != "" {
-		t.settings = since(run.Conversation.Transcript, sizeOf(run.Conversation.Transcript)) // What it holds so far is older.
+	t.current, t.endCurrent = context.WithCancel(run.Life)
+	if run.Conversation.PermissionMode != "" {
+		// The mode that the transcript has so far is out of date.
+		t.settings = jsonl.FromEnd(run.Conversation.Transcript)
 	}
-	t.seen, t.launched = map[string]bool{}, time.Now()
+	t.Dispatcher = hooks.Dispatcher{Handle: t.handleHook, FollowTools: t.followTools, RefusalDecision: "block"}
+	t.Typist = typist.New(run, t.inputBox())
 	run.Launch.Argv = c.withTitle(run.Launch.Argv)
-	if spec := launchspec.CodexLaunchSpec(run.Plan); spec.Folder() != "" {
-		run.Pane.WorkIn(launchspec.WorkingFolder(spec))
+	if spec := launchspec.CodexLaunchSpec(run.Plan); spec.Kind().Traits().FolderArg(spec.AllArgs()) != "" {
+		run.Pane.SetFolder(launchspec.WorkingFolder(spec))
 	}
-	go t.followSignIn(t.changed)
+	go t.followSignIn(t.current)
 	go t.watchTitle()
 	go t.followMode()
-	go agent.FollowRetries(run.Life, run.Terminal, run.Pane, readRetry)
-	return t, nil
+	go agent.FollowRetries(run, readRetry)
+	return &agent.Driver{
+		Controls: t, StatusReport: t.StatusReport, Erase: t.Erase, BeforeKey: t.BeforeKey,
+		ReadDraft: draftBox.Read, WriteDraft: draftBox.Write,
+	}, nil
 }
 
-// Reported implements [agent.Driver].
-func (t *tui) Reported(payload string) {
+// StatusReport is [agent.Driver.StatusReport].
+func (t *tui) StatusReport(payload string) {
 	report := agent.ParseReport(payload)
-	state, known := map[string]wire.State{
-		"idle": wire.Idle, "done": wire.Idle, "error": wire.Idle, "working": wire.Working, "blocked": wire.Blocked,
-	}[report.State]
-	// The dialogs that Codex opens with are reported as parts of its work.
-	if !known || report.ID != "" && (state != wire.Blocked || !strings.HasPrefix(report.ID, "startup/")) {
+	state := report.PaneState()
+	// The dialogs that Codex starts with are reported as parts of its work.
+	if state == "" || report.ID != "" && (state != wire.Blocked || !strings.HasPrefix(report.ID, "startup/")) {
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	close(t.changed)
-	t.report, t.state, t.changed = report.State, state, make(chan struct{})
+	t.endCurrent()
+	t.current, t.endCurrent = context.WithCancel(t.Life)
+	t.report, t.state = report.State, state
 	switch state {
 	case wire.Blocked:
-		t.consulting = report.Kind == "question" && report.ID == ""
-		go t.followDialog(t.changed)
+		t.modelAsks = report.Kind == "question" && report.ID == ""
+		go t.followDialog(t.current)
 	case wire.Working:
 		if t.turn != nil && t.turn.ended != "" {
 			t.endTurn()
 		}
-		if t.beginTurn(); !t.hooked {
-			t.delivery.end(taken{})
+		t.beginTurn()
+		if !t.config.hooked() {
+			t.Pending().End(nil)
 		}
-		t.Pane.SetState(state)
 	default:
 		if t.planDue {
 			t.Pane.SetState(wire.Starting)
-		} else if !t.rest() {
+		} else if !t.becomeIdle() {
 			t.Pane.SetState(wire.Working)
-			go t.followUnreported(t.changed)
+			go t.followUnreported(t.current)
 		}
 	}
 }
 
-// until returns a context that ends with the next report.
-func (t *tui) until(over <-chan struct{}) (context.Context, context.CancelFunc) {
-	ctx, stop := context.WithCancel(t.Life)
-	go func() {
-		select {
-		case <-over:
-		case <-ctx.Done():
-		}
-		stop()
-	}()
-	return ctx, stop
-}
-
 // block reports a question, unless a report has come meanwhile.
-func (t *tui) block(over <-chan struct{}, question agent.Question) {
+func (t *tui) block(current context.Context, question agent.Question) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if over == t.changed {
-		question.Choice = question.Choice || t.consulting
+	if current.Err() == nil {
+		question.Choice = question.Choice || t.modelAsks
 		t.Pane.Block(question)
 	}
 }
 
-func (t *tui) followSignIn(over <-chan struct{}) {
-	ctx, stop := t.until(over)
-	defer stop()
-	if t.Terminal.Await(ctx, showsSignIn) == nil && ctx.Err() == nil {
-		t.block(over, agent.Question{Text: signInQuestion, Choice: true})
+func (t *tui) followSignIn(ctx context.Context) {
+	if t.Terminal.Await(ctx, showsSignIn) == nil {
+		t.block(ctx, agent.Question{Text: notSignedIn, Choice: true})
 	}
 }
 
 // followDialog reports what the screen asks, until the next report.
-func (t *tui) followDialog(over <-chan struct{}) {
-	ctx, stop := t.until(over)
-	defer stop()
+func (t *tui) followDialog(ctx context.Context) {
 	var shown dialog
 	changed := func(s *screen.Screen) bool {
-		d, found := readDialog(s)
-		if found = found && (d.question != shown.question || !slices.Equal(d.Options, shown.Options)); found {
+		d := readDialog(s)
+		found := d.question != "" && (d.question != shown.question || !slices.Equal(d.Options, shown.Options))
+		if found {
 			shown = d
 		}
 		return found
 	}
-	agent.Sees(ctx, t.Terminal, boxPatience, changed)
+	agent.Sees(ctx, t.Terminal, typist.BoxTimeout, changed)
 	for ctx.Err() == nil {
 		_, unclear := shown.Once(onceLabels)
-		t.block(over, agent.Question{Text: cmp.Or(shown.question, unreadQuestion), Choice: unclear != nil})
+		t.block(ctx, agent.Question{Text: cmp.Or(shown.question, unreadQuestion), Choice: unclear != nil})
 		_ = t.Terminal.Await(ctx, changed)
 	}
 }
 
-// awaitReport waits for the reports to make something hold, for so long at most.
-// It is called with mu held.
-func (t *tui) awaitReport(patience time.Duration, holds func() bool) bool {
-	for timeout := time.After(patience); !holds(); {
-		changed, late := t.changed, false
+// awaitReport waits until a status report makes holds true, or until the timeout. The caller must hold mu.
+func (t *tui) awaitReport(timeout time.Duration, holds func() bool) bool {
+	ctx, stop := context.WithTimeout(t.Life, timeout)
+	defer stop()
+	for !holds() && ctx.Err() == nil {
+		current := t.current
 		t.mu.Unlock()
-		select {
-		case <-changed:
-		case <-timeout:
-			late = true
-		case <-t.Life.Done():
-			late = true
-		}
-		if t.mu.Lock(); late {
-			return holds()
-		}
+		_ = wait.For(ctx, current.Done())
+		t.mu.Lock()
 	}
-	return true
+	return holds()
 }
 
-// Exited implements [agent.Driver].
 func (t *tui) Exited() {
 	t.noteSaved()
 	t.noteMode()
 }
 
-// noteSaved makes a transcript that goes missing from now on an error, and no
-// reason to start afresh.
+// noteSaved records that there is a transcript. From now on a missing one is
+// an error, and no reason to start a new conversation.
 func (t *tui) noteSaved() {
-	t.Pane.Converse(func(c *launchspec.Conversation) { c.Saved = c.Saved || sizeOf(c.Transcript) > 0 })
+	t.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved = c.Saved || jsonl.Size(c.Transcript) > 0 })
 }

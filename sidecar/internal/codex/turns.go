@@ -2,26 +2,29 @@ package codex
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"time"
 
-	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
-// Codex reports only on the conversation that it shows. That need not be the one
-// that works, and need not wait for its subagents, so the transcripts have a say
-// in when a turn is over.
+// Codex sends status reports only for the conversation that it shows. That need not be the one that is working, and
+// may be idle while its subagents work. So the transcripts also decide when a turn is over.
 
-// trailInterval is how often they are looked at while no report is to be expected.
-const trailInterval = 100 * time.Millisecond
+// transcriptInterval is how often the transcripts are polled while no status report is to be expected.
+const transcriptInterval = 100 * time.Millisecond
 
-// A turn is what the hooks have told of the one that runs.
+// A turn is what the hooks have reported about the running turn.
 type turn struct {
 	id string
 	// written is the transcript from the turn's prompt on.
-	written stretch
-	trail   trail
+	written jsonl.Section
+	reader  turnReader
 	// answer is set by the hook at its end, as is stopped.
 	answer  string
 	stopped bool
@@ -29,47 +32,45 @@ type turn struct {
 	ended string
 }
 
-// A trail follows a turn through a transcript.
-type trail struct {
-	unread stretch
+// A turnReader follows a turn through a transcript.
+type turnReader struct {
+	unread jsonl.Section
 	// last is the turn's last event, once that has been read.
 	last event
 }
 
-// trailOf is called from a hook, which holds the turn back meanwhile.
-func trailOf(event hookEvent) trail {
-	return trail{unread: since(event.Transcript, sizeOf(event.Transcript))}
+// readerFor starts reading at the transcript's end. It is called from a hook, so Codex writes nothing meanwhile.
+func readerFor(event hooks.Event) turnReader {
+	return turnReader{unread: jsonl.FromEnd(event.Transcript)}
 }
 
-// over reads on, and reports whether the turn has ended or cannot be followed.
-func (t *trail) over(turn string) bool {
-	for line, err := range t.unread.lines() {
-		if err != nil {
-			return true
-		}
-		t.unread.from += int64(len(line))
+// over reads the new lines, and reports whether the turn has ended or cannot be followed.
+func (t *turnReader) over(turn string) bool {
+	err := t.unread.Consume(func(line []byte) {
 		if e := eventOf(line); e.Turn == turn && (e.Type == "task_complete" || e.Type == "turn_aborted") {
 			t.last = e
 		}
-	}
-	return t.last.Type != ""
+	})
+	return err != nil || t.last.Type != ""
 }
 
-// beginTurn is called with mu held, as are rest and endTurn.
+// The caller of beginTurn must hold mu, as must those of becomeIdle and endTurn.
 func (t *tui) beginTurn() {
 	if t.turn == nil {
 		t.turn, t.began = &turn{}, time.Now()
 	}
+	t.Pane.SetState(wire.Working)
 }
 
-// rest takes Codex's word that it is idle, unless the turn goes on out of sight.
-func (t *tui) rest() bool {
+// becomeIdle ends the turn now that Codex reports that it is idle. It reports false
+// if the turn continues in a conversation that is not shown.
+func (t *tui) becomeIdle() bool {
 	if open := t.turn; open != nil {
-		if (!open.stopped || t.report == "error") && !open.trail.over(open.id) {
+		if (!open.stopped || t.report == "error") && !open.reader.over(open.id) {
 			return false
 		}
 		open.ended = cmp.Or(open.ended, t.report)
-		maps.DeleteFunc(t.subagents, func(turn string, subagent *trail) bool { return subagent.over(turn) })
+		maps.DeleteFunc(t.subagents, func(turn string, subagent *turnReader) bool { return subagent.over(turn) })
 		if open.stopped && len(t.subagents) > 0 {
 			return false
 		}
@@ -80,45 +81,32 @@ func (t *tui) rest() bool {
 	return true
 }
 
-// followUnreported waits for such a turn's end, or gives way to the next report.
-func (t *tui) followUnreported(over <-chan struct{}) {
+// followUnreported waits for the end of a turn that Codex no longer reports on, or for the next report.
+func (t *tui) followUnreported(current context.Context) {
 	for done := false; !done; {
-		select {
-		case <-t.Life.Done():
-			return
-		case <-time.After(trailInterval):
-		}
+		_ = wait.Sleep(current, transcriptInterval)
 		t.mu.Lock()
-		done = over != t.changed || t.turn == nil || t.rest()
+		done = current.Err() != nil || t.turn == nil || t.becomeIdle()
 		t.mu.Unlock()
 	}
 }
 
 func (t *tui) endTurn() {
 	over := t.turn
-	if t.turn = nil; over == nil {
+	t.turn = nil
+	if over == nil {
 		return
 	}
 	end := wire.Turn{Outcome: wire.Done, Answer: over.answer}
-	switch last := over.trail.last; {
+	switch last := over.reader.last; {
 	case last.Error.Message != "", over.ended == "error":
 		end = wire.Turn{Outcome: wire.Failed, Answer: last.Error.Message, Code: string(last.Error.Code)}
 	case over.stopped:
 	case last.Type == "turn_aborted", over.ended == "idle":
 		end.Outcome = wire.Interrupted
 	case over.id != "":
-		end = wire.Turn{Outcome: wire.Failed, Answer: agent.ErrTurnedDown.Error()}
+		end = wire.Turn{Outcome: wire.Failed, Answer: typist.ErrRefusedByHook.Error()}
 	}
 	t.noteSaved()
 	t.Pane.EndTurn(end)
-}
-
-// wrote returns the turn's first event in the transcript that matches.
-func (t *turn) wrote(matches func(event) bool) (event, bool) {
-	for line, err := range t.written.lines() {
-		if e := eventOf(line); err == nil && matches(e) {
-			return e, true
-		}
-	}
-	return event{}, false
 }

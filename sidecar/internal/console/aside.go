@@ -39,7 +39,7 @@ func (a Aside) SetWidth(cols int) {
 
 // Blank empties the screen, without the program's knowledge.
 func (a Aside) Blank() {
-	a.settle(20*time.Millisecond, time.Second) // The sequence must not land inside one of the program's.
+	a.awaitQuiet(20*time.Millisecond, time.Second) // The sequence must not land inside one of the program's.
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.screen.Feed([]byte("\x1b[2J"))

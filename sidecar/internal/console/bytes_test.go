@@ -14,7 +14,8 @@ func TestTypedTellsKeysFromReports(t *testing.T) {
 			"\x1b[<0;3;4M", "\x1b[<64;3;4M", "\x1b[Ia", "\x1b]11;rgb:0/0/0\aa", "\x1bP>|term\x1b\\a",
 		},
 		false: {
-			"", "\x1b[I", "\x1b[O", "\x1b[12;40R", "\x1b[0n", "\x1b[?62;22c", "\x1b[>1;2c", "\x1b[?1u", "\x1b[?2026;2$y",
+			"", "\x1b[I", "\x1b[O", "\x1b[12;40R", "\x1b[0n", "\x1b[?62;22c", "\x1b[>1;2c",
+			"\x1b[?1u", "\x1b[?2026;2$y",
 			"\x1b[8;40;120t", "\x1b[<35;3;4M", "\x1b]11;rgb:0/0/0\a", "\x1b]11;rgb:0", "\x1b_Gi=1;OK\x1b\\\x1b[I",
 		},
 	} {
@@ -74,7 +75,8 @@ func TestLineLengths(t *testing.T) {
 		{0, "é\xff", 3, 3},
 	} {
 		if longest, last := lineLengths(test.line, []byte(test.input)); longest != test.longest || last != test.last {
-			t.Errorf("%q after %d bytes: got %d and %d, want %d and %d", test.input, test.line, longest, last, test.longest, test.last)
+			t.Errorf("%q after %d bytes: got %d and %d, want %d and %d",
+				test.input, test.line, longest, last, test.longest, test.last)
 		}
 	}
 }

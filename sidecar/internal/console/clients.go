@@ -8,22 +8,23 @@ import (
 
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
 	// replayLines is how much history a client is given when it attaches.
 	replayLines = 2000
-	// farewellPatience bounds the wait for clients to take the last output.
-	farewellPatience = 10 * time.Second
+	// lastOutputTimeout bounds the wait for clients to read the last output.
+	lastOutputTimeout = 10 * time.Second
 )
 
 // Serve attaches the client on conn, and returns when it has gone.
 func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
-	borrowed := borrow(conn.Conn, request.Offer)
-	if borrowed != nil {
-		defer borrowed.close()
+	offered := openOffered(conn.Conn, request.Offer)
+	if offered != nil {
+		defer offered.close()
 	}
-	cl := &client{console: c, conn: conn, terminal: borrowed, inside: request.Inside, seat: request.Seat, size: request.Size}
+	cl := &client{console: c, conn: conn, terminal: offered, Attach: request}
 	if !c.join(cl) {
 		return
 	}
@@ -31,12 +32,12 @@ func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
 
 	// Frames that need the out lock are handled beside this loop, so that keys
 	// and signs of life get through while a slow terminal holds that lock.
-	chores := make(chan func(), 64)
-	defer close(chores)
+	tasks := make(chan func(), 64)
+	defer close(tasks)
 	go func() {
-		for chore := range chores {
+		for task := range tasks {
 			c.out.Lock()
-			chore()
+			task()
 			c.out.Unlock()
 		}
 		c.out.Lock()
@@ -48,34 +49,36 @@ func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
 		if err != nil {
 			return
 		}
-		if borrowed != nil {
-			borrowed.vouch()
+		if offered != nil {
+			offered.noteAlive()
 		}
 		var size wire.Size
 		switch tag {
 		case wire.Input:
-			cl.owed.settle(payload)
-			byHand := typed(payload)
-			if byHand && (c.first.Load() != cl || c.suspended.Load()) {
-				chores <- func() { c.promote(cl) }
-			}
-			if byHand {
+			cl.unanswered.noteReplies(payload)
+			byPerson := typed(payload)
+			if byPerson {
+				if c.first.Load() != cl || c.suspended.Load() {
+					tasks <- func() { c.promote(cl) }
+				}
+				// The person may be answering a question that the program has only just reported.
+				c.statusReports.await(reportTimeout)
 				c.owner.BeforeKeys()
+				if !c.input.isKeeping() {
+					c.noteTyping(payload)
+				}
 			}
-			if byHand && !c.input.isKeeping() {
-				c.noteTyping(payload)
-			}
-			c.input.fromClient(payload, byHand)
+			c.input.fromClient(payload, byPerson)
 		case wire.Progress:
 			cl.progress.Add(1)
 		case wire.Resize:
 			_ = json.Unmarshal(payload, &size)
-			chores <- func() { cl.size = size; c.fit() }
+			tasks <- func() { cl.Size = size; c.fitSize() }
 		case wire.Resume:
 			_ = json.Unmarshal(payload, &size)
-			chores <- func() { c.resume(cl, size) }
+			tasks <- func() { c.resume(cl, size) }
 		case wire.Detach:
-			chores <- func() { c.dismiss(cl, wire.Ending{}) }
+			tasks <- func() { c.dismiss(cl, wire.Ending{}) }
 		}
 	}
 }
@@ -89,16 +92,14 @@ func (c *Console) join(cl *client) bool {
 		c.served.Add(1)
 		c.clients = append(c.clients, cl)
 		c.promote(cl)
-		c.count()
+		c.reportClients()
 	}
 	cl.write(wire.Output, c.draw(func(s *screen.Screen) []byte { return s.Snapshot(replayLines) }))
 	if c.ending != nil {
 		cl.release(wire.Ended, wire.JSON(*c.ending))
 		return false
 	}
-	select {
-	case <-c.attached:
-	default:
+	if !wait.Poll(c.attached) {
 		close(c.attached)
 	}
 	return true
@@ -109,12 +110,12 @@ func (c *Console) join(cl *client) bool {
 func (c *Console) leave(cl *client) {
 	if i := slices.Index(c.clients, cl); i >= 0 {
 		c.clients = slices.Delete(c.clients, i, i+1)
-		c.input.answer(cl.owed.take())
-		c.fit()
-		c.count()
+		c.input.answer(cl.unanswered.take())
+		c.fitSize()
+		c.reportClients()
 	}
 	if !slices.ContainsFunc(c.clients, func(other *client) bool { return other.suspended }) {
-		c.wake() // Nobody is left to type fg.
+		c.continueProgram() // Nobody is left to type fg.
 	}
 }
 
@@ -129,97 +130,97 @@ func (c *Console) dismiss(cl *client, ending wire.Ending) {
 func (c *Console) promote(cl *client) {
 	if i := slices.Index(c.clients, cl); i >= 0 {
 		c.clients = slices.Insert(slices.Delete(c.clients, i, i+1), 0, cl)
-		c.fit()
-		c.wake()
+		c.fitSize()
+		c.continueProgram()
 	}
 }
 
-// fit gives the console the size of the client last used.
-func (c *Console) fit() {
+// fitSize gives the console the size of the client last used.
+func (c *Console) fitSize() {
 	if len(c.clients) == 0 {
 		c.first.Store(nil)
 		return
 	}
 	c.first.Store(c.clients[0])
-	c.resize(c.clients[0].size)
+	c.resize(c.clients[0].Size)
 }
 
-// leader returns the client whose terminal answers queries, or nil.
-func (c *Console) leader() *client {
+// responder returns the client whose terminal answers queries, or nil.
+func (c *Console) responder() *client {
 	if i := slices.IndexFunc(c.clients, (*client).following); i >= 0 {
 		return c.clients[i]
 	}
 	return nil
 }
 
-func (c *Console) count() {
+func (c *Console) reportClients() {
 	var shownIn []string
-	var seats, left []wire.Seat
+	var seats, suspended []wire.Seat
 	for _, cl := range c.clients {
-		switch seat := cl.seat; {
+		switch seat := cl.Seat; {
 		case seat.Pane == "":
 		case cl.suspended:
 			seat.Suspended = true
-			left = append(left, seat)
+			suspended = append(suspended, seat)
 		default:
 			seats = append(seats, seat)
 		}
-		if cl.inside != "" {
-			shownIn = append(shownIn, cl.inside)
+		if cl.Inside != "" {
+			shownIn = append(shownIn, cl.Inside)
 		}
 	}
-	c.owner.Clients(len(c.clients), shownIn, append(seats, left...))
+	c.owner.Clients(len(c.clients), shownIn, append(seats, suspended...))
 }
 
-func (c *Console) wake() {
+func (c *Console) continueProgram() {
 	if c.suspended.Swap(false) {
 		c.owner.Continue()
 	}
 }
 
-// resume redraws for a client that runs again. One that was stopped by a
-// signal, and not by us, kept its modes but shared its screen with a shell.
+// resume redraws for a client that runs again. A client that was stopped by a signal from
+// elsewhere still has the program's modes, but a shell has written on its screen.
 func (c *Console) resume(cl *client, size wire.Size) {
 	redraw := (*screen.Screen).Repaint
 	if cl.suspended {
 		redraw = (*screen.Screen).Reenter
 	}
-	cl.suspended, cl.size = false, size
+	cl.suspended, cl.Size = false, size
 	if slices.Contains(c.clients, cl) {
 		c.resize(size)
 		cl.write(wire.Output, c.draw(redraw))
 		c.promote(cl)
-		c.count()
+		c.reportClients()
 	}
 }
 
 // Suspend stops the client last typed in, because the program has stopped.
-// With no terminal to type fg in, the program goes on.
+// If there is no terminal to type fg in, the program continues.
 func (c *Console) Suspend() {
 	// What the program wrote on its way out must reach the terminal first.
-	c.settle(30*time.Millisecond, 500*time.Millisecond)
+	c.awaitQuiet(30*time.Millisecond, 500*time.Millisecond)
 	c.out.Lock()
 	defer c.out.Unlock()
 	c.suspended.Store(true)
-	cl := c.leader()
+	cl := c.responder()
 	if cl == nil {
-		c.wake()
+		c.continueProgram()
 		return
 	}
 	cl.release(wire.Suspended, nil)
 	cl.suspended = true
-	c.count()
+	c.reportClients()
 }
 
 // Switch sends the client last typed in, or every client, to another pane.
 func (c *Console) Switch(pane string, all bool) error {
 	c.out.Lock()
 	defer c.out.Unlock()
-	leaving := slices.Clone(c.clients)
-	if !all {
-		if leaving = []*client{c.leader()}; leaving[0] == nil {
-			return errors.New("no terminal shows it")
-		}
+	leaving := []*client{c.responder()}
+	if all {
+		leaving = slices.Clone(c.clients)
+	} else if leaving[0] == nil {
+		return errors.New("no terminal shows it")
 	}
 	for _, cl := range leaving {
 		c.dismiss(cl, wire.Ending{SwitchTo: pane})
@@ -234,22 +235,14 @@ func (c *Console) End(exitCode int) {
 	c.ending = &wire.Ending{ExitCode: &exitCode}
 	for _, cl := range c.clients {
 		cl.release(wire.Ended, wire.JSON(*c.ending))
-		if !cl.behind {
+		if !cl.stalled {
 			cl.conn.Close()
 		}
 	}
 	c.clients = nil
 }
 
-// Linger waits a while for stalled clients to hear of the end.
-func (c *Console) Linger() {
-	gone := make(chan struct{})
-	go func() {
-		c.served.Wait()
-		close(gone)
-	}()
-	select {
-	case <-gone:
-	case <-time.After(farewellPatience):
-	}
+// AwaitClients waits a while for stalled clients to hear of the end.
+func (c *Console) AwaitClients() {
+	wait.Within(lastOutputTimeout, wait.Go(nil, c.served.Wait))
 }

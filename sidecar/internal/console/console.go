@@ -4,6 +4,7 @@
 package console
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
@@ -12,37 +13,40 @@ import (
 
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
 	// scrollback is how many lines of history the screen keeps.
 	scrollback = 10000
-	// clientPatience bounds the wait for a client that was said to be coming.
-	clientPatience = 5 * time.Second
+	// clientTimeout bounds the wait that [Options.ClientComing] asks for.
+	clientTimeout = 5 * time.Second
 )
 
-// An Owner hears what happens on a console. It must not call back into it.
+// An Owner is told what happens on a console, and must not call back into it. Clients and
+// Continue are called under the output lock, so they must not use the disk or wait for it.
 type Owner interface {
 	// Clients is called when a client comes, goes, stops or runs again. shownIn
 	// names the panes that clients run in, and seats the tmux panes.
 	Clients(count int, shownIn []string, seats []wire.Seat)
 	// Continue is called when a suspended program should run again.
 	Continue()
-	// BeforeKeys is called before a client's keys go to the program, and may take its time.
+	// BeforeKeys is called before a client's keys go to the program, and may block.
 	BeforeKeys()
 }
 
 // A Console is one pane's terminal.
 type Console struct {
-	owner Owner
-	input input
+	owner         Owner
+	input         input
+	statusReports reportQueue
 	// first is clients[0], and suspended is set while the program is stopped.
 	// Each key is checked against them, without a lock.
 	first     atomic.Pointer[client]
 	suspended atomic.Bool
 
-	// out orders what clients receive and guards the fields below it. It is
-	// held while a slow terminal takes its time, and taken before mu.
+	// out is the output lock. It orders what clients receive, and guards the fields below it.
+	// It is held while a slow terminal reads, never during disk I/O, and is taken before mu.
 	out sync.Mutex
 	// clients is in order of last use: the first sets the size.
 	clients []*client
@@ -99,7 +103,7 @@ func (c *Console) resize(size wire.Size) {
 			go resized()
 		}
 	}
-	c.touch()
+	c.noteChange()
 }
 
 // Size returns the console's size.
@@ -110,12 +114,10 @@ func (c *Console) Size() wire.Size {
 }
 
 // Print shows a line of berth's own, between two programs.
-func (c *Console) Print(line string) {
-	c.show([]byte("\r\n\x1b[2m"+line+"\x1b[m\r\n"), nil)
-}
+func (c *Console) Print(line string) { c.show([]byte("\r\n\x1b[2m"+line+"\x1b[m\r\n"), nil) }
 
-// touch wakes those who wait for the screen. The caller holds mu.
-func (c *Console) touch() {
+// noteChange wakes those who wait for the screen. The caller holds mu.
+func (c *Console) noteChange() {
 	c.lastOutput = time.Now()
 	if c.changed != nil {
 		close(c.changed)
@@ -130,7 +132,7 @@ func (c *Console) Read(look func(*screen.Screen)) {
 	look(c.screen)
 }
 
-// draw returns bytes that the screen makes.
+// draw returns the escape sequences that a method of the screen renders.
 func (c *Console) draw(from func(*screen.Screen) []byte) []byte {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -147,12 +149,58 @@ func (c *Console) Capture(history int, ansi bool) string {
 	return c.screen.Text(history)
 }
 
-// Last returns the screen with that many lines of history, to be kept after
+// LastScreen returns the screen with that many lines of history, to be kept after
 // the console is gone.
-func (c *Console) Last(history int) *wire.Screen {
+func (c *Console) LastScreen(history int) *wire.Screen {
 	return &wire.Screen{
 		Text:    c.Capture(history, false),
 		ANSI:    c.Capture(history, true),
 		Visible: strings.Count(c.Capture(0, false), "\n"),
 	}
+}
+
+// checkInterval is the least time between two checks of a screen that changes all the time.
+const checkInterval = 10 * time.Millisecond
+
+// Await returns once holds reports true of the screen. It checks once more when ctx ends.
+func (c *Console) Await(ctx context.Context, holds func(*screen.Screen) bool) error {
+	for {
+		over := ctx.Err()
+		c.mu.Lock()
+		ok := holds(c.screen)
+		if c.changed == nil {
+			c.changed = make(chan struct{})
+		}
+		changed := c.changed
+		c.mu.Unlock()
+		if ok {
+			return nil
+		}
+		if over != nil {
+			return context.Cause(ctx)
+		}
+		if wait.For(ctx, changed) == nil {
+			time.Sleep(checkInterval)
+		}
+	}
+}
+
+// Quiet returns once the program has written nothing for that long, counted
+// from the call: the program has then had time to react to keys just sent.
+func (c *Console) Quiet(ctx context.Context, pause time.Duration) error {
+	for left := pause; left > 0; {
+		if err := wait.Sleep(ctx, left); err != nil {
+			return err
+		}
+		c.mu.Lock()
+		left = pause - time.Since(c.lastOutput)
+		c.mu.Unlock()
+	}
+	return nil
+}
+
+func (c *Console) awaitQuiet(pause, limit time.Duration) {
+	ctx, stop := context.WithTimeout(context.Background(), limit)
+	defer stop()
+	_ = c.Quiet(ctx, pause)
 }

@@ -17,8 +17,8 @@ import (
 const (
 	// queueLimit is how far input may run ahead of a program that reads none.
 	queueLimit = 1 << 20
-	// typingPatience is how long Type waits for a program to take any input.
-	typingPatience = 5 * time.Second
+	// typingTimeout is how long Type waits for a program to take any input.
+	typingTimeout = 5 * time.Second
 	// pieceSize keeps each write short, so that a slow reader shows progress.
 	pieceSize = 512
 )
@@ -26,29 +26,30 @@ const (
 // errNoProgram occurs when input is sent between two launches, or after the last.
 var errNoProgram = errors.New("no program is running")
 
-// input is the way to the program. Nothing that writes to it blocks on the
+// input carries bytes to the program. Nothing that writes to it blocks on the
 // program while holding a lock, so output flows while input is stuck.
 type input struct {
 	// typist is held by whoever types on berth's behalf.
 	typist sync.Mutex
 
-	mu         sync.Mutex
-	master     *os.File
+	mu     sync.Mutex
+	master *os.File
+	// ownsStatus is set if the console answers the program's status query itself.
 	ownsStatus bool
-	// queue is what the kernel has not taken yet. moved is closed whenever
-	// some of it goes, and is nil while nothing is being written.
-	queue []byte
-	moved chan struct{}
+	// queue is what the kernel has not taken yet. progress is closed whenever the
+	// kernel takes some of it, and is nil while the queue is empty.
+	queue    []byte
+	progress chan struct{}
 	// held keeps clients' keys while berth types.
 	holding bool
 	held    []byte
-	// abort ends berth's typing, if that may be ended. typing is what Type is writing.
+	// abort cancels berth's typing, within Abortably. typing is what Type is writing.
 	abort  context.CancelCauseFunc
 	typing []byte
-	// behind counts the bytes that were put after that.
-	behind       int
+	// queuedAfter counts the bytes that were queued after typing.
+	queuedAfter  int
 	noCtrlCUntil time.Time
-	// kept has their keys while keeping is set, from one launch to the next.
+	// kept has the clients' keys while keeping is set, from one launch to the next.
 	keeping bool
 	kept    [][]byte
 	// line counts the bytes since the last end of a line.
@@ -93,9 +94,9 @@ func (in *input) fromClient(p []byte, typed bool) {
 	}
 	in.put(p)
 	for len(in.queue) > queueLimit {
-		moved := in.moved
+		progress := in.progress
 		in.mu.Unlock()
-		<-moved
+		<-progress
 		in.mu.Lock()
 	}
 }
@@ -106,17 +107,17 @@ func (in *input) put(p []byte) {
 	if in.master == nil || len(p) == 0 {
 		return
 	}
-	in.behind += len(p)
+	in.queuedAfter += len(p)
 	_, in.line = lineLengths(in.line, p)
-	if in.moved == nil {
-		control(in.master, func(fd int) {
+	if in.progress == nil {
+		direct.Control(in.master, func(fd int) {
 			n, _ := direct.Write(fd, p)
 			p = p[n:]
 		})
 	}
 	in.queue = append(in.queue, p...)
-	if len(in.queue) > 0 && in.moved == nil {
-		in.moved = make(chan struct{})
+	if len(in.queue) > 0 && in.progress == nil {
+		in.progress = make(chan struct{})
 		go in.drain()
 	}
 }
@@ -141,10 +142,10 @@ func (in *input) drain() {
 		if err != nil && in.master == master {
 			in.queue = nil
 		}
-		close(in.moved)
-		in.moved = make(chan struct{})
+		close(in.progress)
+		in.progress = make(chan struct{})
 	}
-	in.queue, in.moved = nil, nil
+	in.queue, in.progress = nil, nil
 }
 
 // whenWritable calls write until it does not return EAGAIN.
@@ -174,7 +175,7 @@ func lineLengths(line int, p []byte) (longest, last int) {
 }
 
 // Type writes p to the program, and returns once the kernel has all of it. It
-// is called within Exclusively.
+// must be called within Exclusively.
 func (c *Console) Type(ctx context.Context, p []byte) error {
 	in := &c.input
 	in.mu.Lock()
@@ -184,7 +185,8 @@ func (c *Console) Type(ctx context.Context, p []byte) error {
 		return errNoProgram
 	}
 	if longest, _ := lineLengths(in.line, p); longest > longestLine && canonical(master) {
-		return fmt.Errorf("the program reads whole lines, and the terminal would cut a line of %d bytes at %d", longest, longestLine)
+		return fmt.Errorf("the program reads whole lines, and the terminal would truncate a line of %d bytes at %d",
+			longest, longestLine)
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -192,13 +194,13 @@ func (c *Console) Type(ctx context.Context, p []byte) error {
 	in.lastKey, in.typing = time.Now(), p
 	defer func() { in.typing = nil }()
 	in.put(p)
-	in.behind = 0
-	for len(in.queue) > in.behind {
-		moved, stuck := in.moved, false
+	in.queuedAfter = 0
+	for len(in.queue) > in.queuedAfter {
+		progress, stuck := in.progress, false
 		in.mu.Unlock()
 		select {
-		case <-moved:
-		case <-time.After(typingPatience):
+		case <-progress:
+		case <-time.After(typingTimeout):
 			stuck = true
 		case <-ctx.Done():
 		}
@@ -207,8 +209,9 @@ func (c *Console) Type(ctx context.Context, p []byte) error {
 			in.dropUnwritten()
 			return context.Cause(ctx)
 		}
-		if stuck && len(in.queue) > in.behind {
-			return fmt.Errorf("the program is not reading; it was sent only the first %d of %d bytes", len(p)-in.dropUnwritten(), len(p))
+		if stuck && len(in.queue) > in.queuedAfter {
+			sent := len(p) - in.dropUnwritten()
+			return fmt.Errorf("the program is not reading; it was sent only the first %d of %d bytes", sent, len(p))
 		}
 	}
 	if in.master != master {

@@ -3,6 +3,10 @@ package console
 import (
 	"bytes"
 	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 )
 
@@ -19,8 +23,8 @@ func (c *Console) KeepKeys(keep bool) {
 	}
 }
 
-// TakeKeys returns the keys that were kept, in the pieces in which they came. With
-// last set and none left, the keeping ends, so that no key can overtake a kept one.
+// TakeKeys returns the keys that were kept, in the pieces in which they came. If last is set and
+// there are none, it also stops keeping keys, in one step, so that no new key overtakes a kept one.
 func (c *Console) TakeKeys(last bool) [][]byte {
 	in := &c.input
 	in.mu.Lock()
@@ -40,28 +44,19 @@ func (c *Console) AddKeys(keys [][]byte) {
 	c.input.kept = append(keys, c.input.kept...)
 }
 
+var mouseClick = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[<[^Mm]*[Mm]`) })
+
 // keep keeps the keys in p, and returns the rest. The caller holds mu.
-func (in *input) keep(p []byte) (reports []byte) {
-	var keys []byte
-	for len(p) > 0 {
-		n := reportLength(p)
-		switch {
-		case n > 0:
-			reports = append(reports, p[:n]...)
-		case bytes.HasPrefix(p, []byte("\x1b[<")): // A click was aimed at a screen that is gone.
-			n = bytes.IndexAny(p, "Mm") + 1
-		default:
-			keys = append(keys, p[0])
-		}
-		p = p[max(n, 1):]
-	}
+func (in *input) keep(p []byte) []byte {
+	keys, reports := splitReports(p)
+	keys = mouseClick().ReplaceAll(keys, nil) // A click was aimed at a screen that is gone.
 	if len(keys) > 0 {
 		in.kept = append(in.kept, keys)
 	}
 	return reports
 }
 
-// TypeForPerson is [Console.Type] for what the person wrote, and may be a draft.
+// TypeForPerson is [Console.Type] for text that is the person's, and so may become a draft.
 func (c *Console) TypeForPerson(ctx context.Context, p []byte) error {
 	c.noteTyping(p)
 	return c.Type(ctx, p)
@@ -78,4 +73,90 @@ func (in *input) isKeeping() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.keeping
+}
+
+// The marks around a bracketed paste.
+const (
+	PasteStart = "\x1b[200~"
+	PasteEnd   = "\x1b[201~"
+)
+
+const (
+	// maxPasted bounds the bytes of the pastes that are remembered.
+	maxPasted = 4 << 20
+	// shortPaste is the length up to which every agent shows a paste of few lines as it is.
+	shortPaste = 150
+)
+
+// A Paste is pasted text that an input box may not show as it is, because the box folds
+// long text into a placeholder, and draws a tab as spaces.
+type Paste struct {
+	Text string
+	// Before is the screen's text as the paste began.
+	Before string
+}
+
+// typing is what is remembered of the person's input to one agent, in memory only.
+type typing struct {
+	last time.Time
+	// remember is unset for a plain program, which has no input box.
+	remember bool
+	pastes   []Paste
+	size     int
+	// pending is the paste that has begun, or else the last bytes, which may be a part of PasteStart.
+	pending []byte
+	pasting bool
+	before  string
+}
+
+// Pastes returns the person's latest pastes into the program, the oldest first.
+func (c *Console) Pastes() []Paste {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.typing.pastes)
+}
+
+func (c *Console) noteTyping(p []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := &c.typing
+	t.last = time.Now()
+	if !t.remember {
+		return
+	}
+	// Only the end of what is pending can hold a part of a mark.
+	searched := max(len(t.pending)-len(PasteEnd), 0)
+	t.pending = append(t.pending, p...)
+	for ; ; searched = 0 {
+		mark := PasteStart
+		if t.pasting {
+			mark = PasteEnd
+		}
+		i := bytes.Index(t.pending[searched:], []byte(mark))
+		if i < 0 {
+			break
+		}
+		if t.pasting {
+			t.add(string(t.pending[:searched+i]))
+		} else {
+			t.before = c.screen.Text(0)
+		}
+		t.pending, t.pasting = t.pending[searched+i+len(mark):], !t.pasting
+	}
+	if !t.pasting || len(t.pending) > maxPasted {
+		t.pending, t.pasting = bytes.Clone(t.pending[max(len(t.pending)-len(PasteStart), 0):]), false
+	}
+}
+
+func (t *typing) add(text string) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if len(text) <= shortPaste && strings.Count(text, "\n") < 2 && !strings.Contains(text, "\t") {
+		return
+	}
+	t.pastes = append(t.pastes, Paste{text, t.before})
+	t.size += len(text) + len(t.before)
+	for t.size > maxPasted && len(t.pastes) > 1 {
+		t.size -= len(t.pastes[0].Text) + len(t.pastes[0].Before)
+		t.pastes = slices.Delete(t.pastes, 0, 1)
+	}
 }

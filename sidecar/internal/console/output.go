@@ -1,6 +1,7 @@
 package console
 
 import (
+	"math"
 	"os"
 	"sync/atomic"
 	"time"
@@ -8,13 +9,20 @@ import (
 	"github.com/berth/berth/sidecar/internal/direct"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
-	// After the job has ended, a process that could not be killed may still
-	// hold the terminal. Output is then read only this patiently, and this far.
+	// After the job has ended, a process that could not be killed may still hold the
+	// terminal. Reading then stops at the first pause of this length, or after this many bytes.
 	lastOutputPause = 200 * time.Millisecond
 	lastOutputLimit = 256 << 10
+
+	// maxQueuedReports is how many status reports may wait before the program's output does.
+	maxQueuedReports = 1024
+	// reportTimeout is the longest that a key waits for the status reports before it.
+	reportTimeout = time.Second
+	forever       = time.Duration(math.MaxInt64)
 
 	statusQuery  = "?"
 	statusAnswer = "\x1b]7501;?\x1b\\"
@@ -37,9 +45,10 @@ type Session struct {
 // Options says how a session treats its program.
 type Options struct {
 	// Reported, if set, takes the payload of each OSC 7501, the Program Status
-	// Protocol, and the program is told that its reports are wanted.
+	// Protocol, and the program is told that its reports are wanted. It is called in
+	// order, outside the output lock, and may use the disk.
 	Reported func(payload string)
-	// Resized, if set, stands in for SIGWINCH.
+	// Resized, if set, is called where a program would get SIGWINCH.
 	Resized func()
 	// InputBox is set for an agent, whose draft may have to be read.
 	InputBox bool
@@ -66,10 +75,13 @@ func (c *Console) Open(options Options) (*Session, error) {
 func (s *Session) Relay() {
 	defer close(s.drained)
 	if s.options.ClientComing {
-		select {
-		case <-s.console.attached:
-		case <-time.After(clientPatience):
-		}
+		wait.Within(clientTimeout, s.console.attached)
+	}
+	var report func(string)
+	if s.options.Reported != nil {
+		reports := &s.console.statusReports
+		report = func(payload string) { reports.add(func() { s.options.Reported(payload) }) }
+		defer reports.await(forever)
 	}
 	master, buf := direct.Of(s.master), make([]byte, 32<<10)
 	for late := 0; late < lastOutputLimit; {
@@ -84,7 +96,10 @@ func (s *Session) Relay() {
 		if ended {
 			late += n
 		}
-		s.console.show(buf[:n], s.options.Reported)
+		s.console.show(buf[:n], report)
+		if report != nil && s.console.statusReports.length.Load() > maxQueuedReports {
+			s.console.statusReports.await(forever)
+		}
 	}
 }
 
@@ -94,8 +109,8 @@ func (s *Session) Abandon() {
 	s.master.Close()
 }
 
-// Close waits for Relay to pass on the program's last output, and then undoes
-// whatever modes the program left on.
+// Close waits for Relay to pass on the program's last output and reports, and then
+// undoes whatever modes the program left on.
 func (s *Session) Close() {
 	s.ended.Store(true)
 	_ = s.master.SetReadDeadline(time.Now().Add(lastOutputPause))
@@ -108,7 +123,7 @@ func (s *Session) Close() {
 }
 
 // show gives output to the screen and then to every client. Each query gets
-// one answer: from the leading client's terminal, or else from the screen.
+// one answer: from the responder's terminal, or else from the screen.
 func (c *Console) show(output []byte, reported func(string)) {
 	c.out.Lock()
 	defer c.out.Unlock()
@@ -118,16 +133,16 @@ func (c *Console) show(output []byte, reported func(string)) {
 	}
 	c.mu.Lock()
 	events := c.screen.Feed(output)
-	c.touch()
+	c.noteChange()
 	c.mu.Unlock()
 
-	leader := c.leader()
+	responder := c.responder()
 	for _, event := range events {
 		switch {
-		case event.Kind == screen.Query && leader == nil:
+		case event.Kind == screen.Query && responder == nil:
 			c.input.answer(event.Answer)
 		case event.Kind == screen.Query:
-			leader.owed.add(event.Answer)
+			responder.unanswered.add(event.Answer)
 		case reported == nil:
 		case event.Payload == statusQuery:
 			// This goes in before any terminal sees the output, so it comes
@@ -138,7 +153,7 @@ func (c *Console) show(output []byte, reported func(string)) {
 		}
 	}
 	for _, client := range c.clients {
-		if client == leader {
+		if client == responder {
 			client.write(wire.Output, output)
 		} else if client.following() {
 			client.write(wire.Output, withoutQueries(output, events))
@@ -165,4 +180,33 @@ func withoutQueries(output []byte, events []screen.Event) []byte {
 		from = event.End
 	}
 	return append(quiet, output[from:]...)
+}
+
+// A reportQueue handles a program's status reports in order, in the background. A report
+// may start a checkpoint or save the status, and a slow disk must not hold up the output.
+type reportQueue struct {
+	length atomic.Int64
+	// last is closed once the latest report has been handled.
+	last atomic.Pointer[chan struct{}]
+}
+
+func (q *reportQueue) add(handle func()) {
+	done := make(chan struct{})
+	before := q.last.Swap(&done)
+	q.length.Add(1)
+	go func() {
+		if before != nil {
+			<-*before
+		}
+		handle()
+		q.length.Add(-1)
+		close(done)
+	}()
+}
+
+// await returns once the reports so far have been handled, or after the time-out.
+func (q *reportQueue) await(timeout time.Duration) {
+	if q.length.Load() > 0 {
+		wait.Within(timeout, *q.last.Load())
+	}
 }

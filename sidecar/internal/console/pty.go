@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
+	"github.com/berth/berth/sidecar/internal/direct"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -37,16 +37,8 @@ func openPTY(size wire.Size) (master, tty *os.File, err error) {
 	return master, tty, nil
 }
 
-// control runs do with the file's descriptor, unless the file is closed.
-// File.Fd would put it back in blocking mode.
-func control(file syscall.Conn, do func(fd int)) {
-	if raw, err := file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { do(int(fd)) })
-	}
-}
-
 func setSize(master *os.File, size wire.Size) {
-	control(master, func(fd int) {
+	direct.Control(master, func(fd int) {
 		_ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{
 			Col: uint16(size.Cols), Row: uint16(size.Rows), Xpixel: uint16(size.Width), Ypixel: uint16(size.Height),
 		})
@@ -55,7 +47,7 @@ func setSize(master *os.File, size wire.Size) {
 
 // canonical reports whether the kernel edits lines for the program.
 func canonical(master *os.File) (on bool) {
-	control(master, func(fd int) {
+	direct.Control(master, func(fd int) {
 		modes, err := unix.IoctlGetTermios(fd, getTermios)
 		on = err == nil && modes.Lflag&unix.ICANON != 0
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 // typed reports whether p holds anything that a person did on purpose, and not
-// only what a terminal says by itself: replies, focus changes, mouse motion.
+// only what a terminal sends by itself: replies, focus changes, mouse motion.
 func typed(p []byte) bool {
 	for len(p) > 0 {
 		n := reportLength(p)
@@ -44,7 +44,7 @@ func isReport(parameters string, final byte) bool {
 		buttons, _ := strconv.Atoi(first)
 		return buttons&motion != 0
 	}
-	return strings.HasPrefix(parameters, "?") || strings.HasPrefix(parameters, ">") || strings.IndexByte("IORnty", final) >= 0
+	return strings.IndexAny(parameters, "?>") == 0 || strings.IndexByte("IORnty", final) >= 0
 }
 
 // stringLength returns the length of the OSC, DCS or APC that p opens with.
@@ -65,7 +65,7 @@ func withoutStatusAnswer(p []byte) []byte {
 	return slices.Concat(p[:start], p[start+stringLength(p[start:]):])
 }
 
-// splitReports parts what a person did from what their terminal says by itself.
+// splitReports separates what a person did from what their terminal sent by itself.
 func splitReports(p []byte) (keys, reports []byte) {
 	for len(p) > 0 {
 		n := reportLength(p)

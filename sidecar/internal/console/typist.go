@@ -10,7 +10,7 @@ import (
 )
 
 // ErrCtrlC ends berth's typing when the person presses that key.
-var ErrCtrlC = errors.New("it was called off with Ctrl-C")
+var ErrCtrlC = errors.New("it was cancelled with Ctrl-C")
 
 // Exclusively runs do while no one else types. Keys from clients wait, and are passed
 // on afterwards. Ctrl-C and a terminal's replies do not wait.
@@ -33,7 +33,7 @@ func (c *Console) Exclusively(do func() error) error {
 	return do()
 }
 
-// Abortably is Exclusively for typing that Ctrl-C and [Console.Abort] call off, by ending its context.
+// Abortably is Exclusively for typing that Ctrl-C and [Console.Abort] cancel, through its context.
 func (c *Console) Abortably(ctx context.Context, do func(context.Context) error) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
@@ -45,7 +45,7 @@ func (c *Console) Abortably(ctx context.Context, do func(context.Context) error)
 	})
 }
 
-// Abort calls off what is being typed, if anything is.
+// Abort cancels what is being typed, if anything is.
 func (c *Console) Abort(cause error) {
 	c.input.mu.Lock()
 	defer c.input.mu.Unlock()
@@ -54,8 +54,8 @@ func (c *Console) Abort(cause error) {
 	}
 }
 
-// PressCtrlC is [Console.Type] for that key. The person does not see it, so for a while their own is dropped:
-// it would be a second, at which an agent exits.
+// PressCtrlC is [Console.Type] for that key. The person's own Ctrl-C is dropped for
+// the given time, because an agent exits at the second press and they cannot see the first.
 func (c *Console) PressCtrlC(ctx context.Context, alone time.Duration) error {
 	c.input.mu.Lock()
 	c.input.noCtrlCUntil = time.Now().Add(alone)
@@ -68,8 +68,9 @@ func (in *input) dropsCtrlC(p []byte) bool {
 	return len(p) > 0 && ctrlCLength(p) == len(p) && time.Now().Before(in.noCtrlCUntil)
 }
 
-// Overtake takes keys at once if they are Ctrl-C, and something is being typed or has just been erased.
-func (c *Console) Overtake(keys []byte) bool {
+// SendUrgent handles a Ctrl-C without waiting for the terminal, if berth is typing or has just pressed
+// that key itself. It reports whether it has dealt with the keys.
+func (c *Console) SendUrgent(keys []byte) bool {
 	in := &c.input
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -100,10 +101,10 @@ func (in *input) hold(p []byte) (urgent []byte, typed bool) {
 	return append(reports, keys[len(keys)-ctrlCLength(keys):]...), true
 }
 
-// dropUnwritten takes back what Type has yet to write, and returns its length. It ends a
+// dropUnwritten removes from the queue what Type has yet to write, and returns its length. It ends a
 // paste that has begun, or the program would take all later keys for text. The caller holds mu.
 func (in *input) dropUnwritten() int {
-	unwritten := min(max(len(in.queue)-in.behind, 0), len(in.typing))
+	unwritten := min(max(len(in.queue)-in.queuedAfter, 0), len(in.typing))
 	if unwritten == 0 {
 		return 0
 	}
@@ -120,7 +121,7 @@ func (in *input) dropUnwritten() int {
 	if inPaste(in.typing[:end]) {
 		rest = append(rest, PasteEnd...)
 	}
-	after := len(in.queue) - in.behind
+	after := len(in.queue) - in.queuedAfter
 	in.queue, in.typing = slices.Concat(in.queue[:after-unwritten], rest, in.queue[after:]), nil
 	return unwritten
 }

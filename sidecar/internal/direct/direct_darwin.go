@@ -15,5 +15,5 @@ func Write(fd int, p []byte) (int, error) {
 	return max(n, 0), err
 }
 
-// Reopen declines: macOS has no way to open a descriptor afresh.
+// Reopen returns nil: macOS has no way to open a descriptor afresh.
 func Reopen(int, int, int) *os.File { return nil }

@@ -15,12 +15,12 @@ import (
 type stream struct {
 	raw syscall.RawConn
 	// flooded is set when the last read did not have to wait. The monitor must be
-	// awake then, or no other goroutine would get a turn.
+	// awake then, or no other goroutine would get to run.
 	flooded bool
 }
 
-// Of returns the short way through a connection, or through a file that was
-// opened non-blocking. Their deadlines hold. It serves one reader at a time.
+// Of wraps a connection, or a file that was opened non-blocking. Deadlines still
+// apply. Only one goroutine may read at a time.
 func Of(slow io.ReadWriter) io.ReadWriter {
 	if conn, ok := slow.(syscall.Conn); ok {
 		if raw, err := conn.SyscallConn(); err == nil {
@@ -40,7 +40,8 @@ func (s *stream) Read(p []byte) (n int, err error) {
 	}); waiting != nil {
 		return 0, waiting
 	}
-	if s.flooded = !waited; n == 0 && err == nil {
+	s.flooded = !waited
+	if n == 0 && err == nil {
 		err = io.EOF
 	}
 	return n, err
@@ -49,7 +50,8 @@ func (s *stream) Read(p []byte) (n int, err error) {
 func (s *stream) Write(p []byte) (n int, err error) {
 	if waiting := s.raw.Write(func(fd uintptr) bool {
 		for more := 0; n < len(p); n += more {
-			if more, err = Write(int(fd), p[n:]); err != nil {
+			more, err = Write(int(fd), p[n:])
+			if err != nil {
 				break
 			}
 		}
@@ -82,14 +84,15 @@ func call(trap, fd uintptr, p []byte, wake bool) (int, error) {
 // which leaves the mode of that process's own descriptor alone. It returns nil
 // if that is no terminal, or cannot be opened, as after su.
 func Reopen(pid, fd, access int) *os.File {
-	fresh, err := unix.Open(fmt.Sprintf("/proc/%d/fd/%d", pid, fd), access|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	path := fmt.Sprintf("/proc/%d/fd/%d", pid, fd)
+	fresh, err := unix.Open(path, access|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
 	}
 	// Opening /dev/tty or /dev/ptmx again would give another terminal.
-	const aliases = 5
+	const aliasMajor = 5
 	var info unix.Stat_t
-	if !term.IsTerminal(fresh) || unix.Fstat(fresh, &info) != nil || unix.Major(info.Rdev) == aliases {
+	if !term.IsTerminal(fresh) || unix.Fstat(fresh, &info) != nil || unix.Major(info.Rdev) == aliasMajor {
 		unix.Close(fresh)
 		return nil
 	}

@@ -50,15 +50,6 @@ func boxRows(s *screen.Screen) string {
 	return strings.Join(rows[top:], "\n")
 }
 
-// A Driver is an [agent.Driver] in the terminal lane that can carry a draft. Both
-// methods have the terminal to themselves.
-type Driver interface {
-	// ReadDraft may spoil the box, since the agent is ended next.
-	ReadDraft(context.Context, *console.Console) (wire.Draft, error)
-	// WriteDraft returns once the agent takes keys, and has the draft if there is one.
-	WriteDraft(context.Context, *console.Console, wire.Draft) error
-}
-
 // A State is what a screen shows of an input box.
 type State int
 
@@ -102,9 +93,7 @@ func (b Box) Read(ctx context.Context, c *console.Console) (wire.Draft, error) {
 	if state == Hidden || state == Empty && !recent {
 		return wire.Draft{}, nil
 	}
-	var image bool
-	c.Read(func(s *screen.Screen) { image = HasImage(boxRows(s)) })
-	if image {
+	if HasImage(agent.Look(c, boxRows)) {
 		return wire.Draft{}, ErrImage
 	}
 	aside := c.Aside()
@@ -163,7 +152,7 @@ func Typable(text string) string {
 	}, text)
 }
 
-// Pieces cuts a text into pastes that no box folds: a line each, or a part of a long one.
+// Pieces splits a text into pastes that no box folds: a line each, or a part of a long line.
 func Pieces(text string) (pieces []string) {
 	const longest = 200
 	for line := range strings.Lines(text) {
@@ -194,7 +183,8 @@ func withTabs(text, drawn string, pastes []console.Paste) string {
 
 // Folds describes the placeholders that a box shows for long pastes.
 type Folds struct {
-	Placeholder *regexp.Regexp
+	// Placeholder is a regular expression. It is compiled on use, so that it costs nothing at start.
+	Placeholder string
 	// Holds reports whether the placeholder with those submatches can stand for the paste.
 	Holds func(match []string, paste string) bool
 }
@@ -208,7 +198,7 @@ func (f Folds) Unfold(text string, pastes []console.Paste) (draft wire.Draft) {
 			draft.Parts = slices.Insert(draft.Parts, 0, part)
 		}
 	}
-	for _, at := range slices.Backward(f.Placeholder.FindAllStringIndex(text, -1)) {
+	for _, at := range slices.Backward(regexp.MustCompile(f.Placeholder).FindAllStringIndex(text, -1)) {
 		i := f.pasteOf(text[at[0]:at[1]], pastes)
 		if i < 0 {
 			continue
@@ -224,12 +214,13 @@ func (f Folds) Unfold(text string, pastes []console.Paste) (draft wire.Draft) {
 // pasteOf finds the latest paste that fits a placeholder, or returns -1. It prefers
 // one before which the placeholder was not on the screen yet.
 func (f Folds) pasteOf(placeholder string, pastes []console.Paste) int {
-	found, match := -1, f.Placeholder.FindStringSubmatch(placeholder)
+	pattern := regexp.MustCompile(f.Placeholder)
+	found, match := -1, pattern.FindStringSubmatch(placeholder)
 	for i, paste := range slices.Backward(pastes) {
 		if !f.Holds(match, paste.Text) {
 			continue
 		}
-		if !slices.Contains(f.Placeholder.FindAllString(paste.Before, -1), placeholder) {
+		if !slices.Contains(pattern.FindAllString(paste.Before, -1), placeholder) {
 			return i
 		}
 		found = max(found, i)

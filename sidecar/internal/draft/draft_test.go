@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,7 @@ import (
 
 func TestUnfold(t *testing.T) {
 	folds := Folds{
-		Placeholder: regexp.MustCompile(`\[#\d (\d)\]`),
+		Placeholder: `\[#\d (\d)\]`,
 		Holds:       func(match []string, paste string) bool { return match[1] == strconv.Itoa(len(paste)) },
 	}
 	pastes := []console.Paste{{Text: "aa"}, {Text: "bb", Before: "[#1 2]"}, {Text: "ccc", Before: "[#1 2][#2 2]"}}

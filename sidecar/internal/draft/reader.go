@@ -1,8 +1,10 @@
 package draft
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -11,7 +13,6 @@ import (
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/console"
-	"github.com/berth/berth/sidecar/internal/keys"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
@@ -72,14 +73,11 @@ func (r *reader) enterInsertMode(ctx context.Context) error {
 	if _, err := r.rowWith(ctx, after, []byte("i"), Paste(after)); err != nil {
 		return err
 	}
-	var typed bool
-	r.terminal.Read(func(s *screen.Screen) { // The three may be on two rows.
-		typed = strings.Contains(strings.Join(strings.Fields(s.Text(0)), ""), before+"i"+after)
-	})
-	if !typed {
+	// The three may be on two rows.
+	if !strings.Contains(strings.Join(strings.Fields(r.text()), ""), before+"i"+after) {
 		return nil
 	}
-	return r.terminal.Type(ctx, r.keys("BSpace", "BSpace"))
+	return agent.Press(ctx, r.terminal, "BSpace BSpace")
 }
 
 func (r *reader) readLines(ctx context.Context) (text string, shell bool, err error) {
@@ -91,7 +89,7 @@ func (r *reader) readLines(ctx context.Context) (text string, shell bool, err er
 		// In some boxes, End at the end of a line goes on to the next. Left keeps off it.
 		start, end := r.marker(), r.marker()
 		marked := r.showsMarks() // The next keys may overwrite them.
-		row, err := r.rowWith(ctx, end, r.keys(step), Paste(start), r.keys("Left", "End"), Paste(end))
+		row, err := r.rowWith(ctx, end, r.keys(step), Paste(start), r.keys("Left End"), Paste(end))
 		if err == nil && r.widened && !strings.Contains(row, start) {
 			row = r.awaitRow(ctx, reflowTime, start, end)
 		}
@@ -119,9 +117,10 @@ func (r *reader) readLines(ctx context.Context) (text string, shell bool, err er
 
 // showsMarks reports whether the screen has a character with a mark, such as an emoji
 // with a variation selector or a syllable of Hindi. Programs disagree about their widths.
-func (r *reader) showsMarks() (shows bool) {
-	r.terminal.Read(func(s *screen.Screen) { shows = strings.ContainsFunc(s.Text(0), unicode.IsMark) })
-	return shows
+func (r *reader) showsMarks() bool { return strings.ContainsFunc(r.text(), unicode.IsMark) }
+
+func (r *reader) text() string {
+	return agent.Look(r.terminal, func(s *screen.Screen) string { return s.Text(0) })
 }
 
 // redrawn has the agent draw itself on an empty screen, and returns the row with the marker.
@@ -136,11 +135,8 @@ func (r *reader) goToTop(ctx context.Context) error {
 	for {
 		// At the top, the second marker lands right before the first.
 		first, second := r.marker(), r.marker()
-		var up []byte
-		for range climb {
-			up = append(up, r.keys("Home", "Left")...)
-		}
-		row, err := r.rowWith(ctx, second, up, Paste(first), r.keys("Home", "Left"), Paste(second))
+		up := r.keys("Home Left")
+		row, err := r.rowWith(ctx, second, bytes.Repeat(up, climb), Paste(first), up, Paste(second))
 		if err != nil || strings.Contains(row, second+first) {
 			return err
 		}
@@ -168,17 +164,12 @@ func (r *reader) rowWith(ctx context.Context, marker string, input ...[]byte) (s
 func (r *reader) awaitRow(ctx context.Context, timeout time.Duration, markers ...string) (found string) {
 	agent.Sees(ctx, r.terminal, timeout, func(s *screen.Screen) bool {
 		for row := range strings.Lines(s.Text(0)) {
-			found = row
-			for _, marker := range markers {
-				if !strings.Contains(row, marker) {
-					found = ""
-				}
-			}
-			if found != "" {
-				break
+			if !slices.ContainsFunc(markers, func(marker string) bool { return !strings.Contains(row, marker) }) {
+				found = row
+				return true
 			}
 		}
-		return found != ""
+		return false
 	})
 	return found
 }
@@ -197,11 +188,4 @@ func (r *reader) withoutMarkers(line string) string {
 	}, line)
 }
 
-func (r *reader) keys(names ...string) (input []byte) {
-	r.terminal.Read(func(s *screen.Screen) {
-		for _, name := range names {
-			input = append(input, keys.Encode(name, s.Modes())...)
-		}
-	})
-	return input
-}
+func (r *reader) keys(names string) []byte { return agent.Encode(r.terminal, names) }

@@ -20,12 +20,18 @@ func TestEachErrorHasItsKind(t *testing.T) {
 			"Invalid API key · Fix external API key", "OAuth token revoked · Please run /login", "invalid x-api-key",
 			"unexpected status 401 Unauthorized", "the agent is not signed in (Authentication required)",
 		},
-		wire.FailureOverloaded: {"API Error: 529 Overloaded.", "Selected model is at capacity. Please try a different model.", "503|try later"},
+		wire.FailureOverloaded: {
+			"API Error: 529 Overloaded.", "Selected model is at capacity. Please try a different model.",
+			"503|try later",
+		},
 		wire.FailureContext: {
 			"Prompt is too long", "Context limit reached", "Codex ran out of room in the model's context window.",
-			"The input token count (2000000) exceeds the maximum number of tokens allowed (1048576).", "ContextOverflowError|",
+			"The input token count (2000000) exceeds the maximum number of tokens allowed (1048576).",
+			"ContextOverflowError|",
 		},
-		wire.FailureOther: {"", "API Error: 500 scripted trouble", "cannot reach http://127.0.0.1:42901", "the agent refused to go on"},
+		wire.FailureOther: {
+			"", "API Error: 500 scripted trouble", "cannot reach http://127.0.0.1:42901", "the agent refused to go on",
+		},
 	} {
 		for _, said := range errors {
 			code, message, coded := strings.Cut(said, "|")

@@ -8,27 +8,28 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
 const (
-	// escapePatience is how long a turn has to end before Esc is pressed again.
+	// escapeTimeout is how long a turn has to end before Esc is pressed again.
 	// The first may only close a list of completions, or leave vim's insert mode.
-	escapePatience = 3 * time.Second
-	mostEscapes    = 3
+	escapeTimeout = 3 * time.Second
+	mostEscapes   = 3
 )
 
 // onceLabels matches the options that allow what is asked and no more, with the folder
 // or the explanation that may follow.
 const onceLabels = `Allow once|Trust folder \(.*\)|Yes, manually accept edits( Approves plan .*)?`
 
-// Answer implements [agent.Driver].
 func (t *tui) Answer(ctx context.Context, allow bool) error {
 	t.mu.Lock()
 	asked := t.question.Text
 	t.mu.Unlock()
 	var shown view
-	if !agent.Sees(ctx, t.terminal, boxPatience, func(s *screen.Screen) bool { shown = readView(s); return shown.question == asked }) {
+	same := func(s *screen.Screen) bool { shown = readView(s); return shown.question == asked }
+	if !agent.Sees(ctx, t.terminal, typist.BoxTimeout, same) {
 		return agent.ErrQuestionChanged
 	}
 	if !allow {
@@ -53,13 +54,12 @@ func (v view) once() (int, error) {
 	return agent.Dialog{Options: options}.Once(onceLabels)
 }
 
-// Interrupt implements [agent.Driver].
 func (t *tui) Interrupt(ctx context.Context) error {
 	for range mostEscapes {
 		if err := agent.Press(ctx, t.terminal, t.keys.cancel); err != nil {
 			return err
 		}
-		if agent.Sees(ctx, t.terminal, escapePatience, func(s *screen.Screen) bool { return !readView(s).busy }) {
+		if agent.Sees(ctx, t.terminal, escapeTimeout, func(s *screen.Screen) bool { return !readView(s).busy }) {
 			break
 		}
 	}

@@ -7,11 +7,12 @@ import (
 )
 
 func TestTheKeyThatSubmitsDoesNothingElse(t *testing.T) {
+	const unbound = `{"command": "-input.submit", "key": "enter"}`
 	for file, want := range map[string]string{
 		``: "Enter",
-		`[{"command": "input.submit", "key": "ctrl+s"}]`:                                                           "Enter",
-		`[{"command": "input.newline", "key": "enter"}, {"command": "input.submit", "key": "ctrl+j"}]`:             "",
-		"[// mine\r\n" + `{"command": "-input.submit", "key": "enter"}, {"command": "input.submit", "key": "f5"}]`: "F5",
+		`[{"command": "input.submit", "key": "ctrl+s"}]`:                                               "Enter",
+		`[{"command": "input.newline", "key": "enter"}, {"command": "input.submit", "key": "ctrl+j"}]`: "",
+		"[// mine\r\n" + unbound + `, {"command": "input.submit", "key": "f5"}]`:                       "F5",
 	} {
 		dir := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(dir, "keybindings.json"), []byte(file), 0o600))

@@ -1,123 +1,104 @@
 package gemini
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
+	"github.com/berth/berth/sidecar/internal/toolcall"
 )
 
-// attachments opens what Gemini adds to a prompt that names a file with "@".
+// attachments is the start of what Gemini adds to a prompt that names a file with "@".
 const attachments = "\n--- Content from referenced files ---"
 
-// A hookEvent is what Gemini gives a hook on standard input.
-type hookEvent struct {
-	Name         string `json:"hook_event_name"`
-	Conversation string `json:"session_id"`
-	Transcript   string `json:"transcript_path"`
-	Prompt       string `json:"prompt"`
-	Reason       string `json:"reason"`
-	Dir          string `json:"cwd"`
-}
-
-// Hook implements [agent.Driver].
-func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
-	var event hookEvent
-	if err := json.Unmarshal(payload, &event); err != nil {
-		return nil, fmt.Errorf("unreadable hook event: %w", err)
-	}
+// handleHook is [hooks.Dispatcher.Handle].
+func (t *tui) handleHook(ctx context.Context, event hooks.Event) (refusal error) {
 	if !t.note(event) {
 		if event.Name != "SessionEnd" {
 			<-ctx.Done() // Gemini is being ended, and must not go on meanwhile.
 		}
-		return nil, nil
+		return nil
 	}
-	t.followTools(payload)
+	t.followTools(event)
 	if event.Name == "BeforeAgent" {
-		if refusal := t.admit(ctx, event); refusal != nil {
-			return json.Marshal(struct {
-				Decision string `json:"decision"`
-				Reason   string `json:"reason"`
-			}{"deny", "berth: " + refusal.Error()})
-		}
+		return t.checkPrompt(ctx, event)
 	}
-	return nil, nil
+	return nil
 }
 
 // note learns from any hook which conversation runs, and where. It reports
 // false if Gemini is being ended.
-func (t *tui) note(event hookEvent) bool {
+func (t *tui) note(event hooks.Event) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// A tool's hook may be a subagent's.
 	if slices.Contains([]string{"SessionStart", "BeforeAgent", "SessionEnd"}, event.Name) {
 		if t.loading != nil && event.Conversation != t.id {
 			t.loading = nil // The arguments have chosen another conversation than berth expected.
-			if t.pane.Resumed() != "" {
+			if t.pane.ResumedID() != "" {
 				t.fail(agent.NotLoaded(t.id))
 			}
 		}
-		t.turnTo(event.Conversation)
+		t.switchTo(event.Conversation)
 		t.dir = cmp.Or(event.Dir, t.dir)
-		t.pane.WorkIn(t.dir)
+		t.pane.SetFolder(t.dir)
+	}
+	if event.Name == "AfterAgent" && t.turn != nil {
+		t.turn.hookAnswer = event.Response
 	}
 	// After an exit Gemini may start itself again.
-	if t.hooked, t.hookDue = true, event.Name == "SessionEnd" && event.Reason != "clear"; t.hookDue {
+	t.hooked, t.hookDue = true, event.Name == "SessionEnd" && event.Reason != "clear"
+	if t.hookDue {
 		t.ready = false
 	}
 	t.review()
 	return !t.failed
 }
 
-// admit is the last check: the hook shows the prompt as the model would get it,
-// and can still turn it down.
-func (t *tui) admit(ctx context.Context, event hookEvent) (refusal error) {
-	t.mu.Lock()
-	d := t.delivery
-	t.mu.Unlock()
+// checkPrompt is the last check of a prompt. The hook shows it as the model would get it, and can still refuse it.
+func (t *tui) checkPrompt(ctx context.Context, event hooks.Event) (refusal error) {
+	d := t.Pending()
 	prompt, _, _ := strings.Cut(event.Prompt, attachments)
-	if d != nil && prompt != d.text && event.Prompt != d.text {
-		refusal = fmt.Errorf(`the agent's input box changed the text into %.80q, so it was not sent; it takes paths, and words with "@", for files to attach`, prompt)
+	if changed := d.Check(prompt); changed != nil && d.Check(event.Prompt) != nil {
+		refusal = fmt.Errorf(`%w; it takes paths, and words with "@", for files to attach`, changed)
 	} else {
 		refusal = t.pane.BeginTurn(ctx, prompt)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.turnDue = false; refusal != nil {
-		d.end(refusal)
+	t.turnDue = false
+	if refusal != nil {
+		d.End(refusal)
 	} else {
 		if t.turn == nil { // Otherwise one of the person's hooks has the agent go on.
 			replaceDeleted(t.store.own(event.Transcript), event.Conversation)
-			t.tail(t.store.own(event.Transcript))
+			t.unread = jsonl.FromEnd(t.store.own(event.Transcript))
 		}
-		d.admit()
+		time.AfterFunc(typist.AcceptTimeout, func() { d.End(nil) }) // A turn that still runs by then has begun.
 		t.beginTurn(event.Prompt)
 	}
 	t.review()
 	return refusal
 }
 
-// tail has the transcript at that path read from its end on.
-func (t *tui) tail(path string) { t.path, t.offset = path, sizeOf(path) }
-
-func sizeOf(path string) int64 {
-	if info, err := os.Stat(path); err == nil {
-		return info.Size()
-	}
-	return 0
-}
-
-// converse reports the conversation, and whether it can be resumed.
-func (t *tui) converse(id string) {
+// reportConversation reports the conversation, and whether it can be resumed.
+func (t *tui) reportConversation(id string) {
 	t.id = id
 	saved := t.store.find(id)
-	t.pane.Converse(func(c *launchspec.Conversation) {
+	t.pane.UpdateConversation(func(c *launchspec.Conversation) {
 		if c.ID != id {
 			c.ID, c.Saved, c.Transcript = id, false, ""
 		}
@@ -125,4 +106,93 @@ func (t *tui) converse(id string) {
 			c.Saved, c.Transcript = true, saved.path
 		}
 	})
+}
+
+var (
+	fileTools = []string{"write_file", "replace"}
+	// harmlessTools change no file themselves. A subagent's calls have hooks of their own.
+	harmlessTools = []string{
+		"read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content", "web_fetch",
+		"google_web_search", "write_todos", "ask_user", "enter_plan_mode", "exit_plan_mode", "activate_skill",
+		"update_topic", "get_internal_docs", "invoke_agent", "complete_task", "codebase_investigator", "cli_help",
+		"generalist",
+	}
+)
+
+func callOf(e hooks.Event) toolcall.Call {
+	input := e.Input()
+	// Gemini gives hooks no id of the call.
+	call := toolcall.Call{
+		ID: fmt.Sprintf("%s %x", e.Tool, sha256.Sum256(e.ToolInput)), Tool: e.Tool, Command: input.Command,
+	}
+	switch {
+	case slices.Contains(fileTools, e.Tool):
+		return call.OnFiles(e.Dir, input.File)
+	case slices.Contains(harmlessTools, e.Tool), strings.HasPrefix(e.Tool, "mcp_"+launchspec.ServerName+"_"):
+		call.Writes = toolcall.Nothing
+	}
+	return call
+}
+
+// A batch is the calls of one reply of the model's, whose results go back together.
+type batch struct {
+	mu sync.Mutex
+	// begun has the ids of all, and returned of those whose tool has returned.
+	begun, returned []string
+	awaited         bool
+}
+
+// followTools tells the pane of tool calls.
+func (t *tui) followTools(event hooks.Event) {
+	b, call := &t.batch, callOf(event)
+	switch event.Name {
+	case "BeforeTool":
+		b.mu.Lock()
+		over, first := b.returned, !b.awaited
+		b.begun, b.returned, b.awaited = append(b.begun, call.ID), nil, true
+		b.mu.Unlock()
+		for _, id := range over {
+			t.pane.AfterHooks(id, time.Now())
+		}
+		if first {
+			go t.awaitResults(jsonl.FromEnd(event.Transcript))
+		}
+		t.pane.BeforeTool(call)
+	case "AfterTool":
+		b.mu.Lock()
+		b.returned = append(b.returned, call.ID)
+		b.mu.Unlock()
+		t.pane.AfterTool(toolcall.End{ID: call.ID})
+	case "AfterAgent":
+		t.pane.BeforeStopHooks()
+	}
+}
+
+// awaitResults ends a batch when its results are in the transcript. That is after the
+// hooks that follow its calls, and for a call that is refused no hook comes at all.
+func (t *tui) awaitResults(transcript jsonl.Section) {
+	at := time.Now()
+	transcript.Follow(t.life, func(line []byte) bool {
+		var r record
+		if !bytes.Contains(line, []byte(`"user"`)) || json.Unmarshal(line, &r) != nil || r.Type != "user" {
+			return false
+		}
+		at = r.Timestamp
+		return true
+	})
+	b := &t.batch
+	b.mu.Lock()
+	over := b.begun
+	b.begun, b.returned, b.awaited = nil, nil, false
+	b.mu.Unlock()
+	for _, id := range over {
+		t.pane.AfterHooks(id, at)
+	}
+}
+
+// ownHooks is [agent.Config.OwnHooks].
+func ownHooks(plan launchspec.Plan, environ launchspec.Environ) agent.OwnHooks {
+	paths := append(settingsFiles(plan.Dir, environ),
+		configfile.Glob(string(storeOf(plan.Dir, environ)), "extensions/*/hooks/hooks.json")...)
+	return hooks.Mentioned(configfile.ReadAll(paths...), []string{"BeforeTool", "AfterTool"}, "AfterAgent")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
@@ -30,7 +31,8 @@ type view struct {
 
 func readView(s *screen.Screen) (v view) {
 	box := readBox(s)
-	if v.box = box.found; !box.found {
+	v.box = box.found
+	if !box.found {
 		v.question, v.options = readDialog(s)
 	}
 	spins := false
@@ -46,7 +48,7 @@ func readView(s *screen.Screen) (v view) {
 	// Required" only means that a command has been silent for a while.
 	switch title := s.Title(); {
 	case strings.HasPrefix(title, "◇"):
-	case opensWith(title, []string{"✦", "⏲", "✋"}):
+	case startsWith(title, []string{"✦", "⏲", "✋"}):
 		v.busy = true
 	default:
 		v.busy = spins
@@ -102,7 +104,8 @@ func readBox(s *screen.Screen) (box inputBox) {
 		box.top--
 	}
 	first := rowText(s, box.top)
-	if box.shell = strings.HasPrefix(first, " ! "); !box.shell && !strings.HasPrefix(first, " > ") && !strings.HasPrefix(first, " * ") {
+	box.shell = strings.HasPrefix(first, " ! ")
+	if !box.shell && !strings.HasPrefix(first, " > ") && !strings.HasPrefix(first, " * ") {
 		return inputBox{}
 	}
 	var text string
@@ -110,7 +113,8 @@ func readBox(s *screen.Screen) (box inputBox) {
 		text += strings.TrimSpace(rowText(s, row)[indent:])
 	}
 	box.found, box.lines, box.column = true, y-box.top, x
-	box.empty = box.lines == 0 && x == indent && opensWith(text, []string{"Type your ", "Press 'i' for ", "Press 'Esc' for "})
+	box.empty = box.lines == 0 && x == indent &&
+		startsWith(text, []string{"Type your ", "Press 'i' for ", "Press 'Esc' for "})
 	box.normal = box.empty && strings.HasPrefix(text, "Press 'i'")
 	box.hasText = !box.empty && text != ""
 	return box
@@ -148,10 +152,4 @@ func readDialog(s *screen.Screen) (question, options string) {
 	return question, options
 }
 
-func rowText(s *screen.Screen, y int) string {
-	var text strings.Builder
-	for _, cell := range s.Row(y) {
-		text.WriteString(cell.Text)
-	}
-	return text.String()
-}
+func rowText(s *screen.Screen, y int) string { return agent.TextOf(s.Row(y)) }

@@ -1,10 +1,21 @@
 package gemini
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/screen"
 )
 
 // A loading is a saved conversation that Gemini has yet to load.
@@ -12,11 +23,11 @@ import (
 // Gemini marks a transcript that it loads, and then brings the file in line with
 // what it holds. Some versions first write an empty history to the same file.
 type loading struct {
-	id, path string
+	id string
 	// hadTurns is set if the conversation has prompts, which Gemini must end up with.
 	hadTurns bool
-	// offset is how far the file has been read, and marked is set once the mark was in it.
-	offset int64
+	// unread is the rest of the file, and marked is set once the mark has been read.
+	unread jsonl.Section
 	marked bool
 	// whole is set if the file had the turns when it was last read.
 	whole bool
@@ -25,28 +36,25 @@ type loading struct {
 }
 
 func newLoading(id, path string) *loading {
-	return &loading{id: id, path: path, hadTurns: hasPrompts(path), offset: sizeOf(path), whole: true}
+	return &loading{id: id, hadTurns: hasPrompts(path), unread: jsonl.FromEnd(path), whole: true}
 }
 
 // hasPrompts reports whether there is an answered prompt that Gemini keeps as it resumes.
 func hasPrompts(path string) bool {
 	t, _ := readTranscript(path) // One that cannot be read has no prompts.
-	for _, turn := range t.Turns() {
-		if !turn.Void && !opensWith(turn.Prompt, ignored) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.keptTurns(), func(turn agent.Turn) bool {
+		return !turn.NoReply && !startsWith(turn.Prompt, ignored)
+	})
 }
 
-// done reads on, and reports whether Gemini holds the history.
+// done reads the new lines, and reports whether Gemini holds the history.
 func (l *loading) done() bool {
-	if size := sizeOf(l.path); size != l.offset {
-		if size < l.offset { // Gemini has rewritten the file.
-			l.offset, l.marked = 0, true
+	if size := jsonl.Size(l.unread.Path); size != l.unread.From {
+		if size < l.unread.From { // Gemini has rewritten the file.
+			l.unread.From, l.marked = 0, true
 		}
-		l.offset, _ = readRecords(l.path, l.offset, func(r record) { l.marked = l.marked || r.marksLoad() })
-		l.whole = !l.hadTurns || hasPrompts(l.path)
+		_ = readRecords(&l.unread, func(r record) { l.marked = l.marked || r.marksLoad() })
+		l.whole = !l.hadTurns || hasPrompts(l.unread.Path)
 	}
 	return l.marked && l.whole
 }
@@ -62,8 +70,8 @@ func (t *tui) reviewLoading() {
 	case l.done():
 		t.loading = nil
 		t.store.removeStubs(l.id)
-		t.pane.Loaded()
-	case !t.view.box, t.hookDue && !t.steady(signPatience):
+		t.pane.HistoryLoaded()
+	case !t.view.box, t.hookDue && !t.unchangedFor(expectTimeout):
 		l.due = time.Time{} // Gemini is still starting, or asks something first.
 	case l.due.IsZero():
 		l.due = time.Now().Add(loadTimeout)
@@ -87,8 +95,96 @@ func (s store) removeStubs(id string) {
 	}
 	for _, path := range s.files(id) {
 		t, err := readTranscript(path)
-		if err == nil && t.id == id && !t.spoken {
+		if err == nil && t.id == id && !t.hadMessages {
 			_ = os.Remove(path) // If it stays, Gemini does no worse than it would without berth.
 		}
 	}
+}
+
+// As it starts, Gemini deletes the folder's transcripts that have no turn, also those of
+// another Gemini that still runs. That one then writes a file without its first line,
+// which nothing can resume, and which the next start deletes too.
+
+// replaceDeleted gives a conversation whose empty transcript is gone a new one, before a prompt is written there.
+func replaceDeleted(path, id string) {
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	project := fmt.Sprintf("%x", sha256.Sum256([]byte(rootOf(projectOf(path)))))
+	first, _ := json.Marshal(struct {
+		header
+		Kind string `json:"kind"`
+	}{header{Session: id, Project: project, Started: now, Updated: now}, "main"}) // Strings and times cannot fail.
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		defer file.Close()
+		_, _ = file.Write(append(first, '\n')) // Then Gemini cannot write there either, and says so.
+	}
+}
+
+// guardTranscript is [acp.Connector.BeforePrompts].
+func guardTranscript(id, dir string, environ launchspec.Environ) func() {
+	path := cmp.Or(storeOf(dir, environ).files(id)...)
+	return func() { replaceDeleted(path, id) }
+}
+
+// /resume fires no hook. But Gemini marks the transcript that it loads, so the
+// one that gets a mark as the list of sessions closes is the one that was picked.
+
+const (
+	// pickerInterval is how often the transcripts are polled, since no event tells of the mark.
+	pickerInterval = 100 * time.Millisecond
+	// pickWindow is how long before or after the list closes the mark may be written.
+	pickWindow = 2 * time.Second
+)
+
+func showsPicker(s *screen.Screen) bool {
+	if readBox(s).found {
+		return false
+	}
+	text := s.Text(0)
+	return strings.Contains(text, "Chat Sessions (") && strings.Contains(text, " total")
+}
+
+// followPicker runs from when the list of sessions opens until shortly after it has closed.
+func (t *tui) followPicker() {
+	t.mu.Lock()
+	chats := filepath.Join(t.store.project(t.dir), "chats")
+	t.mu.Unlock()
+	var unread []jsonl.Section
+	for _, path := range configfile.Glob(chats, "session-*.jsonl") {
+		unread = append(unread, jsonl.FromEnd(path))
+	}
+	var picked string
+	var markedAt time.Time
+	for openAt := time.Now(); time.Since(openAt) < pickWindow && t.life.Err() == nil; time.Sleep(pickerInterval) {
+		for i, file := range unread {
+			if jsonl.Size(file.Path) <= file.From {
+				continue
+			}
+			_ = readRecords(&unread[i], func(r record) {
+				if r.marksLoad() {
+					picked, markedAt = r.Set.Session, time.Now()
+				}
+			})
+		}
+		t.mu.Lock()
+		if t.picking {
+			openAt = time.Now()
+		} else if time.Since(markedAt) < pickWindow {
+			t.switchTo(picked)
+			openAt = time.Time{}
+		}
+		t.mu.Unlock()
+	}
+}
+
+// switchTo makes another conversation the pane's, or ends Gemini if another pane
+// runs it. The caller must hold mu.
+func (t *tui) switchTo(id string) {
+	if t.failed || id == t.id || t.life.Err() != nil {
+		return
+	}
+	if err := t.pane.Claim(id); err != nil {
+		t.fail(agent.ClaimRefused(err))
+		return
+	}
+	t.reportConversation(id)
 }

@@ -32,7 +32,7 @@ func TestAConversationIsLoadedOnlyOnceItsTurnsAreBack(t *testing.T) {
 	}
 }
 
-func TestOnlyAnEmptyTwinOfASavedConversationIsRemoved(t *testing.T) {
+func TestOnlyAnEmptyDuplicateOfASavedConversationIsRemoved(t *testing.T) {
 	dir := t.TempDir()
 	const chats = "/tmp/p/chats/session-"
 	kept := map[string]string{
@@ -49,6 +49,6 @@ func TestOnlyAnEmptyTwinOfASavedConversationIsRemoved(t *testing.T) {
 	store(dir).removeStubs("12345678-b")
 	wantFiles(t, dir, kept)
 	if _, err := os.Stat(stub); !os.IsNotExist(err) {
-		t.Errorf("the empty twin is still there: %v", err)
+		t.Errorf("the empty duplicate is still there: %v", err)
 	}
 }

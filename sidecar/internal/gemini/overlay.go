@@ -13,7 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
@@ -25,9 +28,9 @@ const (
 	ourExtension = extensions + "/" + launchspec.ServerName
 	// enablement says in which folders each extension is on.
 	enablement = extensions + "/extension-enablement.json"
-	// receipt is in each extension that Gemini has installed, and is written last.
-	receipt = ".gemini-extension-install.json"
-	// anchor is a link that every open overlay has, and so says whose it is.
+	// installRecord is in each extension that Gemini has installed, and is written last.
+	installRecord = ".gemini-extension-install.json"
+	// anchor is a link that every open overlay has. Its target tells which home the overlay belongs to.
 	anchor = ".gemini/tmp"
 )
 
@@ -36,7 +39,10 @@ var (
 	// link, or something that Gemini has written.
 	ownFolders = []string{".", ".gemini", extensions}
 	// logins are the files that Gemini removes to log out.
-	logins = []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json", ".gemini/mcp-oauth-tokens.json", ".gemini/a2a-oauth-tokens.json"}
+	logins = []string{
+		".gemini/oauth_creds.json", ".gemini/gemini-credentials.json", ".gemini/mcp-oauth-tokens.json",
+		".gemini/a2a-oauth-tokens.json",
+	}
 )
 
 // An overlay is the home that Gemini is given: links to what is in the person's
@@ -55,7 +61,8 @@ type overlay struct {
 func openOverlay(dir, home string) (*overlay, error) {
 	o := &overlay{dir: dir, home: home}
 	// Gemini makes these as it starts, and what it writes there must not wait.
-	err := errors.Join(os.MkdirAll(filepath.Join(home, anchor), 0o700), os.MkdirAll(filepath.Join(home, ".gemini", "history"), 0o700))
+	err := errors.Join(os.MkdirAll(filepath.Join(home, anchor), 0o700),
+		os.MkdirAll(filepath.Join(home, ".gemini", "history"), 0o700))
 	if left := leftOverlay(dir); left != nil && err == nil {
 		err = left.empty()
 	}
@@ -77,20 +84,20 @@ func leftOverlay(dir string) *overlay {
 	return &overlay{dir: dir, home: filepath.Dir(filepath.Dir(target))}
 }
 
-// Salvage implements [agent.Salvager]. It removes no link, since the pane may
+// recoverFiles is [agent.Agent.RecoverFiles]. It removes no link, since the pane may
 // already be starting again.
-func (Agent) Salvage(filesDir string) error {
+func recoverFiles(filesDir string) error {
 	o := leftOverlay(launchspec.Gemini{}.Overlay(filesDir))
 	if o == nil {
 		return nil
 	}
-	if err := o.carryAll(0); err != nil {
+	if err := o.saveAll(0); err != nil {
 		return fmt.Errorf("what Gemini saved is kept in %s, since it cannot be put in %s: %w", o.dir, o.home, err)
 	}
 	return nil
 }
 
-// syncSoon is called whenever Gemini shows a sign of life.
+// syncSoon schedules a sync. It is called whenever Gemini draws, since that is when it may have saved a file.
 func (o *overlay) syncSoon() {
 	if o != nil && !o.due.Swap(true) {
 		time.AfterFunc(2*writeLag, o.sync)
@@ -102,8 +109,8 @@ func (o *overlay) sync() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !o.closed {
-		o.carryRemovals()
-		_ = errors.Join(o.carryAll(writeLag), o.link()) // What fails is tried again.
+		o.saveRemovals()
+		_ = errors.Join(o.saveAll(writeLag), o.link()) // What fails is tried again.
 	}
 }
 
@@ -115,12 +122,12 @@ func (o *overlay) close() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.closed = true
-	o.carryRemovals()
+	o.saveRemovals()
 	return o.empty()
 }
 
 func (o *overlay) empty() error {
-	if err := o.carryAll(0); err != nil {
+	if err := o.saveAll(0); err != nil {
 		return err
 	}
 	remove := func(name string, _ fs.FileInfo) error {
@@ -159,10 +166,12 @@ func (o *overlay) link() error {
 			if transient(name) || o.installing(name) {
 				continue
 			}
-			if err := os.Symlink(filepath.Join(o.home, name), filepath.Join(o.dir, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+			err := os.Symlink(filepath.Join(o.home, name), filepath.Join(o.dir, name))
+			if err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
-			if slices.Contains(logins, name) || folder == extensions && exists(filepath.Join(o.home, name, receipt)) {
+			if slices.Contains(logins, name) ||
+				folder == extensions && configfile.Exists(filepath.Join(o.home, name, installRecord)) {
 				o.linked = append(o.linked, name)
 			}
 		}
@@ -173,12 +182,12 @@ func (o *overlay) link() error {
 // installing reports whether Gemini holds its lock on an extension. To update one,
 // it removes the link and makes a folder there.
 func (o *overlay) installing(name string) bool {
-	return filepath.Dir(name) == extensions && exists(filepath.Join(o.dir, name+".lock"))
+	return filepath.Dir(name) == extensions && configfile.Exists(filepath.Join(o.dir, name+".lock"))
 }
 
-// carryRemovals carries back a logout, or that an extension was uninstalled. No
+// saveRemovals carries back a logout, or that an extension was uninstalled. No
 // other removal counts, and none while the overlay itself is being removed.
-func (o *overlay) carryRemovals() {
+func (o *overlay) saveRemovals() {
 	for _, name := range o.linked {
 		_, err := os.Lstat(filepath.Join(o.dir, name))
 		if errors.Is(err, fs.ErrNotExist) && !o.installing(name) && o.whole() {
@@ -187,16 +196,16 @@ func (o *overlay) carryRemovals() {
 	}
 }
 
-// whole reports whether the overlay still has what Gemini never removes. One that
-// is being cleared away gets the time to lose that too.
+// whole reports whether the overlay still has the files that Gemini never removes. It first sleeps, so that an
+// overlay which is being deleted has lost those too. No event tells of such a deletion.
 func (o *overlay) whole() bool {
 	time.Sleep(writeLag)
-	return exists(filepath.Join(o.dir, ourExtension)) && exists(filepath.Join(o.dir, anchor))
+	return configfile.Exists(filepath.Join(o.dir, ourExtension)) && configfile.Exists(filepath.Join(o.dir, anchor))
 }
 
-// carryAll carries back what Gemini has written. While it runs, what is younger
+// saveAll carries back what Gemini has written. While it runs, what is younger
 // than lag waits for the next look.
-func (o *overlay) carryAll(lag time.Duration) error {
+func (o *overlay) saveAll(lag time.Duration) error {
 	err := o.each(func(name string, info fs.FileInfo) error {
 		from, to := filepath.Join(o.dir, name), filepath.Join(o.home, name)
 		switch {
@@ -206,20 +215,22 @@ func (o *overlay) carryAll(lag time.Duration) error {
 			o.syncSoon()
 			return nil
 		case info.IsDir():
-			return carryFolder(from, to)
+			return saveFolder(from, to)
 		default:
-			return carryFile(from, to, info)
+			return saveFile(from, to, info)
 		}
 	})
-	return errors.Join(err, o.rehome())
+	return errors.Join(err, o.fixHomePaths())
 }
 
-// rehome mends the rules that Gemini has written for "everywhere in the home".
-func (o *overlay) rehome() error {
+// fixHomePaths corrects the rules for extensions that Gemini has written for
+// "everywhere in the home", which name the overlay.
+func (o *overlay) fixHomePaths() error {
 	path := filepath.Join(o.home, enablement)
 	rules, _ := os.ReadFile(path)
-	if mended := bytes.ReplaceAll(rules, []byte(o.dir+"/"), []byte(strings.TrimSuffix(o.home, "/")+"/")); !bytes.Equal(mended, rules) {
-		return writeFile(fspath.Real(path), mended, 0o600, time.Now())
+	fixed := bytes.ReplaceAll(rules, []byte(o.dir+"/"), []byte(strings.TrimSuffix(o.home, "/")+"/"))
+	if !bytes.Equal(fixed, rules) {
+		return writeFile(fspath.Real(path), fixed, 0o600, time.Now())
 	}
 	return nil
 }
@@ -229,7 +240,64 @@ func transient(name string) bool {
 	return strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".tmp") || strings.Contains(name, ".tmp.")
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// saveFile copies a file, and leaves a link to the copy in its place.
+func saveFile(from, to string, info fs.FileInfo) error {
+	if err := copyNewer(from, to); err != nil {
+		return err
+	}
+	if now, err := os.Lstat(from); err != nil || !now.ModTime().Equal(info.ModTime()) {
+		return err // It was saved again meanwhile.
+	}
+	return renameio.Symlink(to, from)
+}
+
+// saveFolder moves a folder, whose open files stay open. One that cannot be moved
+// is copied, and stays in the overlay as it may be in use.
+func saveFolder(from, to string) error {
+	if old, err := os.Stat(filepath.Join(to, installRecord)); err == nil {
+		update, err := os.Stat(filepath.Join(from, installRecord))
+		if err == nil && update.ModTime().After(old.ModTime()) {
+			_ = os.RemoveAll(to) // What stays is written over.
+		}
+	}
+	if os.MkdirAll(filepath.Dir(to), 0o700) == nil && os.Rename(from, to) == nil {
+		return os.Symlink(to, from)
+	}
+	return copyNewer(from, to)
+}
+
+// copyNewer copies a file or a tree, but for what is newer where it would go.
+func copyNewer(from, to string) error {
+	return filepath.Walk(from, func(path string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		target := to + strings.TrimPrefix(path, from)
+		if there, err := os.Stat(target); err == nil && !there.ModTime().Before(info.ModTime()) || info.IsDir() {
+			return nil
+		}
+		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+			return err
+		}
+		if destination, err := os.Readlink(path); err == nil {
+			return renameio.Symlink(destination, target)
+		} else if !info.Mode().IsRegular() {
+			return nil
+		}
+		content, err := os.ReadFile(path)
+		// The person's own link stays, unless it leads to what cannot be written, such
+		// as a Nix store. Gemini by itself would replace it in any case.
+		if err != nil || writeFile(fspath.Real(target), content, info.Mode(), info.ModTime()) == nil {
+			return err
+		}
+		return writeFile(target, content, info.Mode(), info.ModTime())
+	})
+}
+
+// writeFile replaces a file atomically. One that exists keeps its mode.
+func writeFile(path string, content []byte, mode fs.FileMode, modified time.Time) error {
+	if err := renameio.WriteFile(path, content, mode.Perm(), renameio.WithTempDir(filepath.Dir(path))); err != nil {
+		return err
+	}
+	return os.Chtimes(path, time.Time{}, modified)
 }

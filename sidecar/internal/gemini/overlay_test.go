@@ -17,7 +17,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// save writes a file as Gemini does, in place of any link, that long ago.
+// save writes a file as Gemini does, replacing any link, and backdates it by that much.
 func save(t *testing.T, path, content string, ago time.Duration) {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
@@ -54,7 +54,8 @@ func TestWhatGeminiSavesReachesThePersonAndOtherPanes(t *testing.T) {
 	save(t, a.dir+"/.gemini/oauth_creds.json", "login", time.Minute)
 	a.sync()
 	b.sync()
-	wantFiles(t, b.dir, map[string]string{".gemini/settings.json": "from a", ".gemini/oauth_creds.json": "login", "dotfiles/settings.json": "from a"})
+	wantFiles(t, b.dir, map[string]string{".gemini/settings.json": "from a", ".gemini/oauth_creds.json": "login",
+		"dotfiles/settings.json": "from a"})
 
 	save(t, b.dir+"/.gemini/settings.json", "from b", time.Second)
 	save(t, b.dir+"/.gemini/extensions/new/bin/server", "installed", 0)
@@ -64,7 +65,8 @@ func TestWhatGeminiSavesReachesThePersonAndOtherPanes(t *testing.T) {
 	wantFiles(t, a.dir, map[string]string{".gemini/settings.json": "from b"})
 	must(t, a.close())
 	wantFiles(t, home, map[string]string{
-		"dotfiles/settings.json": "from b", ".gemini/extensions/new/bin/server": "installed", ".gemini/GEMINI.md": "memory",
+		"dotfiles/settings.json": "from b", ".gemini/extensions/new/bin/server": "installed",
+		".gemini/GEMINI.md":        "memory",
 		".gemini/oauth_creds.json": "", ourExtension + "/gemini-extension.json": "",
 	})
 }
@@ -84,20 +86,21 @@ func TestTheNextLaunchCarriesBackWhatACrashLeft(t *testing.T) {
 	wantFiles(t, home, want)
 }
 
-func TestWhatAKilledSidecarLeftIsSalvaged(t *testing.T) {
+func TestWhatAKilledSidecarLeftIsRecovered(t *testing.T) {
 	home, files := t.TempDir(), t.TempDir()
 	o := openIn(t, launchspec.Gemini{}.Overlay(files), home)
 	save(t, o.dir+"/.gemini/oauth_creds.json", "login", 0)
 	save(t, o.dir+"/.gemini/policies/auto-saved.toml", "always", 0)
-	must(t, Agent{}.Salvage(files))
-	wantFiles(t, home, map[string]string{".gemini/oauth_creds.json": "login", ".gemini/policies/auto-saved.toml": "always"})
+	must(t, recoverFiles(files))
+	wantFiles(t, home,
+		map[string]string{".gemini/oauth_creds.json": "login", ".gemini/policies/auto-saved.toml": "always"})
 
 	must(t, os.Remove(home+"/.gemini/oauth_creds.json")) // A logout without berth.
 	openIn(t, o.dir, home)
 	wantFiles(t, home, map[string]string{".gemini/oauth_creds.json": ""})
 }
 
-// age makes a folder one that Gemini is done with.
+// age backdates a folder, so that it counts as fully written.
 func age(t *testing.T, dir string) {
 	t.Helper()
 	must(t, os.Chtimes(dir, time.Time{}, time.Now().Add(-time.Minute)))
@@ -120,7 +123,8 @@ func TestANewFolderIsSharedWhileGeminiRuns(t *testing.T) {
 
 func TestExtensionsAreUpdatedAndUninstalled(t *testing.T) {
 	home := t.TempDir()
-	for _, name := range []string{"updated/" + receipt, "updated/dropped", "uninstalled/" + receipt, "written/code"} {
+	for _, name := range []string{"updated/" + installRecord, "updated/dropped", "uninstalled/" + installRecord,
+		"written/code"} {
 		save(t, filepath.Join(home, extensions, name), "old", time.Hour)
 	}
 	o := openIn(t, t.TempDir(), home)
@@ -130,14 +134,16 @@ func TestExtensionsAreUpdatedAndUninstalled(t *testing.T) {
 		must(t, os.Remove(filepath.Join(ours, name)))
 	}
 	o.sync()
-	wantFiles(t, theirs, map[string]string{"updated/dropped": "old", "uninstalled/" + receipt: "", "written/code": "old"})
+	wantFiles(t, theirs, map[string]string{"updated/dropped": "old", "uninstalled/" + installRecord: "",
+		"written/code": "old"})
 
 	must(t, os.Mkdir(ours+"/updated", 0o700))
-	save(t, ours+"/updated/"+receipt, "new", 0)
+	save(t, ours+"/updated/"+installRecord, "new", 0)
 	must(t, os.Remove(ours+"/updated.lock"))
 	save(t, filepath.Join(o.dir, enablement), `["!`+o.dir+`/*"]`, 0)
 	must(t, o.close())
-	wantFiles(t, theirs, map[string]string{"updated/" + receipt: "new", "updated/dropped": "", filepath.Base(enablement): `["!` + home + `/*"]`})
+	wantFiles(t, theirs, map[string]string{"updated/" + installRecord: "new", "updated/dropped": "",
+		filepath.Base(enablement): `["!` + home + `/*"]`})
 }
 
 func TestALinkToWhatCannotBeWrittenIsReplaced(t *testing.T) {

@@ -1,13 +1,13 @@
 package gemini
 
 import (
-	"bufio"
 	"encoding/json"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 // A record is a line of a transcript: a header, a message, or a change to
@@ -18,7 +18,7 @@ type record struct {
 	Timestamp time.Time
 	// Type is user, gemini, info, warning or error.
 	Type      string
-	Content   content
+	Content   jsonl.Content[part]
 	ToolCalls []struct {
 		Args struct {
 			File string `json:"file_path"`
@@ -41,27 +41,15 @@ type header struct {
 	Updated time.Time `json:"lastUpdated,omitzero"`
 }
 
-// A content is a message's parts. A plain string stands for one.
-type content []part
-
 type part struct {
 	Text    string
 	Thought bool
 	Result  *struct{} `json:"functionResponse"`
 }
 
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		*c = content{{}}
-		return json.Unmarshal(data, &(*c)[0].Text)
-	}
-	_ = json.Unmarshal(data, (*[]part)(c)) // A message of another shape still has its place.
-	return nil
-}
-
-func (c content) text() string {
+func (r record) text() string {
 	var text strings.Builder
-	for _, p := range c {
+	for _, p := range r.Content {
 		if !p.Thought {
 			text.WriteString(p.Text)
 		}
@@ -70,22 +58,28 @@ func (c content) text() string {
 }
 
 var (
-	// ignored opens the person's messages that Gemini drops as it resumes.
+	// ignored has the starts of the person's messages that Gemini drops as it resumes.
 	ignored = []string{"/", "?", "<session_context>", "<hook_context>"}
-	// remarks opens the messages that Gemini writes in the person's name.
-	remarks = []string{"<session_context>", "<hook_context>", "<state_snapshot>", "<scratchpad>", "System: ", "I ran the following shell command:"}
+	// ownMessages has the starts of the messages that Gemini writes in the person's name.
+	ownMessages = []string{
+		"<session_context>", "<hook_context>", "<state_snapshot>", "<scratchpad>", "System: ",
+		"I ran the following shell command:",
+	}
 )
 
-func opensWith(text string, openings []string) bool {
-	return slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(strings.TrimSpace(text), opening) })
+func startsWith(text string, openings []string) bool {
+	return slices.ContainsFunc(openings, func(opening string) bool {
+		return strings.HasPrefix(strings.TrimSpace(text), opening)
+	})
 }
 
 // prompt returns the text if the record is a prompt, less what Gemini attached.
 func (r record) prompt() string {
-	if r.Type != "user" || len(r.Content) == 0 || slices.ContainsFunc(r.Content, func(p part) bool { return p.Result != nil }) {
+	if r.Type != "user" || len(r.Content) == 0 ||
+		slices.ContainsFunc(r.Content, func(p part) bool { return p.Result != nil }) {
 		return ""
 	}
-	if text := r.Content[0].Text; !opensWith(text, remarks) {
+	if text := r.Content[0].Text; !startsWith(text, ownMessages) {
 		return text
 	}
 	return ""
@@ -93,32 +87,51 @@ func (r record) prompt() string {
 
 // resumable reports whether the message makes its conversation one that Gemini keeps.
 func (r record) resumable() bool {
-	text := r.Content.text()
-	return r.Type == "gemini" && (text != "" || len(r.ToolCalls) > 0) || r.Type == "user" && text != "" && !opensWith(text, ignored)
+	text := r.text()
+	return r.Type == "gemini" && (text != "" || len(r.ToolCalls) > 0) ||
+		r.Type == "user" && text != "" && !startsWith(text, ignored)
 }
 
-// readRecords takes each whole line after an offset, and returns the offset of
-// the next. Like Gemini, it skips a line that is not JSON.
-func readRecords(path string, offset int64, take func(record)) (int64, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return offset, err
-	}
-	defer file.Close()
-	if _, err := file.Seek(offset, io.SeekStart); err != nil {
-		return offset, err
-	}
-	for lines := bufio.NewReader(file); ; {
-		line, err := lines.ReadBytes('\n')
-		if err == io.EOF {
-			return offset, nil
-		} else if err != nil {
-			return offset, err
-		}
-		offset += int64(len(line))
+// readRecords gives each new record to take. Like Gemini, it skips a line that is not JSON.
+func readRecords(unread *jsonl.Section, take func(record)) error {
+	return unread.Consume(func(line []byte) {
 		var r record
 		if json.Unmarshal(line, &r) == nil || r.ID != "" {
 			take(r)
 		}
+	})
+}
+
+// A turn is what is known of the running one. Only the transcript tells each way in which it can end.
+type turn struct {
+	// prompt is empty if no hook has shown it.
+	prompt string
+	// id is the prompt's in the transcript. A prompt that a hook refuses gets none.
+	id string
+	// outcome is how it ended, if Gemini writes no more.
+	outcome wire.Turn
+	// shown is set once the screen has said that Gemini works.
+	shown bool
+	began time.Time
+	// hookAnswer is the reply, as the hook at the turn's end gave it.
+	hookAnswer string
+}
+
+// take updates the turn from the transcript's next record.
+func (t *turn) take(r record) {
+	switch text := r.text(); {
+	case t.id == "":
+		if prompt := r.prompt(); prompt != "" && (t.prompt == "" || strings.HasPrefix(t.prompt, prompt)) {
+			t.id = r.ID
+		}
+	case t.outcome.Outcome == wire.Interrupted:
+	case r.Type == "info" && (text == "Request cancelled." || text == "User cancelled the request."):
+		t.outcome = wire.Turn{Outcome: wire.Interrupted}
+	case r.Type == "error":
+		t.outcome = wire.Turn{Outcome: wire.Failed, Answer: text}
+	case r.Type == "gemini" && len(r.ToolCalls) == 0 && text != "":
+		t.outcome = wire.Turn{Outcome: wire.Done, Answer: text}
+	case r.Type == "gemini":
+		t.outcome = wire.Turn{}
 	}
 }

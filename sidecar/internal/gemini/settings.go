@@ -1,22 +1,17 @@
 package gemini
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
-	"regexp"
+	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/berth/berth/launchspec"
-)
-
-var (
-	variableReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`) })
-	stringOrComment   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:\\.|[^"\\])*"|//.*|/\*(?s:.*?)\*/`) })
+	"github.com/berth/berth/launchspec/jsonc"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 )
 
 // settings is what Gemini's settings have to say about a launch.
@@ -34,9 +29,14 @@ type settings struct {
 
 // settingsFiles returns Gemini's settings files. A later one wins over an earlier.
 func settingsFiles(dir string, environ launchspec.Environ) []string {
+	systemFolder := "/etc/gemini-cli" // It has an administrator's settings.
+	if runtime.GOOS == "darwin" {
+		systemFolder = "/Library/Application Support/GeminiCli"
+	}
 	system := cmp.Or(environ.Get("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), filepath.Join(systemFolder, "settings.json"))
 	return []string{
-		cmp.Or(environ.Get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json")),
+		cmp.Or(environ.Get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"),
+			filepath.Join(filepath.Dir(system), "system-defaults.json")),
 		filepath.Join(string(storeOf(dir, environ)), "settings.json"), projectFile(dir), system,
 	}
 }
@@ -64,18 +64,13 @@ func readSettings(spec launchspec.GeminiLaunchSpec, environ launchspec.Environ) 
 	return s
 }
 
-// readJSON returns a file less its comments, or nothing.
+// readJSON returns a file without its comments, or nothing if it does not parse.
 func readJSON(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	text, err := jsonc.Standardize(configfile.Read(path))
+	if err != nil {
 		return nil
 	}
-	content, _ := os.ReadFile(path)
-	return stringOrComment().ReplaceAllFunc(content, func(match []byte) []byte {
-		if bytes.HasPrefix(match, []byte("/")) {
-			return nil
-		}
-		return match
-	})
+	return text
 }
 
 // extensionOff names what keeps berth's extension out, if anything does.
@@ -98,25 +93,55 @@ func (s settings) hooksOff() string {
 	return s.extensionOff()
 }
 
-// ConfigFiles implements [agent.Configured].
-func (Agent) ConfigFiles(dir string, environ launchspec.Environ) []string {
-	return append(settingsFiles(dir, environ), matching(string(storeOf(dir, environ)), "extensions/*/gemini-extension.json")...)
+// serverFiles is [agent.Config.ServerFiles].
+func serverFiles(dir string, environ launchspec.Environ) []string {
+	return append(settingsFiles(dir, environ),
+		configfile.Glob(string(storeOf(dir, environ)), "extensions/*/gemini-extension.json")...)
 }
 
-// ProjectFiles implements [agent.Agent].
-func (Agent) ProjectFiles(spec launchspec.Spec, _ launchspec.Environ) []string {
-	return []string{projectFile(spec.Plan().Dir)}
+// projectConfigFiles is [trust.Variables.ProjectFiles].
+func projectConfigFiles(plan launchspec.Plan, _ launchspec.Environ) []string {
+	return []string{projectFile(plan.Dir)}
 }
 
-// Needed implements [agent.Agent]. Gemini expands variables anywhere in its
+// neededVariables is [trust.Variables.Needed]. Gemini expands variables anywhere in its
 // settings, and in the manifests of extensions.
-func (a Agent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) (needed []string) {
-	dir := spec.Plan().Dir
-	own := slices.DeleteFunc(a.ConfigFiles(dir, environ), func(path string) bool { return path == projectFile(dir) })
+func neededVariables(plan launchspec.Plan, environ launchspec.Environ, project []string) []string {
+	own := configfile.Without(serverFiles(plan.Dir, environ), projectConfigFiles(plan, environ))
+	var texts [][]byte
 	for _, path := range append(own, project...) {
-		for _, match := range variableReference().FindAllSubmatch(readJSON(path), -1) {
-			needed = append(needed, string(match[1]))
-		}
+		texts = append(texts, readJSON(path))
 	}
-	return needed
+	return configfile.Captures(configfile.ShellVariable, texts...)
+}
+
+// bindings has the keys that berth presses. One that is empty has been unbound.
+type bindings struct{ submit, cancel, home, end string }
+
+// readBindings reads the person's keys, which Gemini does once as it starts.
+func (s store) readBindings() bindings {
+	var file []struct{ Command, Key string }
+	// Gemini too keeps its defaults if the file is unreadable.
+	_ = json.Unmarshal(readJSON(filepath.Join(string(s), "keybindings.json")), &file)
+	keysOf := func(command string, keys ...string) []string {
+		for _, entry := range file {
+			switch key := agent.KeyNamed(entry.Key); {
+			case key == "":
+			case entry.Command == command:
+				keys = append(keys, key)
+			case entry.Command == "-"+command:
+				keys = slices.DeleteFunc(keys, func(other string) bool { return other == key })
+			}
+		}
+		return keys
+	}
+	// A key that has both meanings adds a line.
+	newline := keysOf("input.newline", "C-Enter", "M-Enter", "S-Enter", "C-j")
+	submit := slices.DeleteFunc(keysOf("input.submit", "Enter"), func(key string) bool {
+		return slices.Contains(newline, key)
+	})
+	return bindings{
+		submit: cmp.Or(submit...), cancel: cmp.Or(keysOf("basic.cancel", "Escape")...),
+		home: cmp.Or(keysOf("cursor.home", "Home", "C-a")...), end: cmp.Or(keysOf("cursor.end", "End", "C-e")...),
+	}
 }

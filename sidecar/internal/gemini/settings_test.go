@@ -20,8 +20,12 @@ func TestWhatTurnsTheHooksOff(t *testing.T) {
 	} {
 		home := t.TempDir()
 		save(t, home+"/.gemini/settings.json", c.settings, 0)
-		spec := launchspec.GeminiLaunchSpec{Program: launchspec.Program{Dir: home + "/work", Args: strings.Fields(c.args)}}
-		environ := launchspec.Environ{"HOME=" + home, "GEMINI_SANDBOX=" + c.variable, "GEMINI_CLI_SYSTEM_SETTINGS_PATH=" + home + "/none"}
+		spec := launchspec.GeminiLaunchSpec{
+			Program: launchspec.Program{Dir: home + "/work", Args: strings.Fields(c.args)},
+		}
+		environ := launchspec.Environ{
+			"HOME=" + home, "GEMINI_SANDBOX=" + c.variable, "GEMINI_CLI_SYSTEM_SETTINGS_PATH=" + home + "/none",
+		}
 		if got := readSettings(spec, environ).hooksOff(); got != c.cause {
 			t.Errorf("%+v: the cause is %q", c, got)
 		}

@@ -1,11 +1,11 @@
 package gemini
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
@@ -26,21 +27,12 @@ const (
 // A store is the person's .gemini. Transcripts are in tmp/PROJECT/chats.
 type store string
 
-// matching is filepath.Glob in a folder whose own name is no pattern.
-func matching(dir, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(dir), pattern)
-	for i, path := range paths {
-		paths[i] = filepath.Join(dir, path)
-	}
-	return paths
-}
-
 // files returns the files that may hold a conversation.
 func (s store) files(id string) []string {
 	if id == "" {
 		return nil
 	}
-	return slices.DeleteFunc(matching(string(s), "tmp/*/chats/session-*.jsonl"), func(path string) bool {
+	return slices.DeleteFunc(configfile.Glob(string(s), "tmp/*/chats/session-*.jsonl"), func(path string) bool {
 		return !strings.HasSuffix(path, "-"+id[:min(len(id), shortID)]+".jsonl")
 	})
 }
@@ -66,10 +58,6 @@ func (s store) find(id string) *transcript {
 	return nil
 }
 
-func (s store) errNoTranscript(id string) error {
-	return fmt.Errorf("there is no transcript of conversation %s in %s", id, s)
-}
-
 // pick returns what --resume finds in a folder: the latest, a number in the
 // list of sessions, or an id.
 func (s store) pick(dir string, asked launchspec.Invocation) *transcript {
@@ -77,7 +65,7 @@ func (s store) pick(dir string, asked launchspec.Invocation) *transcript {
 	if !asked.Continue && err != nil {
 		return s.find(asked.Resume)
 	}
-	all := resumable(matching(s.project(dir), "chats/session-*.jsonl"))
+	all := resumable(configfile.Glob(s.project(dir), "chats/session-*.jsonl"))
 	if asked.Continue {
 		number = len(all)
 	} else {
@@ -93,11 +81,12 @@ func (s store) pick(dir string, asked launchspec.Invocation) *transcript {
 func (s store) project(dir string) string {
 	dir = fspath.Real(dir)
 	var registry struct{ Projects map[string]string }
-	_ = json.Unmarshal(readJSON(filepath.Join(string(s), "projects.json")), &registry) // The folders themselves say it too.
+	// The folders themselves say it too.
+	_ = json.Unmarshal(readJSON(filepath.Join(string(s), "projects.json")), &registry)
 	if name := registry.Projects[dir]; filepath.IsLocal(name) {
 		return filepath.Join(string(s), "tmp", name)
 	}
-	for _, project := range matching(string(s), "tmp/*") {
+	for _, project := range configfile.Glob(string(s), "tmp/*") {
 		if rootOf(project) == dir {
 			return project
 		}
@@ -121,15 +110,15 @@ func rootOf(project string) string {
 	return strings.TrimSpace(string(root))
 }
 
-// bring returns the path of a conversation among those of a working folder, where
-// alone Gemini looks. It refuses one that Gemini's own flags chose from another folder.
-func (s store) bring(c launchspec.Conversation, dir string) (string, error) {
-	if s.project(dir) != projectOf(c.Transcript) {
-		return "", fmt.Errorf(`its conversation belongs to %s, and Gemini resumes it only there; `+
-			`launch from that folder, or run "berth resume %s --profile gemini --cwd ."`,
-			rootOf(projectOf(c.Transcript)), c.ID)
+// checkFolder refuses a conversation that Gemini's own flags chose from another working folder.
+// Gemini looks only among the transcripts of the folder that it runs in.
+func (s store) checkFolder(c launchspec.Conversation, dir string) error {
+	if s.project(dir) == projectOf(c.Transcript) {
+		return nil
 	}
-	return c.Transcript, nil
+	return fmt.Errorf(`its conversation belongs to %s, and Gemini resumes it only there; `+
+		`launch from that folder, or run "berth resume %s --profile gemini --cwd ."`,
+		rootOf(projectOf(c.Transcript)), c.ID)
 }
 
 // move files a transcript among those of a working folder, and returns its path there.
@@ -150,4 +139,29 @@ func (s store) move(transcript, dir string) (string, error) {
 		return "", err
 	}
 	return path, os.Rename(transcript, path)
+}
+
+// conversationFolder is [agent.Transcripts.Folder].
+func conversationFolder(_ context.Context, plan launchspec.Plan, environ launchspec.Environ) string {
+	t := storeOf(plan.Dir, environ).find(plan.Conversation.ID)
+	if t == nil {
+		return ""
+	}
+	return rootOf(projectOf(t.path))
+}
+
+// moveConversation is [agent.Transcripts.Move]. It files the transcript under the other folder.
+func moveConversation(
+	_ context.Context, plan launchspec.Plan, environ launchspec.Environ,
+) (launchspec.Conversation, error) {
+	c, s := plan.Conversation, storeOf(plan.Dir, environ)
+	t := s.find(c.ID)
+	if t == nil {
+		return c, nil // The launch will report that it is missing.
+	}
+	path, err := s.move(t.path, plan.Dir)
+	if c.Transcript == t.path { // In the ACP lane it is berth's own list of turns.
+		c.Transcript = path
+	}
+	return c, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
@@ -25,26 +26,40 @@ type transcript struct {
 	id, project      string
 	started, updated time.Time
 	messages         []record
-	// unrun is set if the file ends with a header, as a copy does until it is run.
-	unrun bool
-	// spoken is set if the file has ever held a message that Gemini would resume.
-	spoken bool
-	// conversation is the one that it was read for.
-	conversation launchspec.Conversation
+	// hadMessages is set if the file has ever held a message that Gemini would resume.
+	hadMessages bool
+	// offsets has, by id, where each message was first written in the file.
+	offsets map[string]int64
+	dropped []droppedTurn
+	// droppedBefore is how many there were before the last record.
+	droppedBefore int
 }
 
-func readTranscript(path string) (t *transcript, err error) {
-	t = &transcript{path: path}
-	t.size, err = readRecords(path, 0, t.apply)
+func readTranscript(path string) (*transcript, error) { return readSection(jsonl.Since(path, 0)) }
+
+func readSection(unread jsonl.Section) (*transcript, error) {
+	t := &transcript{path: unread.Path, offsets: map[string]int64{}}
+	err := readRecords(&unread, func(r record) {
+		t.apply(r)
+		t.size = unread.From
+	})
 	return t, err
 }
 
 func (t *transcript) apply(r record) {
-	switch t.unrun = r.Session != ""; {
+	droppedBefore := t.droppedBefore
+	t.droppedBefore = len(t.dropped)
+	switch {
+	case r.Session != "": // In a copy, a header follows berth's own rewind, which drops nothing.
+		t.dropped = t.dropped[:droppedBefore]
 	case r.RewindTo != "":
+		t.noteDropped(r.RewindTo)
 		t.messages = t.messages[:max(t.index(r.RewindTo), 0)]
 	case r.Patch != nil:
-		t.messages = slices.DeleteFunc(t.messages, func(m record) bool { return slices.Contains(r.Patch.RemoveIDs, m.ID) })
+		t.noteDropped(r.Patch.RemoveIDs...)
+		t.messages = slices.DeleteFunc(t.messages, func(m record) bool {
+			return slices.Contains(r.Patch.RemoveIDs, m.ID)
+		})
 		places := map[string]int{}
 		for i, id := range r.Patch.OrderIDs {
 			places[id] = i + 1
@@ -54,14 +69,16 @@ func (t *transcript) apply(r record) {
 		if i := t.index(r.ID); i >= 0 {
 			t.messages[i] = r
 		} else {
-			t.messages = append(t.messages, r)
+			t.messages, t.offsets[r.ID] = append(t.messages, r), t.size
 		}
 	case r.Set != nil:
-		if r.header = r.Set.header; r.Set.Messages != nil {
+		r.header = r.Set.header
+		if r.Set.Messages != nil {
 			t.messages = r.Set.Messages
 		}
 	}
-	t.spoken = t.spoken || r.resumable() || r.Set != nil && slices.ContainsFunc(r.Set.Messages, record.resumable)
+	t.hadMessages = t.hadMessages || r.resumable() ||
+		r.Set != nil && slices.ContainsFunc(r.Set.Messages, record.resumable)
 	t.id, t.project = cmp.Or(r.Session, t.id), cmp.Or(r.Project, t.project)
 	t.started, t.updated = cmp.Or(r.Started, t.started), cmp.Or(r.Updated, t.updated)
 }
@@ -75,27 +92,34 @@ func (t *transcript) index(id string) int {
 	return -1
 }
 
-// Read implements [agent.Agent]. Before the first turn there is nothing to read.
-func (Agent) Read(c launchspec.Conversation) (agent.Transcript, error) {
+// readConversation is [agent.Transcripts.Read]. Before the first turn there is nothing to read.
+func readConversation(c launchspec.Conversation) (agent.Transcript, error) {
 	s := store(c.ConfigDir)
 	t := s.find(c.ID)
+	if t == nil { // Gemini may have dropped its only turns.
+		first, err := readTranscript(cmp.Or(s.files(c.ID)...))
+		if err == nil && first.id == c.ID && len(first.dropped) > 0 {
+			t = first
+		}
+	}
 	if t == nil && c.Saved {
-		return nil, s.errNoTranscript(c.ID)
+		return agent.Transcript{}, agent.NoTranscript(c.ID, s)
 	}
 	t = cmp.Or(t, &transcript{})
-	t.conversation = c
-	return t, nil
+	rewind := func(keep int) (launchspec.Conversation, error) { return t.rewind(c, keep) }
+	// Gemini writes a reply before its turn ends.
+	return agent.Transcript{Turns: t.turns(), Answered: true, Rewind: rewind, NamedPaths: t.namedPaths}, nil
 }
 
-// Discard implements [agent.Agent].
-func (Agent) Discard(c launchspec.Conversation) {
+// discard is [agent.Transcripts.Discard].
+func discard(c launchspec.Conversation) {
 	if t := store(c.ConfigDir).find(c.ID); t != nil {
 		_ = os.Remove(t.path)
 	}
 }
 
-// Turns implements [agent.Transcript].
-func (t *transcript) Turns() (turns []agent.Turn) {
+// keptTurns returns the turns that Gemini would resume with.
+func (t *transcript) keptTurns() (turns []agent.Turn) {
 	replied := false
 	for _, m := range t.messages {
 		if prompt := m.prompt(); prompt != "" {
@@ -104,46 +128,48 @@ func (t *transcript) Turns() (turns []agent.Turn) {
 		replied = replied || m.Type == "gemini"
 	}
 	if len(turns) > 0 {
-		turns[len(turns)-1].Void = !replied
+		turns[len(turns)-1].NoReply = !replied
 	}
 	return turns
 }
 
-// Answered implements [agent.Transcript]. Gemini writes a reply before its turn ends.
-func (*transcript) Answered() bool { return true }
-
-// Cut implements [agent.Transcript]. The copy has the original's lines, a rewind
+// rewind is [agent.Transcript.Rewind]. The copy has the original's lines, a rewind
 // such as Gemini's own /rewind writes, and a header with its new id.
-func (t *transcript) Cut(keep int) (launchspec.Conversation, error) {
-	cut := launchspec.Conversation{ID: uuid.NewString(), ConfigDir: t.conversation.ConfigDir, Mode: t.conversation.Mode}
-	kept, ending := t.messages, ""
-	if turns := t.Turns(); keep < len(turns) {
+func (t *transcript) rewind(c launchspec.Conversation, keep int) (launchspec.Conversation, error) {
+	copied := launchspec.Conversation{ID: uuid.NewString(), ConfigDir: c.ConfigDir, Mode: c.Mode}
+	// An empty change keeps the new header from directly following a rewind of Gemini's.
+	kept, ending := t.messages, "{\"$set\":{}}\n"
+	if turns := t.turns(); keep < len(turns) {
+		isFirstToGo := func(d droppedTurn) bool { return d.IDs[0] == turns[keep].IDs[0] }
+		if i := slices.IndexFunc(t.dropped, isFirstToGo); i >= 0 {
+			return t.copyUpTo(c, t.dropped[i])
+		}
 		id, _ := json.Marshal(turns[keep].IDs[0])
 		kept, ending = kept[:t.index(turns[keep].IDs[0])], fmt.Sprintf("{\"$rewindTo\":%s}\n", id)
 	}
 	if !slices.ContainsFunc(kept, record.resumable) {
-		return cut, nil
+		return copied, nil
 	}
 	content, err := os.ReadFile(t.path)
 	if err != nil || int64(len(content)) < t.size {
 		return launchspec.Conversation{}, fmt.Errorf("cannot copy the transcript: %w", cmp.Or(err, os.ErrNotExist))
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
-	renamed, _ := json.Marshal(header{cut.ID, t.project, now, now})
-	name := fmt.Sprintf("session-%s-%s.jsonl", now.Format("2006-01-02T15-04"), cut.ID[:shortID])
-	cut.Transcript, cut.Saved = filepath.Join(filepath.Dir(t.path), name), true
-	return cut, renameio.WriteFile(cut.Transcript, fmt.Appendf(content[:t.size], "%s%s\n", ending, renamed), 0o600, renameio.WithTempDir(filepath.Dir(t.path)))
+	renamed, _ := json.Marshal(header{copied.ID, t.project, now, now})
+	name := fmt.Sprintf("session-%s-%s.jsonl", now.Format("2006-01-02T15-04"), copied.ID[:shortID])
+	copied.Transcript, copied.Saved = filepath.Join(filepath.Dir(t.path), name), true
+	return copied, renameio.WriteFile(copied.Transcript, fmt.Appendf(content[:t.size], "%s%s\n", ending, renamed),
+		0o600, renameio.WithTempDir(filepath.Dir(t.path)))
 }
 
-// Named implements [agent.Namer].
-func (t *transcript) Named() (paths []string, _ error) {
+func (t *transcript) namedPaths() (paths []string, _ error) {
 	root := rootOf(projectOf(t.path))
-	for _, m := range slices.Backward(t.messages) {
-		for _, call := range slices.Backward(m.ToolCalls) {
-			if named := cmp.Or(call.Args.File, call.Args.Dir); named != "" && !slices.Contains(paths, fspath.From(root, named)) {
+	for _, m := range t.messages {
+		for _, call := range m.ToolCalls {
+			if named := cmp.Or(call.Args.File, call.Args.Dir); named != "" {
 				paths = append(paths, fspath.From(root, named))
 			}
 		}
 	}
-	return paths, nil
+	return agent.LatestFirst(paths), nil
 }

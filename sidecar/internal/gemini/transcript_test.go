@@ -1,13 +1,17 @@
 package gemini
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 )
 
-// A turn with a tool, one that Esc rewound, one whose call was denied, a line cut short.
+// The sample has a turn with a tool, one that Esc rewound, one whose call was denied, and a truncated line.
 const sample = `{"sessionId":"12345678-a","projectHash":"p"}
 {"id":"c","type":"user","content":[{"text":"<session_context>"}]}
 {"id":"1","type":"user","content":[{"text":"one"},{"text":"attached"}]}
@@ -22,37 +26,88 @@ const sample = `{"sessionId":"12345678-a","projectHash":"p"}
 {"$patch":{"removeIds":["3a"]}}
 {"id":"4","type":"us`
 
-func TestATranscriptIsReadAndCut(t *testing.T) {
+func TestATranscriptIsReadAndCopied(t *testing.T) {
 	dir := t.TempDir()
 	save(t, dir+"/tmp/p/"+rootFile, "/work", 0)
 	save(t, dir+"/tmp/p/chats/session-0-12345678.jsonl", sample, 0)
-	read := func(c launchspec.Conversation, want ...string) *transcript {
+	read := func(c launchspec.Conversation, want ...string) agent.Transcript {
 		t.Helper()
-		found, err := Agent{}.Read(c)
+		found, err := readConversation(c)
 		must(t, err)
 		var prompts []string
-		for _, turn := range found.Turns() {
+		for _, turn := range found.Turns {
 			prompts = append(prompts, turn.IDs[0]+" "+turn.Prompt)
 		}
 		if !slices.Equal(prompts, want) {
 			t.Fatalf("the turns are %q, want %q", prompts, want)
 		}
-		return found.(*transcript)
+		return found
 	}
 	whole := read(launchspec.Conversation{ID: "12345678-a", ConfigDir: dir, Saved: true}, "1 one", "3 three")
-	if named, _ := whole.Named(); !slices.Equal(named, []string{"/work/a.txt"}) || !whole.Turns()[1].Void {
-		t.Errorf("it names %q, and has the turns %+v", named, whole.Turns())
+	if named, _ := whole.NamedPaths(); !slices.Equal(named, []string{"/work/a.txt"}) || !whole.Turns[1].NoReply {
+		t.Errorf("it names %q, and has the turns %+v", named, whole.Turns)
 	}
 	for keep := range 3 {
-		cut, err := whole.Cut(keep)
+		copied, err := whole.Rewind(keep)
 		must(t, err)
-		if read(cut, []string{"1 one", "3 three"}[:keep]...); cut.Saved != (keep > 0) {
-			t.Errorf("a cut of %d turns is %+v", keep, cut)
+		read(copied, []string{"1 one", "3 three"}[:keep]...)
+		if copied.Saved != (keep > 0) {
+			t.Errorf("a copy of %d turns is %+v", keep, copied)
 		}
-		Agent{}.Discard(cut)
+		discard(copied)
 	}
-	if left := matching(dir, "tmp/p/chats/*"); len(left) != 1 {
+	if left := configfile.Glob(dir, "tmp/p/chats/*"); len(left) != 1 {
 		t.Errorf("the files left are %q", left)
 	}
 	wantFiles(t, dir, map[string]string{"tmp/p/chats/session-0-12345678.jsonl": sample})
+}
+
+func TestATurnThatGeminiDroppedAfterItsToolsRanStillCounts(t *testing.T) {
+	const prompt = `{"id":"%s","type":"user","content":"go"}` + "\n"
+	const answered = prompt + `{"id":"%[1]sa","type":"gemini","content":"ok"}`
+	const cutOff = prompt + `{"id":"%[1]sa","type":"gemini","toolCalls":[{}]}`
+	dir := t.TempDir()
+	save(t, dir+"/tmp/p/chats/session-0-12345678.jsonl", strings.Join([]string{
+		`{"sessionId":"12345678"}`, fmt.Sprintf(answered, "1"),
+		fmt.Sprintf(cutOff, "2"), `{"$patch":{"removeIds":["2","2a"]}}`,
+		fmt.Sprintf(answered, "x"), `{"$rewindTo":"x"}`, // The person took this one back.
+		fmt.Sprintf(cutOff, "3"), // Gemini kept this one.
+		fmt.Sprintf(cutOff, "4"), `{"$rewindTo":"4"}`, "",
+	}, "\n"), 0)
+	read := func(c launchspec.Conversation) (found agent.Transcript, ids string) {
+		found, err := readConversation(c)
+		must(t, err)
+		for _, turn := range found.Turns {
+			ids += turn.IDs[0]
+		}
+		return found, ids
+	}
+	whole, _ := read(launchspec.Conversation{ID: "12345678", ConfigDir: dir})
+	for keep := range 5 {
+		copied, err := whole.Rewind(keep)
+		must(t, err)
+		if _, ids := read(copied); ids != "1234"[:keep] {
+			t.Errorf("a copy of %d turns has %q", keep, ids)
+		}
+	}
+}
+
+func TestUndoingADroppedTurnRemovesItAlsoIfALaterOneWasRewoundFirst(t *testing.T) {
+	path := t.TempDir() + "/session-0-12345678.jsonl"
+	save(t, path, `{"id":"1","type":"user","content":"go"}
+{"id":"2","type":"user","content":"go"}
+{"id":"2a","type":"gemini","toolCalls":[{}]}
+{"id":"3","type":"user","content":"go"}
+{"$rewindTo":"3"}
+{"$rewindTo":"2"}
+`, 0)
+	whole, err := readTranscript(path)
+	must(t, err)
+	c, err := whole.rewind(launchspec.Conversation{}, 1)
+	must(t, err)
+	copied, err := readTranscript(c.Transcript)
+	must(t, err)
+	if turns := copied.turns(); len(turns) != 1 {
+		t.Errorf("the copy has the turns %+v", turns)
+	}
 }

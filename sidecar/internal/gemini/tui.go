@@ -10,6 +10,9 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -18,14 +21,16 @@ import (
 const (
 	// frameLag is how long a half-drawn frame may look like a dialog.
 	frameLag = 150 * time.Millisecond
-	// restLag ends a turn whose end is not in the transcript, as after some Escs.
-	restLag = time.Second
-	// signPatience is how long a sign that should come is waited for: the first
-	// hook, the command line's turn, or a turn's first frame.
-	signPatience = 30 * time.Second
+	// idleLag ends a turn whose end is not in the transcript, as after some Escs.
+	idleLag = time.Second
+	// stallLag takes its place if no key was pressed. On a busy machine Gemini may only look idle.
+	stallLag = 10 * time.Second
+	// expectTimeout is how long to wait for something that is expected: the first hook,
+	// the turn of the command line's prompt, or a turn's first frame.
+	expectTimeout = 30 * time.Second
 	// loadTimeout is how long Gemini may show its input box without the saved conversation.
 	loadTimeout = 10 * time.Second
-	// recordInterval spaces the looks at a transcript that is about to grow.
+	// recordInterval is how often a transcript that is about to grow is polled.
 	recordInterval = 25 * time.Millisecond
 )
 
@@ -33,6 +38,8 @@ const (
 // title and the screen whether Gemini works or asks, and the transcript what
 // came of a turn. The last two are enough if the hooks are off.
 type tui struct {
+	hooks.Dispatcher
+	*typist.Typist
 	pane     agent.Pane
 	terminal agent.Terminal
 	store    store
@@ -45,14 +52,14 @@ type tui struct {
 	batch  batch
 
 	mu sync.Mutex
-	// view has held since then.
+	// view has been unchanged since that time.
 	view  view
 	since time.Time
 	alarm *time.Timer
 	// state and question are as last reported.
 	state    wire.State
 	question agent.Question
-	// hooked is set while our hooks are taken to run.
+	// hooked is set while berth's hooks are taken to run.
 	hooked bool
 	// Gemini is ready once it shows its box, and none of these is due: a session's
 	// first hook, the loading of a saved conversation, the command line's turn.
@@ -61,70 +68,74 @@ type tui struct {
 	// picking is set while the list of sessions shows, and failed once Gemini is being ended.
 	picking, failed bool
 	// dir is the folder that Gemini works in.
-	dir      string
-	turn     *turn
-	delivery *delivery
-	// The transcript of conversation id has been read up to offset.
-	id, path string
-	offset   int64
+	dir  string
+	turn *turn
+	// id is the conversation's, and unread is the rest of its transcript.
+	id     string
+	unread jsonl.Section
 }
 
-// Drive implements [agent.TerminalLane].
-func (Agent) Drive(run agent.Run) (_ agent.Driver, err error) {
-	c, config := run.Conversation, readSettings(launchspec.GeminiLaunchSpec(run.Plan), run.Site.Environ)
-	first := launchspec.Gemini{}.Read(run.AllArgs()).Prompt
+// drive is [agent.Agent.Terminal].
+func drive(run agent.TerminalLaunch) (_ *agent.Driver, err error) {
+	c, config := run.Conversation, readSettings(launchspec.GeminiLaunchSpec(run.Plan), run.Runtime.Environ)
+	first := launchspec.Gemini{}.ParseArgs(run.AllArgs()).Prompt
 	t := &tui{
-		pane: run.Pane, terminal: run.Terminal, store: storeOf(run.Dir, run.Site.Environ), life: run.Life, state: wire.Starting, id: c.ID,
+		pane: run.Pane, terminal: run.Terminal, store: storeOf(run.Dir, run.Runtime.Environ), life: run.Life,
+		state: wire.Starting, id: c.ID,
 		hooked: config.hooksOff() == "", turnDue: strings.TrimSpace(first) != "" && first[0] != '/',
 	}
 	t.hookDue, t.dir, t.keys = t.hooked, run.Dir, t.store.readBindings()
+	t.Dispatcher = hooks.Dispatcher{Handle: t.handleHook, RefusalDecision: "deny"}
+	t.Typist = typist.New(run, t.inputBox())
 	if c.Saved {
-		if c.Transcript, err = t.store.bring(c, run.Dir); err != nil {
+		if err := t.store.checkFolder(c, run.Dir); err != nil {
 			return nil, err
 		}
-		t.pane.Converse(func(now *launchspec.Conversation) { now.Transcript = c.Transcript })
-		t.tail(c.Transcript)
+		t.pane.UpdateConversation(func(now *launchspec.Conversation) { now.Transcript = c.Transcript })
+		t.unread = jsonl.FromEnd(c.Transcript)
 		t.store.removeStubs(c.ID)
 		t.loading = newLoading(c.ID, c.Transcript)
 	}
 	const variable = "GEMINI_CLI_HOME"
-	if home := fspath.From(run.Dir, launchspec.Gemini{}.Home(run.Site.Environ)); config.extensionOff() != "" {
+	if home := fspath.From(run.Dir, launchspec.Gemini{}.Home(run.Runtime.Environ)); config.extensionOff() != "" {
 		run.Launch.Env = run.Launch.Env.With(variable, home) // Links would lead out of a sandbox.
-	} else if t.overlay, err = openOverlay(run.Launch.Env.Get(variable), home); err != nil {
+	} else {
+		t.overlay, err = openOverlay(run.Launch.Env.Get(variable), home)
+	}
+	if err != nil {
 		return nil, err
 	}
-	// Gemini adds to this file under a lock, which holds only if all panes have the one path.
+	// Gemini adds to this file under a lock, which works only if all panes use the same path.
 	if trusted := "GEMINI_CLI_TRUSTED_FOLDERS_PATH"; t.overlay != nil && run.Launch.Env.Get(trusted) == "" {
 		run.Launch.Env = run.Launch.Env.With(trusted, filepath.Join(string(t.store), "trustedFolders.json"))
 	}
 	go t.watch()
-	go agent.FollowRetries(run.Life, run.Terminal, run.Pane, func(s *screen.Screen) string { return readView(s).retry })
-	return t, nil
+	go agent.FollowRetries(run, func(s *screen.Screen) string { return readView(s).retry })
+	return &agent.Driver{Controls: t, Erase: t.Erase, ReadDraft: draftBox.Read, WriteDraft: t.WriteDraft}, nil
 }
 
-// watch follows the screen. What the launch before left on it counts for nothing.
+// watch follows the screen. It ignores what the previous launch left there.
 func (t *tui) watch() {
-	var last, now view
-	var wasPicking, picking bool
-	t.terminal.Read(func(s *screen.Screen) { last = readView(s) })
-	changed := func(s *screen.Screen) bool {
-		t.overlay.syncSoon()
-		now, picking = readView(s), showsPicker(s)
-		return now != last || picking != wasPicking
+	type shown struct {
+		view
+		picking bool
 	}
-	for t.terminal.Await(t.life, changed) == nil && t.life.Err() == nil {
+	read := func(s *screen.Screen) shown {
+		t.overlay.syncSoon()
+		return shown{readView(s), showsPicker(s)}
+	}
+	for now := range agent.Watch(t.life, t.terminal, shown{view: agent.Look(t.terminal, readView)}, read) {
 		t.mu.Lock()
-		last, t.view, t.since = now, now, time.Now()
-		if picking && !wasPicking {
+		if now.picking && !t.picking {
 			go t.followPicker()
 		}
-		wasPicking, t.picking = picking, picking
+		t.view, t.picking, t.since = now.view, now.picking, time.Now()
 		t.review()
 		t.mu.Unlock()
 	}
 }
 
-// The methods from here to endTurn are called with mu held.
+// The callers of the methods from here to endTurn must hold mu.
 
 // review works out the state from all that is known.
 func (t *tui) review() {
@@ -136,26 +147,27 @@ func (t *tui) review() {
 		t.beginTurn("")
 	}
 	t.reviewLoading()
-	t.readOn()
+	t.readTranscriptTail()
 	if v.mode != "" {
-		t.pane.Converse(func(c *launchspec.Conversation) { c.PermissionMode = v.mode })
+		t.pane.UpdateConversation(func(c *launchspec.Conversation) { c.PermissionMode = v.mode })
 	}
 	switch {
 	case v.question != "":
-		if t.steady(frameLag) {
+		if t.unchangedFor(frameLag) {
 			t.block(v)
 		}
 	case v.busy && (v.box || t.state != wire.Blocked):
 		t.report(wire.Working)
 	case v.busy:
 	case t.turn != nil:
-		if t.turn.outcome.Outcome != "" || t.turn.shown && v.box && t.steady(restLag) || !t.turn.shown && t.steady(signPatience) {
+		if t.turn.outcome.Outcome != "" || t.turn.shown && v.box && t.unchangedFor(t.endLag()) ||
+			!t.turn.shown && t.unchangedFor(expectTimeout) {
 			t.endTurn()
 		}
-	case v.box && t.loading == nil && (t.ready || !t.hookDue && !t.turnDue || t.steady(signPatience)):
+	case v.box && t.loading == nil && (t.ready || !t.hookDue && !t.turnDue || t.unchangedFor(expectTimeout)):
 		t.ready, t.hooked = true, t.hooked && !t.hookDue
 		t.report(wire.Idle)
-	case !t.ready && t.state == wire.Blocked && t.steady(restLag):
+	case !t.ready && t.state == wire.Blocked && t.unchangedFor(idleLag):
 		t.report(wire.Starting)
 	}
 	if t.turn != nil && t.turn.id == "" || t.loading != nil && v.box {
@@ -163,8 +175,20 @@ func (t *tui) review() {
 	}
 }
 
-// steady reports whether the view has held that long. If not, it is reviewed then.
-func (t *tui) steady(span time.Duration) bool {
+// endLag returns how long Gemini must look idle before a turn without an outcome counts as over.
+func (t *tui) endLag() time.Duration {
+	if t.turn.id != "" && t.turn.hookAnswer == "" && !t.keyPressed() {
+		return stallLag
+	}
+	return idleLag
+}
+
+// keyPressed reports whether a key may have interrupted the turn.
+func (t *tui) keyPressed() bool { return t.terminal.LastKey().After(t.turn.began) }
+
+// unchangedFor reports whether the view has stayed the same for that long.
+// If not, it schedules a review for when it will have.
+func (t *tui) unchangedFor(span time.Duration) bool {
 	left := span - time.Since(t.since)
 	if left > 0 {
 		t.reviewIn(left)
@@ -198,29 +222,29 @@ func (t *tui) block(v view) {
 	}
 }
 
-// readOn brings the turn up to date with the transcript.
-func (t *tui) readOn() {
+// readTranscriptTail brings the turn up to date with the transcript.
+func (t *tui) readTranscriptTail() {
 	if t.turn == nil {
 		return
 	}
 	t.turn.shown = t.turn.shown || t.view.busy
-	if t.path == "" {
-		t.path = cmp.Or(t.store.files(t.id)...)
+	if t.unread.Path == "" {
+		t.unread = jsonl.Since(cmp.Or(t.store.files(t.id)...), 0)
 	}
 	known := t.turn.id != ""
-	t.offset, _ = readRecords(t.path, t.offset, t.turn.take) // Without a transcript, the screen alone ends the turn.
+	_ = readRecords(&t.unread, t.turn.take) // Without a transcript, the screen alone ends the turn.
 	if known || t.turn.id == "" {
 		return
 	}
 	if t.hooked { // No tool would wait for the checkpoint otherwise.
-		t.pane.WorkOn(t.turn.id, true)
+		t.pane.SetTurnID(t.turn.id, true)
 	}
-	t.delivery.end(nil)
+	t.Pending().End(nil)
 }
 
 func (t *tui) beginTurn(prompt string) {
 	if t.turn == nil {
-		t.turn, t.since = &turn{prompt: prompt}, time.Now()
+		t.turn, t.since = &turn{prompt: prompt, began: time.Now()}, time.Now()
 	}
 	t.turnDue = false
 	t.report(wire.Working)
@@ -228,33 +252,29 @@ func (t *tui) beginTurn(prompt string) {
 
 func (t *tui) endTurn() {
 	outcome := t.turn.outcome
+	if outcome.Outcome == "" && t.turn.hookAnswer != "" && !t.keyPressed() { // The transcript lacks the reply.
+		outcome = wire.Turn{Outcome: wire.Done, Answer: t.turn.hookAnswer}
+	}
 	switch {
 	case outcome.Outcome == wire.Done:
-		t.pane.Converse(func(c *launchspec.Conversation) { c.Saved, c.Transcript = true, t.path })
+		t.pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved, c.Transcript = true, t.unread.Path })
 	case outcome.Outcome != "":
-	case t.path == "":
+	case t.unread.Path == "":
 		outcome.Outcome = wire.Done
-		t.delivery.end(nil)
+		t.Pending().End(nil)
 	default:
 		outcome.Outcome = wire.Interrupted
 	}
-	t.delivery.end(agent.ErrTurnedDown)
+	t.Pending().End(typist.ErrRefusedByHook)
 	t.turn, t.ready = nil, true
 	t.pane.EndTurn(outcome)
 	t.report(wire.Idle)
 }
 
-// Reported implements [agent.Driver]. Gemini sends no status reports.
-func (*tui) Reported(string) {}
-
-// Exited implements [agent.Driver].
 func (t *tui) Exited() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.alarm != nil {
-		t.alarm.Stop()
-	}
 	t.store.removeStubs(t.id)
-	t.converse(t.id)
-	_ = t.overlay.close() // The pane salvages what is left, and says what fails.
+	t.reportConversation(t.id)
+	_ = t.overlay.close() // The pane calls RecoverFiles for what is left, and reports any failure.
 }

@@ -15,30 +15,34 @@ import (
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/job"
 )
 
-// deadline is long, because checking out a large repository is slow. Callers
-// in a hurry bring a context of their own.
+// deadline is long, because checking out a large repository is slow. A caller can set a shorter one in its context.
 const deadline = 5 * time.Minute
 
 // A Git runs git in one folder.
 type Git struct {
-	path, dir string
-	environ   launchspec.Environ
-	options   []string
+	// Path is the program. Err is set instead if it was not found, and every command then fails with it.
+	Path string
+	Err  error
+
+	dir     string
+	environ launchspec.Environ
+	options []string
 }
 
 // Find looks git up on environ's PATH, to run it in dir.
-func Find(environ launchspec.Environ, dir string) (Git, error) {
+func Find(environ launchspec.Environ, dir string) Git {
 	path, err := job.LookPath("git", environ, dir)
 	if err != nil {
-		return Git{}, fmt.Errorf("%w; install git", err)
+		return Git{Err: fmt.Errorf("%w; install git", err)}
 	}
-	g := Git{path: path, dir: dir, environ: slices.DeleteFunc(slices.Clone(environ), redirects)}
+	g := Git{Path: path, dir: dir, environ: slices.DeleteFunc(slices.Clone(environ), redirects)}
 	// Without optional locks, a command that only reads never rewrites the index.
 	g = g.Env("GIT_OPTIONAL_LOCKS", "0").Env("GIT_TERMINAL_PROMPT", "0")
-	return g.Config("core.hooksPath=/dev/null", "core.fsmonitor=false"), nil
+	return g.Config("core.hooksPath=/dev/null", "core.fsmonitor=false")
 }
 
 // redirects reports whether a variable would point git at another repository,
@@ -74,7 +78,7 @@ func (g Git) Config(settings ...string) Git {
 	return g
 }
 
-// Run returns what git printed, less one final newline, even if git failed.
+// Run returns git's output without its final newline, even if git failed.
 func (g Git) Run(ctx context.Context, args ...string) (string, error) {
 	return g.Feed(ctx, "", args...)
 }
@@ -88,14 +92,15 @@ func (g Git) Feed(ctx context.Context, input string, args ...string) (string, er
 
 // Stream runs git between a reader and a writer, either of which may be nil.
 func (g Git) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
+	if g.Err != nil {
+		return g.Err
+	}
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
-	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, g.path, slices.Concat(g.options, args)...)
-	cmd.Dir, cmd.Env = g.dir, g.environ
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &complaint
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// SIGTERM lets git remove its lock files, and the group holds its helpers.
+	var stderr bytes.Buffer
+	cmd := home.Command(ctx, g.environ, g.dir, g.Path, slices.Concat(g.options, args)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &stderr
+	// SIGTERM lets git remove its lock files. It goes to the whole group, to reach git's children too.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
 	err := cmd.Run()
@@ -105,11 +110,11 @@ func (g Git) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...st
 	if ctx.Err() != nil {
 		return fmt.Errorf("git %s: %w", args[0], ctx.Err())
 	}
-	said := strings.Join(strings.Fields(strings.TrimPrefix(complaint.String(), "fatal: ")), " ")
-	if said == "" {
+	message := strings.Join(strings.Fields(strings.TrimPrefix(stderr.String(), "fatal: ")), " ")
+	if message == "" {
 		return fmt.Errorf("git %s: %w", args[0], err)
 	}
-	return fmt.Errorf("git %s: %s (%w)", args[0], said, err)
+	return fmt.Errorf("git %s: %s (%w)", args[0], message, err)
 }
 
 // Exited reports whether err is git exiting with that code.

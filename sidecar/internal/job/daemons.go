@@ -33,7 +33,7 @@ func (ds daemons) with(all []process) []process {
 	return withDescendants(all, func(p process) bool {
 		server, _ := tmuxOf(p)
 		return slices.ContainsFunc(ds, func(d daemon) bool { return d.pid == p.pid || d.pid == server })
-	}, none)
+	})
 }
 
 // daemonsInUse picks the daemons among all the processes of a pane. idle has the
@@ -70,7 +70,7 @@ func connectedFromOutside(p process, inside []process, files openFiles) bool {
 		if !listener.listening || listener.kind == tcpSocket && !detached {
 			continue
 		}
-		for _, worker := range withDescendants(inside, among([]process{p}), none) {
+		for _, worker := range withDescendants(inside, among([]process{p})) {
 			for _, file := range files[worker.pid] {
 				accepted := file.kind == listener.kind && file.address == listener.address && !file.listening
 				if accepted && !hasOtherEnd(inside, files, file) {

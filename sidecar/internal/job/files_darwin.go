@@ -22,7 +22,8 @@ func filesOf(list []process) openFiles {
 	ctx, stop := context.WithTimeout(context.Background(), lsofTimeout)
 	defer stop()
 	// It exits with 1 if one of the processes has gone, and still lists the others.
-	output, _ := exec.CommandContext(ctx, "/usr/sbin/lsof", "-nPw", "-F", "ftdn", "-p", strings.Join(pids, ",")).Output()
+	lsof := exec.CommandContext(ctx, "/usr/sbin/lsof", "-nPw", "-F", "ftdn", "-p", strings.Join(pids, ","))
+	output, _ := lsof.Output()
 
 	files, pid, fields := openFiles{}, 0, map[byte]string{}
 	for line := range strings.Lines(string(output)) {
@@ -54,7 +55,7 @@ func describe(fd int, kind, device, name string, earlier openFiles) openFile {
 		// A listener and what it accepted look alike, and the listener was opened first.
 		file.kind, file.address, file.listening = unixSocket, name, true
 		for _, others := range earlier {
-			i := slices.IndexFunc(others, func(other openFile) bool { return other.listening && other.address == name })
+			i := slices.IndexFunc(others, func(f openFile) bool { return f.listening && f.address == name })
 			file.listening = file.listening && (i < 0 || others[i].id == device)
 		}
 	case kind == "IPv4", kind == "IPv6":

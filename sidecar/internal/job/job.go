@@ -46,14 +46,14 @@ type Program struct {
 	Piped    bool
 }
 
-// An order goes from the sidecar to the leader, after the Program.
+// An order is a message from the sidecar to the leader. The first message is a Program instead.
 type order struct {
 	Continue bool `json:",omitempty"`
 	Suspend  bool `json:",omitempty"`
 	End      bool `json:",omitempty"`
 	// Replace ends only the agent and its tool servers.
 	Replace bool `json:",omitempty"`
-	// Release lets a leader that has stayed exit, and end nothing.
+	// Release tells a leader that outlived its program to exit without ending any process.
 	Release bool `json:",omitempty"`
 }
 
@@ -64,7 +64,7 @@ type report struct {
 	Suspended bool   `json:",omitempty"`
 	ExitCode  *int   `json:",omitempty"`
 	Killed    bool   `json:",omitempty"`
-	// Stays comes with ExitCode if processes are left, for which the leader stays.
+	// Stays is set with ExitCode if the program left processes, so the leader does not exit.
 	Stays bool `json:",omitempty"`
 }
 
@@ -105,7 +105,8 @@ func New(binary string, stdio ...*os.File) (*Job, error) {
 	if err != nil {
 		return nil, errors.Join(err, orders.Close(), reports.Close())
 	}
-	return &Job{piped: len(stdio) > 0, leader: leader, orders: orders, reports: reports, decoder: json.NewDecoder(reports)}, nil
+	decoder := json.NewDecoder(reports)
+	return &Job{piped: len(stdio) > 0, leader: leader, orders: orders, reports: reports, decoder: decoder}, nil
 }
 
 // Start runs the program on the terminal tty. If it fails, the leader is gone.
@@ -114,7 +115,8 @@ func (j *Job) Start(program Program, tty *os.File) (err error) {
 	var first report
 	if json.NewEncoder(j.orders).Encode(program) != nil {
 		err = ErrLeaderGone
-	} else if err = j.decoder.Decode(&first); err != nil {
+	} else if lost := j.decoder.Decode(&first); lost != nil {
+		err = lost
 		Sweep(program.Mark) // It may have started the program.
 	}
 	if first.Error != "" {
@@ -133,21 +135,20 @@ func (j *Job) Start(program Program, tty *os.File) (err error) {
 func (j *Job) Wait(suspended func()) (exitCode int, left Survivors) {
 	for {
 		var r report
-		switch err := j.decoder.Decode(&r); {
+		err := j.decoder.Decode(&r)
+		j.killed = err != nil || r.Killed
+		switch {
 		case err != nil:
 			// Somebody killed the leader, so the program may still run.
 			Sweep(j.mark)
 			j.Discard()
-			j.killed = true
 			return 128 + int(syscall.SIGKILL), nil
 		case r.Stays:
-			j.killed = r.Killed
 			j.reports.Close()
 			go func() { _ = j.leader.Wait() }()
 			return *r.ExitCode, Survivors{{j.origin(), j.orders}}
 		case r.ExitCode != nil:
 			j.Discard()
-			j.killed = r.Killed
 			return *r.ExitCode, nil
 		case r.Suspended:
 			suspended()
@@ -159,7 +160,7 @@ func (j *Job) origin() origin { return origin{Mark: j.mark, Leader: j.leader.Pro
 
 // Processes lists the program and all that it started, berth's own parts excepted.
 func (j *Job) Processes() []wire.Process {
-	return named(strays(processes(), []origin{j.origin()}), j.PID)
+	return named(ofLaunches(processes(), []origin{j.origin()}), j.PID)
 }
 
 // Continue lets a stopped program run again.
@@ -191,7 +192,7 @@ func (j *Job) Asked() bool { return j.asked.Load() }
 // Killed reports, after [Job.Wait], whether the program or its leader died of a signal.
 func (j *Job) Killed() bool { return j.killed }
 
-// send has no error to return: a leader that takes no order has ended.
+// send ignores errors, because a leader that reads no order has already ended.
 func (j *Job) send(o order) { _ = json.NewEncoder(j.orders).Encode(o) }
 
 // Discard ends a leader that runs no program.

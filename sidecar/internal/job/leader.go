@@ -11,13 +11,15 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
 	// endGrace is how long a program has to save its work after SIGTERM.
 	endGrace = 3 * time.Second
-	// followTime is how long its children have to follow it unasked.
-	followTime = 20 * time.Millisecond
+	// childExitTime is how long its children get to exit by themselves after it.
+	childExitTime = 20 * time.Millisecond
 )
 
 // pipedFiles is where the leader has the standard files of a piped program.
@@ -33,10 +35,10 @@ func Lead() error {
 
 	var program Program
 	if orders.Decode(&program) != nil {
-		return nil // The sidecar had no use for us.
+		return nil // The sidecar did not need this leader.
 	}
 	pid, err := fork(program)
-	// A dead sidecar is no error: it shows as the end of orders.
+	// A failed report is ignored: if the sidecar has died, the pipe of orders closes too.
 	if err != nil {
 		_ = reports.Encode(report{Error: err.Error()})
 		return nil
@@ -47,12 +49,12 @@ func Lead() error {
 
 	l := &leader{
 		program: program, pid: pid, reports: reports,
-		orders: make(chan order), changes: make(chan syscall.WaitStatus), alone: make(chan struct{}),
+		orders: make(chan order), changes: make(chan syscall.WaitStatus), childless: make(chan struct{}),
 	}
 	go func() {
 		reapChildren(pid, l.changes)
 		if adopts {
-			close(l.alone)
+			close(l.childless)
 		}
 	}()
 	go func() {
@@ -70,11 +72,11 @@ type leader struct {
 	program Program
 	pid     int
 	reports *json.Encoder
-	// orders is closed when no sidecar is left to give any.
+	// orders is closed when no sidecar holds the pipe any more.
 	orders  chan order
 	changes chan syscall.WaitStatus
-	// alone is closed when a leader that adopts every orphan has no child left.
-	alone chan struct{}
+	// childless is closed when a leader that adopts every orphan has no child left.
+	childless chan struct{}
 	// replaced is set once the program has been ended to make way for another.
 	replaced *replacement
 }
@@ -84,7 +86,7 @@ func (l *leader) origins() []origin { return []origin{{Mark: l.program.Mark, Lea
 // follow carries out orders until the program has exited.
 func (l *leader) follow() syscall.WaitStatus {
 	orders := l.orders
-	var overdue <-chan time.Time
+	var killAt <-chan time.Time
 	for {
 		select {
 		case o, open := <-orders:
@@ -95,15 +97,15 @@ func (l *leader) follow() syscall.WaitStatus {
 			case o.Suspend:
 				_ = syscall.Kill(-l.pid, syscall.SIGTSTP)
 				continue
-			case o.End && overdue == nil:
+			case o.End && killAt == nil:
 				l.askToEnd(-l.pid)
-				overdue = time.After(endGrace)
-			case o.Replace && overdue == nil:
+				killAt = time.After(endGrace)
+			case o.Replace && killAt == nil:
 				l.replaced = l.replace()
-				overdue = time.After(endGrace)
+				killAt = time.After(endGrace)
 			}
 			_ = syscall.Kill(-l.pid, syscall.SIGCONT)
-		case <-overdue:
+		case <-killAt:
 			_ = syscall.Kill(l.pid, syscall.SIGKILL)
 		case status := <-l.changes:
 			if !status.Stopped() {
@@ -128,13 +130,11 @@ func (l *leader) stay(status syscall.WaitStatus) {
 	if l.replaced != nil {
 		l.replaced.drain()
 	}
-	select {
-	case <-l.alone: // A look for strays reads every process of the machine.
-	case <-time.After(followTime):
+	if !wait.Within(childExitTime, l.childless) { // This saves a scan of every process on the machine.
 		if l.replaced != nil {
-			terminate(func() []process { return l.replaced.remains(strays(processes(), l.origins())) })
+			terminate(func() []process { return l.replaced.remains(ofLaunches(processes(), l.origins())) })
 		}
-		exit.Stays = len(strays(processes(), l.origins())) > 0
+		exit.Stays = len(ofLaunches(processes(), l.origins())) > 0
 	}
 	if l.program.Piped { // The sidecar waits for the end of the program's output.
 		for _, fd := range pipedFiles {
@@ -144,7 +144,7 @@ func (l *leader) stay(status syscall.WaitStatus) {
 	_ = l.reports.Encode(exit)
 	for exit.Stays {
 		select {
-		case <-l.alone:
+		case <-l.childless:
 			return
 		case o, open := <-l.orders:
 			if !open {

@@ -55,9 +55,8 @@ func (all openFiles) of(pid, fd int) openFile {
 	return openFile{}
 }
 
-// withDescendants returns the processes that are roots, and all below them. It
-// leaves out those for which skip holds, with all below those.
-func withDescendants(all []process, isRoot, skip func(process) bool) []process {
+// withDescendants returns the processes that are roots, and all below them.
+func withDescendants(all []process, isRoot func(process) bool) []process {
 	children := map[int][]process{}
 	var queue, found []process
 	for _, p := range all {
@@ -69,7 +68,7 @@ func withDescendants(all []process, isRoot, skip func(process) bool) []process {
 	seen := map[int]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		p := queue[0]
-		if !seen[p.pid] && !skip(p) {
+		if !seen[p.pid] {
 			seen[p.pid] = true
 			found = append(found, p)
 			queue = append(queue, children[p.pid]...)
@@ -89,8 +88,6 @@ func among(list []process) func(process) bool {
 
 // Alive reports whether a process exists.
 func Alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
-
-func none(process) bool { return false }
 
 func without(list, others []process) []process {
 	return slices.DeleteFunc(slices.Clone(list), among(others))

@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// settleTime is how long an agent that must be killed first has to finish its
-// transcript. A command that is over by then was only a chore of its own.
-const settleTime = 500 * time.Millisecond
+// transcriptTime is how long an agent that must be killed first has to finish its
+// transcript. A command that has ended by then was the agent's own housekeeping.
+const transcriptTime = 500 * time.Millisecond
 
 // roles says what the processes of a job are to its agent.
 type roles struct {
@@ -26,7 +26,7 @@ type roles struct {
 // assignRoles sorts the processes of the job whose program has that id.
 //
 // An agent talks to a tool server on both its standard input and its output. It
-// runs a shell command apart from its own terminal, and has nothing to say to it.
+// runs a shell command away from its own terminal, and writes nothing to its input.
 func assignRoles(job []process, files openFiles, program int, connector bool) (r roles) {
 	i := slices.IndexFunc(job, func(p process) bool { return p.pid == program })
 	if i < 0 {
@@ -59,7 +59,7 @@ func assignRoles(job []process, files openFiles, program int, connector bool) (r
 		// A server's wrapper may have exited, and left it an orphan.
 		orphan := !inJob(process{pid: p.parent}) && !isAgent(p)
 		return among(servers)(p) || orphan && p.session == root.session && talksOnStdio(p, files)
-	}, none)
+	})
 	r.survivors = without(job, slices.Concat(r.agent, r.tools))
 	return r
 }
@@ -68,7 +68,7 @@ func talksOnStdio(p process, files openFiles) bool {
 	return files.of(p.pid, 0).isStream() && files.of(p.pid, 1).isStream()
 }
 
-// A replacement is the end of an agent whose other processes are to go on.
+// A replacement describes an agent that is being ended while its other processes keep running.
 type replacement struct {
 	roles
 	// drain starts to read what survivors write to the agent, which has exited. The
@@ -77,17 +77,17 @@ type replacement struct {
 }
 
 // replace ends the agent. Some agents end their background commands as they exit,
-// so one that has any is killed, and gets no chance to.
+// so an agent that has any is killed before it can do that.
 func (l *leader) replace() *replacement {
 	look := func() (roles, openFiles) {
-		job := strays(processes(), l.origins())
+		job := ofLaunches(processes(), l.origins())
 		files := filesOf(job)
 		return assignRoles(job, files, l.pid, l.program.Connector), files
 	}
 	now, files := look()
 	first := now.commands
 	if len(first) > 0 {
-		time.Sleep(settleTime)
+		time.Sleep(transcriptTime)
 		now, files = look()
 	}
 	r := &replacement{now, holdStreams(now.agent, now.survivors, files)}
@@ -112,7 +112,7 @@ func (l *leader) replace() *replacement {
 // remains picks what is left of the agent and its tool servers. That includes
 // what the agent started on its terminal as it exited.
 func (r *replacement) remains(job []process) []process {
-	doomed := among(slices.Concat(r.agent, r.tools))
-	others := without(job, withDescendants(job, among(r.survivors), none))
-	return withDescendants(others, func(p process) bool { return doomed(p) || p.session == os.Getpid() }, none)
+	isAgentOrTool := among(slices.Concat(r.agent, r.tools))
+	others := without(job, withDescendants(job, among(r.survivors)))
+	return withDescendants(others, func(p process) bool { return isAgentOrTool(p) || p.session == os.Getpid() })
 }

@@ -83,7 +83,8 @@ func TestDaemonsInUse(t *testing.T) {
 		want  []string
 	}{
 		{"only listening", []process{server}, openFiles{2: served[:1]}, idle, nil},
-		{"a client outside", []process{server, worker, other}, openFiles{2: served}, idle, []string{"server", "worker"}},
+		{"a client outside", []process{server, worker, other}, openFiles{2: served}, idle,
+			[]string{"server", "worker"}},
 		{"a client inside", []process{server, other}, openFiles{2: served, 4: {client}}, idle, nil},
 		{"itself a client of the outside", []process{other}, openFiles{4: {client}}, idle, nil},
 		{"a database's worker", []process{server, worker}, openFiles{2: overTCP[:1], 3: overTCP[1:]}, idle,

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// shieldLimit bounds the time for which a command is traced.
-const shieldLimit = 2 * time.Second
+// traceLimit bounds the time for which a command is traced.
+const traceLimit = 2 * time.Second
 
 // shield calls kill, which kills the commands' parents, and drops the SIGTERM that
 // a command gets for that if it was started with PR_SET_PDEATHSIG, as Codex's are.
@@ -33,8 +33,9 @@ func shield(commands []process, kill func()) {
 	}
 	kill()
 
-	// Each thread of the parent that exits may send the signal again.
-	deadline := time.Now().Add(shieldLimit)
+	// Each thread of the parent that exits may send the signal again. This polls, because
+	// the leader's own wait for its children takes the events of the traced threads.
+	deadline := time.Now().Add(traceLimit)
 	for quiet := 0; quiet < 2 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		quiet++
 		if slices.ContainsFunc(commands, awaitsSignal) {
@@ -45,7 +46,7 @@ func shield(commands []process, kill func()) {
 		}
 	}
 
-	for deadline = time.Now().Add(shieldLimit); len(threads) > 0 && time.Now().Before(deadline); {
+	for deadline = time.Now().Add(traceLimit); len(threads) > 0 && time.Now().Before(deadline); {
 		threads = slices.DeleteFunc(threads, func(thread int) bool {
 			// Only a thread that has stopped can be let go.
 			return resume(thread, unix.PTRACE_DETACH) == nil || errors.Is(unix.PtraceInterrupt(thread), unix.ESRCH)

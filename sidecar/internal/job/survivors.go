@@ -12,16 +12,16 @@ import (
 //
 // Each launch's leader stays with its processes, and ends them once no sidecar
 // has the pipe of its orders open. So they belong to whoever has that pipe.
-type Survivors []staying
+type Survivors []remainingLeader
 
-// staying is the leader of a program that has exited.
-type staying struct {
+// remainingLeader is the leader of a program that has exited.
+type remainingLeader struct {
 	origin
 	orders *os.File
 }
 
 // send reports whether the leader still runs.
-func (s staying) send(o order) bool { return json.NewEncoder(s.orders).Encode(o) == nil }
+func (s remainingLeader) send(o order) bool { return json.NewEncoder(s.orders).Encode(o) == nil }
 
 // Marks returns the marks by which the processes are found if their leaders die.
 func (all Survivors) Marks() (marks []string) {
@@ -33,8 +33,8 @@ func (all Survivors) Marks() (marks []string) {
 
 // Living returns the survivors without the launches whose processes have all exited.
 func (all Survivors) Living() Survivors {
-	return slices.DeleteFunc(all, func(s staying) bool {
-		over := !s.send(order{}) && len(strays(processes(), []origin{{Mark: s.Mark}})) == 0
+	return slices.DeleteFunc(all, func(s remainingLeader) bool {
+		over := !s.send(order{}) && len(ofLaunches(processes(), []origin{{Mark: s.Mark}})) == 0
 		if over {
 			s.orders.Close()
 		}
@@ -63,7 +63,7 @@ func (all Survivors) End(idle []wire.Span) wire.Swept {
 	return report
 }
 
-// Close gives the processes up. They are ended unless another sidecar has them.
+// Close closes the leaders' pipes. The processes are ended unless another sidecar holds those pipes.
 func (all Survivors) Close() {
 	for _, s := range all {
 		s.orders.Close()
@@ -83,7 +83,7 @@ func (all Survivors) SendTo(conn *wire.Conn) error {
 // ReceiveSurvivors takes over the processes of that many launches.
 func ReceiveSurvivors(conn *wire.Conn, count int) (all Survivors, err error) {
 	for range count {
-		var s staying
+		var s remainingLeader
 		s.orders, err = conn.ReceiveFile(&s.origin)
 		if err != nil {
 			all.Close()

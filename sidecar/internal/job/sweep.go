@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// strayGrace is how long a stray has between SIGTERM and SIGKILL.
-	strayGrace = time.Second
+	// killDelay is how long a left-over process has between SIGTERM and SIGKILL.
+	killDelay = time.Second
 	// sweepLimit ends a sweep that meets a process which it may not signal.
 	sweepLimit = 3 * time.Second
 )
@@ -37,13 +37,13 @@ func Sweep(marks ...string) {
 
 // sweep ends the processes of those launches, but for the daemons in use.
 func sweep(origins []origin, idle []wire.Span) (report wire.Swept) {
-	found := strays(processes(), origins)
+	found := ofLaunches(processes(), origins)
 	if len(found) == 0 {
 		return report
 	}
 	daemons := daemonsInUse(found, filesOf(found), idle)
 	ended := terminate(func() []process {
-		all := strays(processes(), origins)
+		all := ofLaunches(processes(), origins)
 		return without(all, daemons.with(all))
 	})
 	report.Ended = named(ended, 0)
@@ -53,8 +53,8 @@ func sweep(origins []origin, idle []wire.Span) (report wire.Swept) {
 	return report
 }
 
-// terminate signals the processes that find returns, until it returns none. Its
-// result is those that are gone.
+// terminate signals the processes that find returns, until it returns none, and returns those that
+// are gone. It polls, because they are not our children, and may start others meanwhile.
 func terminate(find func() []process) []process {
 	var asked []process
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
@@ -68,7 +68,7 @@ func terminate(find func() []process) []process {
 				_ = syscall.Kill(p.pid, signal)
 			}
 		}
-		if time.Since(start) > strayGrace {
+		if time.Since(start) > killDelay {
 			for _, p := range left {
 				_ = syscall.Kill(p.pid, syscall.SIGKILL)
 			}
@@ -76,22 +76,21 @@ func terminate(find func() []process) []process {
 	}
 }
 
-// strays picks the processes of those launches. A supervisor or sidecar that found
-// itself inside one is left out, with everything below it.
-func strays(all []process, origins []origin) []process {
+// ofLaunches picks the processes of those launches. A supervisor or sidecar that was
+// started inside one is left out, with everything below it.
+func ofLaunches(all []process, origins []origin) []process {
 	belongs := func(p process) bool {
 		mark := p.environ.Get(launchspec.EnvMark)
 		return slices.ContainsFunc(origins, func(o origin) bool {
 			return o.Mark != "" && o.Mark == mark || o.Leader != 0 && o.Leader == p.parent
 		})
 	}
-	return withDescendants(all, belongs, func(p process) bool {
-		return p.pid == os.Getpid() || p.environ.Get(launchspec.EnvDaemon) != ""
-	})
+	isBerth := func(p process) bool { return p.pid == os.Getpid() || p.environ.Get(launchspec.EnvDaemon) != "" }
+	return withDescendants(slices.DeleteFunc(slices.Clone(all), isBerth), belongs)
 }
 
-// named lists processes for a person, to whom berth's own tool servers and hooks are no
-// news. The process with the id program is listed in any case.
+// named lists processes for a person to read, without berth's own tool servers and hooks.
+// The process with the id program is always listed.
 func named(list []process, program int) (names []wire.Process) {
 	for _, p := range list {
 		if p.pid == program || p.name != filepath.Base(os.Args[0]) {

@@ -8,7 +8,7 @@ import (
 	"github.com/berth/berth/launchspec"
 )
 
-func TestStrays(t *testing.T) {
+func TestTheProcessesOfALaunchAreFound(t *testing.T) {
 	marked := launchspec.Environ{launchspec.EnvMark + "=ours"}
 	other := launchspec.Environ{launchspec.EnvMark + "=theirs"}
 	daemon := launchspec.Environ{launchspec.EnvDaemon + "=sidecar"}
@@ -39,10 +39,11 @@ func TestStrays(t *testing.T) {
 		{"ids reused in a loop", []process{of(a, b, marked), of(b, a, nil)}, "ours", 0, []int{a, b}},
 	} {
 		var got []int
-		for _, p := range strays(test.all, []origin{{Mark: test.mark, Leader: test.leader}}) {
+		for _, p := range ofLaunches(test.all, []origin{{Mark: test.mark, Leader: test.leader}}) {
 			got = append(got, p.pid)
 		}
-		if slices.Sort(got); !slices.Equal(got, test.want) {
+		slices.Sort(got)
+		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %d, want %d", test.name, got, test.want)
 		}
 	}

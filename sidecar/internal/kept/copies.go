@@ -18,15 +18,14 @@ const scratchName = ".berth-recover.tmp"
 // Put adds a file to the set. With [fs.ModeSymlink] in mode it adds a link,
 // whose target is the content.
 func (s Set) Put(name string, mode fs.FileMode, content []byte) error {
-	if err := write(s.Path, name, mode, bytes.NewReader(content)); err != nil {
-		return fmt.Errorf("cannot keep a copy of %q: %w", name, err)
-	}
-	return nil
+	return copyError(name, write(s.Path, name, mode, bytes.NewReader(content)))
 }
 
 // Copy adds a file or a link to the set, from the folder that the set is for.
-func (s Set) Copy(name string) error {
-	if err := copyFile(s.Dir, s.Path, name); err != nil {
+func (s Set) Copy(name string) error { return copyError(name, copyFile(s.Dir, s.Path, name)) }
+
+func copyError(name string, err error) error {
+	if err != nil {
 		return fmt.Errorf("cannot keep a copy of %q: %w", name, err)
 	}
 	return nil
@@ -36,7 +35,7 @@ func (s Set) Copy(name string) error {
 func (s Set) Files() ([]string, error) {
 	var names []string
 	err := filepath.WalkDir(s.Path, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && hasContent(entry.Type()) && entry.Name() != scratchName {
+		if err == nil && HasContent(entry.Type()) && entry.Name() != scratchName {
 			names = append(names, strings.TrimPrefix(name, s.Path+"/"))
 		}
 		return err
@@ -59,15 +58,16 @@ func (s Set) EmptyFolders() (names []string, _ error) {
 	return names, err
 }
 
-func hasContent(mode fs.FileMode) bool { return mode.IsRegular() || mode&fs.ModeSymlink != 0 }
+// HasContent reports whether the mode is that of a file or a link.
+func HasContent(mode fs.FileMode) bool { return mode.IsRegular() || mode&fs.ModeSymlink != 0 }
 
-// open returns the mode and the content of a file, or of a link.
-func open(name string) (fs.FileMode, io.ReadCloser, error) {
+// Open returns the mode and the content of a file, or of a link.
+func Open(name string) (fs.FileMode, io.ReadCloser, error) {
 	info, err := os.Lstat(name)
 	switch {
 	case err != nil:
 		return 0, nil, err
-	case !hasContent(info.Mode()):
+	case !HasContent(info.Mode()):
 		return 0, nil, fmt.Errorf("%s is neither a file nor a link", name)
 	case info.Mode().IsRegular():
 		file, err := os.Open(name)
@@ -78,7 +78,7 @@ func open(name string) (fs.FileMode, io.ReadCloser, error) {
 }
 
 func copyFile(from, to, name string) error {
-	mode, content, err := open(filepath.Join(from, name))
+	mode, content, err := Open(filepath.Join(from, name))
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func copyFile(from, to, name string) error {
 	return write(to, name, mode, content)
 }
 
-// write puts a file or a link in place in one step, and touches nothing outside dir.
+// write replaces a file or a link atomically, and touches nothing outside dir.
 func write(dir, name string, mode fs.FileMode, content io.Reader) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -96,16 +96,23 @@ func write(dir, name string, mode fs.FileMode, content io.Reader) error {
 	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
-	scratch := path.Join(path.Dir(name), scratchName)
+	return Replace(root, name, scratchName, mode, content)
+}
+
+// Replace writes a file under a temporary name in its folder, and then renames it. With
+// [fs.ModeSymlink] in mode it writes a link, whose target is the content.
+func Replace(root *os.Root, name, temporary string, mode fs.FileMode, content io.Reader) error {
+	scratch := path.Join(path.Dir(name), temporary)
 	_ = root.Remove(scratch) // A crash may have left one.
 	defer func() { _ = root.Remove(scratch) }()
-	if err := create(root, scratch, mode, content); err != nil {
+	if err := Create(root, scratch, mode, content); err != nil {
 		return err
 	}
 	return root.Rename(scratch, name)
 }
 
-func create(root *os.Root, name string, mode fs.FileMode, content io.Reader) error {
+// Create makes a file or a link, as [Replace] does, where there is none yet.
+func Create(root *os.Root, name string, mode fs.FileMode, content io.Reader) error {
 	if mode&fs.ModeSymlink != 0 {
 		target, err := io.ReadAll(content)
 		if err != nil {

@@ -15,8 +15,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/berth/berth/sidecar/home"
 )
 
@@ -29,8 +27,8 @@ const (
 // A Cause is what replaced or removed a set's files.
 type Cause string
 
-// The causes. Overwritten marks a version of the person's that the agent had
-// overwritten, and that an undo went back past. Rollback takes back a move that has failed.
+// The causes. Overwritten marks a version by the person that the agent overwrote, when an undo restored an even
+// older one. Rollback marks files that were replaced when a failed move was rolled back.
 const (
 	Undo        Cause = "undo"
 	Redo        Cause = "redo"
@@ -80,7 +78,7 @@ func (s Shelf) AddToBatch(batch, dir string, cause Cause) (Set, error) {
 	}
 	if err == nil {
 		content, _ := json.Marshal(note{noteVersion, set}) // Strings and the present time cannot fail.
-		err = renameio.WriteFile(set.Path+".json", content, 0o600, renameio.WithTempDir(string(s)))
+		err = home.WriteFile(set.Path+".json", content, 0o600)
 	}
 	if err != nil {
 		return set, fmt.Errorf("cannot keep copies in %s: %w", s, err)

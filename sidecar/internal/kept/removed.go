@@ -2,9 +2,7 @@ package kept
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,12 +10,11 @@ import (
 	"github.com/berth/berth/sidecar/home"
 )
 
-// RemovedFor is how long the shelf of a removed pane lasts, from when its last set
-// was put there. That is the time of the shelf's own folder.
+// RemovedFor is how long the shelf of a removed pane is kept after its last set was added. The modification
+// time of the shelf's folder says when that was.
 const RemovedFor = 7 * 24 * time.Hour
 
-// Link adds a file or a link to the set, from a folder that is about to be deleted.
-// Where it can, it gives the file a second name in place of copying it.
+// Link is [Set.Copy] for a folder that is about to be deleted. Where it can, it makes a hard link instead of a copy.
 func (s Set) Link(name string) error {
 	source, target := filepath.Join(s.Dir, name), filepath.Join(s.Path, name)
 	info, err := os.Lstat(source)
@@ -52,27 +49,11 @@ func (s Set) moveTo(shelf Shelf) (Set, error) {
 	from := s.Path
 	s.Path = filepath.Join(string(shelf), filepath.Base(from))
 	content, _ := json.Marshal(note{noteVersion, s}) // It was read from JSON, or from a folder's name.
-	if err := os.MkdirAll(string(shelf), 0o700); err != nil {
-		return s, err
-	}
-	if err := os.WriteFile(s.Path+".json", content, 0o600); err != nil {
+	if err := home.WriteFile(s.Path+".json", content, 0o600); err != nil {
 		return s, err
 	}
 	return s, os.Rename(from, s.Path)
 }
 
-// PruneRemoved deletes the shelves of removed panes that have lasted their time.
-func PruneRemoved(h home.Home) error {
-	root := string(OfRemoved(h, ""))
-	entries, err := os.ReadDir(root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		info, _ := entry.Info()
-		if info != nil && time.Since(info.ModTime()) > RemovedFor {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(root, entry.Name())))
-		}
-	}
-	return err
-}
+// PruneRemoved deletes the shelves of removed panes that are older than [RemovedFor].
+func PruneRemoved(h home.Home) error { return home.RemoveOlder(string(OfRemoved(h, "")), RemovedFor) }

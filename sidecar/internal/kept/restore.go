@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// A Copy is one file of a set, and the folder that it is to go back to.
+// A Copy is one file of a set, and the folder to restore it to.
 type Copy struct {
 	Set       Set
 	Name, Dir string
@@ -23,50 +23,51 @@ func (c Copy) Target() string { return filepath.Join(c.Dir, c.Name) }
 
 // A Restored says what Restore did, by absolute paths.
 type Restored struct {
-	// Files were put back, and Unchanged were in place already.
+	// Files were restored. Unchanged already had the content of their copies.
 	Files     []string `json:"restored,omitempty"`
 	Unchanged []string `json:"unchanged,omitempty"`
-	// Removed stood in their way. The path of a folder ends in a slash.
+	// Removed were in the way of a restored file. The path of a folder ends in a slash.
 	Removed []string `json:"removed,omitempty"`
 	// Copies has the folders that hold what was there before.
 	Copies []string `json:"copies,omitempty"`
 }
 
-// A replacement is a copy that is to go back, and what has to make room for it.
+// A replacement is a copy to restore, and what must be removed to make room for it.
 type replacement struct {
 	Copy
-	// obstacle is a folder in the copy's place, or else a file or a link in the place of
-	// one of its folders. A folder's name ends in a slash.
+	// obstacle is a folder at the copy's path, or a file or link at the path of one of its parent folders. A
+	// folder's name ends in a slash.
 	obstacle string
 	// replaced has the files and links that will be gone.
 	replaced []string
 }
 
-// Restore puts copies back. First it keeps on this shelf whatever they will replace.
-// If one of them cannot go back, none does.
+// Restore restores copies, after it has saved on this shelf whatever they replace. It checks all of them first,
+// and changes nothing if one cannot be restored.
 func (s Shelf) Restore(copies []Copy) (done Restored, err error) {
-	var due []replacement
+	var pending []replacement
 	cleared := map[string]bool{}
 	for _, c := range copies {
-		r, same, err := c.survey()
+		r, same, err := c.inspect()
 		switch obstacle := filepath.Join(c.Dir, r.obstacle); {
 		case err != nil:
 			return done, c.failure(err)
 		case same:
 			done.Unchanged = append(done.Unchanged, c.Target())
 		case r.obstacle == "":
-			due = append(due, r)
+			pending = append(pending, r)
 		case cleared[obstacle]:
-			due = append(due, replacement{Copy: c})
+			pending = append(pending, replacement{Copy: c})
 		default:
-			due, cleared[obstacle] = append(due, r), true
+			pending, cleared[obstacle] = append(pending, r), true
 		}
 	}
-	if done.Copies, err = s.keepReplaced(due); err != nil {
+	done.Copies, err = s.keepReplaced(pending)
+	if err != nil {
 		return done, err
 	}
-	for _, r := range due {
-		if err := r.carryOut(); err != nil {
+	for _, r := range pending {
+		if err := r.apply(); err != nil {
 			return done, r.failure(err)
 		}
 		if r.obstacle != "" {
@@ -81,7 +82,7 @@ func (c Copy) failure(err error) error {
 	return fmt.Errorf("cannot put %s back: %w; its copy is in %s", c.Target(), err, c.Set.Path)
 }
 
-func (r replacement) carryOut() error {
+func (r replacement) apply() error {
 	if r.obstacle != "" {
 		if err := os.RemoveAll(filepath.Join(r.Dir, r.obstacle)); err != nil {
 			return err
@@ -93,12 +94,13 @@ func (r replacement) carryOut() error {
 	return copyFile(r.Set.Path, r.Dir, r.Name)
 }
 
-func (s Shelf) keepReplaced(due []replacement) (folders []string, err error) {
+func (s Shelf) keepReplaced(pending []replacement) (folders []string, err error) {
 	sets := map[string]Set{}
-	for _, r := range due {
+	for _, r := range pending {
 		for _, name := range r.replaced {
 			if _, made := sets[r.Dir]; !made {
-				if sets[r.Dir], err = s.Add(r.Dir, Recover); err != nil {
+				sets[r.Dir], err = s.Add(r.Dir, Recover)
+				if err != nil {
 					return nil, err
 				}
 				folders = append(folders, sets[r.Dir].Path)
@@ -111,9 +113,9 @@ func (s Shelf) keepReplaced(due []replacement) (folders []string, err error) {
 	return folders, nil
 }
 
-// survey returns what the copy would replace, and whether that is just like the copy.
-// It follows no link, and fails if something is in the way that cannot be kept.
-func (c Copy) survey() (r replacement, same bool, _ error) {
+// inspect returns what the copy would replace, and whether that is identical to the copy. It follows no link,
+// and fails if something in the way cannot be copied.
+func (c Copy) inspect() (r replacement, same bool, _ error) {
 	r.Copy = c
 	name := ""
 	for part := range strings.SplitSeq(c.Name, "/") {
@@ -148,7 +150,7 @@ func contents(dir, name string) (names []string, _ error) {
 		switch {
 		case err != nil || entry.IsDir():
 			return err
-		case !hasContent(entry.Type()):
+		case !HasContent(entry.Type()):
 			return fmt.Errorf("%s is in the way, and is neither a file nor a link", path)
 		}
 		name, err := filepath.Rel(dir, path)
@@ -159,7 +161,7 @@ func contents(dir, name string) (names []string, _ error) {
 }
 
 func fingerprint(name string) ([]byte, error) {
-	mode, content, err := open(name)
+	mode, content, err := Open(name)
 	if err != nil {
 		return nil, err
 	}

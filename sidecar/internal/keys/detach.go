@@ -18,11 +18,13 @@ func ParseDetachKey(name string) (DetachKey, error) {
 	}
 	for _, prefix := range []string{"ctrl-", "ctrl+", "c-", "^"} {
 		// Ctrl with h, i, j, m or [ sends the same as Backspace, Tab, Enter or Esc.
-		if char, ok := strings.CutPrefix(lower, prefix); ok && len(char) == 1 && strings.ContainsAny(char, `abcdefgklnopqrstuvwxyz\]^_`) {
+		char, ok := strings.CutPrefix(lower, prefix)
+		if ok && len(char) == 1 && strings.ContainsAny(char, `abcdefgklnopqrstuvwxyz\]^_`) {
 			return DetachKey(char[0]), nil
 		}
 	}
-	return 0, fmt.Errorf(`%q cannot be the detach key; use "none", or "ctrl-" and one of \ ] ^ _ or a letter other than h, i, j, m`, name)
+	return 0, fmt.Errorf(`%q cannot be the detach key; `+
+		`use "none", or "ctrl-" and one of \ ] ^ _ or a letter other than h, i, j, m`, name)
 }
 
 const (
@@ -80,8 +82,8 @@ func (d *Detector) Scan(input []byte) (pass []byte, detach bool) {
 // Holding returns how many bytes Scan has held back.
 func (d *Detector) Holding() int { return len(d.open) - d.passed }
 
-// Flush gives up what Scan held back, when no more came: it was the Esc key.
-// A paste's marker that does go on later is still seen.
+// Flush returns what Scan held back. It is called when no more input came, so it was the Esc key.
+// If the rest of a paste's marker does come later, the marker is still recognised.
 func (d *Detector) Flush() []byte {
 	held := d.open[d.passed:]
 	d.passed = len(d.open)
@@ -122,8 +124,8 @@ func (k DetachKey) sentAs(sequence string) bool {
 		return false
 	}
 	const locks, release = 64 | 128, "3"
-	modifiers, event, _ := strings.Cut(fields[1], ":")
-	mods, _ := strconv.Atoi(modifiers)
+	number, event, _ := strings.Cut(fields[1], ":")
+	mods, _ := strconv.Atoi(number)
 	mods = (mods - 1) &^ locks
 	if k == '^' || k == '_' {
 		mods &^= shift // It takes Shift to reach these.

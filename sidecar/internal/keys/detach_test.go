@@ -53,7 +53,8 @@ func TestAnySplitFindsTheSameKeyAndPassesTheSameBytes(t *testing.T) {
 			pass, detached = d.Scan(input[:n])
 			got, input = append(got, pass...), input[n:]
 		}
-		if got = append(got, d.Flush()...); string(got) != want || detached != pressed {
+		got = append(got, d.Flush()...)
+		if string(got) != want || detached != pressed {
 			t.Fatalf("passed %q and detached: %t; want %q and %t", got, detached, want, pressed)
 		}
 	})
@@ -65,7 +66,8 @@ func TestAPasteIsSeenThoughItsMarkerWasFlushed(t *testing.T) {
 	var got []byte
 	for i := range len(input) {
 		pass, detached := d.Scan([]byte{input[i]})
-		if got = append(append(got, pass...), d.Flush()...); detached || d.Holding() != 0 {
+		got = append(append(got, pass...), d.Flush()...)
+		if detached || d.Holding() != 0 {
 			t.Fatalf("at byte %d, detached: %t, holding %d", i, detached, d.Holding())
 		}
 	}

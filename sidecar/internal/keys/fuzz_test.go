@@ -44,7 +44,8 @@ func FuzzDetector(f *testing.F) {
 			d := Detector{Key: '\\'}
 			for piece := range slices.Chunk(input, size) {
 				pass, detach := d.Scan(piece)
-				if passed = append(passed, pass...); detach {
+				passed = append(passed, pass...)
+				if detach {
 					return passed, true
 				}
 				if d.Holding() > longestKey+1 {
@@ -55,7 +56,8 @@ func FuzzDetector(f *testing.F) {
 		}
 		want, pressed := scan(len(input) + 1)
 		got, detached := scan(int(size) + 1)
-		if !bytes.Equal(got, want) || detached != pressed || !bytes.HasPrefix(input, got) || !detached && len(got) != len(input) {
+		if !bytes.Equal(got, want) || detached != pressed || !bytes.HasPrefix(input, got) ||
+			!detached && len(got) != len(input) {
 			t.Fatalf("in pieces %q and %t, whole %q and %t", got, detached, want, pressed)
 		}
 	})

@@ -18,6 +18,8 @@ const (
 	ctrl
 )
 
+var modifiers = map[string]int{"S": shift, "Shift": shift, "M": alt, "Alt": alt, "C": ctrl, "Ctrl": ctrl, "ctrl": ctrl}
+
 // characters are the named keys that stand for a character.
 var characters = map[string]rune{
 	"enter": '\r', "return": '\r', "tab": '\t', "space": ' ',
@@ -63,7 +65,7 @@ func Encode(name string, modes screen.Modes) []byte {
 func splitModifiers(name string) (mods int, base string) {
 	for {
 		prefix, rest, _ := strings.Cut(name, "-")
-		bit := map[string]int{"S": shift, "Shift": shift, "M": alt, "Alt": alt, "C": ctrl, "Ctrl": ctrl, "ctrl": ctrl}[prefix]
+		bit := modifiers[prefix]
 		if bit == 0 || rest == "" {
 			return mods, name
 		}

@@ -6,25 +6,28 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/turnlist"
 	"github.com/berth/berth/sidecar/internal/fspath"
+	"github.com/berth/berth/sidecar/internal/toolcall"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 // A message is what the plugin sends. It sends one at a time, apart from those
-// that ask for an order and report on it.
+// that ask for a command and report on it.
 type message struct {
 	Event string `json:"event"`
 	// Session comes with "conversation", as does Turns unless they were unreadable.
-	Session string `json:"session"`
-	Turns   []turn `json:"turns"`
+	Session string           `json:"session"`
+	Turns   []turnlist.Entry `json:"turns"`
 	// Dir is the folder that the conversation works in.
 	Dir string `json:"dir"`
 	// Prompt and Agent come with "begin", and Agent and Auto with "mode".
@@ -61,11 +64,11 @@ type greeting struct {
 	AwaitSession bool `json:"awaitSession"`
 }
 
-// A driver is the other half of plugin.js.
+// A driver talks to plugin.js, which runs inside OpenCode.
 type driver struct {
-	run agent.Run
-	// orders has what the plugin is to do, and done its refusal, if any.
-	orders    chan order
+	run agent.TerminalLaunch
+	// commands has what the plugin is to do, and done its refusal, if any.
+	commands  chan command
 	done      chan string
 	checkMode sync.Once
 
@@ -74,25 +77,21 @@ type driver struct {
 	inTurn  bool
 	asked   question
 	box     boxContent
-	// index is the conversation's, and is kept at path.
-	index index
-	path  string
+	// list has the conversation's turns, and is kept at path.
+	list turnlist.List
+	path string
 	// dir is the folder that OpenCode works in.
 	dir string
 }
 
-// Drive implements [agent.TerminalLane].
-func (Agent) Drive(run agent.Run) (agent.Driver, error) {
-	return &driver{run: run, dir: run.Dir, orders: make(chan order), done: make(chan string, 1)}, install(run)
+// drive is [agent.Agent.Terminal].
+func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
+	d := &driver{run: run, dir: run.Dir, commands: make(chan command), done: make(chan string, 1)}
+	return &agent.Driver{Controls: d, ReadDraft: d.ReadDraft, WriteDraft: d.WriteDraft}, install(run)
 }
 
-// Reported implements [agent.Driver]. OpenCode puts no report in its output.
-func (*driver) Reported(string) {}
-
-// Exited implements [agent.Driver].
 func (*driver) Exited() {}
 
-// Hook implements [agent.Driver].
 func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	var m message
 	if err := json.Unmarshal(payload, &m); err != nil {
@@ -102,10 +101,10 @@ func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	case "hello":
 		return d.greet()
 	case "conversation":
-		if err := d.admit(m); err != nil {
+		if err := d.checkConversation(m); err != nil {
 			return json.Marshal(message{Refusal: err.Error()})
 		}
-		d.converse(m.Session, m.Dir, m.Turns)
+		d.reportConversation(m.Session, m.Dir, m.Turns)
 	case "begin":
 		if err := d.begin(ctx, m.Prompt, m.Agent); err != nil {
 			return json.Marshal(message{Refusal: err.Error()})
@@ -117,11 +116,13 @@ func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	case "tool":
 		d.followTool(m.Call, m.CallDir)
 	case "draft":
-		d.noteBox(m.Box)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.box = m.Box
 	case "next":
-		return d.nextOrder(ctx)
+		return d.nextCommand(ctx)
 	case "done":
-		d.orderDone(m.Refusal)
+		wait.Offer(d.done, m.Refusal)
 	}
 	return nil, nil
 }
@@ -133,62 +134,62 @@ func (d *driver) greet() ([]byte, error) {
 		return nil, errors.New("the pane already has its OpenCode")
 	}
 	d.greeted = true
-	asked := launchspec.OpenCode{}.Read(d.run.Launch.Argv[1:])
+	asked := launchspec.OpenCode{}.ParseArgs(d.run.Launch.Argv[1:])
 	g := greeting{AwaitSession: asked.Fork || asked.Prompt != "" && !asked.Chooses}
 	if c := d.run.Conversation; !c.Saved && c.ForkOf != "" {
 		g.ForkOf, g.AwaitSession = c.ForkOf, true
-		g.Keep, _ = strconv.Atoi(c.ForkAt) // It is of Cut's making.
-		cut, _ := readIndex(c.Transcript)
-		g.Move = cut.Dir != d.run.Dir
+		g.Keep, _ = strconv.Atoi(c.ForkAt) // rewind has written it.
+		list, _ := readList(c.Transcript)
+		g.Move = list.Dir != d.run.Dir
 	}
 	return json.Marshal(g)
 }
 
-// admit says why OpenCode must leave a conversation that it has opened. It ends
-// an OpenCode whose first conversation lacks the history of the launch.
-func (d *driver) admit(m message) error {
+// checkConversation returns the reason why OpenCode must leave a conversation that it has opened. If
+// the first conversation lacks the history of the launch, it ends OpenCode.
+func (d *driver) checkConversation(m message) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if c := d.run.Conversation; d.path == "" && (c.Saved || c.ForkOf != "") {
-		known, _ := readIndex(c.Transcript) // Without a list, only the id can be checked.
+		known, _ := readList(c.Transcript) // Without a list, only the id can be checked.
 		// The person may have taken turns back without berth, but a copy must have all of its own.
 		if c.Saved && m.Session != c.ID || !c.Saved && m.Turns != nil && len(m.Turns) < len(known.Turns) {
 			fault := agent.NotLoaded(cmp.Or(c.ForkOf, c.ID))
 			d.run.Pane.Fail(fault)
 			return errors.New(fault)
 		}
-		d.run.Pane.Loaded()
+		d.run.Pane.HistoryLoaded()
 	}
 	return d.run.Pane.Claim(m.Session)
 }
 
-// converse notes the conversation that runs, its folder and its turns.
-func (d *driver) converse(session, dir string, listed []turn) {
+// reportConversation notes the conversation that runs, its folder and its turns.
+func (d *driver) reportConversation(session, dir string, listed []turnlist.Entry) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.run.Pane.WorkIn(dir)
+	d.run.Pane.SetFolder(dir)
 	d.dir = cmp.Or(dir, d.dir)
 	if fspath.Real(d.dir) == fspath.Real(d.run.Dir) {
 		d.dir = d.run.Dir
 	}
-	if path := indexPath(d.run.Ledgers, session); path != d.path {
+	if path := lists.Path(d.run.TurnLists, session); path != d.path {
 		from := path
 		if copied := d.run.Conversation; d.path == "" && !copied.Saved && copied.ForkOf != "" {
 			from = copied.Transcript
-			defer Agent{}.Discard(copied)
+			defer lists.Discard(copied)
 		}
 		d.path = path
-		d.index, _ = readIndex(from) // Without one, the turns get new names.
+		d.list, _ = readList(from) // Without one, the turns get new names.
 	}
 	if listed != nil {
-		d.index = d.index.named(listed)
+		d.list = withIDs(listed, d.list)
 	}
-	d.index.Dir = d.dir
+	d.list.Dir = d.dir
 	transcript := ""
-	if session != "" && listed != nil && d.index.write(d.path) == nil {
+	if session != "" && listed != nil && d.list.Write(d.path) == nil {
 		transcript = d.path
 	}
-	d.run.Pane.Converse(func(c *launchspec.Conversation) {
+	d.run.Pane.UpdateConversation(func(c *launchspec.Conversation) {
 		if c.ID != session && c.Saved {
 			c.ForkOf = ""
 		}
@@ -203,13 +204,13 @@ func (d *driver) begin(ctx context.Context, prompt, mode string) error {
 	if err := pane.BeginTurn(ctx, prompt); err != nil {
 		return err
 	}
-	pane.Converse(func(c *launchspec.Conversation) { c.PermissionMode = mode })
+	pane.UpdateConversation(func(c *launchspec.Conversation) { c.PermissionMode = mode })
 	d.mu.Lock()
 	if !d.inTurn {
-		opened := turn{ID: uuid.NewString(), Prompt: agent.Gist(prompt), At: time.Now().UnixMilli()}
-		d.inTurn, d.index.Turns = true, append(d.index.Turns, opened)
-		_ = d.index.write(d.path) // It is written again, and the fault noted, when the turn ends.
-		pane.WorkOn(opened.ID, true)
+		opened := turnlist.NewEntry(prompt, turnlist.Millis(time.Now().UnixMilli()))
+		d.inTurn, d.list.Turns = true, append(d.list.Turns, opened)
+		_ = d.list.Write(d.path) // It is written again, and the fault noted, when the turn ends.
+		pane.SetTurnID(opened.ID, true)
 		pane.SetState(wire.Working)
 	}
 	d.mu.Unlock()
@@ -230,9 +231,73 @@ func (d *driver) setState(m message) {
 		pane.SetState(wire.Working)
 	}
 	pane.Retrying(m.Retry)
-	if d.asked = m.Question; m.Question.ID != "" {
+	d.asked = m.Question
+	if m.Question.ID != "" {
 		pane.Block(agent.Question{Text: m.Question.Text, Choice: !m.Question.Permission})
 	} else if !m.Working {
 		pane.SetState(wire.Idle)
+	}
+}
+
+// noteMode takes the agent that is selected, such as plan, and whether OpenCode approves by itself.
+// OpenCode falls back to its first agent, without a word, if it lacks the one that it was launched with.
+func (d *driver) noteMode(selected string, auto bool) {
+	d.checkMode.Do(func() {
+		if want := d.run.Conversation.PermissionMode; want != "" && want != selected {
+			d.run.Pane.LostMode("OpenCode has selected the agent " + selected + ", and not " + want)
+		}
+	})
+	d.run.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.PermissionMode, c.AutoOff = selected, !auto })
+}
+
+var (
+	fileTools = []string{"write", "edit", "multiedit", "apply_patch", "patch"}
+	// harmlessTools change no file themselves. A subagent's calls are reported too.
+	harmlessTools = []string{
+		"read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "todowrite", "todoread",
+		"question", "skill", "task", "plan_enter", "plan_exit", "invalid",
+	}
+)
+
+// A toolReport is what the plugin says of a tool call, as it begins and as it ends.
+// OpenCode does not wait for either, so the times are its own, in milliseconds.
+type toolReport struct {
+	ID      string `json:"id"`
+	Tool    string `json:"tool"`
+	Command string `json:"command"`
+	File    string `json:"file"`
+	Patch   string `json:"patch"`
+	Start   int64  `json:"start"`
+	End     int64  `json:"end"`
+	Failed  bool   `json:"failed"`
+	Created bool   `json:"created"`
+	// Plugins is set if the person has plugins, which may run with any call.
+	Plugins bool `json:"plugins"`
+}
+
+func (r toolReport) call(dir string) toolcall.Call {
+	call := toolcall.Call{ID: r.ID, Tool: r.Tool, Command: r.Command, Began: time.UnixMilli(r.Start)}
+	named := call.OnFiles(dir, append(toolcall.PatchedFiles(r.Patch), r.File)...)
+	switch {
+	case slices.Contains(fileTools, r.Tool):
+		call, call.Hooked = named, r.Plugins
+	case slices.Contains(harmlessTools, r.Tool), strings.HasPrefix(r.Tool, launchspec.ServerName+"_"):
+		call.Writes, call.Paths = toolcall.Nothing, named.Paths
+	}
+	return call
+}
+
+// followTool tells the pane of a call. Plugins and formatters run before it ends.
+func (d *driver) followTool(r toolReport, dir string) {
+	pane, call := d.run.Pane, r.call(cmp.Or(dir, d.run.Dir))
+	pane.BeforeTool(call)
+	if r.End == 0 {
+		return
+	}
+	ended := time.UnixMilli(r.End + 1)
+	pane.AfterTool(toolcall.End{ID: r.ID, At: ended, Failed: r.Failed, Created: r.Created})
+	pane.AfterHooks(r.ID, ended)
+	if !r.Failed {
+		pane.NotePaths(call.Paths)
 	}
 }

@@ -12,10 +12,9 @@ import (
 	"time"
 
 	"github.com/berth/berth/launchspec"
-	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/turnlist"
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/job"
-	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 // A description is what "opencode export" prints of a conversation, less its messages.
@@ -24,21 +23,20 @@ type description struct {
 	dir  string
 }
 
-// Folder implements [agent.Locator].
-func (Agent) Folder(ctx context.Context, plan launchspec.Plan, environ launchspec.Environ) string {
-	found, _ := describe(ctx, plan, environ) // The launch says why there is none.
+// conversationFolder is [agent.Transcripts.Folder].
+func conversationFolder(ctx context.Context, plan launchspec.Plan, environ launchspec.Environ) string {
+	found, _ := describe(ctx, plan, environ) // The launch will report why there is none.
 	return found.dir
 }
 
-// Move implements [agent.Mover]. OpenCode works in a conversation's own folder,
+// moveConversation is [agent.Transcripts.Move]. OpenCode works in a conversation's own folder,
 // wherever it is started. Importing a conversation that it already has changes that
 // folder to the command's, and nothing else.
-func (Agent) Move(
+func moveConversation(
 	ctx context.Context, plan launchspec.Plan, environ launchspec.Environ,
 ) (launchspec.Conversation, error) {
 	c := plan.Conversation
-	var last agent.Ledger
-	_ = agent.ReadLedger(c.Transcript, &last) // Without one, OpenCode is asked.
+	last, _ := turnlist.Read(c.Transcript) // Without one, OpenCode is asked.
 	if last.Dir == plan.Dir {
 		return c, nil
 	}
@@ -48,34 +46,29 @@ func (Agent) Move(
 	}
 	dir := plan.Dir
 	if plan.Lane == launchspec.LaneTerminal {
-		dir = within(dir, launchspec.OpenCodeLaunchSpec(plan).Project())
+		dir = workingFolder(plan)
 	}
 	if err != nil || fspath.Real(found.dir) == fspath.Real(dir) {
 		return c, err
 	}
 	// If this launch fails, the next one must not believe that the conversation has stayed.
 	if last.Dir != "" {
-		if err := agent.ClearLedgerDir(c.Transcript); err != nil {
+		last.Dir = ""
+		if err := last.Write(c.Transcript); err != nil {
 			return c, err
 		}
 	}
-	return c, found.importInto(ctx, plan, environ, dir)
-}
-
-func (d description) importInto(
-	ctx context.Context, plan launchspec.Plan, environ launchspec.Environ, dir string,
-) error {
 	file, err := os.CreateTemp("", "berth-opencode-*.json")
 	if err != nil {
-		return err
+		return c, err
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	if _, err := fmt.Fprintf(file, `{"info":%s,"messages":[]}`, d.info); err != nil {
-		return err
+	if _, err := fmt.Fprintf(file, `{"info":%s,"messages":[]}`, found.info); err != nil {
+		return c, err
 	}
 	_, err = runCommand(ctx, plan, environ, dir, "import", file.Name())
-	return err
+	return c, err
 }
 
 func describe(ctx context.Context, plan launchspec.Plan, environ launchspec.Environ) (description, error) {
@@ -118,20 +111,11 @@ func runCommand(
 	plan.Pane = nil
 	var complaint strings.Builder
 	cmd := exec.CommandContext(ctx, path, append(args, "--pure")...)
-	cmd.Env = launchspec.OpenCodeLaunchSpec(plan).Render(launchspec.Site{Environ: environ}).Env.With("PWD", dir)
+	cmd.Env = launchspec.OpenCodeLaunchSpec(plan).Render(launchspec.Runtime{Environ: environ}).Env.With("PWD", dir)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &complaint, time.Second
 	output, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("opencode %s: %s (%w)", args[0], strings.TrimSpace(complaint.String()), err)
 	}
 	return output, nil
-}
-
-// Check implements [agent.Checker].
-func (Agent) Check(start wire.Start) error {
-	environ := start.Spec.Render(launchspec.Site{Environ: start.Environ}).Env
-	if _, err := ownSettings(start.Spec.Plan().Dir, environ.Get(tuiVariable)); err != nil {
-		return fmt.Errorf("cannot read the file that %s names: %w; mend it, or unset that", tuiVariable, err)
-	}
-	return nil
 }

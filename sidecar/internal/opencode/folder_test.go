@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent/turnlist"
 )
 
 // standIn has OpenCode's export and import, for one conversation whose folder is in a file.
 const standIn = `#!/bin/sh
 echo "$1" >>"$HOME/calls"
 case $1 in
-export) printf '{"info":{"id":"%s","directory":"%s"},"messages":[{"cut sho' "$2" "$(cat "$HOME/folder")" ;;
+export) printf '{"info":{"id":"%s","directory":"%s"},"messages":[{"truncat' "$2" "$(cat "$HOME/folder")" ;;
 import) printf %s "$PWD" >"$HOME/folder" ;;
 esac`
 
@@ -24,10 +25,10 @@ func TestAConversationGoesBackAfterALaunchElsewhereFailed(t *testing.T) {
 	if err := exec.Command("/bin/sh", "-ec", write, "sh", home, standIn, first).Run(); err != nil {
 		t.Fatal(err)
 	}
-	c := launchspec.Conversation{ID: "ses_1", Saved: true, Transcript: indexPath(home, "ses_1")}
-	x := index{Turns: []turn{{ID: "one"}}}
+	c := launchspec.Conversation{ID: "ses_1", Saved: true, Transcript: lists.Path(home, "ses_1")}
+	x := turnlist.List{Turns: []turnlist.Entry{{ID: "one"}}}
 	x.Dir = first
-	if err := x.write(c.Transcript); err != nil {
+	if err := x.Write(c.Transcript); err != nil {
 		t.Fatal(err)
 	}
 	environ := launchspec.Environ{"HOME=" + home, "PATH=" + home + ":/usr/bin:/bin"}
@@ -36,7 +37,7 @@ func TestAConversationGoesBackAfterALaunchElsewhereFailed(t *testing.T) {
 	} {
 		plan := launchspec.Plan{Program: launchspec.Program{Command: "opencode", Dir: step.dir}}
 		plan.Conversation = c
-		if _, err := (Agent{}).Move(t.Context(), plan, environ); err != nil {
+		if _, err := moveConversation(t.Context(), plan, environ); err != nil {
 			t.Fatal(err)
 		}
 		folder, _ := os.ReadFile(filepath.Join(home, "folder"))
@@ -45,7 +46,7 @@ func TestAConversationGoesBackAfterALaunchElsewhereFailed(t *testing.T) {
 			t.Fatalf("it is in %s after %q; want %+v", folder, calls, step)
 		}
 	}
-	if x, err := readIndex(c.Transcript); err != nil || len(x.Turns) != 1 {
+	if x, err := readList(c.Transcript); err != nil || len(x.Turns) != 1 {
 		t.Errorf("the list of turns is %+v (%v)", x, err)
 	}
 }

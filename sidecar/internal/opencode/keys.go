@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/launchspec/jsonc"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 )
 
 // providerKeys has the variables from which OpenCode takes a provider's key unasked.
@@ -39,8 +41,8 @@ var cloudKeys = map[string][]string{
 	"google-vertex-anthropic": {"GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_VERTEX_*", "GOOGLE_CLOUD_*"},
 }
 
-// A choice is what the person has said about providers.
-type choice struct {
+// A providerChoice is what the person has said about providers.
+type providerChoice struct {
 	Enabled  []string `json:"enabled_providers"`
 	Disabled []string `json:"disabled_providers"`
 	// named has the providers that are named anywhere, with the variables that
@@ -51,50 +53,41 @@ type choice struct {
 	others []string
 }
 
-// ProjectFiles implements [agent.Agent].
-func (Agent) ProjectFiles(spec launchspec.Spec, environ launchspec.Environ) []string {
-	own := choiceFiles("", environ)
-	return slices.DeleteFunc(choiceFiles(launchspec.WorkingFolder(spec), environ), func(path string) bool {
-		return slices.Contains(own, path)
-	})
+// projectConfigFiles is [trust.Variables.ProjectFiles].
+func projectConfigFiles(plan launchspec.Plan, environ launchspec.Environ) []string {
+	return configfile.Without(choiceFiles(workingFolder(plan), environ), choiceFiles("", environ))
 }
 
 // choiceFiles returns the files that can name a provider, in order. Without a folder, it leaves out a project's.
 func choiceFiles(dir string, environ launchspec.Environ) []string {
-	return append(Agent{}.ConfigFiles(dir, environ), definitions(configFolders(dir, environ))...)
+	return append(serverFiles(dir, environ), definitions(configFolders(dir, environ))...)
 }
 
-// Needed implements [agent.Agent].
-func (Agent) Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) []string {
-	model := ""
-	if own, ok := spec.(launchspec.OpenCodeLaunchSpec); ok {
-		model = own.Model()
-	}
-	counted := append(choiceFiles("", environ), project...)
-	c := readChoice(environ, slices.DeleteFunc(choiceFiles(launchspec.WorkingFolder(spec), environ), func(path string) bool {
-		return !slices.Contains(counted, path)
-	}))
-	if provider, _, ok := strings.Cut(model, "/"); ok {
+// neededVariables is [trust.Variables.Needed].
+func neededVariables(plan launchspec.Plan, environ launchspec.Environ, project []string) []string {
+	left := configfile.Without(projectConfigFiles(plan, environ), project)
+	c := readProviderChoice(environ, configfile.Without(choiceFiles(workingFolder(plan), environ), left))
+	if provider, _, ok := strings.Cut(launchspec.OpenCodeLaunchSpec(plan).Model(), "/"); ok {
 		c.name(provider)
 		c.settled = true
 	}
 	return append(c.keys(environ), c.others...)
 }
 
-// Keys implements [agent.Keyed]. An argument or a project may pick any of the usual
+// providerKeyNames is [agent.Config.ProviderKeys]. An argument or a project may pick any of the usual
 // providers, and Needed then says which.
-func (Agent) Keys(environ launchspec.Environ, _ []string) []string {
-	c := readChoice(environ, choiceFiles("", environ))
+func providerKeyNames(environ launchspec.Environ, _ []string) []string {
+	c := readProviderChoice(environ, choiceFiles("", environ))
 	c.settled = false
 	return c.keys(environ)
 }
 
-// readChoice passes over what is unreadable, of which OpenCode will complain.
-func readChoice(environ launchspec.Environ, paths []string) choice {
-	c := choice{named: map[string][]string{}}
-	reference := regexp.MustCompile(`\{env:(\w+)\}`)
+// readProviderChoice skips what is unreadable. OpenCode itself complains about that.
+func readProviderChoice(environ launchspec.Environ, paths []string) providerChoice {
+	c := providerChoice{named: map[string][]string{}}
+	const reference = `\{env:(\w+)\}`
 	// It finds a model in JSON and in a Markdown file's head, and a recent one's provider.
-	provider := regexp.MustCompile(`model"?\s*:\s*["']?([\w.-]+)/|"providerID"\s*:\s*"([^"]+)`)
+	const provider = `model"?\s*:\s*["']?([\w.-]+)/|"providerID"\s*:\s*"([^"]+)`
 	var texts, heads [][]byte
 	for _, path := range paths {
 		if filepath.Ext(path) == ".md" {
@@ -107,42 +100,39 @@ func readChoice(environ launchspec.Environ, paths []string) choice {
 	texts = append(texts, []byte(environ.Get("OPENCODE_CONFIG_CONTENT")))
 	for i, text := range texts {
 		var members, entries map[string]json.RawMessage
-		if parse(text, &members) != nil {
-			c.others = append(c.others, captured(reference, text)...)
+		if jsonc.Unmarshal(text, &members) != nil {
+			c.others = append(c.others, configfile.Captures(reference, text)...)
 		}
-		_ = parse(text, &c) // A later list replaces an earlier one.
+		_ = jsonc.Unmarshal(text, &c) // A later list replaces an earlier one.
 		_ = json.Unmarshal(members["provider"], &entries)
 		for id, entry := range entries {
 			var own struct{ Env []string }
 			_ = json.Unmarshal(entry, &own)
-			c.name(id, append(own.Env, captured(reference, entry)...)...)
+			c.name(id, append(own.Env, configfile.Captures(reference, entry)...)...)
 		}
 		c.settled = c.settled || len(entries) > 0 || bytes.Contains(members["model"], []byte("/"))
 		delete(members, "provider")
-		for _, member := range members {
-			c.others = append(c.others, captured(reference, member)...)
-		}
-		texts[i] = reference.ReplaceAllFunc(text, func(match []byte) []byte { return []byte(environ.Get(captured(reference, match)[0])) })
+		rest, _ := json.Marshal(members) // They have just been parsed.
+		c.others = append(c.others, configfile.Captures(reference, rest)...)
+		texts[i] = regexp.MustCompile(reference).ReplaceAllFunc(text, func(match []byte) []byte {
+			return []byte(environ.Get(string(match[len("{env:") : len(match)-1])))
+		})
 	}
-	recent := readFile(filepath.Join(folder(environ, "XDG_STATE_HOME", ".local/state"), "opencode", "model.json"))
-	for _, text := range slices.Concat(texts, heads, [][]byte{recent}) {
-		for _, id := range captured(provider, text) {
-			c.name(id)
-		}
-	}
-	for _, id := range c.Enabled {
+	recent := readFile(filepath.Join(environ.Folder("XDG_STATE_HOME", ".local/state"), "opencode", "model.json"))
+	named := configfile.Captures(provider, slices.Concat(texts, heads, [][]byte{recent})...)
+	for _, id := range append(named, c.Enabled...) {
 		c.name(id)
 	}
 	return c
 }
 
-func (c choice) name(provider string, variables ...string) {
+func (c providerChoice) name(provider string, variables ...string) {
 	c.named[provider] = append(c.named[provider], variables...)
 }
 
 // keys returns the variables of the providers that are named and turned on. If
 // the person has settled on none, OpenCode goes by the keys that it finds.
-func (c choice) keys(environ launchspec.Environ) (keys []string) {
+func (c providerChoice) keys(environ launchspec.Environ) (keys []string) {
 	providers := slices.Collect(maps.Keys(c.named))
 	if !c.settled {
 		providers = slices.AppendSeq(providers, maps.Keys(providerKeys))
@@ -155,38 +145,28 @@ func (c choice) keys(environ launchspec.Environ) (keys []string) {
 		names, known := slices.Clone(c.named[id]), slices.Concat(providerKeys[id], cloudKeys[id])
 		if len(names)+len(known) == 0 {
 			if catalog == nil {
-				cached := filepath.Join(folder(environ, "XDG_CACHE_HOME", ".cache"), "opencode", "models.json")
+				cached := filepath.Join(environ.Folder("XDG_CACHE_HOME", ".cache"), "opencode", "models.json")
 				_ = json.Unmarshal(readFile(cmp.Or(environ.Get("OPENCODE_MODELS_PATH"), cached)), &catalog)
 			}
 			// Copilot has a login of its own, and that token opens repositories.
-			names = slices.DeleteFunc(slices.Clone(catalog[id].Env), func(name string) bool { return name == "GITHUB_TOKEN" })
+			names = slices.DeleteFunc(slices.Clone(catalog[id].Env), func(name string) bool {
+				return name == "GITHUB_TOKEN"
+			})
 		}
-		// A name is no glob.
-		keys = slices.Concat(keys, known, slices.DeleteFunc(names, func(name string) bool { return strings.ContainsAny(name, "*?[") }))
+		keys = slices.Concat(keys, known, configfile.WithoutGlobs(names))
 	}
 	return keys
 }
 
 // definitions returns the files of the agents and commands that are written in Markdown.
 func definitions(folders []string) (paths []string) {
-	for _, folder := range folders {
-		for _, kind := range []string{"agent", "agents", "command", "commands", "mode", "modes"} {
-			root := filepath.Join(folder, kind)
-			_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, _ error) error {
-				if filepath.Ext(path) == ".md" {
-					paths = append(paths, filepath.Join(root, path))
-				}
-				return nil
-			})
-		}
+	for _, root := range configfile.Join(folders, "agent", "agents", "command", "commands", "mode", "modes") {
+		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, _ error) error {
+			if filepath.Ext(path) == ".md" {
+				paths = append(paths, filepath.Join(root, path))
+			}
+			return nil
+		})
 	}
 	return paths
-}
-
-// captured returns what the pattern's groups take from each match.
-func captured(pattern *regexp.Regexp, text []byte) (words []string) {
-	for _, match := range pattern.FindAllSubmatch(text, -1) {
-		words = append(words, string(bytes.Join(match[1:], nil)))
-	}
-	return words
 }

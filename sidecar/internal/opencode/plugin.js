@@ -1,5 +1,5 @@
-// berth's plugin for OpenCode's terminal interface, and the other half of driver.go.
-// It tells the sidecar what the interface shows and does, and carries out its orders.
+// berth's plugin for OpenCode's terminal interface, which talks to driver.go.
+// It tells the sidecar what the interface shows and does, and carries out its commands.
 import { createEffect, createMemo, createRoot, createSignal, on } from "solid-js"
 
 export default { id: "berth", tui }
@@ -274,7 +274,7 @@ class Pane {
     }).finally(() => this.admitting--)
   }
 
-  // Orders.
+  // The commands of the sidecar.
 
   // submit goes through the input box, which knows the model and the agent that the person
   // has chosen. The box only holds a stand-in, so no text is a command or is changed.
@@ -336,7 +336,7 @@ class Pane {
     else await this.api.client.question.reject(request, strictly)
   }
 
-  // interrupt turns the questions down first: after an abort their dialogs would stay.
+  // interrupt denies the open questions first: after an abort their dialogs would stay.
   async interrupt() {
     if (this.turn) this.turn.stopped = true
     for (const { id } of this.questions()) await this.answer({ question: id }).catch(() => {})

@@ -1,122 +1,91 @@
-// Package pane is the sidecar's process: it starts one pane's program, follows
-// it, and answers the calls on the pane's socket.
+// Package pane is the sidecar's process. It wires the other packages of the sidecar together, turns
+// calls and the program's exit into events of the package lifecycle, and carries out their effects.
 package pane
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/carry"
+	"github.com/berth/berth/sidecar/internal/claim"
 	"github.com/berth/berth/sidecar/internal/console"
 	"github.com/berth/berth/sidecar/internal/job"
+	"github.com/berth/berth/sidecar/internal/lifecycle"
+	"github.com/berth/berth/sidecar/internal/prepare"
+	"github.com/berth/berth/sidecar/internal/prompt"
+	"github.com/berth/berth/sidecar/internal/status"
+	"github.com/berth/berth/sidecar/internal/turn"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
-	// specPatience is how long a sidecar without a program waits for a spec.
+	// specTimeout is how long a sidecar without a program waits for a spec.
 	// The supervisor may have died before it could send one.
-	specPatience = time.Minute
-	// watcherPatience is how long an exit waits for the supervisor to begin watching.
-	watcherPatience = 10 * time.Second
-	// exitVacant is the exit code of a pane that ends without a program.
-	exitVacant = 1
-	// lastLines is how much history is handed over with the last screen.
+	specTimeout = time.Minute
+	// watcherTimeout is how long an exit waits for the supervisor to begin watching.
+	watcherTimeout = 10 * time.Second
+	// exitFailure is the exit code of a pane that ends without a program, or whose agent berth had to end.
+	exitFailure = 1
+	// lastLines is how much history is sent with the last screen.
 	lastLines = 2000
 )
 
-var errExited = errors.New("its program has exited")
-
 // A pane is a sidecar's state.
 type pane struct {
-	home    home.Home
-	id      string
-	binary  string
-	log     hclog.Logger
-	journal *journal
+	prepare.Pane
+	status  *status.Owner
+	file    *status.File
 	console *console.Console
-	claim   claim
-	// prompts holds a token while a prompt is being delivered. The others wait
-	// for it in the order in which they came.
-	prompts chan struct{}
-	errands errands
-	// input and processes are what a move carries from one launch to the next.
-	input     carriedInput
-	processes processes
+	prompts *prompt.Queue
+	carrier *carry.Carrier
+	// latest is the last launch whose program was started. The phase says whether it still counts.
+	latest    atomic.Pointer[launch]
+	specTimer *time.Timer
 
-	// life ends with the pane's last program.
+	// life ends with the pane.
 	life context.Context
 	end  context.CancelCauseFunc
 	// unwatched ends when a supervisor first watches or stops the pane.
 	unwatched context.Context
 	watched   context.CancelFunc
 
-	// launching is held while a program is being started, halted or stopped.
-	launching sync.Mutex
-	// It guards launches; booted, a leader that has no program yet; and
-	// vacancy, which ends a pane that has none.
-	launches int
-	booted   *job.Job
-	vacancy  *time.Timer
-
-	saving    sync.Mutex
-	savedExit bool
-
-	mu sync.Mutex
-	// run is nil before the first program and between two; ready is open then.
-	run   *run
-	ready chan struct{}
-	// environment is that of the last run. It stays in memory, for relaunches
-	// and for the panes that this one opens.
-	environment *wire.Environment
+	// operation is held through a start, a halt, a stop and a hand-over, so that each waits
+	// in the phases in which the table says so. It guards the fields below.
+	operation sync.Mutex
+	// spareLeader has booted, and has no program yet.
+	spareLeader *job.Job
+	// firstLaunchErr is why the pane never had a program.
+	firstLaunchErr error
 }
 
-// Run is the sidecar of a pane, or with "" a spare one. It returns when the
-// pane's program has exited.
+// Run is the sidecar of a pane, or with "" a spare one. It returns when the pane has ended.
 func Run(h home.Home, id string) error {
-	listener, err := home.Listener()
+	listener, binary, err := home.Spawned()
 	if err != nil {
 		return err
 	}
-	binary, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	// Its boot goes on beside the rest of ours. Should it fail, a launch says why.
-	booted, _ := job.New(binary)
+	// The leader boots while this process does. If that fails, the launch tries again and says why.
+	leader, _ := job.New(binary)
 	if id == "" {
-		if id = awaitPane(listener); id == "" {
-			return nil
-		}
+		id = awaitPane(listener)
+	}
+	if id == "" {
+		return nil
 	}
 	// With a second thread free to run, each key would wake that one too.
 	runtime.GOMAXPROCS(1)
-	p := &pane{
-		home: h, id: id, binary: binary, booted: booted,
-		log:     h.Logger("sidecar").With("pane", id),
-		journal: newJournal(),
-		claim:   claim{home: h, pane: id},
-		prompts: make(chan struct{}, 1),
-		errands: errands{whole: time.Now()},
-		ready:   make(chan struct{}),
-	}
-	p.console = console.New(p, wire.Size{})
-	p.life, p.end = context.WithCancelCause(context.Background())
-	p.unwatched, p.watched = context.WithCancel(context.Background())
-	p.vacate()
-	go p.saveTurns()
-	served := make(chan struct{})
-	go func() {
-		p.serve(listener)
-		close(served)
-	}()
+	p := newPane(h, id, binary, leader)
+	go p.file.SaveTurns(p.life)
+	served := wait.Go(nil, func() { p.serve(listener) })
 
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
@@ -124,118 +93,150 @@ func Run(h home.Home, id string) error {
 	case <-p.life.Done():
 		p.awaitWatcher(signals)
 	case <-signals:
-		p.journal.update(func(s *wire.Status) { s.Cut = true })
+		_ = p.fire(lifecycle.Signal)
 		_, _ = p.stop(p.life, wire.None{})
 	}
 	listener.Close()
-	p.console.Linger()
-	select {
-	case <-served:
-	case <-time.After(time.Second): // A caller that does not read holds nothing up.
-	}
+	p.console.AwaitClients()
+	wait.Within(time.Second, served) // A caller that does not read must not keep the process alive.
 	return nil
 }
 
-// awaitWatcher keeps the last screen of a program that exited at once, which is
-// the one that tells why. It is stored nowhere, so the supervisor must fetch it.
+func newPane(h home.Home, id, binary string, leader *job.Job) *pane {
+	log := h.Logger("sidecar").With("pane", id)
+	p := &pane{status: status.New(), spareLeader: leader}
+	p.Pane = prepare.Pane{Home: h, ID: id, Binary: binary, Log: log}
+	p.Claim = &claim.Claim{Dir: h.Path("claims"), Pane: id, Sweep: job.Sweep}
+	p.console = console.New(p, wire.Size{})
+	p.file = &status.File{Owner: p.status, Dir: h.PaneDir(id), Log: log}
+	p.carrier = &carry.Carrier{Home: h, Pane: id, Log: log, Console: p.console, Status: p.status, Save: p.file.Save}
+	p.file.Processes = p.carrier.Marks
+	p.prompts = prompt.NewQueue(id, p.status, func(ctx context.Context) (*prompt.Agent, error) {
+		l, err := p.awaitAgent(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return l.prompts, nil
+	})
+	p.life, p.end = context.WithCancelCause(context.Background())
+	p.unwatched, p.watched = context.WithCancel(context.Background())
+	p.specTimer = time.AfterFunc(specTimeout, func() {
+		p.operation.Lock()
+		defer p.operation.Unlock()
+		_ = p.fire(lifecycle.SpecTimeout)
+	})
+	return p
+}
+
+// awaitWatcher keeps the last screen of a program that exited at once, because that screen
+// tells why. It is stored nowhere, so the supervisor must fetch it.
 func (p *pane) awaitWatcher(signals <-chan os.Signal) {
-	if last := p.journal.current(); last.State != wire.Exited || last.Rested.IsZero() {
+	if last := p.status.Current(); last.State != wire.Exited || last.LastIdle.IsZero() {
 		return
 	}
 	select {
 	case <-p.unwatched.Done():
 	case <-signals:
-	case <-time.After(watcherPatience):
+	case <-time.After(watcherTimeout):
 	}
 }
 
-// current returns the run, and waits for one while there is none.
-func (p *pane) current(ctx context.Context) (*run, error) {
-	for {
-		p.mu.Lock()
-		r, ready := p.run, p.ready
-		p.mu.Unlock()
-		if r != nil {
-			return r, nil
+// fire moves the pane on by an event, and returns once the effects have been carried out.
+func (p *pane) fire(event lifecycle.Event) error {
+	effects, err := p.status.Fire(event)
+	for _, effect := range effects {
+		p.carryOut(effect, p.latest.Load())
+	}
+	return err
+}
+
+func (p *pane) carryOut(effect lifecycle.Effect, l *launch) {
+	switch effect {
+	case lifecycle.StartSpecTimer:
+		p.specTimer.Reset(specTimeout)
+	case lifecycle.StopSpecTimer:
+		p.specTimer.Stop()
+	case lifecycle.EndProgram:
+		l.job.End()
+	case lifecycle.ReplaceProgram:
+		l.job.Replace()
+	case lifecycle.KeepLeftovers:
+		p.carrier.Keep(l.leftovers)
+	case lifecycle.EndLeftovers:
+		l.leftovers.End(p.status.IdleSpans())
+	case lifecycle.EndKept:
+		p.carrier.EndKept()
+	case lifecycle.ReportLosses:
+		p.carrier.ReportLosses()
+	case lifecycle.ForwardKeys:
+		p.carrier.ForwardKeys()
+	case lifecycle.ReleaseClaim:
+		p.Claim.Release()
+	case lifecycle.MarkStopped:
+		p.status.MarkStopped()
+	case lifecycle.MarkSignalled:
+		p.status.MarkSignalled()
+	case lifecycle.MuteAgent:
+		l.turns.Mute()
+	case lifecycle.ClearProgram:
+		p.status.ClearProgram()
+	case lifecycle.RecordOutcome:
+		l.turns.RecordExit(l.endedBySignal())
+	case lifecycle.SaveStatus:
+		p.file.Save()
+	case lifecycle.PublishExit:
+		exitCode := exitFailure
+		if p.status.Phase() == lifecycle.Exited {
+			exitCode = l.exitCode
 		}
-		select {
-		case <-ready:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
+		p.file.PublishExit(exitCode, p.console.LastScreen(lastLines))
+		p.console.End(exitCode)
+	case lifecycle.Quit:
+		p.end(cmp.Or(p.firstLaunchErr, status.ExitError(p.status.Current())))
 	}
 }
 
-// running returns the run, or nil.
-func (p *pane) running() *run {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.run
-}
-
-// vacate starts the wait for a spec.
-func (p *pane) vacate() {
-	p.vacancy = time.AfterFunc(specPatience, func() {
-		p.launching.Lock()
-		defer p.launching.Unlock()
-		if p.running() == nil {
-			p.finish(exitVacant)
-		}
-	})
-}
-
-// finish ends the pane. The status reaches the disk first, for a supervisor
-// that is not running now.
-func (p *pane) finish(exitCode int) {
-	if p.life.Err() != nil {
-		return
+// running returns the launch whose program calls may use, or nil.
+func (p *pane) running() *launch {
+	if !p.status.Accepts(lifecycle.Use) {
+		return nil
 	}
-	p.processes.end(p.journal.idleSpans())
-	p.showSpared()
-	p.showLostDraft()
-	p.forwardKeys()
-	p.claim.release()
-	status := p.journal.current()
-	status.State, status.Since, status.ExitCode = wire.Exited, time.Now(), &exitCode
-	status.Question, status.Suspended, status.Clients, status.ShownIn, status.Seats = "", false, 0, nil, nil
-	status.Choice = false
-	status.LastScreen = p.console.Last(lastLines)
-	if !status.Rested.IsZero() { // One that has launched nothing may have a successor by now.
-		p.saveAs(func(s *wire.Status) { *s = status })
-	}
-	p.journal.update(func(s *wire.Status) { *s = status })
-	p.console.End(exitCode)
-	p.end(whyExited(p.journal.current()))
+	return p.latest.Load()
 }
 
-func (p *pane) stop(context.Context, wire.None) (wire.Stopped, error) {
-	p.watched()
-	p.launching.Lock()
-	defer p.launching.Unlock()
-	p.journal.update(func(s *wire.Status) { s.Stopped = !s.Cut })
-	var before []wire.Process
-	if r := p.running(); r != nil {
-		before = r.job.Processes()
-		r.job.End()
-	} else {
-		p.finish(exitVacant)
+// awaitProgram returns that launch, and waits while there is none.
+func (p *pane) awaitProgram(ctx context.Context) (*launch, error) {
+	if err := p.status.AwaitProgram(ctx); err != nil {
+		return nil, err
 	}
-	<-p.life.Done()
-	return wire.Stopped{Status: p.journal.current(), Swept: withEnded(p.processes.result(), before)}, nil
+	return p.latest.Load(), nil
 }
 
-// Clients implements [console.Owner].
+// awaitAgent is awaitProgram, for calls that need an agent.
+func (p *pane) awaitAgent(ctx context.Context) (*launch, error) {
+	l, err := p.awaitProgram(ctx)
+	if err == nil && l.driver == nil {
+		err = errNotAgent
+	}
+	return l, err
+}
+
 func (p *pane) Clients(count int, shownIn []string, seats []wire.Seat) {
-	p.journal.update(func(s *wire.Status) { s.Clients, s.ShownIn, s.Seats = count, shownIn, seats })
+	p.status.SetClients(count, shownIn, seats)
 }
 
-// Continue implements [console.Owner].
 func (p *pane) Continue() {
-	if r := p.running(); r != nil {
-		r.job.Continue()
-		if r.chat != nil {
-			go r.chat.redraw()
+	if l := p.running(); l != nil {
+		l.job.Continue()
+		if l.chat != nil {
+			go l.chat.Redraw()
 		}
-		p.journal.update(func(s *wire.Status) { s.Suspended = false })
+		p.status.SetSuspended(false)
+	}
+}
+
+func (p *pane) BeforeKeys() {
+	if l := p.running(); l != nil {
+		l.Notify(turn.Input{})
 	}
 }

@@ -11,7 +11,8 @@ import (
 
 const benchCols, benchRows = 120, 40
 
-var words = strings.Fields("the agent reads internal/screen/parser.go and runs go test with 42 passing cases before it commits")
+var words = strings.Fields("the agent reads internal/screen/parser.go " +
+	"and runs go test with 42 passing cases before it commits")
 
 func word(r *rand.Rand) string { return words[r.IntN(len(words))] }
 

@@ -18,9 +18,7 @@ func (c *cell) set(head uint64, k ink) {
 }
 
 // empty reports whether the cell looks as if nothing had been written to it.
-func (c cell) empty() bool {
-	return c.glyph.blank() && c.ink&^fgMask == 0 && c.extra == 0
-}
+func (c cell) empty() bool { return c.glyph.blank() && c.ink&^fgMask == 0 && c.extra == 0 }
 
 // glyph is a rune, or a ref to a cluster of several, and flags. It is 0 in an
 // erased cell.
@@ -85,6 +83,4 @@ func (k ink) underline() int     { return int(k & underlineMask / underlineUnit)
 func (k ink) withFG(c color) ink { return k&^fgMask | ink(c) }
 func (k ink) withBG(c color) ink { return k&^bgMask | ink(c)<<colorBits }
 
-func (k ink) withUnderline(style int) ink {
-	return k&^underlineMask | ink(style)*underlineUnit
-}
+func (k ink) withUnderline(style int) ink { return k&^underlineMask | ink(style)*underlineUnit }

@@ -128,7 +128,8 @@ func (s *Screen) clearTabs(which int) {
 
 func (s *Screen) tabForward(n int) {
 	for n > 0 && s.x < s.cols-1 {
-		if s.x++; s.isTab(s.x) {
+		s.x++
+		if s.isTab(s.x) {
 			n--
 		}
 	}
@@ -137,7 +138,8 @@ func (s *Screen) tabForward(n int) {
 func (s *Screen) tabBack(n int) {
 	s.x = min(s.x, s.cols-1)
 	for n > 0 && s.x > 0 {
-		if s.x--; s.isTab(s.x) {
+		s.x--
+		if s.isTab(s.x) {
 			n--
 		}
 	}

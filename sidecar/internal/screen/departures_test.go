@@ -7,7 +7,7 @@ import (
 )
 
 // departures finds the words of a stream that meet one of the differences from
-// tmux that docs/screen.md lists.
+// tmux that docs/internals/screen.md lists.
 type departures struct {
 	*Screen
 	saved, switched bool // whether DECSC, and the alternate screen, were used

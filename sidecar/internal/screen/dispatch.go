@@ -27,7 +27,8 @@ func (s *Screen) execute(b byte) {
 func (s *Screen) escape(final byte) {
 	if s.inter == '(' || s.inter == ')' {
 		set := graphicsG0 << (s.inter - '(')
-		if s.charsets &^= set; final == '0' {
+		s.charsets &^= set
+		if final == '0' {
 			s.charsets |= set
 		}
 		return

@@ -10,7 +10,8 @@ func (s *Screen) background() ink { return s.ink & bgMask }
 func (s *Screen) scrollUp(top, n int, bg ink, keep bool) {
 	rows := s.buf.rows[top : s.bottom+1]
 	n = min(n, len(rows))
-	if keep = keep && top == 0 && s.buf == &s.main && !s.hasMargins(); !keep {
+	keep = keep && top == 0 && s.buf == &s.main && !s.hasMargins()
+	if !keep {
 		s.unwrap(top - 1)
 	}
 	if s.hasMargins() {
@@ -108,7 +109,8 @@ func (s *Screen) eraseDisplay(which int) {
 	case 0:
 		s.eraseLine(0)
 		s.resetRows(s.buf.rows[s.y+1:])
-		if s.unwrap(s.y); s.x == 0 {
+		s.unwrap(s.y)
+		if s.x == 0 {
 			s.unwrap(s.y - 1)
 		}
 	case 1:

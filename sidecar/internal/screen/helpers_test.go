@@ -31,7 +31,8 @@ func describeRow(s *Screen, r *row) string {
 			b = fmt.Appendf(b, "<%s %s>", appendRendition(nil, c.ink, underline), link)
 			pen = c
 		}
-		if b = s.rare.appendText(b, c.glyph); c.glyph&(glyphCluster|glyphTail) != 0 {
+		b = s.rare.appendText(b, c.glyph)
+		if c.glyph&(glyphCluster|glyphTail) != 0 {
 			b = append(b, '_')
 		}
 	}
@@ -66,7 +67,8 @@ func describeModes(s *Screen) string {
 	return fmt.Sprintf("alt %d modes %b insert %t origin %t shape %d keys %d\nkitty %v %v\n"+
 		"region %d-%d margins %v tabs %v\npen %s %q charsets %b\ncolours %v\nunfinished %q\n",
 		s.altMode, s.changed, s.insert, s.origin, s.cursorShape, s.otherKeys, s.main.kitty, s.alt.kitty,
-		s.top, s.bottom, s.margins, tabs, appendRendition(nil, s.ink, s.underline), s.link, s.charsets, colors, s.appendUnfinished(nil))
+		s.top, s.bottom, s.margins, tabs, appendRendition(nil, s.ink, s.underline),
+		s.link, s.charsets, colors, s.appendUnfinished(nil))
 }
 
 // describeVisible spells out the screen that shows, with its cursors and modes.

@@ -7,7 +7,7 @@ import (
 
 const (
 	chunkSize = 16 << 10
-	maxSpares = 4 // as lines vary in size, so does the number of chunks in use
+	maxSpares = 4 // chunks kept for reuse; the number in use varies with the size of the lines
 	// lineBudget bounds the average size of a line. Only rows that are full of
 	// long hyperlinks reach it, and then fewer lines are kept.
 	lineBudget = 2 << 10
@@ -112,7 +112,8 @@ func (h *history) pop() packed {
 	c.data = c.data[:len(c.data)-len(p)]
 	h.lines--
 	h.size -= len(p)
-	if c.lines--; c.lines == 0 {
+	c.lines--
+	if c.lines == 0 {
 		h.chunks = h.chunks[:len(h.chunks)-1]
 	}
 	return p

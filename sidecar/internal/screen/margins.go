@@ -13,7 +13,8 @@ func (s *Screen) setMargins(left, right int) {
 	if left >= right {
 		return
 	}
-	if s.margins = (margins{left - 1, right}); left == 1 && right == s.cols {
+	s.margins = margins{left - 1, right}
+	if left == 1 && right == s.cols {
 		s.margins = margins{}
 	}
 	s.moveTo(0, 0)
@@ -26,8 +27,8 @@ func (s *Screen) hasMargins() bool { return s.margins != margins{} }
 func (s *Screen) scrollInMargins(rows []*row, n int, bg ink) {
 	left, right := s.margins.left, s.margins.right
 	for _, r := range rows {
-		r.cut(left)
-		r.cut(right)
+		r.clearSplitWide(left)
+		r.clearSplitWide(right)
 		r.wrapped = false
 	}
 	for y := range rows {

@@ -59,7 +59,8 @@ func TestEndlessInputIsBounded(t *testing.T) {
 			for i, total := 0, 0; total < 4*mebibyte; total += len(b) {
 				for b = b[:0]; len(b) < 4096; i++ {
 					before, after, numbered := strings.Cut(c.repeated, "#")
-					if b = append(b, before...); numbered {
+					b = append(b, before...)
+					if numbered {
 						b = append(fmt.Append(b, i), after...)
 					}
 				}

@@ -4,7 +4,7 @@ import "slices"
 
 // Modes is the state that decides how keys and pastes must be sent to the program.
 type Modes struct {
-	AppCursor, AppKeypad, BracketedPaste, AltScreen, FocusEvents bool
+	AppCursor, BracketedPaste, AltScreen bool
 	// KittyFlags is the kitty keyboard flags in force, and ModifyOtherKeys xterm's level.
 	KittyFlags, ModifyOtherKeys int
 }
@@ -13,10 +13,8 @@ type Modes struct {
 func (s *Screen) Modes() Modes {
 	return Modes{
 		AppCursor:       s.mode(modeAppCursor),
-		AppKeypad:       s.mode(modeAppKeypad),
 		BracketedPaste:  s.mode(modePaste),
 		AltScreen:       s.buf == &s.alt,
-		FocusEvents:     s.mode(modeFocus),
 		KittyFlags:      s.buf.kitty.flags,
 		ModifyOtherKeys: s.otherKeys,
 	}
@@ -89,7 +87,6 @@ var modeNumbers = [modeCount]int{
 	modeAutowrap:        7,
 	modeCursorBlink:     12,
 	modeCursorVisible:   25,
-	modeAppKeypad:       66,
 	modeMargins:         69,
 	modeMouseX10:        9,
 	modeMouseClicks:     1000,
@@ -125,7 +122,8 @@ func (s *settings) setMode(m mode, on bool) {
 			s.changed &^= mouseTracking
 		}
 	}
-	if s.changed &^= bit; on != onByDefault.has(m) {
+	s.changed &^= bit
+	if on != onByDefault.has(m) {
 		s.changed |= bit
 	}
 }
@@ -182,7 +180,8 @@ func (k *kittyStack) pop(n int) {
 }
 
 func (k *kittyStack) set(flags, how int) {
-	switch flags &= kittyFlagMask; how {
+	flags &= kittyFlagMask
+	switch how {
 	case 1:
 		k.flags = flags
 	case 2:

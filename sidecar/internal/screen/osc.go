@@ -3,6 +3,7 @@ package screen
 import (
 	"bytes"
 	"slices"
+	"strconv"
 )
 
 const (
@@ -14,7 +15,7 @@ const (
 
 // osc acts on an Operating System Command. Answers end in the same terminator.
 func (s *Screen) osc(body []byte, terminator string) {
-	head, rest := cutField(body)
+	head, rest := splitField(body)
 	code, ok := decimal(head)
 	if !ok {
 		return
@@ -45,7 +46,7 @@ func (s *Screen) Title() string { return string(s.title) }
 
 // setLink opens a hyperlink, or closes it if the address is empty or too long.
 func (s *Screen) setLink(link []byte) {
-	if _, uri := cutField(link); len(uri) == 0 || len(link) > maxLink {
+	if _, uri := splitField(link); len(uri) == 0 || len(link) > maxLink {
 		link = nil
 	}
 	s.link = append(s.link[:0], link...)
@@ -72,17 +73,12 @@ func (s *Screen) windowOp() {
 	}
 }
 
-func cutField(b []byte) (field, rest []byte) {
+func splitField(b []byte) (field, rest []byte) {
 	field, rest, _ = bytes.Cut(b, []byte(";"))
 	return field, rest
 }
 
 func decimal(b []byte) (n int, ok bool) {
-	for _, digit := range b {
-		if digit-'0' > 9 || n > maxParam {
-			return 0, false
-		}
-		n = n*10 + int(digit-'0')
-	}
-	return n, len(b) > 0
+	number, err := strconv.ParseUint(string(b), 10, 16)
+	return int(number), err == nil
 }

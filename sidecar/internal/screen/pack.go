@@ -30,7 +30,8 @@ func (p packed) columns() int  { return int(binary.LittleEndian.Uint16(p[4:])) }
 func (p packed) wrapped() bool { return p[6] != 0 }
 
 func (p packed) setWrapped(wrapped bool) {
-	if p[6] = 0; wrapped {
+	p[6] = 0
+	if wrapped {
 		p[6] = 1
 	}
 }

@@ -38,7 +38,8 @@ func (p *painter) setHyperlink(link string) {
 	if link == p.pen.link {
 		return
 	}
-	if p.pen.link = link; link == "" {
+	p.pen.link = link
+	if link == "" {
 		link = ";"
 	}
 	p.write("\x1b]8;" + link + st)

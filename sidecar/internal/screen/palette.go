@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -39,8 +40,8 @@ func (s *Screen) paletteColors(list []byte, terminator string) {
 	from, asked := len(s.answers), false
 	for len(list) > 0 {
 		var index, spec []byte
-		index, list = cutField(list)
-		spec, list = cutField(list)
+		index, list = splitField(list)
+		spec, list = splitField(list)
 		asked = asked || string(spec) == "?"
 		if n, ok := decimal(index); ok && n < paletteSize {
 			s.setOrReportColor(colorSlot(n), spec, terminator)
@@ -56,7 +57,7 @@ func (s *Screen) dynamicColors(code int, list []byte, terminator string) {
 	from, asked := len(s.answers), false
 	for ; len(list) > 0 && code <= 19; code++ {
 		var spec []byte
-		spec, list = cutField(list)
+		spec, list = splitField(list)
 		asked = asked || string(spec) == "?"
 		s.setOrReportColor(dynamicSlot(code), spec, terminator)
 	}
@@ -70,7 +71,8 @@ func (s *Screen) setOrReportColor(slot colorSlot, spec []byte, terminator string
 	case string(spec) == "?":
 		if slot <= dynamicSlot(12) {
 			c := s.rgb(slot)
-			s.answers = fmt.Appendf(s.answers, "\x1b]%s;rgb:%04x/%04x/%04x%s", slot.address(), c[0], c[1], c[2], terminator)
+			s.answers = fmt.Appendf(s.answers, "\x1b]%s;rgb:%04x/%04x/%04x%s",
+				slot.address(), c[0], c[1], c[2], terminator)
 		}
 	case len(spec) > 0 && len(spec) <= maxColorSpec:
 		if s.colors == nil {
@@ -93,9 +95,7 @@ func (s *Screen) resetPalette(list []byte) {
 			s.resetColor(slot)
 		}
 	}
-	for len(list) > 0 {
-		var index []byte
-		index, list = cutField(list)
+	for index := range bytes.SplitSeq(list, []byte(";")) {
 		if n, ok := decimal(index); ok && n < paletteSize {
 			s.resetColor(colorSlot(n))
 		}

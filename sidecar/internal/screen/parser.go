@@ -146,7 +146,8 @@ func (s *Screen) readText(p []byte, i int) int {
 		switch b := p[i]; {
 		case b == esc:
 			s.begin(i)
-			if i = s.readPlainCSI(p, i+1); s.state != ground {
+			i = s.readPlainCSI(p, i+1)
+			if s.state != ground {
 				return i
 			}
 		case b < ' ' || b == del:
@@ -161,7 +162,7 @@ func (s *Screen) readText(p []byte, i int) int {
 	return i
 }
 
-// readPlainCSI is a short cut through the table for what most sequences are:
+// readPlainCSI is a fast path, without the table, for the commonest form:
 // "[", parameters and a final byte. It stops where the input is anything else.
 func (s *Screen) readPlainCSI(p []byte, i int) int {
 	if i == len(p) || p[i] != '[' {
@@ -236,7 +237,8 @@ func (s *Screen) readSequence(p []byte, i int) int {
 		case param:
 			i = s.readParams(p, i-1)
 		case dispatchEscape:
-			if s.end = i; i-s.start <= maxSequence {
+			s.end = i
+			if i-s.start <= maxSequence {
 				s.escape(b)
 			}
 		case dispatchCSI:

@@ -51,7 +51,7 @@ func (s *Screen) printUTF8(p []byte) int {
 	}
 	r, size := utf8.DecodeRune(p)
 	if size == 1 {
-		// A cut character counts as one error, however the stream was split.
+		// An incomplete character counts as one error, however the stream was split.
 		for size < len(p) && !utf8.FullRune(p[:size+1]) {
 			size++
 		}
@@ -128,7 +128,8 @@ func (s *Screen) combine(ch rune) bool {
 	x := r.before(s.x)
 	c := r.at(x)
 	base := c.glyph
-	if c.glyph = s.joined(base, ch); c.glyph == 0 {
+	c.glyph = s.joined(base, ch)
+	if c.glyph == 0 {
 		return false
 	}
 	switch {

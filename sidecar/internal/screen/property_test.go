@@ -15,12 +15,16 @@ var seeds = flag.Int("seeds", 1000, "how many random streams to try for each pro
 var vocabulary = slices.Concat(
 	strings.Fields(`a hello 0123456789 lqk é ─ 世界 가 😀 ⚙️ 1️⃣ 👨‍👩‍👧 🇩🇪 🇫 👍 🏽`),
 	[]string{
-		" ", "   ", "the quick brown fox", "\u0301", "\u200d", "\ufe0f", "\u200b", "\u1161", "\u0085", "\xff", "\xe4\xb8", "\xf0\x9f",
-		"\r", "\n", "\r\n", "\r\n", "\b", "\t", "\a", "\x0e", "\x0f", "\x18", "\x7f", "\x1b", "\x1b[", "\x1b]", "\x1b[1\n;2H",
+		" ", "   ", "the quick brown fox", "\u0301", "\u200d", "\ufe0f",
+		"\u200b", "\u1161", "\u0085", "\xff", "\xe4\xb8", "\xf0\x9f",
+		"\r", "\n", "\r\n", "\r\n", "\b", "\t", "\a", "\x0e", "\x0f", "\x18",
+		"\x7f", "\x1b", "\x1b[", "\x1b]", "\x1b[1\n;2H",
 	},
-	prefixed("\x1b", `7 8 = > D E H M (0 (B )0 )B c ]2;t#`+"\a"+` ]8;;http://a/#`+st+` ]8;;`+st+` ]4;#;red`+"\a"+` ]104`+"\a"+
+	prefixed("\x1b", `7 8 = > D E H M (0 (B )0 )B c ]2;t#`+"\a"+` ]8;;http://a/#`+st+` ]8;;`+st+
+		` ]4;#;red`+"\a"+` ]104`+"\a"+
 		` ]11;rgb:#/#/#`+st+` ]111`+st+` ]11;?`+"\a"+` ]7501;state=idle`+"\a"+` P$qm`+st+` _Ga=q`+st+` kname`+st),
-	prefixed("\x1b[", `#A #B #C #D #E #F #G #;#H #;#H H #d #I #Z g 3g J 1J 2J 3J K 1K 2K #X #@ #P #L #M #S #T #b #;#r r s u
+	prefixed("\x1b[", `#A #B #C #D #E #F #G #;#H #;#H H #d #I #Z g 3g J 1J 2J 3J K 1K 2K
+		#X #@ #P #L #M #S #T #b #;#r r s u
 		m m #m 3#m 4#m 2#m 4:#m 38;5;#m 48;2;#;#;#m 58:2::#:#:#m 4h 4l 22t 23t !p c 6n ?u ?2026$p
 		?1h ?6h ?6l ?7h ?7l ?25h ?25l ?47h ?47l ?1047h ?1049h ?1049l ?1049l ?1048h ?1048l ?12h ?69h ?69l #;#s
 		?1000;1006h ?1002h ?1003h ?1000l ?1004h ?2004h ?2004l ?2026h ?2026l ?2031h >#u <u =#;1u >4;2m >4m`),
@@ -53,7 +57,7 @@ func randomWords(r *rand.Rand, words []string, n int) []string {
 	return stream
 }
 
-// trial is a screen's size and a stream in two parts, cut at any byte.
+// trial is a screen's size and a stream in two parts, split at any byte.
 type trial struct {
 	cols, rows int
 	head, tail string
@@ -75,8 +79,8 @@ func TestProperties(t *testing.T) {
 			for seed := range uint64(*seeds) {
 				r := rand.New(rand.NewPCG(seed, 0))
 				stream := strings.Join(randomWords(r, vocabulary, 1+r.IntN(80)), "")
-				cut := r.IntN(len(stream) + 1)
-				c := trial{1 + r.IntN(20), 1 + r.IntN(8), stream[:cut], stream[cut:]}
+				split := r.IntN(len(stream) + 1)
+				c := trial{1 + r.IntN(20), 1 + r.IntN(8), stream[:split], stream[split:]}
 				if property(t, c) != "" {
 					c = shrink(c, func(c trial) bool { return property(t, c) != "" })
 					t.Fatalf("seed %d, shrunk to %#v: %s", seed, c, property(t, c))
@@ -111,7 +115,8 @@ func shrink(c trial, fails func(trial) bool) trial {
 		for n := 16; n > 0; n-- {
 			for i := 0; i+n <= len(*part); i++ {
 				whole := *part
-				if *part = whole[:i] + whole[i+n:]; fails(c) {
+				*part = whole[:i] + whole[i+n:]
+				if fails(c) {
 					i--
 				} else {
 					*part = whole

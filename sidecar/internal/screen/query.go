@@ -115,7 +115,7 @@ func (s *Screen) privateModeReport(number int) int {
 	case 47, 1047, altWithCursor:
 		return modeReport(true, s.buf == &s.alt)
 	case modeNumbers[modeResizeReports], modeNumbers[modeMargins]:
-		// Only a real terminal sends the reports and does all that margins mean.
+		// Only a real terminal sends these reports and supports margins fully.
 		return modeReport(false, false)
 	}
 	i := slices.Index(modeNumbers[:], number)
@@ -175,10 +175,11 @@ func (s *Screen) querySetting(name []byte) {
 
 // queryCapabilities answers XTGETTCAP, with one reply for each name.
 func (s *Screen) queryCapabilities(names []byte) {
+	capabilities := map[string]string{"Co": "256", "colors": "256", "RGB": "8/8/8"}
 	from := len(s.answers)
 	for field := range bytes.SplitSeq(names, []byte(";")) {
 		name, err := hex.AppendDecode(nil, field)
-		switch value := capability(string(name)); {
+		switch value := capabilities[string(name)]; {
 		case err != nil:
 			// Echoing it would let a program's output type into the program.
 			s.answers = append(s.answers, "\x1bP0+r"+st...)
@@ -191,20 +192,10 @@ func (s *Screen) queryCapabilities(names []byte) {
 	s.answered(from)
 }
 
-func capability(name string) string {
-	switch name {
-	case "Co", "colors":
-		return "256"
-	case "RGB":
-		return "8/8/8"
-	}
-	return ""
-}
-
 // queryAPC reports a kitty graphics command that gets a reply: a probe, or one
 // that names its image and does not ask for quiet.
 func (s *Screen) queryAPC(body []byte) {
-	keys, _ := cutField(body)
+	keys, _ := splitField(body)
 	keys, ok := bytes.CutPrefix(keys, []byte("G"))
 	if !ok {
 		return
@@ -236,7 +227,7 @@ func oscAsks(code int, args []byte) bool {
 	case 5, 21, 22, 50, 52: // special colours, kitty's colours, the pointer, the font, the clipboard
 		return has("?")
 	case 99: // kitty's notifications
-		keys, _ := cutField(args)
+		keys, _ := splitField(args)
 		return bytes.Contains(keys, []byte("p=?")) || bytes.Contains(keys, []byte("p=alive"))
 	case 1337: // iTerm2
 		return starts("Report") || starts("Capabilities")

@@ -29,7 +29,8 @@ func TestQueries(t *testing.T) {
 		{"", "\x1b[14t", "\x1b[4;64;80t"},
 		{"", "\x1b[16t", "\x1b[6;16;8t"},
 		{"", "\x1b[18t", "\x1b[8;4;10t"},
-		{"", "\x1b]4;1;?;196;?;255;?\a", "\x1b]4;1;rgb:cdcd/0000/0000\a\x1b]4;196;rgb:ffff/0000/0000\a\x1b]4;255;rgb:eeee/eeee/eeee\a"},
+		{"", "\x1b]4;1;?;196;?;255;?\a",
+			"\x1b]4;1;rgb:cdcd/0000/0000\a\x1b]4;196;rgb:ffff/0000/0000\a\x1b]4;255;rgb:eeee/eeee/eeee\a"},
 		{"", "\x1b]10;?;?\x1b\\", "\x1b]10;rgb:e5e5/e5e5/e5e5\x1b\\\x1b]11;rgb:0000/0000/0000\x1b\\"},
 		{"\x1b]12;rgb:1/23/456\a", "\x1b]12;?\a", "\x1b]12;rgb:1111/2323/4564\a"},
 		{"\x1b]11;#fff\a\x1b]111\a", "\x1b]11;?\a", "\x1b]11;rgb:0000/0000/0000\a"},
@@ -53,7 +54,8 @@ func TestQueries(t *testing.T) {
 		events := fed(10, 4, c.before).Feed([]byte("\a" + c.query + "x"))
 		if len(events) != 1 {
 			t.Errorf("%q: got %d events, want 1", c.query, len(events))
-		} else if e := events[0]; e.Kind != Query || e.Start != 1 || e.End != 1+len(c.query) || string(e.Answer) != c.answer {
+		} else if e := events[0]; e.Kind != Query || e.Start != 1 || e.End != 1+len(c.query) ||
+			string(e.Answer) != c.answer {
 			t.Errorf("%q: got kind %d at %d-%d with %q, want %q", c.query, e.Kind, e.Start, e.End, e.Answer, c.answer)
 		}
 	}
@@ -72,7 +74,8 @@ func TestNotQueries(t *testing.T) {
 
 // A terminal with echo on sends answers back as output, which must not start a loop.
 func TestEchoedAnswersAskNothing(t *testing.T) {
-	queries := "\x1b[c\x1b[>c\x1b[=c\x1b[>q\x1b[5n\x1b[6n\x1b[?6n\x1b[?996n\x1b[?u\x1b[?4m\x1b[?1$p\x1b[14t\x1b[18t\x1b]11;?\a\x1bP$qm\x1b\\"
+	queries := "\x1b[c\x1b[>c\x1b[=c\x1b[>q\x1b[5n\x1b[6n\x1b[?6n\x1b[?996n" +
+		"\x1b[?u\x1b[?4m\x1b[?1$p\x1b[14t\x1b[18t\x1b]11;?\a\x1bP$qm\x1b\\"
 	for _, e := range fed(10, 4).Feed([]byte(queries)) {
 		if events := fed(10, 4).Feed(e.Answer); len(events) > 0 && len(events[0].Answer) > 0 {
 			t.Errorf("the answer %q is answered in turn", e.Answer)
@@ -83,7 +86,8 @@ func TestEchoedAnswersAskNothing(t *testing.T) {
 func TestStatusAcrossFeeds(t *testing.T) {
 	s := fed(10, 4, "ab\x1b]75", "01;state=")
 	got := s.Feed([]byte("idle\x1b\\c\x1b]7501;?\a"))
-	want := []Event{{Kind: Status, Start: -13, End: 6, Payload: "state=idle"}, {Kind: Status, Start: 7, End: 16, Payload: "?"}}
+	want := []Event{{Kind: Status, Start: -13, End: 6, Payload: "state=idle"},
+		{Kind: Status, Start: 7, End: 16, Payload: "?"}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -99,7 +99,8 @@ func (p *painter) inPlace(write func()) {
 	const save, restore = "\x1b7", "\x1b8"
 	start := len(p.out)
 	p.write(save)
-	if write(); len(p.out) == start+len(save) {
+	write()
+	if len(p.out) == start+len(save) {
 		p.out = p.out[:start]
 		return
 	}

@@ -32,8 +32,8 @@ func (r *row) before(x int) int {
 	return x - 1
 }
 
-// cut blanks a wide character that straddles the left edge of column x.
-func (r *row) cut(x int) {
+// clearSplitWide blanks a wide character that straddles the left edge of column x.
+func (r *row) clearSplitWide(x int) {
 	if x < len(r.cells) && r.cells[x].glyph == glyphTail {
 		r.cells[x-1], r.cells[x] = cell{}, cell{}
 	}
@@ -41,9 +41,9 @@ func (r *row) cut(x int) {
 
 // span returns the columns from x up to end, all of which the caller must write.
 func (r *row) span(x, end int) []cell {
-	r.cut(x)
+	r.clearSplitWide(x)
 	if used := len(r.cells); end <= used {
-		r.cut(end)
+		r.clearSplitWide(end)
 	} else {
 		r.cells = slices.Grow(r.cells, end-used)[:end]
 		if x > used {
@@ -65,7 +65,7 @@ func (r *row) put(x int, c cell) {
 
 // truncate blanks every column from x on.
 func (r *row) truncate(x int) {
-	r.cut(x)
+	r.clearSplitWide(x)
 	r.cells = r.cells[:min(x, len(r.cells))]
 }
 
@@ -93,7 +93,7 @@ func (r *row) reset(cols int, bg ink) {
 func (r *row) insert(x, n, end int, bg ink) {
 	n = min(n, end-x)
 	if x < len(r.cells) {
-		r.cut(x)
+		r.clearSplitWide(x)
 		r.truncate(end - n)
 		used := len(r.cells)
 		r.cells = slices.Grow(r.cells, n)[:used+n]
@@ -107,8 +107,8 @@ func (r *row) insert(x, n, end int, bg ink) {
 func (r *row) delete(x, n, end int, bg ink) {
 	n = min(n, end-x)
 	if x < len(r.cells) {
-		r.cut(x)
-		r.cut(x + n)
+		r.clearSplitWide(x)
+		r.clearSplitWide(x + n)
 		r.cells = slices.Delete(r.cells, x, min(x+n, len(r.cells)))
 	}
 	r.erase(end-n, end, bg)

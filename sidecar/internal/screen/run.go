@@ -10,9 +10,7 @@ import (
 // goes this way, and the result is always what print would give.
 
 // plainWrite reports whether text can go straight into the cursor's row.
-func (s *Screen) plainWrite() bool {
-	return s.x < s.cols && !s.insert && !s.charsets.graphics()
-}
+func (s *Screen) plainWrite() bool { return s.x < s.cols && !s.insert && !s.charsets.graphics() }
 
 // openRun returns the cursor's row and its cells from the cursor to the right
 // edge, for a run whose length is not known yet. Nothing shows until closeRun.
@@ -103,7 +101,8 @@ func (s *Screen) printRun(p []byte) int {
 			}
 		}
 		cells[n].set(head|uint64(g), ink)
-		if n++; g&glyphWide != 0 {
+		n++
+		if g&glyphWide != 0 {
 			cells[n].set(head|uint64(glyphTail), ink)
 			n++
 		}

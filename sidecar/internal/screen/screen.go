@@ -4,7 +4,7 @@
 // same state at any byte of the stream.
 //
 // It does no I/O, and a Screen is not safe for concurrent use, even by readers.
-// docs/screen.md lists what is covered and what is left out.
+// docs/internals/screen.md lists what is covered and what is left out.
 package screen
 
 // maxSide bounds the columns and rows, so that an absurd window size cannot

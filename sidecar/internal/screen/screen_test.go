@@ -63,7 +63,8 @@ func TestFeed(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := fed(10, 3, c.input)
 			if x, y, _ := s.Cursor(); lines(s, everything) != c.want || x != c.x || y != c.y {
-				t.Errorf("got %q with the cursor at %d,%d; want %q at %d,%d", lines(s, everything), x, y, c.want, c.x, c.y)
+				t.Errorf("got %q with the cursor at %d,%d; want %q at %d,%d",
+					lines(s, everything), x, y, c.want, c.x, c.y)
 			}
 		})
 	}
@@ -72,15 +73,16 @@ func TestFeed(t *testing.T) {
 func TestColumnsLineUp(t *testing.T) {
 	for text, width := range map[string]int{
 		"a": 1, "e\u0301": 1, "世": 2, "⚙": 1, "⚙️": 2, "#️⃣": 2, "a\ufe0f": 1, "😀": 2, "👍🏽": 2, "🇯🇵": 2,
-		"👨‍👩‍👧‍👦": 2, "🏳️‍🌈": 2, "❤️‍🔥": 2, "☝🏽": 2, "⛹🏽‍♀️": 2, "🏴󠁧󠁢󠁳󠁣󠁴󠁿": 2, "\u1112\u1161\u11ab": 2, "\u00ad": 1, "𠮷": 2,
+		"👨‍👩‍👧‍👦": 2, "🏳️‍🌈": 2, "❤️‍🔥": 2, "☝🏽": 2, "⛹🏽‍♀️": 2, "🏴󠁧󠁢󠁳󠁣󠁴󠁿": 2,
+		"\u1112\u1161\u11ab": 2, "\u00ad": 1, "𠮷": 2,
 		"\u0e33": 1, "\u0eb3": 1,
 	} {
 		input := "\x1b[2;7m" + text + "\x1b[m|"
 		want := []Cell{{text, width, true, true}, {"", 0, true, true}}[:width]
 		want = append(want, Cell{Text: "|", Width: 1}, Cell{Text: " ", Width: 1})
-		for cut := range len(input) {
-			if got := fed(width+2, 1, input[:cut], input[cut:]).Row(0); !slices.Equal(got, want) {
-				t.Errorf("%+q cut at %d: got %+v, want %+v", text, cut, got, want)
+		for split := range len(input) {
+			if got := fed(width+2, 1, input[:split], input[split:]).Row(0); !slices.Equal(got, want) {
+				t.Errorf("%+q split at %d: got %+v, want %+v", text, split, got, want)
 				break
 			}
 		}
@@ -123,7 +125,7 @@ func TestScrollbackLimits(t *testing.T) {
 
 func TestModes(t *testing.T) {
 	for input, want := range map[string]Modes{
-		"\x1b[?1;1004;2004h\x1b=":            {AppCursor: true, AppKeypad: true, BracketedPaste: true, FocusEvents: true},
+		"\x1b[?1;1004;2004h\x1b=":            {AppCursor: true, BracketedPaste: true},
 		"\x1b[>4;2m":                         {ModifyOtherKeys: 2},
 		"\x1b[>4;2m\x1b[>4m":                 {},
 		"\x1b[>1u\x1b[>7u\x1b[<u":            {KittyFlags: 1},

@@ -5,6 +5,19 @@ import (
 	"strconv"
 )
 
+// sgrEffects has the SGR codes that only set or clear bits of the ink.
+var sgrEffects = [...]struct{ set, clear ink }{
+	1: {set: bold}, 2: {set: faint}, 22: {clear: bold | faint},
+	3: {set: italic}, 23: {clear: italic},
+	5: {set: blink}, 6: {set: blink}, 25: {clear: blink},
+	7: {set: reverse}, 27: {clear: reverse},
+	8: {set: hidden}, 28: {clear: hidden},
+	9: {set: strike}, 29: {clear: strike},
+	21: {set: 2 * underlineUnit, clear: underlineMask}, 24: {clear: underlineMask},
+	39: {clear: fgMask}, 49: {clear: bgMask},
+	53: {set: overline}, 55: {clear: overline},
+}
+
 // sgr applies Select Graphic Rendition to the pen.
 func (s *Screen) sgr() {
 	k, underline := s.ink, s.underline
@@ -16,54 +29,16 @@ func (s *Screen) sgr() {
 		switch code {
 		case 0:
 			k, underline = 0, 0
-		case 1:
-			k |= bold
-		case 2:
-			k |= faint
-		case 3:
-			k |= italic
 		case 4:
 			if len(subs) == 0 {
 				k = k.withUnderline(1)
 			} else if subs[0] <= 5 {
 				k = k.withUnderline(int(subs[0]))
 			}
-		case 5, 6:
-			k |= blink
-		case 7:
-			k |= reverse
-		case 8:
-			k |= hidden
-		case 9:
-			k |= strike
-		case 21:
-			k = k.withUnderline(2)
-		case 22:
-			k &^= bold | faint
-		case 23:
-			k &^= italic
-		case 24:
-			k &^= underlineMask
-		case 25:
-			k &^= blink
-		case 27:
-			k &^= reverse
-		case 28:
-			k &^= hidden
-		case 29:
-			k &^= strike
 		case 30, 31, 32, 33, 34, 35, 36, 37:
 			k = k.withFG(colorBasic | color(code-30))
-		case 39:
-			k &^= fgMask
 		case 40, 41, 42, 43, 44, 45, 46, 47:
 			k = k.withBG(colorBasic | color(code-40))
-		case 49:
-			k &^= bgMask
-		case 53:
-			k |= overline
-		case 55:
-			k &^= overline
 		case 59:
 			underline = 0
 		case 90, 91, 92, 93, 94, 95, 96, 97:
@@ -81,6 +56,10 @@ func (s *Screen) sgr() {
 				k = k.withBG(c)
 			default:
 				underline = c
+			}
+		default:
+			if int(code) < len(sgrEffects) {
+				k = k&^sgrEffects[code].clear | sgrEffects[code].set
 			}
 		}
 	}
@@ -100,14 +79,16 @@ func extendedColor(subs, rest []uint16) (c color, n int) {
 	}
 	switch {
 	case len(args) >= 2 && args[0] == 5:
-		if n = 2; args[1] <= 255 {
+		n = 2
+		if args[1] <= 255 {
 			c = colorIndexed | color(args[1])
 		}
 	case len(args) >= 4 && args[0] == 2:
 		if len(subs) > 4 {
 			args = args[1:] // a colour space comes first
 		}
-		if n = 4; args[1]|args[2]|args[3] <= 255 {
+		n = 4
+		if args[1]|args[2]|args[3] <= 255 {
 			c = colorRGB | color(args[1])<<16 | color(args[2])<<8 | color(args[3])
 		}
 	default:

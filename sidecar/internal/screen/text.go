@@ -15,7 +15,8 @@ func (s *Screen) Text(scrollback int) string {
 		for _, c := range r.cells[:n] {
 			b = s.rare.appendText(b, c.glyph)
 		}
-		if b = append(b, '\n'); n > 0 {
+		b = append(b, '\n')
+		if n > 0 {
 			end = len(b)
 		}
 	}
@@ -36,7 +37,8 @@ func (s *Screen) ANSI(scrollback int) string {
 			p.out = s.rare.appendText(p.out, c.glyph)
 		}
 		p.setRendition(0, 0)
-		if p.write("\n"); len(cells) > 0 {
+		p.write("\n")
+		if len(cells) > 0 {
 			end = len(p.out)
 		}
 	}
@@ -50,7 +52,8 @@ func (s *Screen) lines(scrollback int, rows []*row) iter.Seq[*row] {
 	return func(yield func(*row) bool) {
 		var scratch row
 		for p := range s.history.last(scrollback) {
-			if s.rare.unpack(&scratch, p); !yield(&scratch) {
+			s.rare.unpack(&scratch, p)
+			if !yield(&scratch) {
 				return
 			}
 		}

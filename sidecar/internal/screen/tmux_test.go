@@ -49,7 +49,8 @@ func (m *tmux) run(args ...string) string {
 	m.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u", "-S", filepath.Join(m.dir, "socket"), "-f", os.DevNull}, args...)...)
+	args = append([]string{"-u", "-S", filepath.Join(m.dir, "socket"), "-f", os.DevNull}, args...)
+	cmd := exec.CommandContext(ctx, "tmux", args...)
 	cmd.Dir, cmd.Env = m.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + m.dir, "LANG=C.UTF-8", "SHELL=/bin/sh"}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -65,15 +66,18 @@ func (m *tmux) capture(cols, rows int, stream string, scrollback int, then ...st
 	m.panes++
 	name := fmt.Sprint("pane", m.panes)
 	// tmux has taken the whole stream when it answers the query at its end.
-	if err := os.WriteFile(filepath.Join(m.dir, name), []byte(withoutEvents(stream)+cancel+"\x1b[5n"), 0o600); err != nil {
+	content := []byte(withoutEvents(stream) + cancel + "\x1b[5n")
+	if err := os.WriteFile(filepath.Join(m.dir, name), content, 0o600); err != nil {
 		m.t.Fatal(err)
 	}
 	script := fmt.Sprintf("stty raw -echo; cat %s; head -c 4 >/dev/null; tmux wait-for -S %[1]s; exec cat", name)
 	return m.run(slices.Concat(
-		[]string{"new-session", "-d", "-s", name, "-x", fmt.Sprint(cols), "-y", fmt.Sprint(rows), script, ";", "wait-for", name, ";"},
+		[]string{"new-session", "-d", "-s", name, "-x", fmt.Sprint(cols), "-y", fmt.Sprint(rows), script, ";"},
+		[]string{"wait-for", name, ";"},
 		then,
 		[]string{"display", "-p", "-t", name, "#{cursor_x},#{cursor_y} " + tmuxModes, ";"},
-		[]string{"capture-pane", "-p", "-e", "-N", "-t", name, "-S", fmt.Sprint(-scrollback), ";", "kill-session", "-t", name},
+		[]string{"capture-pane", "-p", "-e", "-N", "-t", name, "-S", fmt.Sprint(-scrollback), ";"},
+		[]string{"kill-session", "-t", name},
 	)...)
 }
 
@@ -88,8 +92,9 @@ func (m *tmux) show(cols, rows int, stream string, scrollback int, then ...strin
 	return status + "\n" + describeText(s, 0)
 }
 
-const tmuxModes = "#{cursor_flag}#{alternate_on}#{insert_flag}#{origin_flag}#{wrap_flag}#{keypad_cursor_flag}#{keypad_flag}" +
-	"#{mouse_any_flag}#{mouse_sgr_flag} #{scroll_region_upper}-#{scroll_region_lower}"
+const tmuxModes = "#{cursor_flag}#{alternate_on}#{insert_flag}#{origin_flag}#{wrap_flag}" +
+	"#{keypad_cursor_flag}#{keypad_flag}#{mouse_any_flag}#{mouse_sgr_flag}" +
+	" #{scroll_region_upper}-#{scroll_region_lower}"
 
 // view spells out what tmux can tell of a screen: cursor, modes, text and styles.
 func view(s *Screen, scrollback int) string {
@@ -121,7 +126,7 @@ func describeText(s *Screen, scrollback int) string {
 	return b.String()
 }
 
-// withoutEvents cuts the queries out of a stream, as the sidecar does for a
+// withoutEvents removes the queries from a stream, as the sidecar does for a
 // terminal that is not to answer. A query that Feed missed would get a reply
 // from tmux, which show would take for the end of the stream.
 func withoutEvents(stream string) string {
@@ -160,9 +165,9 @@ func TestRecordingsMatchTmux(t *testing.T) {
 			s := fed(80, 24, recording[:end])
 			compare("live", recording[:end], s)
 
-			cut := max(end-500, 1)
-			earlier := fed(80, 24, recording[:cut])
-			compare("attached late", string(earlier.Snapshot(everything))+recording[cut:end], s)
+			split := max(end-500, 1)
+			earlier := fed(80, 24, recording[:split])
+			compare("attached late", string(earlier.Snapshot(everything))+recording[split:end], s)
 			compare("repainted", recording[:end/2]+string(s.Repaint()), s)
 
 			release := string(s.Release())
@@ -208,7 +213,8 @@ func TestRandomStreamsMatchTmux(t *testing.T) {
 				}
 			}
 		}
-		t.Errorf("seed %d, %dx%d, shrunk to %q: tmux differs at %s", seed, cols, rows, m.agreed(cols, rows, words), differs(words))
+		t.Errorf("seed %d, %dx%d, shrunk to %q: tmux differs at %s",
+			seed, cols, rows, m.agreed(cols, rows, words), differs(words))
 	}
 }
 
@@ -226,7 +232,8 @@ func TestScrollbackAndReflowMatchTmux(t *testing.T) {
 			stream = string(s.Snapshot(everything)) // it scrolls the pane's blank first line away
 		}
 		s.Resize(newCols, rows)
-		got := m.show(cols, rows, stream, s.history.len(), "resize-window", "-x", fmt.Sprint(newCols), "-y", fmt.Sprint(rows), ";")
+		got := m.show(cols, rows, stream, s.history.len(),
+			"resize-window", "-x", fmt.Sprint(newCols), "-y", fmt.Sprint(rows), ";")
 		if problem := firstDifference(got, view(s, everything)); problem != "" {
 			t.Errorf("seed %d, from %d columns to %d: tmux differs at %s", seed, cols, newCols, problem)
 		}

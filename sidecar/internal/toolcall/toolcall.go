@@ -1,5 +1,5 @@
-// Package toolcall describes an agent's tool calls, in the terms that decide
-// whose a change to the working folder is.
+// Package toolcall describes an agent's tool calls, with what a checkpoint needs
+// to tell the agent's changes to the working folder from the person's.
 package toolcall
 
 import (
@@ -66,13 +66,13 @@ func (c Call) OnFiles(dir string, paths ...string) Call {
 // Label is how a list of changes names the call. It is stored, so it has only
 // the start of a command, without the words that could be a secret.
 func (c Call) Label() string {
-	const mostWords, longestWord = 8, 24
+	const maxWords, longestWord = 8, 24
 	words := strings.Fields(c.Command)
 	if len(words) == 0 {
 		return c.Tool
 	}
-	if len(words) > mostWords {
-		words = append(words[:mostWords], "…")
+	if len(words) > maxWords {
+		words = append(words[:maxWords], "…")
 	}
 	for i, word := range words {
 		if len(word) > longestWord || strings.ContainsAny(word, `=:@"'`) || launchspec.EndsInSecret(words[:i+1]) {

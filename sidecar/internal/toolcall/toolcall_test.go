@@ -28,9 +28,11 @@ func TestALabelEndsBeforeAnythingThatCouldBeASecret(t *testing.T) {
 }
 
 func TestAPatchNamesItsFiles(t *testing.T) {
-	const patch = "*** Begin Patch\r\n*** Add File: new file\r\n+*** Delete File: text\n*** Update File: /abs/a\n*** Move to: ../b\n*** Delete File: c"
+	const patch = "*** Begin Patch\r\n*** Add File: new file\r\n+*** Delete File: text\n" +
+		"*** Update File: /abs/a\n*** Move to: ../b\n*** Delete File: c"
 	call := Call{}.OnFiles("/work/src", PatchedFiles(patch)...)
-	if got, want := fmt.Sprintf("%q", call.Paths), `["/work/src/new file" "/abs/a" "/work/b" "/work/src/c"]`; got != want || call.Writes != NamedFiles {
+	got, want := fmt.Sprintf("%q", call.Paths), `["/work/src/new file" "/abs/a" "/work/b" "/work/src/c"]`
+	if got != want || call.Writes != NamedFiles {
 		t.Errorf("the call writes %v: %s, want %s", call.Writes, got, want)
 	}
 	if call.OnFiles("/work", "").Writes != Anywhere {

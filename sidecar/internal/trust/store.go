@@ -8,8 +8,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 )
@@ -87,5 +85,5 @@ func (s Store) change(edit func([]Request) []Request) error {
 		return err
 	}
 	content, _ := json.MarshalIndent(stored{version, edit(allowed)}, "", "  ") // It is all plain data.
-	return renameio.WriteFile(s.path(), append(content, '\n'), launchspec.FileMode, renameio.WithTempDir(string(s.Home)))
+	return home.WriteFile(s.path(), append(content, '\n'), launchspec.FileMode)
 }

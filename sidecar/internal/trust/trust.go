@@ -1,26 +1,32 @@
-// Package trust decides which of the variables that a project's files ask for an
-// agent may have. Anyone can write such a file, so only the person's word counts.
+// Package trust decides which of the variables that a project's files ask for an agent may
+// have. Anyone can write such a file, so the person must allow each request.
 package trust
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
-// An Agent says which variables its configuration names.
-type Agent interface {
+// Variables finds the environment variables that an agent's configuration refers to. The zero value finds none.
+type Variables struct {
+	// Folder is the name of the agent's own folder in a project or in the home, such as ".claude".
+	Folder string
 	// ProjectFiles returns the paths at which a project can configure the launch. They need not exist.
-	ProjectFiles(launchspec.Spec, launchspec.Environ) []string
+	ProjectFiles func(launchspec.Plan, launchspec.Environ) []string
 	// Needed returns globs for the variables that the person's own configuration names,
-	// together with those of the project's files that are given.
-	Needed(spec launchspec.Spec, environ launchspec.Environ, project []string) []string
+	// together with those that the given files of the project name.
+	Needed func(plan launchspec.Plan, environ launchspec.Environ, project []string) []string
 }
 
 // A Request is what one file of a project asks for.
@@ -37,7 +43,7 @@ type Request struct {
 	Allowed bool `json:"allowed"`
 }
 
-// A Refusal is a request that has cost a launch some variables.
+// A Refusal is a request that was not allowed, so that a launch lacks some variables.
 type Refusal struct {
 	Request
 	// Dir is the folder of the launch.
@@ -52,27 +58,29 @@ type Needs struct {
 	Requests []Request
 }
 
-// Needs reads an agent's configuration, and holds the project's part against what the person has allowed.
-func (s Store) Needs(cli Agent, spec launchspec.Spec, environ launchspec.Environ) Needs {
-	own, project := existingFiles(cli, spec, environ)
-	ownNeeds := cli.Needed(spec, environ, own)
+// Needs reads an agent's configuration, and checks what the project asks for against what the person has allowed.
+func (s Store) Needs(variables Variables, spec launchspec.Spec, environ launchspec.Environ) Needs {
+	if variables.Needed == nil {
+		return Needs{}
+	}
+	plan := spec.Plan()
+	own, project := existingFiles(variables, plan, environ)
+	ownNeeds := variables.Needed(plan, environ, own)
 	if len(project) == 0 {
 		return Needs{Granted: ownNeeds}
 	}
 	// A project may narrow what the person's files need, as when it picks one of their providers.
-	all := cli.Needed(spec, environ, slices.Concat(own, project))
-	needs := Needs{Granted: slices.DeleteFunc(slices.Clone(all), func(name string) bool {
-		return !slices.Contains(ownNeeds, name)
-	})}
-	if len(needs.Granted) == len(all) {
+	all := variables.Needed(plan, environ, slices.Concat(own, project))
+	extra := configfile.Without(all, ownNeeds)
+	needs := Needs{Granted: configfile.Without(all, extra)}
+	if len(extra) == 0 {
 		return needs
 	}
 	allowed, _ := s.List() // If it is unreadable, nothing is allowed, and "berth trust" says why.
 	checkout, repository := repositoryOf(launchspec.WorkingFolder(spec))
 	for _, path := range project {
-		asked := slices.DeleteFunc(cli.Needed(spec, environ, append(slices.Clone(own), path)), func(name string) bool {
-			return name == "" || slices.Contains(ownNeeds, name) || !slices.Contains(all, name)
-		})
+		asked := variables.Needed(plan, environ, append(slices.Clone(own), path))
+		asked = slices.DeleteFunc(asked, func(name string) bool { return name == "" || !slices.Contains(extra, name) })
 		if len(asked) == 0 {
 			continue
 		}
@@ -88,17 +96,20 @@ func (s Store) Needs(cli Agent, spec launchspec.Spec, environ launchspec.Environ
 }
 
 // HasProjectFiles reports whether there can be any request, without reading a file.
-func HasProjectFiles(cli Agent, spec launchspec.Spec, environ launchspec.Environ) bool {
-	_, project := existingFiles(cli, spec, environ)
+func HasProjectFiles(variables Variables, plan launchspec.Plan, environ launchspec.Environ) bool {
+	_, project := existingFiles(variables, plan, environ)
 	return len(project) > 0
 }
 
-// existingFiles sorts out the files that are where a project's would be. In the home folder they are the person's.
-func existingFiles(cli Agent, spec launchspec.Spec, environ launchspec.Environ) (own, project []string) {
+// existingFiles returns the project's files that exist. Those in the home folder count as the person's own.
+func existingFiles(variables Variables, plan launchspec.Plan, environ launchspec.Environ) (own, project []string) {
+	if variables.ProjectFiles == nil {
+		return nil, nil
+	}
 	home := filepath.Clean(environ.Get("HOME"))
-	for _, path := range cli.ProjectFiles(spec, environ) {
+	for _, path := range variables.ProjectFiles(plan, environ) {
 		folder := filepath.Dir(path)
-		if slices.Contains([]string{".claude", ".codex", ".gemini", ".opencode"}, filepath.Base(folder)) {
+		if filepath.Base(folder) == variables.Folder {
 			folder = filepath.Dir(folder)
 		}
 		switch info, err := os.Stat(path); {
@@ -114,15 +125,13 @@ func existingFiles(cli Agent, spec launchspec.Spec, environ launchspec.Environ) 
 
 // covers reports whether the person has allowed each of a request's variables for that very file.
 func covers(allowed []Request, request Request) bool {
-	return !slices.ContainsFunc(request.Variables, func(name string) bool {
-		return !slices.ContainsFunc(allowed, func(a Request) bool {
-			return a.isOfSameFile(request) && slices.Contains(a.Variables, name)
-		})
-	})
-}
-
-func (r Request) isOfSameFile(other Request) bool {
-	return r.Repository == other.Repository && r.File == other.File && r.Digest == other.Digest
+	var granted []string
+	for _, a := range allowed {
+		if a.Repository == request.Repository && a.File == request.File && a.Digest == request.Digest {
+			granted = append(granted, a.Variables...)
+		}
+	}
+	return len(configfile.Without(request.Variables, granted)) == 0
 }
 
 // agentsOwnKeys are what agents write into a project's settings as the person answers them.
@@ -141,6 +150,49 @@ func digest(path string) string {
 		}
 		content, _ = json.Marshal(members) // It has just been parsed.
 	}
-	sum := sha256.Sum256(bytes.TrimSpace(content))
-	return hex.EncodeToString(sum[:])
+	return fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSpace(content)))
+}
+
+// Repository returns the main checkout of the repository that dir is in, or else dir.
+func Repository(dir string) string {
+	_, repository := repositoryOf(dir)
+	return repository
+}
+
+// repositoryOf returns the top of the checkout that dir is in, and the name of its repository:
+// the real path of its main checkout. It reads git's files, since running git would slow each launch.
+func repositoryOf(dir string) (checkout, repository string) {
+	_, top := configfile.UpToCheckout(dir)
+	if top == "" {
+		return dir, fspath.Real(dir)
+	}
+	return top, cmp.Or(mainCheckout(top), fspath.Real(top))
+}
+
+// mainCheckout returns "" unless top is a worktree that its repository lists. A downloaded
+// folder can claim to be one.
+func mainCheckout(top string) string {
+	link := filepath.Join(top, ".git")
+	private := pathIn(link)
+	if private == "" || pathIn(filepath.Join(private, "gitdir")) != filepath.Join(fspath.Real(top), ".git") {
+		return ""
+	}
+	common := pathIn(filepath.Join(private, "commondir"))
+	if filepath.Dir(filepath.Dir(private)) != common {
+		return ""
+	}
+	return strings.TrimSuffix(common, "/.git")
+}
+
+// pathIn returns the real path that one of git's one-line files names, or "".
+func pathIn(file string) string {
+	content := configfile.Read(file)
+	if content == nil {
+		return ""
+	}
+	path := strings.TrimPrefix(strings.TrimSpace(string(content)), "gitdir: ")
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(fspath.Real(filepath.Dir(file)), path)
+	}
+	return fspath.Real(path)
 }

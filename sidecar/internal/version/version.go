@@ -7,13 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/agent"
 )
 
@@ -58,7 +56,8 @@ func (p Program) file() string {
 func (p Program) Cached() (version string, found bool) {
 	var e entry
 	content, _ := os.ReadFile(p.cacheFile())
-	found = json.Unmarshal(content, &e) == nil && e.Format == format && e.File == p.file() && time.Since(e.Asked).Abs() < lifetime
+	found = json.Unmarshal(content, &e) == nil && e.Format == format && e.File == p.file() &&
+		time.Since(e.Asked).Abs() < lifetime
 	return e.Found, found
 }
 
@@ -67,14 +66,11 @@ func (p Program) Ask(ctx context.Context) string {
 	limited, stop := context.WithTimeout(ctx, askTimeout)
 	defer stop()
 	e := entry{Format: format, File: p.file(), Asked: time.Now()}
-	cmd := exec.CommandContext(limited, p.Path, "--version")
-	cmd.Dir, cmd.Env, cmd.WaitDelay, cmd.SysProcAttr = p.Dir, p.Env, time.Second, &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if output, err := cmd.Output(); err == nil {
+	if output, err := home.Command(limited, p.Env, p.Dir, p.Path, "--version").Output(); err == nil {
 		e.Found = agent.VersionIn(string(output))
 	}
-	if content, err := json.Marshal(e); err == nil && ctx.Err() == nil && os.MkdirAll(p.Cache, 0o700) == nil {
-		_ = renameio.WriteFile(p.cacheFile(), content, 0o600) // The next launch asks again.
+	if content, err := json.Marshal(e); err == nil && ctx.Err() == nil {
+		_ = home.WriteFile(p.cacheFile(), content, 0o600) // The next launch asks again.
 	}
 	return e.Found
 }

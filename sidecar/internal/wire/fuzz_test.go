@@ -32,8 +32,10 @@ func FuzzFrames(f *testing.F) {
 
 // A request or a status that can be read can be passed on, and stays the same.
 func FuzzMessages(f *testing.F) {
-	f.Add([]byte(`{"version":1,"body":{"seq":3,"state":"idle","since":"2026-01-02T03:04:05Z","conversation":{"id":"a"}}}` + "\n"))
-	f.Add([]byte(`{"version":1,"op":"start","body":{"spec":{"kind":"claude","spec":{"command":"claude","args":["-c"]}},"environ":"QT1iAA=="}}` + "\n"))
+	f.Add([]byte(`{"version":1,"body":{"seq":3,"state":"idle","since":"2026-01-02T03:04:05Z",` +
+		`"conversation":{"id":"a"}}}` + "\n"))
+	f.Add([]byte(`{"version":1,"op":"start","body":{"spec":{"kind":"claude",` +
+		`"spec":{"command":"claude","args":["-c"]}},"environ":"QT1iAA=="}}` + "\n"))
 	f.Add([]byte(`{"error":{"message":"no","held_by":"p1"}}` + "\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		passesOn[Status](t, data)
@@ -43,7 +45,7 @@ func FuzzMessages(f *testing.F) {
 
 func passesOn[T any](t *testing.T, data []byte) {
 	first, err := Op[T, T]("").Result(reading(data))
-	if start, ok := any(first).(Start); err != nil || ok && start.Spec.Spec == nil {
+	if start, ok := any(first).(Start); err != nil || ok && start.Spec.Kind == "" {
 		return
 	}
 	var line bytes.Buffer

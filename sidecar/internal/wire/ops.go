@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -29,10 +30,14 @@ const (
 	OpAnswer    Op[Answer, Status]     = "answer"
 	OpInterrupt Op[None, Status]       = "interrupt"
 
+	// OpScreens sends the screen with its colours, and again whenever it has changed.
+	OpScreens Op[None, string] = "screens"
+
 	// The rest come from inside the pane.
-	OpHook            Op[[]byte, []byte] = "hook"
-	OpToolsListed     Op[None, None]     = "tools-listed"
-	OpStartSupervisor Op[None, None]     = "start-supervisor"
+	OpHook            Op[[]byte, []byte]      = "hook"
+	OpToolsListed     Op[None, None]          = "tools-listed"
+	OpServiceListed   Op[ServiceListed, None] = "service-listed"
+	OpStartSupervisor Op[None, None]          = "start-supervisor"
 
 	// OpVariables returns berth's own variables, as the agent has them.
 	OpVariables Op[None, launchspec.Environ] = "variables"
@@ -52,9 +57,9 @@ type Start struct {
 	// ClientComing holds the program's output back until a terminal attaches,
 	// so that the terminal sees all of it and answers its queries.
 	ClientComing bool `json:"client_coming,omitempty"`
-	// Prove makes the call wait until the agent is ready, and fail if it exits
-	// first. A pane that was halted is then halted again, and not exited.
-	Prove bool `json:"prove,omitempty"`
+	// AwaitReady makes the call wait until the agent is ready, and fail if it exits
+	// first. A pane that was halted then stays halted, and does not exit.
+	AwaitReady bool `json:"prove,omitempty"`
 	// From names the halted pane that ran the conversation. Once the program has
 	// started, it is asked for its draft, its kept keys and its processes.
 	From string `json:"from,omitempty"`
@@ -62,9 +67,9 @@ type Start struct {
 	Notice string `json:"notice,omitempty"`
 	// Move is set for an undo, a redo, a fork or a handoff.
 	Move bool `json:"move,omitempty"`
-	// LastTurn is the conversation's, if the pane goes on with the one that it had.
+	// LastTurn is how the conversation's last turn ended, if the pane keeps its conversation.
 	LastTurn LastTurn `json:"last_turn,omitzero"`
-	// Checkpoints asks for one of the working folder around each turn.
+	// Checkpoints asks for a checkpoint of the working folder around each turn.
 	Checkpoints bool `json:"checkpoints,omitempty"`
 	// StopIdleAfter ends an agent that is idle and detached for so long.
 	StopIdleAfter time.Duration `json:"stop_idle_after,omitempty"`
@@ -149,15 +154,14 @@ type Prompt struct {
 	Wait         bool `json:"wait,omitempty"`
 	UntilBlocked bool `json:"until_blocked,omitempty"`
 	// Timeout bounds the wait for an idle agent and for the turn, and the typing
-	// between them. A prompt that it cuts short leaves no text behind.
+	// between them. A prompt that times out leaves no text behind.
 	Timeout time.Duration `json:"timeout,omitempty"`
-	// ID lets the call be made again. It then has Again in place of Text, so a
-	// build that would send the text twice finds none.
+	// ID lets the call be repeated without sending the text twice. A repeated call has Again in place of Text.
 	ID    string `json:"id,omitempty"`
 	Again *Again `json:"again,omitempty"`
 }
 
-// Again is the text of a prompt whose call was cut off, and when that began.
+// Again is the text of a prompt whose call was disconnected, and when that call began.
 type Again struct {
 	Text  string    `json:"text"`
 	Began time.Time `json:"began"`
@@ -181,4 +185,50 @@ type Answer struct {
 	// that began then.
 	Question string    `json:"question,omitempty"`
 	Since    time.Time `json:"since,omitzero"`
+}
+
+// Fits returns an error if the answer is for another question than the one in the status.
+func (a Answer) Fits(status Status) error {
+	if !a.Since.IsZero() && (a.Question != status.Question || !a.Since.Equal(status.Since)) {
+		return errors.New("the question changed before it could be answered")
+	}
+	return nil
+}
+
+// ServiceListed says that a service's shim has sent the agent its tools. Tools is as in [Terms].
+type ServiceListed struct {
+	Service string `json:"service"`
+	Tools   string `json:"tools"`
+}
+
+// A Process names one process. It never has the arguments, which may hold a secret.
+type Process struct {
+	Name string `json:"name"`
+	PID  int    `json:"pid"`
+	// Reason says why a process was spared.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Swept says what became of a pane's processes at its end.
+type Swept struct {
+	Ended []Process `json:"ended,omitempty"`
+	// Spared has the daemons that processes outside the pane use. What they run is spared too.
+	Spared []Process `json:"spared,omitempty"`
+}
+
+// Stopped is the result of a stop.
+type Stopped struct {
+	Status
+	Swept
+}
+
+// A Span is a stretch of time. Without an end it lasts until now.
+type Span struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to,omitzero"`
+}
+
+// Contains reports whether the moment is in the span.
+func (s Span) Contains(moment time.Time) bool {
+	return moment.After(s.From) && (s.To.IsZero() || moment.Before(s.To))
 }

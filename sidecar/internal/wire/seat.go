@@ -9,8 +9,8 @@ import (
 	"github.com/berth/berth/launchspec"
 )
 
-// A Seat is the tmux pane that a terminal claims to be. The variables that say
-// so are inherited by whatever is started there, so only Device can prove it.
+// A Seat is the tmux pane that a client's environment names. Anything started in
+// that pane inherits those variables, so only Device proves that the client is in it.
 type Seat struct {
 	Socket string `json:"socket"`
 	// Server is the process id of the server. The next one on that socket counts
@@ -33,7 +33,8 @@ func SeatOf(environ launchspec.Environ, terminal *os.File) Seat {
 		return Seat{}
 	}
 	server, _ := strconv.Atoi(fields[len(fields)-2])
-	return Seat{Socket: strings.Join(fields[:len(fields)-2], ","), Server: server, Pane: environ.Get("TMUX_PANE"), Device: deviceOf(info)}
+	socket := strings.Join(fields[:len(fields)-2], ",")
+	return Seat{Socket: socket, Server: server, Pane: environ.Get("TMUX_PANE"), Device: deviceOf(info)}
 }
 
 // Is reports whether the seat's terminal is the one at that path.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -42,18 +43,18 @@ type Status struct {
 	Untested string `json:"untested,omitempty"`
 	// Dir is the folder that the agent works in, once it has left the launch's.
 	Dir string `json:"dir,omitempty"`
-	// Rested is when the agent last became idle: a later turn is still running.
+	// LastIdle is when the agent last became idle, so any turn that began later is still running.
 	// Answered is the id of the prompt that it had answered then, if any.
-	Rested   time.Time `json:"rested,omitzero"`
+	LastIdle time.Time `json:"rested,omitzero"`
 	Answered string    `json:"answered,omitempty"`
-	// Loan is set while the agent may use its services. It is never stored.
-	Loan *Loan `json:"loan,omitempty"`
-	// Fault is why berth ended the agent. It quotes the agent, so it is never stored.
+	// Services is set while the agent may use its services. It is never stored.
+	Services *ServiceAccess `json:"loan,omitempty"`
+	// Fault says why berth ended the agent. It quotes the agent, so it is never stored.
 	Fault string `json:"fault,omitempty"`
-	// Warning says what the agent has saved that is not in its place yet.
+	// Warning names what the agent saved among the launch's files that berth could not copy back.
 	Warning string `json:"warning,omitempty"`
-	// Unserved is set if the agent rejected its session servers.
-	Unserved bool `json:"unserved,omitempty"`
+	// ToolsRejected is set if the agent rejected its session servers.
+	ToolsRejected bool `json:"unserved,omitempty"`
 	// Touched has the paths that the agent's tool calls named, the latest last.
 	Touched []string `json:"touched,omitempty"`
 	// Suspended is set while the program is stopped, as after Ctrl-Z.
@@ -64,8 +65,8 @@ type Status struct {
 	ShownIn  []string `json:"shown_in,omitempty"`
 	Seats    []Seat   `json:"seats,omitempty"`
 	ExitCode *int     `json:"exit_code,omitempty"`
-	// Cut is set if a signal that was not berth's ended the pane, as in a shutdown.
-	Cut bool `json:"cut,omitempty"`
+	// Restorable is set if a signal that was not berth's ended the pane, as in a shutdown.
+	Restorable bool `json:"cut,omitempty"`
 	// Stopped is set if berth ended the program, because it was told to or the agent was idle.
 	Stopped bool `json:"stopped,omitempty"`
 	// LastScreen comes with the state Exited. It is never stored either.
@@ -74,14 +75,15 @@ type Status struct {
 
 // Storable returns the status without what must not reach the disk.
 func (s Status) Storable() Status {
-	s.Question, s.Prompt, s.Fault, s.LastScreen, s.Loan = "", "", "", nil, nil
+	s.Question, s.Prompt, s.Fault, s.LastScreen, s.Services = "", "", "", nil, nil
 	s.Failure, s.Retrying = s.Failure.WithoutMessage(), s.Retrying.WithoutMessage()
 	return s
 }
 
-// WithUnstored returns a status that was stored, with what only the sidecar's own has.
-func (s Status) WithUnstored(own Status) Status {
-	s.Question, s.Prompt, s.Loan, s.Failure, s.Retrying = own.Question, own.Prompt, own.Loan, own.Failure, own.Retrying
+// WithUnstored returns a status that was stored, completed with the fields of the live one that are not stored.
+func (s Status) WithUnstored(live Status) Status {
+	s.Question, s.Prompt, s.Services = live.Question, live.Prompt, live.Services
+	s.Failure, s.Retrying = live.Failure, live.Retrying
 	return s
 }
 
@@ -112,4 +114,103 @@ func (s Size) Usable() Size {
 	}
 	s.Cols, s.Rows = min(s.Cols, LargestSide), min(s.Rows, LargestSide)
 	return s
+}
+
+// Busy returns an error, with what to do next, if the pane's agent is working or blocked.
+func (s Status) Busy(pane string) error {
+	switch {
+	case s.State == Working:
+		return fmt.Errorf(`the agent is working; wait, or run "berth interrupt %s"`, pane)
+	case s.State != Blocked:
+		return nil
+	case s.Choice:
+		return fmt.Errorf(`the agent is blocked on %q, which takes more than allow or deny; `+
+			`run "berth attach %s" to answer it`, s.Question, pane)
+	default:
+		return fmt.Errorf(`the agent is blocked on %q; attach, or run "berth answer %s allow|deny"`, s.Question, pane)
+	}
+}
+
+// WithVersion adds the agent's version to the message of a time-out, if that version is untested.
+func (s Status) WithVersion(words string) string {
+	if s.Untested == "" {
+		return words
+	}
+	return words + "; " + s.Untested
+}
+
+// A ServiceAccess is the agent's access to its services for one turn. The sidecar keeps it,
+// so that the turn outlasts a supervisor; it holds no credential.
+type ServiceAccess struct {
+	// Turn is a random id.
+	Turn string `json:"turn"`
+	// Terms has each service that is lent. It is nil until the supervisor has
+	// signed in to all of them.
+	Terms map[string]Terms `json:"terms"`
+}
+
+// Terms identifies a service's login and tools as they were at a turn's start.
+type Terms struct {
+	// Login is a digest of its URL and the login.
+	Login string `json:"login"`
+	// Tools is a digest of its tools.
+	Tools string `json:"tools"`
+}
+
+// An Outcome is how a turn ended.
+type Outcome string
+
+// The outcomes. A turn is Unfinished if its agent or its machine goes down before it ends.
+const (
+	Done        Outcome = "done"
+	Failed      Outcome = "failed"
+	Interrupted Outcome = "interrupted"
+	Unfinished  Outcome = "cut"
+)
+
+// A Turn is the end of an agent's work on one prompt.
+type Turn struct {
+	Outcome Outcome `json:"outcome"`
+	// Answer is the agent's last message, or the error of a failed turn.
+	Answer string `json:"answer"`
+	// Code is the agent's code for that error, such as an HTTP status.
+	Code string `json:"code,omitempty"`
+}
+
+// ExitedInTurn is the end of a turn whose agent has gone.
+var ExitedInTurn = Turn{Outcome: Unfinished, Answer: "the agent exited in the middle of its turn"}
+
+// A FailureKind says what a person can do about a failure.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	FailureLimit      FailureKind = "limit"
+	FailureAuth       FailureKind = "auth"
+	FailureOverloaded FailureKind = "overloaded"
+	FailureContext    FailureKind = "context"
+	FailureOther      FailureKind = "other"
+)
+
+// A Failure is why a request to the model did not succeed.
+type Failure struct {
+	Kind FailureKind `json:"kind"`
+	// Message is in the agent's words. It may quote a key, so it is never stored.
+	Message string `json:"message"`
+	// Resets is when a limit ends, if the agent has said.
+	Resets time.Time `json:"resets,omitzero"`
+}
+
+// WithoutMessage returns a copy that quotes nothing, or nil for nil.
+func (f *Failure) WithoutMessage() *Failure {
+	if f == nil {
+		return nil
+	}
+	return &Failure{Kind: f.Kind, Resets: f.Resets}
+}
+
+// A LastTurn is how an agent's latest turn ended. It is zero before the first and during one.
+type LastTurn struct {
+	Outcome Outcome  `json:"outcome,omitempty"`
+	Failure *Failure `json:"error,omitempty"`
 }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"strings"
 
 	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/internal/kept"
 )
 
 // A change is a line of git status: how a path differs in the index from HEAD,
@@ -32,21 +32,20 @@ func status(ctx context.Context, g git.Git, options ...string) ([]change, error)
 	return changes, nil
 }
 
-// gone reports whether the working tree has no file for the change. In a
-// conflict, a D speaks of one side of the merge instead.
+// gone reports whether the working tree has no file for the change. In a conflict, a D describes one side of
+// the merge instead.
 func (c change) gone() bool {
 	return c.unstaged == 'D' && c.staged != 'U' || c.staged == 'D' && c.unstaged == ' '
 }
 
-// carryChanges makes the index and the files of the worktree at top differ
-// from its HEAD as those of source do. It copies entries and bytes, since a
-// patch would be at the mercy of filters and line endings.
+// carryChanges copies the staged and unstaged changes of source to the worktree at top. It copies index entries
+// and file contents, since filters and line-ending conversion could corrupt a patch.
 func carryChanges(ctx context.Context, g git.Git, source, top, branch string) error {
 	changes, err := status(ctx, g, "--untracked-files=all", "--ignore-submodules=dirty")
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	if err := checkApart(ctx, g, changes, branch); err != nil {
+	if err := checkNoOverlap(ctx, g, changes, branch); err != nil {
 		return err
 	}
 	if err := copyFiles(source, top, changes); err != nil {
@@ -55,9 +54,9 @@ func carryChanges(ctx context.Context, g git.Git, source, top, branch string) er
 	return copyIndex(ctx, g, g.In(top), changes)
 }
 
-// checkApart refuses changes that would overwrite the branch's own, as git
+// checkNoOverlap refuses changes that would overwrite the branch's own, as git
 // switch does.
-func checkApart(ctx context.Context, g git.Git, changes []change, branch string) error {
+func checkNoOverlap(ctx context.Context, g git.Git, changes []change, branch string) error {
 	out, err := g.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "HEAD", "refs/heads/"+branch, "--")
 	differs := map[string]bool{}
 	for _, name := range git.Split(out) {
@@ -65,7 +64,8 @@ func checkApart(ctx context.Context, g git.Git, changes []change, branch string)
 	}
 	for _, c := range changes {
 		if differs[c.path] {
-			return fmt.Errorf("%q has uncommitted changes, and differs on that branch; commit them, or name a new branch", c.path)
+			return fmt.Errorf("%q has uncommitted changes, and differs on that branch; "+
+				"commit them, or name a new branch", c.path)
 		}
 	}
 	return err
@@ -96,7 +96,8 @@ func copyIndex(ctx context.Context, from, to git.Git, changes []change) error {
 			entries.WriteString(entry + "\x00")
 		}
 	}
-	if _, err = to.Feed(ctx, entries.String(), "update-index", "-z", "--index-info"); err != nil || intended.Len() == 0 {
+	_, err = to.Feed(ctx, entries.String(), "update-index", "-z", "--index-info")
+	if err != nil || intended.Len() == 0 {
 		return err
 	}
 	_, err = to.Env("GIT_LITERAL_PATHSPECS", "0").Feed(ctx, intended.String(),
@@ -110,7 +111,7 @@ func copyFiles(source, top string, changes []change) error {
 		return err
 	}
 	defer to.Close()
-	// Everything goes before anything comes, as a file may replace a folder.
+	// Remove all old paths before writing any, since a file may replace a folder.
 	for _, c := range changes {
 		for name := c.path; name != "." && to.Remove(name) == nil; {
 			name = path.Dir(name)
@@ -137,27 +138,16 @@ func copyFile(source string, to *os.Root, name string) error {
 	if err := to.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
-	switch info.Mode().Type() {
-	case fs.ModeDir: // a submodule
+	if info.IsDir() { // A submodule.
 		return to.MkdirAll(name, 0o777)
-	case fs.ModeSymlink:
-		target, err := os.Readlink(source)
-		if err != nil {
-			return err
-		}
-		return to.Symlink(target, name)
-	case 0:
-		in, err := os.Open(source)
-		if err != nil {
-			return err
-		}
-		defer in.Close()
-		out, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(out, in)
-		return errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close())
 	}
-	return nil
+	if !kept.HasContent(info.Mode()) {
+		return nil
+	}
+	mode, content, err := kept.Open(source)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return kept.Create(to, name, mode&(fs.ModeSymlink|fs.ModePerm), content)
 }

@@ -9,19 +9,18 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/git"
 	"github.com/berth/berth/sidecar/internal/kept"
 )
 
-// Discard takes back what [Add] made under that id, for a launch that failed: the
-// worktree with the changes that were copied into it, and the branch if it was new
-// and has no commit of its own. If anything was written there since, what git does
-// not hold goes on the shelf first.
+// Discard rolls back what [Add] made under that id, for a launch that failed: the worktree with the changes
+// that were copied into it, and the branch if it was new and has no commit of its own. If anything was written
+// there since, the files that git cannot restore are first copied to the shelf.
 //
 // It is safe to call twice, and if Add never ran. environ may be empty, as it is
 // after a crash.
@@ -36,13 +35,14 @@ func Discard(ctx context.Context, environ launchspec.Environ, root, id string, s
 	if len(environ) == 0 {
 		environ = launchspec.Environ{"PATH=" + filepath.Dir(i.Git) + ":/usr/bin:/bin"}
 	}
-	g, err := git.Find(environ, i.Source)
+	g := git.Find(environ, i.Source)
 	var copies Kept
+	err = g.Err
 	if err == nil && i.Ready && changedSince(i.Top, i.file.Name()) {
-		copies, err = rescue(ctx, g.In(i.Top), i.Top, shelf)
+		copies, err = keepAll(ctx, g.In(i.Top), i.Top, shelf)
 	}
 	if err == nil {
-		err = i.takeBack(ctx, g)
+		err = i.rollBack(ctx, g)
 	}
 	if err != nil {
 		return copies, fmt.Errorf("cannot remove the worktree %s: %w", i.Top, err)
@@ -50,8 +50,8 @@ func Discard(ctx context.Context, environ launchspec.Environ, root, id string, s
 	return copies, nil
 }
 
-// rescue keeps all that git does not hold of a worktree, uncommitted work included.
-func rescue(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, error) {
+// keepAll copies all files of a worktree that git cannot restore, uncommitted work included.
+func keepAll(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, error) {
 	if err := checkCommits(ctx, g, top); err != nil {
 		return Kept{}, err
 	}
@@ -60,26 +60,13 @@ func rescue(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept,
 
 // changedSince reports whether anything in a folder has changed after a file did.
 func changedSince(dir, file string) bool {
-	since, changed := changeTime(file), false
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		changed = changeTime(path).After(since)
-		if changed {
-			return fs.SkipAll
-		}
-		return nil
-	})
+	since, _ := fspath.ChangeTime(file)
+	changed, _ := fspath.AnyChanged(context.Background(), dir, since.Before) // It fails only when cancelled.
 	return changed
 }
 
-// changeTime returns a file's ctime, which moving a file or a folder in sets too.
-func changeTime(path string) time.Time {
-	var stat unix.Stat_t
-	_ = unix.Lstat(path, &stat) // What is gone has not changed.
-	return time.Unix(stat.Ctim.Unix())
-}
-
-// takeBack deletes the worktree, the new branch and the intent, in that order.
-func (i *intent) takeBack(ctx context.Context, g git.Git) error {
+// rollBack deletes the worktree, the new branch and the intent, in that order.
+func (i *intent) rollBack(ctx context.Context, g git.Git) error {
 	if i.Top == "" {
 		_ = unix.Rmdir(i.Wanted) // It stays unless it is empty.
 	} else if err := destroy(ctx, g, i.Top); err != nil {
@@ -92,9 +79,9 @@ func (i *intent) takeBack(ctx context.Context, g git.Git) error {
 	return os.Remove(i.file.Name())
 }
 
-// reason is the entry in the log of a new branch. It tells that branch from one of
-// the same name that somebody else has made meanwhile.
-func (i *intent) reason() string { return "berth: created for launch " + i.id }
+// reason is the reflog message of a new branch. It distinguishes that branch from one of the same name that
+// somebody else has made meanwhile.
+func (i *intent) reflogMessage() string { return "berth: created for launch " + i.id }
 
 func (i *intent) ownsBranch(ctx context.Context, g git.Git) bool {
 	if i.Base == "" {
@@ -103,6 +90,6 @@ func (i *intent) ownsBranch(ctx context.Context, g git.Git) bool {
 	ref := "refs/heads/" + i.Branch
 	log, _ := g.Run(ctx, "reflog", "show", "--format=%gs", ref, "--") // A missing branch has none.
 	checkouts, err := g.Run(ctx, "worktree", "list", "--porcelain")
-	return err == nil && slices.Contains(strings.Split(log, "\n"), i.reason()) &&
+	return err == nil && slices.Contains(strings.Split(log, "\n"), i.reflogMessage()) &&
 		!slices.Contains(strings.Split(checkouts, "\n"), "branch "+ref)
 }

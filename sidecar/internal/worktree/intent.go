@@ -15,9 +15,8 @@ const (
 	intentPrefix  = ".launch-"
 )
 
-// An intent says what [Add] is about to make, so that [Discard] can take that back
-// after a crash too. Its file lies beside the worktree, and gets a whole line ahead
-// of each step. A later line adds to the ones before.
+// An intent records what [Add] is about to make, so that [Discard] can roll that back even after a crash. Its
+// file is beside the worktree, and gets one line of JSON before each step. Later lines override earlier ones.
 type intent struct {
 	Version int    `json:"version"`
 	Git     string `json:"git"`
@@ -25,16 +24,16 @@ type intent struct {
 	Branch  string `json:"branch"`
 	// Base is the commit at which a new branch starts. It is empty for an existing one.
 	Base string `json:"base,omitempty"`
-	// Wanted is a folder that is about to be made, and may turn out to be another
-	// launch's. Top is one that has been made.
+	// Wanted is a folder that is about to be made, and which another launch may make first. Top is the folder
+	// once this launch has made it.
 	Wanted string `json:"wanted,omitempty"`
 	Top    string `json:"top,omitempty"`
 	// Ready is set once somebody may work in the worktree.
 	Ready bool `json:"ready,omitempty"`
 
 	id string
-	// file is locked. The git commands that make things get it as their input, so
-	// that the lock lasts as long as a git that has outlived its supervisor.
+	// file is locked. The git commands that make things inherit it as their standard input, so the lock stays
+	// held while such a git runs on after its supervisor has died.
 	file *os.File
 }
 
@@ -45,6 +44,7 @@ func openIntent(root, id string, flags int) (*intent, error) {
 		return nil, err
 	}
 	i := &intent{Version: intentVersion, id: id, file: file}
+	// home.Lock cannot serve here: it hides its descriptor, and this lock is meant to be inherited.
 	if err := errors.Join(syscall.Flock(int(file.Fd()), syscall.LOCK_EX), i.read(file.Name())); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -54,7 +54,7 @@ func openIntent(root, id string, flags int) (*intent, error) {
 func (i *intent) read(path string) error {
 	content, err := os.ReadFile(path)
 	for line := range strings.Lines(string(content)) {
-		_ = json.Unmarshal([]byte(line), i) // A line that was cut short was never acted on.
+		_ = json.Unmarshal([]byte(line), i) // A truncated line describes a step that never began.
 	}
 	if i.Version > intentVersion {
 		return fmt.Errorf("%s has format %d; upgrade berth to read it", path, i.Version)

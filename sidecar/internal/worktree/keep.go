@@ -22,22 +22,21 @@ type Kept struct {
 	Count int
 }
 
-// holdings is what git holds of a worktree, by the paths inside it.
-type holdings struct {
+// trackedPaths lists the paths of a worktree that git can restore.
+type trackedPaths struct {
 	// files can be checked out again as they are, and folders have tracked files.
 	files, folders map[string]bool
 }
 
-// keep puts all that git does not hold of a worktree on the shelf, less plain caches.
-// It goes by what is in the folder and not by what git lists, since git looks neither
-// into nested repositories nor at files that it was told to take for unchanged.
-// The worktree stays as it is.
+// keep copies to the shelf all files of a worktree that git cannot restore, except caches. It walks the folder
+// instead of asking git for a list, since git looks neither into nested repositories nor at files marked
+// assume-unchanged. The worktree is not changed.
 func keep(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, error) {
-	held := holdings{files: map[string]bool{}, folders: map[string]bool{}}
-	if err := held.add(ctx, g, top, "."); err != nil {
+	tracked := trackedPaths{files: map[string]bool{}, folders: map[string]bool{}}
+	if err := tracked.add(ctx, g, top, "."); err != nil {
 		return Kept{}, err
 	}
-	files, folders, err := held.others(top)
+	files, folders, err := tracked.others(top)
 	if err != nil || len(files) == 0 {
 		return Kept{}, err
 	}
@@ -51,7 +50,7 @@ func keep(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, e
 	return Kept{set, len(files)}, nil
 }
 
-// fill links the files into the set, which takes neither time nor room.
+// fill hard-links the files into the set, which is quick and needs no space.
 func fill(set kept.Set, files, folders []string) error {
 	// A nested repository needs its empty folders.
 	for _, name := range folders {
@@ -67,8 +66,8 @@ func fill(set kept.Set, files, folders []string) error {
 	return nil
 }
 
-// add notes what the repository in one folder of the worktree holds, with its submodules.
-func (h holdings) add(ctx context.Context, g git.Git, top, folder string) error {
+// add adds the tracked paths of the repository in one folder of the worktree, and of its submodules.
+func (h trackedPaths) add(ctx context.Context, g git.Git, top, folder string) error {
 	g = g.In(filepath.Join(top, folder))
 	index, err := g.Run(ctx, "ls-files", "--stage", "-v", "-z")
 	if err != nil {
@@ -101,9 +100,8 @@ func (h holdings) add(ctx context.Context, g git.Git, top, folder string) error 
 	return err
 }
 
-// others returns the files and links that git does not hold, and the folders that
-// have no tracked file.
-func (h holdings) others(top string) (files, folders []string, err error) {
+// others returns the files and links that git cannot restore, and the folders that have no tracked file.
+func (h trackedPaths) others(top string) (files, folders []string, err error) {
 	err = filepath.WalkDir(top, func(full string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(top, full)
 		switch {
@@ -114,7 +112,7 @@ func (h holdings) others(top string) (files, folders []string, err error) {
 			return fs.SkipDir
 		case entry.IsDir():
 			folders = append(folders, name)
-		case !h.files[name] && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink):
+		case !h.files[name] && kept.HasContent(entry.Type()):
 			files = append(files, name)
 		}
 		return nil
@@ -122,7 +120,7 @@ func (h holdings) others(top string) (files, folders []string, err error) {
 	return files, folders, err
 }
 
-// isCache reports whether a folder holds only what its tool makes again by itself.
+// isCache reports whether a folder holds only files that a tool generates again when needed.
 func isCache(dir string) bool {
 	name := filepath.Base(dir)
 	return name == "node_modules" || name == "__pycache__" || isFile(filepath.Join(dir, "CACHEDIR.TAG"))

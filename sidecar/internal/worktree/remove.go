@@ -13,41 +13,35 @@ import (
 	"github.com/berth/berth/sidecar/internal/kept"
 )
 
-// ErrUnsaved occurs when a worktree holds uncommitted or untracked files, or
+// errUnsaved occurs when a worktree holds uncommitted or untracked files, or
 // commits that would be lost with it.
-var ErrUnsaved = errors.New("it holds unsaved work")
+var errUnsaved = errors.New("it holds unsaved work")
 
 // Check returns the reason for which [Remove] would refuse, and changes nothing.
 func Check(ctx context.Context, environ launchspec.Environ, top string) error {
 	if isGone(top) {
 		return nil
 	}
-	g, err := git.Find(environ, top)
-	if err == nil {
-		err = check(ctx, g, top)
-	}
-	return refusal(top, err)
+	return removalError(top, check(ctx, git.Find(environ, top), top))
 }
 
-// Remove removes the worktree at top, and keeps its branch. What git does not hold of
-// it goes on the shelf. One that is already gone is no error.
-func Remove(ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf) (Kept, error) {
-	if isGone(top) {
-		forgetIntents(top)
-		return Kept{}, nil
+// Remove removes the worktree at top, and keeps its branch. The files that git cannot restore are copied to the
+// shelf. A worktree that is already gone is not an error.
+func Remove(ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf) (copies Kept, err error) {
+	if !isGone(top) {
+		copies, err = remove(ctx, git.Find(environ, top), top, shelf)
 	}
-	copies, err := remove(ctx, environ, top, shelf)
 	if err == nil {
 		forgetIntents(top)
 	}
-	return copies, refusal(top, err)
+	return copies, removalError(top, err)
 }
 
 // Delete removes the worktree at top with all that is in it, and keeps its branch.
-func Delete(ctx context.Context, environ launchspec.Environ, top string) error {
-	g, err := git.Find(environ, top)
+func Delete(ctx context.Context, environ launchspec.Environ, top string) (err error) {
+	g := git.Find(environ, top)
 	common := ""
-	if err == nil && isFile(filepath.Join(top, ".git")) {
+	if isFile(filepath.Join(top, ".git")) {
 		common, _ = g.Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 	}
 	if common == "" { // Its repository may be gone.
@@ -62,7 +56,7 @@ func Delete(ctx context.Context, environ launchspec.Environ, top string) error {
 	return nil
 }
 
-func refusal(top string, err error) error {
+func removalError(top string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -74,11 +68,7 @@ func isGone(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func remove(ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf) (Kept, error) {
-	g, err := git.Find(environ, top)
-	if err != nil {
-		return Kept{}, err
-	}
+func remove(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, error) {
 	if err := check(ctx, g, top); err != nil {
 		return Kept{}, err
 	}
@@ -93,7 +83,7 @@ func remove(ctx context.Context, environ launchspec.Environ, top string, shelf k
 	if err != nil {
 		return Kept{}, err
 	}
-	if copies.Count > 0 { // Many files take a while, in which somebody may have gone on working.
+	if copies.Count > 0 { // Copying many files takes a while, and somebody may have kept working.
 		if err := check(ctx, g, top); err != nil {
 			return Kept{}, errors.Join(err, copies.Delete())
 		}
@@ -102,7 +92,7 @@ func remove(ctx context.Context, environ launchspec.Environ, top string, shelf k
 	// A removal that is cancelled halfway would leave a worktree that looks edited.
 	_, err = g.Run(context.WithoutCancel(ctx), "worktree", "remove", "--force", "--", ".")
 	if err != nil && isGone(gitDir) {
-		err = deleteTree(top) // git has let go of it, and stopped at a read-only folder.
+		err = deleteTree(top) // git has unregistered it, and then failed at a read-only folder.
 	}
 	if err != nil && copies.Count > 0 {
 		err = fmt.Errorf("%w; its ignored files are kept in %s", err, copies.Path)
@@ -126,19 +116,21 @@ func check(ctx context.Context, g git.Git, top string) error {
 		if len(changes) > 1 {
 			what += fmt.Sprintf(" and %d more", len(changes)-1)
 		}
-		return fmt.Errorf("%w: %s; commit or discard that first", ErrUnsaved, what)
+		return fmt.Errorf("%w: %s; commit or discard that first", errUnsaved, what)
 	}
 	return checkCommits(ctx, g, top)
 }
 
 // checkCommits looks for commits that would be lost with the worktree.
 func checkCommits(ctx context.Context, g git.Git, top string) error {
-	stray, err := g.Run(ctx, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes", "--")
+	unreachable, err := g.Run(ctx, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--not", "--branches",
+		"--tags", "--remotes", "--")
 	if err != nil {
 		return err
 	}
-	if stray != "" {
-		return fmt.Errorf("%w: commit %.8s is on no branch; run \"git branch NAME\" there first", ErrUnsaved, stray)
+	if unreachable != "" {
+		return fmt.Errorf("%w: commit %.8s is on no branch; run \"git branch NAME\" there first",
+			errUnsaved, unreachable)
 	}
 	if isGone(filepath.Join(top, ".gitmodules")) {
 		return nil
@@ -151,7 +143,7 @@ func destroy(ctx context.Context, g git.Git, top string) error {
 	if err := deleteTree(top); err != nil {
 		return err
 	}
-	// With the folder gone, git drops its note of it, if it has one yet.
+	// Now that the folder is gone, this unregisters the worktree, if git has registered it.
 	_, _ = g.Run(ctx, "worktree", "remove", "--force", "--force", "--", top)
 	return nil
 }
@@ -173,10 +165,11 @@ func deleteTree(top string) error {
 // checkSubmodules looks for commits that exist only in the worktree's own
 // clones of its submodules, which go with it.
 func checkSubmodules(ctx context.Context, g git.Git) error {
-	const script = `test -z "$(git rev-list --max-count=1 --all --not --remotes --tags)" || printf '%s\0' "$displaypath"`
+	const script = `test -z "$(git rev-list --max-count=1 --all --not --remotes --tags)" ||
+		printf '%s\0' "$displaypath"`
 	out, err := g.Run(ctx, "submodule", "--quiet", "foreach", "--recursive", script)
 	if unpushed := git.Split(out); len(unpushed) > 0 {
-		return fmt.Errorf("%w: submodule %q has commits of its own; push them first", ErrUnsaved, unpushed[0])
+		return fmt.Errorf("%w: submodule %q has commits of its own; push them first", errUnsaved, unpushed[0])
 	}
 	return err
 }

@@ -1,5 +1,4 @@
-// Package worktree gives an agent a git worktree of its own, and removes one
-// only when no work goes with it.
+// Package worktree gives an agent a git worktree of its own, and removes one only when no work would be lost.
 package worktree
 
 import (
@@ -14,12 +13,11 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/git"
-	"github.com/berth/berth/sidecar/internal/job"
 )
 
 // A Request is a worktree to make.
 type Request struct {
-	// ID is the launch's own, by which [Discard] finds what was made for it.
+	// ID identifies the launch, so that [Discard] can find what was made for it.
 	ID string
 	// Dir is a folder of the repository.
 	Dir string
@@ -32,18 +30,12 @@ type Request struct {
 // Add makes a worktree under root. It returns the worktree's top, and the folder
 // in it that corresponds to the request's. A failure leaves nothing behind.
 func Add(ctx context.Context, environ launchspec.Environ, root string, r Request) (top, workDir string, err error) {
-	top, workDir, err = add(ctx, environ, root, r)
-	if err != nil {
-		return "", "", fmt.Errorf("cannot make a worktree of %s on branch %q: %w", r.Dir, r.Branch, err)
-	}
-	return top, workDir, nil
-}
-
-func add(ctx context.Context, environ launchspec.Environ, root string, r Request) (top, workDir string, err error) {
-	g, err := git.Find(environ, r.Dir)
-	if err != nil {
-		return "", "", err
-	}
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot make a worktree of %s on branch %q: %w", r.Dir, r.Branch, err)
+		}
+	}()
+	g := git.Find(environ, r.Dir)
 	source, prefix, err := locate(ctx, g)
 	if err != nil {
 		return "", "", err
@@ -61,8 +53,7 @@ func add(ctx context.Context, environ launchspec.Environ, root string, r Request
 		return "", "", err
 	}
 	defer i.file.Close()
-	i.Git, _ = job.LookPath("git", environ, r.Dir) // It has just been found.
-	i.Source, i.Branch, i.Base = source, r.Branch, base
+	i.Git, i.Source, i.Branch, i.Base = g.Path, source, r.Branch, base
 	err = i.checkOut(ctx, g, root)
 	if err == nil && r.Carry {
 		err = carryChanges(ctx, g, source, i.Top, r.Branch)
@@ -76,20 +67,20 @@ func add(ctx context.Context, environ launchspec.Environ, root string, r Request
 		err = i.write()
 	}
 	if err != nil {
-		return "", "", errors.Join(err, i.takeBack(context.WithoutCancel(ctx), g))
+		return "", "", errors.Join(err, i.rollBack(context.WithoutCancel(ctx), g))
 	}
 	return i.Top, workDir, nil
 }
 
 // checkOut makes the branch, if it is new, and the worktree.
 func (i *intent) checkOut(ctx context.Context, g git.Git, root string) error {
-	if err := i.claim(ctx, g, root); err != nil {
+	if err := i.makeFolder(ctx, g, root); err != nil {
 		return err
 	}
 	if i.Base != "" {
 		// The empty old value makes git refuse a branch that has appeared meanwhile.
 		ref := "refs/heads/" + i.Branch
-		err := g.Stream(ctx, i.file, nil, "update-ref", "--create-reflog", "-m", i.reason(), ref, i.Base, "")
+		err := g.Stream(ctx, i.file, nil, "update-ref", "--create-reflog", "-m", i.reflogMessage(), ref, i.Base, "")
 		if err != nil {
 			return err
 		}
@@ -97,9 +88,10 @@ func (i *intent) checkOut(ctx context.Context, g git.Git, root string) error {
 	return g.Stream(ctx, i.file, nil, "worktree", "add", "--quiet", "--", i.Top, i.Branch)
 }
 
-// locate returns the top of the checkout that g runs in, and the way down from it.
+// locate returns the top of the checkout that g runs in, and the path from there to g's folder.
 func locate(ctx context.Context, g git.Git) (top, prefix string, err error) {
-	if top, err = g.Run(ctx, "rev-parse", "--show-toplevel"); git.Exited(err, 128) {
+	top, err = g.Run(ctx, "rev-parse", "--show-toplevel")
+	if git.Exited(err, 128) {
 		return "", "", fmt.Errorf("%w; a worktree needs a git checkout", err)
 	} else if err != nil {
 		return "", "", err
@@ -112,7 +104,7 @@ func locate(ctx context.Context, g git.Git) (top, prefix string, err error) {
 func baseOf(ctx context.Context, g git.Git, branch string) (string, error) {
 	// git expands a name such as @{-1}, which would be another branch.
 	if name, err := g.Run(ctx, "check-ref-format", "--branch", branch); name != branch || branch == "@" || err != nil {
-		return "", errors.Join(ctx.Err(), errors.New("git takes no such name for a branch; choose another"))
+		return "", errors.Join(ctx.Err(), errors.New("git does not accept that name for a branch; choose another"))
 	}
 	if _, err := g.Run(ctx, "show-ref", "--verify", "--quiet", "refs/heads/"+branch); !git.Exited(err, 1) {
 		return "", err
@@ -137,8 +129,8 @@ func folderName(source, branch string) string {
 	return fmt.Sprintf("%.60s-%x", strings.TrimLeft(plain, "-"), sum[:3])
 }
 
-// claim makes an empty folder under root that is ours alone.
-func (i *intent) claim(ctx context.Context, g git.Git, root string) error {
+// makeFolder makes a new empty folder under root, which no other launch uses.
+func (i *intent) makeFolder(ctx context.Context, g git.Git, root string) error {
 	root, err := filepath.Abs(root)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
@@ -148,7 +140,7 @@ func (i *intent) claim(ctx context.Context, g git.Git, root string) error {
 	}
 	first := filepath.Join(root, folderName(i.Source, i.Branch))
 	if isGone(first) {
-		// If one was here and was deleted by hand, git still holds its branch for it.
+		// If a worktree here was deleted by hand, git still counts its branch as checked out.
 		_, _ = g.Run(ctx, "worktree", "remove", "--", first)
 	}
 	i.Wanted = first

@@ -38,7 +38,8 @@ func equal(t *testing.T, got, want string) {
 
 func TestAdd(t *testing.T) {
 	f := repository(t)
-	f.Sh(`echo dirty > a; mkdir app/empty; printf '#!/bin/sh\nexit 1\n' > .git/hooks/post-checkout; chmod +x .git/hooks/*`)
+	f.Sh(`echo dirty > a; mkdir app/empty; printf '#!/bin/sh\nexit 1\n' > .git/hooks/post-checkout; ` +
+		`chmod +x .git/hooks/*`)
 	const branch = "idea/$(one);é"
 	top, workDir, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
 		Request{"id", f.In("app/empty").Dir, branch, false})
@@ -51,7 +52,8 @@ func TestAdd(t *testing.T) {
 
 func TestCarry(t *testing.T) {
 	for name, script := range map[string]string{
-		"all kinds": `echo stashed > a; git stash -q; echo staged > a; git add a; printf 'un\r\n\0' >> a; git mv b moved; rm c; chmod +x d
+		"all kinds": `echo stashed > a; git stash -q; echo staged > a; git add a
+			printf 'un\r\n\0' >> a; git mv b moved; rm c; chmod +x d
 			git rm -q --cached e; rm -r dir; ln -s app dir; rm app/f; mkdir app/f; echo new > 'app/f/ n
 ew'; echo later > '*'; git add -N ':(literal)*'; echo forced > f.o; git add -f f.o; : > skipped.o`,
 		"a conflict": `git switch -qc other; echo theirs > a; git rm -q b; git commit -qam theirs
@@ -79,7 +81,8 @@ func TestExistingBranch(t *testing.T) {
 
 func TestFailureLeavesNothing(t *testing.T) {
 	f := repository(t)
-	f.Sh(`git switch -qc old; echo old > a; git commit -qam old; git switch -q main; echo dirty > a; git init -q ../unborn; mkdir ../trees
+	f.Sh(`git switch -qc old; echo old > a; git commit -qam old; git switch -q main
+		echo dirty > a; git init -q ../unborn; mkdir ../trees
 		git clone -q . ../filtered; cd ../filtered; echo 'a filter=x' > .git/info/attributes
 		git config filter.x.smudge false; git config filter.x.required true`)
 	const view = "for d in . ../filtered; do git -C $d branch; git -C $d worktree list; done; ls -A ../trees"
@@ -87,10 +90,10 @@ func TestFailureLeavesNothing(t *testing.T) {
 	for _, test := range []struct{ dir, branch, want string }{
 		{".", "main", "already"},
 		{".", "old", `"a" has uncommitted changes`},
-		{".", "--force", "no such name"},
-		{".", "a b", "no such name"},
-		{".", "@{-1}", "no such name"},
-		{".", "", "no such name"},
+		{".", "--force", "not accept that name"},
+		{".", "a b", "not accept that name"},
+		{".", "@{-1}", "not accept that name"},
+		{".", "", "not accept that name"},
 		{"../home", "new", "needs a git checkout"},
 		{"../unborn", "new", "no commit yet"},
 		{"../filtered", "new", "filter"},
@@ -115,7 +118,8 @@ func TestRemove(t *testing.T) {
 		{"staged", "git rm -q a", `"a"`},
 		{"untracked", "git config status.showUntrackedFiles no; : > new", `"new"`},
 		{"a stray commit", "git switch -q --detach; git commit -q --allow-empty -m stray", "on no branch"},
-		{"a submodule's commit", submodule + "git -C sub commit -q --allow-empty -m own; git commit -qam bump", `submodule "sub"`},
+		{"a submodule's commit", submodule + "git -C sub commit -q --allow-empty -m own; git commit -qam bump",
+			`submodule "sub"`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			f := repository(t)
@@ -124,7 +128,7 @@ func TestRemove(t *testing.T) {
 			before := tree.Picture()
 			_, err := Remove(t.Context(), f.Environ, tree.Dir, shelfOf(f))
 			if test.unsaved != "" {
-				if !errors.Is(err, ErrUnsaved) || !strings.Contains(err.Error(), test.unsaved) {
+				if !errors.Is(err, errUnsaved) || !strings.Contains(err.Error(), test.unsaved) {
 					t.Fatalf("got %v, want unsaved %s", err, test.unsaved)
 				}
 				tree.Expect(before)

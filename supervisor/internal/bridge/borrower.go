@@ -19,8 +19,8 @@ import (
 	"github.com/berth/berth/supervisor/internal/settings"
 )
 
-// signInPatience bounds a sign-in, with the person's commands.
-const signInPatience = credential.Patience + 5*time.Second
+// signInTimeout bounds a sign-in, including the commands that print the credential.
+const signInTimeout = credential.Timeout + 5*time.Second
 
 var (
 	// ErrWithdrawn occurs when the settings no longer give a pane a service.
@@ -30,7 +30,7 @@ var (
 	errNoAnswer = errors.New("it did not answer in time")
 )
 
-// A Borrower is the pane for which the person's commands are run.
+// A Borrower is the pane that a service is lent to. The credential commands run in its environment and folder.
 type Borrower struct {
 	Environ launchspec.Environ
 	Dir     string
@@ -44,31 +44,32 @@ type login struct {
 	token, account credential.Secret
 }
 
-// digest tells, within one turn, whether two logins are the same.
+// digest is the same for two logins of one turn if they have the same URL and account.
 func (l login) digest(turn string) string { return l.account.Digest(turn + l.url.String()) }
 
 func (b Borrower) login(ctx context.Context, service settings.Service) (l login, err error) {
-	if l.url, err = credential.ParseURL(service.URL); err != nil {
+	l.url, err = credential.ParseURL(service.URL)
+	if err != nil {
 		return l, fmt.Errorf("url: %w", err)
 	}
 	command := credential.Command{Setting: "token_command", Argv: service.TokenCommand, Environ: b.Environ, Dir: b.Dir}
 	if _, err := os.Stat(b.Dir); err != nil {
 		command.Dir = cmp.Or(b.Environ.Get("HOME"), "/")
 	}
-	// The account is read last: after a switch between the two commands, the new
-	// token must not pass for the old account's.
+	// The account is read last. If the person switches accounts between the two commands, the new token must
+	// not be taken for the old account's.
 	l.token, err = command.Token(ctx)
-	if l.account = l.token; err == nil && len(service.AccountCommand) > 0 {
+	l.account = l.token
+	if err == nil && len(service.AccountCommand) > 0 {
 		command.Setting, command.Argv = "account_command", service.AccountCommand
 		l.account, err = command.Output(ctx)
 	}
 	return l, err
 }
 
-// signIn proves the login to a service, by listing its tools. If admit is set,
-// it sees the login before the service does.
+// signIn checks the login by listing the service's tools. If admit is set, it can reject the login before it is sent.
 func (b Borrower) signIn(ctx context.Context, name string, admit func(login) error) (_ *upstream, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, signInPatience, errNoAnswer)
+	ctx, cancel := context.WithTimeoutCause(ctx, signInTimeout, errNoAnswer)
 	defer cancel()
 	defer func() {
 		if err != nil {
@@ -96,14 +97,14 @@ func (b Borrower) Tools(ctx context.Context, name string) (protocol.ServiceTools
 		return protocol.ServiceTools{}, err
 	}
 	go up.close()
-	return up.offer, nil
+	return up.catalog, nil
 }
 
 // A Report describes a sign-in that succeeded.
 type Report struct {
 	URL   *url.URL
 	Tools int
-	// Variables names those of the borrower's that hold the credential.
+	// Variables names the borrower's environment variables that hold the credential.
 	Variables []string
 }
 
@@ -114,7 +115,7 @@ func (b Borrower) Examine(ctx context.Context, name string) (Report, error) {
 		return Report{}, err
 	}
 	defer up.close()
-	report := Report{URL: up.first.url, Tools: len(up.offer.Tools)}
+	report := Report{URL: up.first.url, Tools: len(up.catalog.Tools)}
 	for _, variable := range b.Environ.Names() {
 		if up.first.token.In(b.Environ.Get(variable)) {
 			report.Variables = append(report.Variables, variable)

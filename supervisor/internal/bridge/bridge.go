@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -24,18 +25,18 @@ import (
 const (
 	// recheckInterval is how often the login is read while a call is in flight.
 	recheckInterval = 2 * time.Second
-	// closePatience is how long a cancelled call has to say so.
-	closePatience  = time.Second
-	headerPatience = 10 * time.Second
+	// closeTimeout is how long a closing bridge waits for its cancelled calls to answer.
+	closeTimeout  = time.Second
+	headerTimeout = 10 * time.Second
 )
 
-// A Bridge takes one turn's calls to one service. Its handler trusts the
-// temporary credential alone, so it can be served on any listener.
+// A Bridge forwards one turn's calls to one service. Its handler checks only the temporary credential, so it
+// can be served on any listener.
 type Bridge struct {
 	turn    *Turn
 	service string
 	up      *upstream
-	// login is the digest of the one that the turn began with.
+	// login is the digest of the login that the turn began with.
 	login  string
 	access protocol.Bridge
 	life   context.Context
@@ -53,8 +54,8 @@ func listen(t *Turn, service string, up *upstream) (*Bridge, error) {
 	b.access = protocol.Bridge{URL: "http://" + host + "/mcp", Token: launchspec.Token(rand.Text())}
 	b.life, b.expire = context.WithCancelCause(t.life)
 	web := &http.Server{
-		Handler:           onlyAt(host, b),
-		ReadHeaderTimeout: headerPatience,
+		Handler:           requireHost(host, b),
+		ReadHeaderTimeout: headerTimeout,
 		ErrorLog:          t.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Error}),
 	}
 	go func() { _ = web.Serve(listener) }()
@@ -62,7 +63,7 @@ func listen(t *Turn, service string, up *upstream) (*Bridge, error) {
 		if t.life.Err() == nil {
 			t.log.Info("service.expired", "service", service, "reason", context.Cause(b.life))
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), closePatience)
+		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
 		_ = web.Shutdown(ctx)
 		web.Close()
@@ -71,10 +72,11 @@ func listen(t *Turn, service string, up *upstream) (*Bridge, error) {
 	return b, nil
 }
 
-// onlyAt keeps out a web page, whose requests name its own host or origin.
-func onlyAt(host string, next http.Handler) http.Handler {
+// requireHost rejects requests from a web page, which name another host or origin.
+func requireHost(host string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if origin, given := request.Header["Origin"]; request.Host != host || given && (len(origin) != 1 || origin[0] != "http://"+host) {
+		origin, given := request.Header["Origin"]
+		if request.Host != host || given && !slices.Equal(origin, []string{"http://" + host}) {
 			http.Error(w, "the bridge takes no foreign Host or Origin", http.StatusForbidden)
 			return
 		}
@@ -95,15 +97,16 @@ func (b *Bridge) Access() (protocol.Bridge, error) {
 }
 
 // Tools returns what the service offered at the turn's start.
-func (b *Bridge) Tools() protocol.ServiceTools { return b.up.offer }
+func (b *Bridge) Tools() protocol.ServiceTools { return b.up.catalog }
 
 // ServeHTTP answers one JSON-RPC request.
 func (b *Bridge) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	if subtle.ConstantTimeCompare([]byte(request.Header.Get("Authorization")), []byte("Bearer "+b.access.Token)) != 1 || b.life.Err() != nil {
+	got, want := []byte(request.Header.Get("Authorization")), []byte("Bearer "+b.access.Token)
+	if subtle.ConstantTimeCompare(got, want) != 1 || b.life.Err() != nil {
 		http.Error(w, "that is not the credential of an open turn", http.StatusUnauthorized)
 		return
 	}
-	// Only once the body is read to its end does a hang-up cancel the call.
+	// The server notices that a client has disconnected only after the body has been read to its end.
 	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, mcp.DefaultMaxLineLength))
 	var call rpcRequest
 	if err != nil || request.Method != http.MethodPost || json.Unmarshal(body, &call) != nil {
@@ -111,13 +114,16 @@ func (b *Bridge) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	response := rpcResponse{Version: rpcVersion, ID: call.ID}
-	if call.Method != methodCall {
-		response.Error = &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the bridge takes only " + methodCall}
-	} else if response.answer, err = b.call(request.Context(), call.Params); err != nil {
-		response.answer = refusal(b.service, err)
+	if call.Method == methodCall {
+		response.answer, err = b.call(request.Context(), call.Params)
+	} else {
+		response.Error = &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the bridge takes only tools/call"}
+	}
+	if err != nil {
+		response.answer = errorResult(b.service, err)
 	}
 	if b.life.Err() != nil {
-		w.Header().Set("Connection", "close") // The next call must not cross our closing it.
+		w.Header().Set("Connection", "close") // The shim must not reuse a connection that is closing.
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(encode(response)) // The shim may have gone.
@@ -135,15 +141,15 @@ func (b *Bridge) call(ctx context.Context, params callParams) (answer, error) {
 	return b.up.call(ctx, token, params)
 }
 
-// watch lets a change of the login cancel a long call, when no other comes to notice it.
+// watch cancels a long call if the login changes. It polls, because only running the commands shows a change.
 func (b *Bridge) watch(ctx context.Context) {
 	for ; ctx.Err() == nil; time.Sleep(recheckInterval) {
 		_, _ = b.recheck(ctx) // It expires the bridge, if need be.
 	}
 }
 
-// recheck reads the settings and the login afresh, and returns the credential
-// if they are those of the turn.
+// recheck reads the settings and the login again, and returns the credential if they have not changed since the
+// turn began. Otherwise it expires the bridge.
 func (b *Bridge) recheck(ctx context.Context) (credential.Secret, error) {
 	service, err := b.turn.borrower.Service(b.service)
 	if err != nil && !errors.Is(err, ErrWithdrawn) {
@@ -151,7 +157,7 @@ func (b *Bridge) recheck(ctx context.Context) (credential.Secret, error) {
 	}
 	var l login
 	if err == nil {
-		// A command that fails is how a sign-out shows.
+		// A sign-out shows as a command that fails.
 		l, err = b.turn.borrower.login(ctx, service)
 	}
 	if err == nil && l.digest(b.turn.ID) != b.login {

@@ -15,24 +15,24 @@ import (
 )
 
 var (
-	// errStale occurs when a bridge has surely not taken a call.
+	// errStale means that the bridge has closed, and certainly did not receive the call.
 	errStale = errors.New("the turn's bridge has closed")
 	errLost  = errors.New("the supervisor went away before the service had answered")
 )
 
-// A caller is a shim's way to the current turn's bridge.
+// A caller sends a shim's calls to the current turn's bridge.
 type caller struct {
 	supervisor *api.Client
 	service    string
 	// hosted is set on a host, from where calls go through the supervisor.
 	hosted    bool
 	transport http.Transport
-	// last is good for as long as a connection to it stays open. It is never
-	// dialled again, since its port may by then be another program's.
+	// last is the bridge of the previous call. It is used only while a connection to it stays open, and never
+	// dialled again, since another program may have its port by then.
 	last atomic.Pointer[protocol.Bridge]
 }
 
-// mayDial marks the context of a call whose bridge was just given out.
+// mayDial marks the context of a call whose bridge the supervisor has just named.
 type mayDial struct{}
 
 func newCaller(supervisor *api.Client, service string, hosted bool) *caller {
@@ -48,32 +48,32 @@ func newCaller(supervisor *api.Client, service string, hosted bool) *caller {
 	return c
 }
 
-// ask puts a question about one of the pane's services to the supervisor.
-func ask[Result any](ctx context.Context, supervisor *api.Client, route, service string) (Result, error) {
+// ask puts a question about the caller's service to the supervisor.
+func ask[Result any](ctx context.Context, c *caller, route string) (Result, error) {
 	return protocol.Again(func() (result Result, err error) {
-		err = supervisor.Call(ctx, http.MethodPost, route, protocol.Named{Name: service}, &result)
+		err = c.supervisor.Call(ctx, http.MethodPost, route, protocol.Named{Name: c.service}, &result)
 		return result, err
 	})
 }
 
 func (c *caller) call(ctx context.Context, params callParams) answer {
 	if c.hosted {
-		return c.callBack(ctx, params)
+		return c.callViaSupervisor(ctx, params)
 	}
 	got, err := answer{}, errStale
 	if last := c.last.Load(); last != nil {
 		got, err = c.post(ctx, *last, params)
 	}
 	if errors.Is(err, errStale) {
-		bridge, refused := ask[protocol.Bridge](ctx, c.supervisor, "/services/bridge", c.service)
+		bridge, refused := ask[protocol.Bridge](ctx, c, "/services/bridge")
 		if refused != nil {
-			return refusal(c.service, notMade(refused))
+			return errorResult(c.service, notMade(refused))
 		}
 		c.last.Store(&bridge)
 		got, err = c.post(context.WithValue(ctx, mayDial{}, true), bridge, params)
 	}
 	if err != nil {
-		return refusal(c.service, err)
+		return errorResult(c.service, err)
 	}
 	return got
 }
@@ -82,14 +82,15 @@ func (p callParams) request() []byte {
 	return encode(rpcRequest{Version: rpcVersion, ID: json.RawMessage("1"), Method: methodCall, Params: p})
 }
 
-// callBack reaches the bridge through the supervisor. The call is never repeated.
-func (c *caller) callBack(ctx context.Context, params callParams) (got answer) {
+// callViaSupervisor reaches the bridge through the supervisor. The call is never repeated.
+func (c *caller) callViaSupervisor(ctx context.Context, params callParams) (got answer) {
 	var body json.RawMessage
-	switch err := c.supervisor.Call(ctx, http.MethodPost, "/services/"+c.service+"/call", json.RawMessage(params.request()), &body); {
+	route := "/services/" + c.service + "/call"
+	switch err := c.supervisor.Call(ctx, http.MethodPost, route, json.RawMessage(params.request()), &body); {
 	case errors.Is(err, api.ErrLost), ctx.Err() != nil, err == nil && json.Unmarshal(body, &got) != nil:
-		return refusal(c.service, unknownOutcome(errLost))
+		return errorResult(c.service, unknownOutcome(errLost))
 	case err != nil:
-		return refusal(c.service, notMade(err))
+		return errorResult(c.service, notMade(err))
 	}
 	return got
 }
@@ -109,7 +110,8 @@ func (c *caller) post(ctx context.Context, bridge protocol.Bridge, params callPa
 		return got, unknownOutcome(errLost)
 	}
 	defer response.Body.Close()
-	switch body, err = io.ReadAll(response.Body); {
+	body, err = io.ReadAll(response.Body)
+	switch {
 	case response.StatusCode == http.StatusUnauthorized:
 		return got, notMade(errStale)
 	case response.StatusCode != http.StatusOK:

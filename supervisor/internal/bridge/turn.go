@@ -20,7 +20,7 @@ var (
 
 // A Turn has the bridges of one turn of one agent.
 type Turn struct {
-	// ID is the sidecar's name for the turn, and Since numbers a status that had it.
+	// ID is the sidecar's name for the turn. Since is the sequence number of a status that had this turn.
 	ID    string
 	Since uint64
 
@@ -35,8 +35,7 @@ type Turn struct {
 	bridges  map[string]*Bridge
 }
 
-// NewTurn returns a turn without bridges. It ends with the supervisor's life
-// at the latest.
+// NewTurn returns a turn without bridges. It ends when life does, at the latest.
 func NewTurn(life context.Context, id string, since uint64, borrower Borrower, log hclog.Logger) *Turn {
 	t := &Turn{ID: id, Since: since, borrower: borrower, log: log, bridges: map[string]*Bridge{}}
 	t.life, t.end = context.WithCancelCause(context.Background())
@@ -140,7 +139,7 @@ func (t *Turn) open(service string, up *upstream) (*Bridge, error) {
 	return bridge, nil
 }
 
-func digestOf(offer protocol.ServiceTools) string {
-	sum := sha256.Sum256(encode(offer.Tools))
+func digestOf(catalog protocol.ServiceTools) string {
+	sum := sha256.Sum256(encode(catalog.Tools))
 	return hex.EncodeToString(sum[:])
 }

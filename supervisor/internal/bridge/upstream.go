@@ -19,19 +19,19 @@ import (
 	"github.com/berth/berth/supervisor/internal/protocol"
 )
 
-// mostPages ends a list of tools that never does.
-const mostPages = 1000
+// maxPages stops an endless list of tools.
+const maxPages = 1000
 
-// An upstream speaks to a service as one login.
+// An upstream is the connection to a service, for one login.
 type upstream struct {
 	first login
-	// token is the login's latest.
-	token atomic.Pointer[credential.Secret]
-	http  *http.Client
-	offer protocol.ServiceTools
+	// token is the latest token of that login.
+	token   atomic.Pointer[credential.Secret]
+	http    *http.Client
+	catalog protocol.ServiceTools
 
 	mu sync.Mutex
-	// session is nil after a fault, until the next call.
+	// session is nil after an error, until the next call.
 	session *mcp.ClientSession
 	closed  bool
 }
@@ -39,10 +39,12 @@ type upstream struct {
 func dial(ctx context.Context, l login, environ launchspec.Environ) (_ *upstream, err error) {
 	u := &upstream{first: l}
 	u.token.Store(&l.token)
-	if u.http, err = credential.Client(l.url, environ, func() credential.Secret { return *u.token.Load() }); err != nil {
+	u.http, err = credential.Client(l.url, environ, func() credential.Secret { return *u.token.Load() })
+	if err != nil {
 		return nil, err
 	}
-	if u.session, u.offer, err = u.connect(ctx); err != nil {
+	u.session, u.catalog, err = u.connect(ctx)
+	if err != nil {
 		u.close()
 		return nil, l.token.RedactError(err)
 	}
@@ -52,23 +54,25 @@ func dial(ctx context.Context, l login, environ launchspec.Environ) (_ *upstream
 // connect opens a session and lists its tools, from which the SDK also learns
 // the headers that a call must have.
 func (u *upstream) connect(ctx context.Context) (*mcp.ClientSession, protocol.ServiceTools, error) {
-	client := mcp.NewClient(&mcp.Implementation{Name: launchspec.ServerName, Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	greeting, x := withExchange(ctx)
-	session, err := client.Connect(greeting, newTap(u.first.url.String(), *u.http), nil)
+	options := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
+	client := mcp.NewClient(&mcp.Implementation{Name: launchspec.ServerName, Version: "1"}, options)
+	handshake, x := withExchange(ctx)
+	session, err := client.Connect(handshake, newTap(u.first.url.String(), *u.http), nil)
 	if err != nil {
 		return nil, protocol.ServiceTools{}, u.explain(ctx, x, err)
 	}
-	offer := protocol.ServiceTools{Instructions: string(u.redact([]byte(session.InitializeResult().Instructions)))}
-	if offer.Tools, err = u.list(ctx, session); err != nil {
+	catalog := protocol.ServiceTools{Instructions: string(u.redact([]byte(session.InitializeResult().Instructions)))}
+	catalog.Tools, err = u.list(ctx, session)
+	if err != nil {
 		go session.Close()
-		return nil, offer, err
+		return nil, catalog, err
 	}
-	return session, offer, nil
+	return session, catalog, nil
 }
 
 func (u *upstream) list(ctx context.Context, session *mcp.ClientSession) ([]json.RawMessage, error) {
 	tools := []json.RawMessage{}
-	for cursors := []string{""}; len(cursors) <= mostPages; {
+	for cursors := []string{""}; len(cursors) <= maxPages; {
 		ctx, x := withExchange(ctx)
 		_, err := session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursors[len(cursors)-1]})
 		got := x.answered.Load()
@@ -82,7 +86,8 @@ func (u *upstream) list(ctx context.Context, session *mcp.ClientSession) ([]json
 		if json.Unmarshal(u.redact(got.Result), &page) != nil {
 			return nil, errors.New("its list of tools cannot be read")
 		}
-		if tools = append(tools, page.Tools...); page.NextCursor == "" {
+		tools = append(tools, page.Tools...)
+		if page.NextCursor == "" {
 			return tools, nil
 		}
 		if slices.Contains(cursors, page.NextCursor) {
@@ -97,21 +102,22 @@ func (u *upstream) list(ctx context.Context, session *mcp.ClientSession) ([]json
 // sent again, and only to a service that has lost the session.
 func (u *upstream) call(ctx context.Context, token credential.Secret, params callParams) (answer, error) {
 	u.token.Store(&token)
-	got, forgotten, err := u.send(ctx, params)
-	if forgotten && u.onlyReads(params.Name) {
+	got, sessionLost, err := u.send(ctx, params)
+	if sessionLost && u.onlyReads(params.Name) {
 		got, _, err = u.send(ctx, params)
 	}
 	if err != nil {
 		return answer{}, token.RedactError(err)
 	}
 	var clean answer
-	if json.Unmarshal(token.RedactJSON(u.redact(encode(got))), &clean) != nil || clean.Result == nil && clean.Error == nil {
+	if json.Unmarshal(token.RedactJSON(u.redact(encode(got))), &clean) != nil ||
+		clean.Result == nil && clean.Error == nil {
 		return answer{}, unknownOutcome(errors.New("the answer cannot be read"))
 	}
 	return clean, nil
 }
 
-func (u *upstream) send(ctx context.Context, params callParams) (_ answer, forgotten bool, _ error) {
+func (u *upstream) send(ctx context.Context, params callParams) (_ answer, sessionLost bool, _ error) {
 	session, err := u.connected(ctx)
 	if err != nil {
 		return answer{}, false, notMade(err)
@@ -128,14 +134,15 @@ func (u *upstream) send(ctx context.Context, params callParams) (_ answer, forgo
 	if ctx.Err() == nil {
 		u.drop(session)
 	} else {
-		defer x.awaitWithdrawal()
+		defer x.awaitCancelNotice()
 	}
 	var got answer
 	switch rejected := x.rejected.Load(); {
 	case !x.sent.Load():
 		return got, false, notMade(u.explain(ctx, x, err))
-	case rejected != nil && rejected.forgotten:
-		return got, true, notMade(errors.New("the service has lost the session, as after a restart; a new call opens another"))
+	case rejected != nil && rejected.sessionLost:
+		return got, true, notMade(errors.New("the service has lost the session, as after a restart; " +
+			"a new call opens another"))
 	case rejected != nil && json.Unmarshal(rejected.body, &got) == nil && got.Error != nil:
 		return answer{Error: got.Error}, false, nil
 	case rejected != nil && rejected.status < http.StatusInternalServerError:
@@ -146,9 +153,10 @@ func (u *upstream) send(ctx context.Context, params callParams) (_ answer, forgo
 }
 
 func (u *upstream) onlyReads(name string) bool {
-	return slices.ContainsFunc(u.offer.Tools, func(raw json.RawMessage) bool {
+	return slices.ContainsFunc(u.catalog.Tools, func(raw json.RawMessage) bool {
 		var tool mcp.Tool
-		return json.Unmarshal(raw, &tool) == nil && tool.Name == name && tool.Annotations != nil && tool.Annotations.ReadOnlyHint
+		return json.Unmarshal(raw, &tool) == nil && tool.Name == name && tool.Annotations != nil &&
+			tool.Annotations.ReadOnlyHint
 	})
 }
 
@@ -159,12 +167,13 @@ func (u *upstream) explain(ctx context.Context, x *exchange, err error) error {
 		return context.Cause(ctx)
 	}
 	if rejected := x.rejected.Load(); rejected != nil {
-		return fmt.Errorf("it answered %d %s: %.500q", rejected.status, http.StatusText(rejected.status), strings.TrimSpace(string(u.redact(rejected.body))))
+		return fmt.Errorf("it answered %d %s: %.500q",
+			rejected.status, http.StatusText(rejected.status), strings.TrimSpace(string(u.redact(rejected.body))))
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}
-	// The text may be the service's, and is on its way to a terminal.
+	// The text may come from the service and be shown on a terminal, so control characters are escaped.
 	quoted := fmt.Sprintf("%.500q", u.redact(fmt.Append(nil, err)))
 	return errors.New(strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`))
 }
@@ -176,7 +185,7 @@ func (u *upstream) redact(text []byte) []byte {
 	return u.first.token.RedactJSON(text)
 }
 
-// connected returns the session, which it opens anew after a fault.
+// connected returns the session, and opens a new one after an error.
 func (u *upstream) connected(ctx context.Context) (_ *mcp.ClientSession, err error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -184,14 +193,14 @@ func (u *upstream) connected(ctx context.Context) (_ *mcp.ClientSession, err err
 		return nil, errTurnEnded
 	}
 	if u.session == nil {
-		ctx, cancel := context.WithTimeoutCause(ctx, signInPatience, errNoAnswer)
+		ctx, cancel := context.WithTimeoutCause(ctx, signInTimeout, errNoAnswer)
 		defer cancel()
 		u.session, _, err = u.connect(ctx)
 	}
 	return u.session, err
 }
 
-// drop gives up a session that the SDK may take for broken. Its other calls go on.
+// drop discards a session that the SDK may consider broken. Its other calls continue.
 func (u *upstream) drop(session *mcp.ClientSession) {
 	u.mu.Lock()
 	defer u.mu.Unlock()

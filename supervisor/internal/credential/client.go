@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	connectPatience = 10 * time.Second
-	idlePatience    = time.Minute
-	mostRedirects   = 5
+	connectTimeout = 10 * time.Second
+	idleTimeout    = time.Minute
+	maxRedirects   = 5
 
 	scheme = "Bearer "
 )
@@ -39,7 +39,7 @@ func ParseURL(address string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// Origin returns a URL's scheme, host and port, spelled one way.
+// Origin returns a URL's scheme, host and port, in a normalised form.
 func Origin(address *url.URL) string {
 	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
 	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), port)
@@ -51,10 +51,9 @@ func IsLoopback(address *url.URL) bool {
 	return ip.IsLoopback() || strings.EqualFold(address.Hostname(), "localhost")
 }
 
-// Client returns a client that sends token() as the bearer of each request. It
-// speaks to the origin of address alone: a redirect to another is an error,
-// since the body is as private as the bearer. The proxy and the certificates
-// are those of environ. Call CloseIdleConnections when done with it.
+// Client returns a client that sends token() as the bearer token of each request. It connects only to the
+// origin of address: a redirect to another is an error, since the body is as private as the token. The proxy
+// and the certificates come from environ. Call CloseIdleConnections when done with it.
 func Client(address *url.URL, environ launchspec.Environ, token func() Secret) (*http.Client, error) {
 	proxy, err := proxyFor(address, environ)
 	if err != nil {
@@ -62,9 +61,9 @@ func Client(address *url.URL, environ launchspec.Environ, token func() Secret) (
 	}
 	transport := &http.Transport{
 		Proxy:               http.ProxyURL(proxy),
-		DialContext:         (&net.Dialer{Timeout: connectPatience}).DialContext,
-		TLSHandshakeTimeout: connectPatience,
-		IdleConnTimeout:     idlePatience,
+		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout: connectTimeout,
+		IdleConnTimeout:     idleTimeout,
 		ForceAttemptHTTP2:   true,
 	}
 	if path := environ.Get("SSL_CERT_FILE"); path != "" && address.Scheme == "https" {
@@ -79,7 +78,7 @@ func Client(address *url.URL, environ launchspec.Environ, token func() Secret) (
 
 func checkRedirect(next *http.Request, before []*http.Request) error {
 	switch {
-	case len(before) > mostRedirects:
+	case len(before) > maxRedirects:
 		return errors.New("the server redirects in a loop")
 	case next.Method != before[0].Method:
 		return errors.New("the server redirects in a way that would drop the request; set url to its own address")
@@ -98,7 +97,8 @@ func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 		if request.Body != nil {
 			request.Body.Close()
 		}
-		return nil, fmt.Errorf("the server redirects to another origin, %s, which gets no credential; if you trust it, put it in url", origin)
+		return nil, fmt.Errorf("the server redirects to another origin, %s, which gets no credential; "+
+			"if you trust it, put it in url", origin)
 	}
 	request = request.Clone(request.Context())
 	request.Header.Set("Authorization", scheme+b.token().text)
@@ -116,9 +116,10 @@ func proxyFor(address *url.URL, environ launchspec.Environ) (*url.URL, error) {
 			return network.Contains(ip)
 		}
 		domain := strings.TrimLeft(entry, "*.")
-		return entry == "*" || host == domain || strings.HasSuffix(host, "."+domain) || strings.EqualFold(address.Host, domain)
+		return entry == "*" || host == domain || strings.HasSuffix(host, "."+domain) ||
+			strings.EqualFold(address.Host, domain)
 	}
-	// A proxy would read the bearer of a plain request.
+	// A proxy could read the token of a plain HTTP request, so only HTTPS uses one.
 	proxy := get("https_proxy")
 	if proxy == "" || address.Scheme != "https" || IsLoopback(address) ||
 		slices.ContainsFunc(strings.Fields(strings.ReplaceAll(strings.ToLower(get("no_proxy")), ",", " ")), exempts) {

@@ -12,18 +12,19 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/home"
 )
 
 const (
-	// Patience leaves time to touch a key or to unlock a password manager.
-	Patience = 20 * time.Second
-	// lingering is how long a daemon that the command started may hold its output open.
-	lingering     = 100 * time.Millisecond
-	largestOutput = 64 << 10
+	// Timeout leaves time to touch a key or to unlock a password manager.
+	Timeout = 20 * time.Second
+	// outputTimeout is how long a daemon that the command started may hold its output open.
+	outputTimeout = 100 * time.Millisecond
+	maxOutput     = 64 << 10
 )
 
-// A Command is one of the person's, run on behalf of a pane: with a deadline
-// and no terminal. Nothing that it prints, on either stream, reaches an error.
+// A Command is a command from the settings, run for a pane with a deadline and no terminal. Its errors never
+// include its output.
 type Command struct {
 	// Setting names it in errors, such as "token_command".
 	Setting string
@@ -32,15 +33,15 @@ type Command struct {
 	Dir     string
 }
 
-// Token returns the first line that the command prints, as a password manager
-// puts notes after it.
+// Token returns only the first line that the command prints, since a password manager prints notes after it.
 func (c Command) Token(ctx context.Context) (Secret, error) {
 	lines, err := c.lines(ctx)
 	if err != nil {
 		return Secret{}, err
 	}
 	if strings.ContainsFunc(lines[0], func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return Secret{}, fmt.Errorf("%s printed a line with a space or a character outside ASCII; have it print the token alone", c.Setting)
+		return Secret{}, fmt.Errorf("%s printed a line with a space or a character outside ASCII; "+
+			"have it print the token alone", c.Setting)
 	}
 	return Secret{lines[0]}, nil
 }
@@ -65,7 +66,8 @@ func (c Command) lines(ctx context.Context) (lines []string, err error) {
 		return nil, err
 	}
 	for line := range strings.Lines(strings.TrimPrefix(output, "\uFEFF")) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -83,40 +85,37 @@ func (c Command) run(ctx context.Context, input []byte) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", c.Setting, err)
 	}
-	limited, cancel := context.WithTimeout(ctx, Patience)
+	limited, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	var output capped
-	command := exec.CommandContext(limited, path, c.Argv[1:]...)
-	// A nil Env would be our own.
-	command.Env, command.Dir, command.Stdout = append([]string{}, c.Environ...), c.Dir, &output
+	var output limitedBuffer
+	command := home.Command(limited, c.Environ, c.Dir, path, c.Argv[1:]...)
+	command.Stdout, command.WaitDelay = &output, outputTimeout
 	if input != nil {
 		command.Stdin = bytes.NewReader(input)
 	}
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	command.WaitDelay = lingering
-
 	switch err := command.Run(); {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case output.full:
-		return "", fmt.Errorf("%s printed more than %d KiB", c.Setting, largestOutput>>10)
+		return "", fmt.Errorf("%s printed more than %d KiB", c.Setting, maxOutput>>10)
 	case limited.Err() != nil:
-		return "", fmt.Errorf("%s did not end within %v; it has no terminal, so it cannot ask for anything", c.Setting, Patience)
+		return "", fmt.Errorf("%s did not end within %v; it has no terminal, so it cannot ask for anything",
+			c.Setting, Timeout)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return "", fmt.Errorf("%s failed (%w); run it yourself to see why", c.Setting, err)
 	}
 	return string(output.text), nil
 }
 
-// capped fails a write that would make it too large, which closes the pipe.
-type capped struct {
+// limitedBuffer fails a write that would make it too large, which closes the pipe.
+type limitedBuffer struct {
 	text []byte
 	full bool
 }
 
-func (c *capped) Write(p []byte) (int, error) {
-	if c.full = len(c.text)+len(p) > largestOutput; c.full {
+func (c *limitedBuffer) Write(p []byte) (int, error) {
+	c.full = len(c.text)+len(p) > maxOutput
+	if c.full {
 		return 0, syscall.EFBIG
 	}
 	c.text = append(c.text, p...)

@@ -14,11 +14,13 @@ import (
 )
 
 func script(text string) Command {
-	return Command{Setting: "token_command", Argv: []string{"sh", "-c", text}, Environ: launchspec.Environ{"PATH=/usr/bin:/bin", "KEY=s3cret"}, Dir: "/"}
+	return Command{Setting: "token_command",
+		Argv: []string{"sh", "-c", text}, Environ: launchspec.Environ{"PATH=/usr/bin:/bin", "KEY=s3cret"}, Dir: "/"}
 }
 
 func TestATokenIsTheFirstLine(t *testing.T) {
-	for _, text := range []string{`printf $KEY`, `printf '%s\r\n' $KEY`, `printf '\357\273\277%s\n' $KEY`, `printf '\r\n \n %s \n\nuser: me\n' $KEY`} {
+	for _, text := range []string{`printf $KEY`, `printf '%s\r\n' $KEY`, `printf '\357\273\277%s\n' $KEY`,
+		`printf '\r\n \n %s \n\nuser: me\n' $KEY`} {
 		if got, err := script(text).Token(t.Context()); err != nil || got.text != "s3cret" {
 			t.Errorf("%s: got %q, %v", text, got.text, err)
 		}
@@ -36,7 +38,8 @@ func TestAFailureNamesItsCauseAndNoOutput(t *testing.T) {
 		`yes $KEY`:                         "more than 64 KiB",
 		`echo $KEY >/dev/tty`:              "failed",
 	} {
-		if _, err := script(text).Token(t.Context()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		if _, err := script(text).Token(t.Context()); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
@@ -49,16 +52,21 @@ func TestAFailureNamesItsCauseAndNoOutput(t *testing.T) {
 
 func TestASecretIsNeverPrinted(t *testing.T) {
 	secret := Secret{"s3cret"}
-	if got := fmt.Sprintf("%v %+v %#v %s %v", secret, secret, secret, secret, secret.RedactError(errors.New("bad s3cret"))); strings.Contains(got, "s3cret") {
+	if got := fmt.Sprintf("%v %+v %#v %s %v", secret, secret, secret, secret,
+		secret.RedactError(errors.New("bad s3cret"))); strings.Contains(got, "s3cret") {
 		t.Error(got)
 	}
 }
 
 func TestTheBearerStaysWithItsOrigin(t *testing.T) {
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("another origin got a request") }))
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("another origin got a request")
+	}))
 	defer other.Close()
 	mux := http.NewServeMux()
-	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get("Authorization")) })
+	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Header.Get("Authorization"))
+	})
 	mux.Handle("/near", http.RedirectHandler("/echo", http.StatusTemporaryRedirect))
 	mux.Handle("/far", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	mux.Handle("/get", http.RedirectHandler("/echo", http.StatusFound))
@@ -71,7 +79,8 @@ func TestTheBearerStaysWithItsOrigin(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer client.CloseIdleConnections()
-	for path, want := range map[string]string{"/echo": "Bearer s3cret", "/near": "Bearer s3cret", "/far": "another origin", "/get": "drop the request", "/loop": "loop"} {
+	for path, want := range map[string]string{"/echo": "Bearer s3cret", "/near": "Bearer s3cret",
+		"/far": "another origin", "/get": "drop the request", "/loop": "loop"} {
 		response, err := client.Post(own.URL+path, "text/plain", strings.NewReader("note"))
 		got := fmt.Sprint(err)
 		if err == nil {

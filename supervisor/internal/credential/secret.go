@@ -3,13 +3,18 @@
 package credential
 
 import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 )
 
-// hidden stands where a secret would.
+// hidden is printed in place of a secret.
 const hidden = "[hidden]"
 
 // A Secret is what a command printed. It can be compared, but neither printed
@@ -34,3 +39,46 @@ func (s Secret) RedactError(err error) error {
 	}
 	return errors.New(s.Redact(err.Error()))
 }
+
+// Digest returns an HMAC of the secret. With the same salt, equal secrets have equal digests.
+func (s Secret) Digest(salt string) string {
+	mac := hmac.New(sha256.New, []byte(salt))
+	_, _ = io.WriteString(mac, s.text)
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// minSearchable is the length below which a secret, such as "none" for a service
+// that asks for no credential, also occurs in a text by chance.
+const minSearchable = 8
+
+// In reports whether a text holds the secret.
+func (s Secret) In(text string) bool {
+	return s.text != "" && text == s.text || len(s.text) >= minSearchable && strings.Contains(text, s.text)
+}
+
+// RedactJSON is [Secret.Redact] for JSON, whose encoder may have escaped the secret's punctuation, and done so
+// again for JSON inside a string. A short secret is redacted only after "Bearer", since it could match a word
+// of the JSON by chance.
+func (s Secret) RedactJSON(text []byte) []byte {
+	if s.text == "" {
+		return text
+	}
+	var prefix string
+	if len(s.text) < minSearchable {
+		prefix = scheme
+	}
+	if !bytes.ContainsRune(text, '\\') || !strings.ContainsFunc(s.text, escapable) {
+		return bytes.ReplaceAll(text, []byte(prefix+s.text), []byte(prefix+hidden))
+	}
+	var pattern strings.Builder
+	for _, r := range s.text {
+		if plain := regexp.QuoteMeta(string(r)); escapable(r) {
+			fmt.Fprintf(&pattern, `(?:\\+u(?i:%04x)|\\*%s)`, r, plain)
+		} else {
+			pattern.WriteString(plain)
+		}
+	}
+	return regexp.MustCompile(prefix+pattern.String()).ReplaceAllLiteral(text, []byte(prefix+hidden))
+}
+
+func escapable(r rune) bool { return strings.ContainsRune("\"\\/+=<>&'`", r) }

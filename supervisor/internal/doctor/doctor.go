@@ -1,4 +1,4 @@
-// Package doctor checks what a launch depends on, and says how to mend it.
+// Package doctor checks what a launch depends on, and says how to fix each problem.
 package doctor
 
 import (
@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,8 +23,8 @@ import (
 	"github.com/berth/berth/supervisor/internal/settings"
 )
 
-// patience bounds each program that a check runs.
-const patience = 15 * time.Second
+// checkTimeout bounds each program that a check runs.
+const checkTimeout = 15 * time.Second
 
 // A Finding is the result of one check.
 type Finding struct {
@@ -40,227 +39,267 @@ type Finding struct {
 // Failed reports whether the fault stops a launch, or takes away its tools.
 func (f Finding) Failed() bool { return f.Level == "fail" }
 
-type exam struct {
+type checker struct {
 	place    home.Place
 	environ  launchspec.Environ
 	dir      string
 	findings []Finding
 }
 
-func (e *exam) ok(check, detail string)        { e.note(check, "ok", detail, "") }
-func (e *exam) warn(check, detail, fix string) { e.note(check, "warn", detail, fix) }
-func (e *exam) fail(check, detail, fix string) { e.note(check, "fail", detail, fix) }
+func (c *checker) ok(check, detail string)        { c.note(check, "ok", detail, "") }
+func (c *checker) warn(check, detail, fix string) { c.note(check, "warn", detail, fix) }
+func (c *checker) fail(check, detail, fix string) { c.note(check, "fail", detail, fix) }
 
-func (e *exam) note(check, level, detail, fix string) {
-	e.findings = append(e.findings, Finding{check, level, detail, fix})
+func (c *checker) note(check, level, detail, fix string) {
+	c.findings = append(c.findings, Finding{check, level, detail, fix})
 }
 
 // Check runs every check, for a launch from dir with that environment. It
 // starts no supervisor.
 func Check(ctx context.Context, place home.Place, environ launchspec.Environ, dir, version string) []Finding {
-	e := &exam{place: place, environ: environ, dir: dir}
-	config := e.settings()
-	e.state()
-	e.supervisor(ctx, version)
+	c := &checker{place: place, environ: environ, dir: dir}
+	config := c.settings()
+	c.state()
+	c.supervisor(ctx, version)
 	for _, name := range config.ProfileNames() {
 		// A built-in profile for another lane runs the same program again.
-		if p := config.Profiles[name]; (p.Host == "" || p.Host == settings.Local) && (!p.BuiltIn || p.Lane == "" || p.Command != "" || name == p.Kind) {
-			e.profile(ctx, config, name)
+		p := config.Profiles[name]
+		repeats := p.BuiltIn && p.Lane != "" && p.Command == "" && name != p.Kind
+		if (p.Host == "" || p.Host == settings.Local) && !repeats {
+			c.profile(ctx, config, name)
 		}
 	}
-	e.recipe(ctx, config)
-	e.services(ctx, config)
-	e.targets(config)
-	e.checkpoints(ctx, config)
-	e.hosts(ctx, config)
-	return e.findings
+	c.recipe(ctx, config)
+	c.services(ctx, config)
+	c.targets(config)
+	c.checkpoints(ctx, config)
+	c.hosts(ctx, config)
+	return c.findings
 }
 
-func (e *exam) settings() settings.Settings {
-	config, err := settings.Load(e.place.Settings)
+func (c *checker) settings() settings.Settings {
+	config, err := settings.Load(c.place.Settings)
 	if err != nil {
-		e.fail("settings", err.Error(), "mend that line; no launch goes ahead until then, and the checks below use the defaults")
+		c.fail("settings", err.Error(),
+			"correct that line; no launch goes ahead until then, and the checks below use the defaults")
 		return settings.Defaults()
 	}
-	if _, err := os.Stat(e.place.Settings); err != nil {
-		e.ok("settings", "the defaults; there is no "+e.place.Settings)
+	if _, err := os.Stat(c.place.Settings); err != nil {
+		c.ok("settings", "the defaults; there is no "+c.place.Settings)
 	} else {
-		e.ok("settings", e.place.Settings)
+		c.ok("settings", c.place.Settings)
 	}
 	for _, warning := range config.Warnings {
-		e.warn("settings", warning, "correct or remove the key; it has no effect")
+		c.warn("settings", warning, "correct or remove the key; it has no effect")
 	}
 	return config
 }
 
-func (e *exam) state() {
-	if err := e.place.Home.Create(); err != nil {
-		e.fail("state", err.Error(), "make that folder yours, or set "+home.Env+" to one that is")
+func (c *checker) state() {
+	if err := c.place.Home.Create(); err != nil {
+		c.fail("state", err.Error(), "make that folder yours, or set "+home.Env+" to one that is")
 	} else {
-		e.ok("state", string(e.place.Home))
+		c.ok("state", string(c.place.Home))
 	}
 }
 
-func (e *exam) supervisor(ctx context.Context, version string) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (c *checker) supervisor(ctx context.Context, version string) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	client := api.NewClient(e.place)
+	client := api.NewClient(c.place)
 	status, err := client.Status(ctx)
-	unread, _ := client.Unread(ctx) // An older supervisor cannot say.
+	unread, _ := client.Unread(ctx) // If this fails, so does the call above, which is reported below.
 	for _, fault := range unread {
-		e.warn("records", fault, "its conversation can still be resumed by id; meanwhile no checkpoints or old builds are cleared away")
+		c.warn("records", fault,
+			"its conversation can still be resumed by id; meanwhile no checkpoints or old builds are cleared away")
 	}
-	defer e.logout(ctx, cmp.Or(status.PID, os.Getpid()))
+	defer c.logout(ctx, cmp.Or(status.PID, os.Getpid()))
 	switch {
 	case errors.Is(err, api.ErrNotRunning):
-		e.ok("supervisor", "not running; the first command that needs it starts it")
+		c.ok("supervisor", "not running; the first command that needs it starts it")
 	case api.CodeOf(err) == api.Denied:
-		e.fail("supervisor", err.Error(), "run berth from a shell that is outside that pane")
+		c.fail("supervisor", err.Error(), "run berth from a shell that is outside that pane")
 	case errors.Is(err, context.DeadlineExceeded): // A restart would wait for it too.
-		e.fail("supervisor", fmt.Sprintf("it did not answer within %v", patience),
-			fmt.Sprintf(`end the process "berth %s supervisor %s" with kill -KILL; the panes go on`, home.Internal, e.place.Home))
+		c.fail("supervisor", fmt.Sprintf("it did not answer within %v", checkTimeout),
+			fmt.Sprintf(`end the process "berth %s supervisor %s" with kill -KILL; the panes go on`, home.Internal,
+				c.place.Home))
 	case err != nil:
-		e.fail("supervisor", err.Error(), `run "berth supervisor restart"; the panes go on`)
+		c.fail("supervisor", err.Error(), `run "berth supervisor restart"; the panes go on`)
 	case status.Version != version:
-		e.warn("supervisor", fmt.Sprintf("it is version %s, and this is %s", status.Version, version), `run "berth supervisor restart" with the newer of the two; the panes go on`)
+		c.warn("supervisor", fmt.Sprintf("it is version %s, and this is %s", status.Version, version),
+			`run "berth supervisor restart" with the newer of the two; the panes go on`)
 	default:
-		e.ok("supervisor", fmt.Sprintf("pid %d, %d running panes", status.PID, status.Panes))
-		e.sidecars(ctx)
+		c.ok("supervisor", fmt.Sprintf("pid %d, %d running panes", status.PID, status.Panes))
+		c.sidecars(ctx)
 	}
 }
 
-func (e *exam) profile(ctx context.Context, config settings.Settings, name string) {
+func (c *checker) profile(ctx context.Context, config settings.Settings, name string) {
 	check := "profile " + name
-	draft, err := plan.New(config, plan.Request{Profile: name, Dir: e.dir, Environ: e.environ})
+	draft, err := plan.New(config, plan.Request{Profile: name, Dir: c.dir, Environ: c.environ})
 	if err != nil {
-		e.fail(check, err.Error(), "correct the profile")
+		c.fail(check, err.Error(), "correct the profile")
 		return
 	}
-	path, err := sidecar.LookPath(draft.Command, e.environ, e.dir)
+	path, err := sidecar.LookPath(draft.Command, c.environ, c.dir)
 	if err == nil { // That may be a wrapper, which a launch passes over.
-		path, err = sidecar.FindProgram(draft.Spec(), e.environ)
+		path, err = sidecar.FindProgram(draft.Spec(), c.environ)
 	}
 	if err != nil {
-		e.missing(check, name, draft, err)
+		c.missing(check, name, draft, err)
 		return
 	}
-	if fault, fix := draft.Demotion(); fault != "" {
-		e.warn(check, fault, fix)
+	if fault, fix := draft.PlainProgramWarning(); fault != "" {
+		c.warn(check, fault, fix)
 		return
 	}
 	// Only an agent that berth was tested with is known to take --version.
 	tested := sidecar.TestedVersions(draft.Kind)
 	if tested.Newest == "" {
-		e.ok(check, path)
+		c.ok(check, path)
 		return
 	}
-	launch := sidecar.Render(draft.Spec(), e.place.Home, "", "", e.environ)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	launch := sidecar.Render(draft.Spec(), c.place.Home, "", "", c.environ)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	output, err := e.command(ctx, launch.Env, path, "--version").Output()
+	output, err := home.Command(ctx, launch.Env, c.dir, path, "--version").Output()
 	version := sidecar.VersionIn(string(output))
 	switch {
-	case err != nil && e.unasked(draft):
-		e.warn(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again, if you use this profile")
+	case err != nil && c.optional(draft):
+		c.warn(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again, if you use this profile")
 	case err != nil:
-		e.fail(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again")
+		c.fail(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again")
 	case tested.Compare(version) != 0:
-		e.warn(check, fmt.Sprintf("%s is version %q, and berth is tested with %s", path, version, tested), "if states or prompts misbehave, install a tested version")
+		c.warn(check, fmt.Sprintf("%s is version %q, and berth is tested with %s", path, version, tested),
+			"if states or prompts misbehave, install a tested version")
 	default:
-		e.ok(check, path+", version "+version)
+		c.ok(check, path+", version "+version)
 	}
 	for _, refusal := range launch.Untrusted {
-		fault := fmt.Sprintf("does not get %s, which the project's %s asks for", strings.Join(refusal.Withheld, ", "), refusal.File)
-		e.warn(check, fault, "to allow that, run: "+plan.TrustCommand("", refusal))
+		fault := fmt.Sprintf("does not get %s, which the project's %s asks for", strings.Join(refusal.Withheld, ", "),
+			refusal.File)
+		c.warn(check, fault, "to allow that, run: "+plan.TrustCommand("", refusal))
 	}
 	if len(launch.Withheld) > 0 {
-		e.ok(check, "does not get "+strings.Join(launch.Withheld, ", ")+"; env.keep would pass them")
+		c.ok(check, "does not get "+strings.Join(launch.Withheld, ", ")+"; env.keep would pass them")
 	}
 }
 
-// unasked reports whether a profile is one that the person never set up, and
+// optional reports whether a profile is one that the person never set up, and
 // can do without. The default agent is needed only while there is no other.
-func (e *exam) unasked(draft plan.Draft) bool {
-	own, kinds := draft.Profile, launchspec.Kinds()
+func (c *checker) optional(draft plan.Draft) bool {
+	own, kinds := draft.Profile, sidecar.Kinds()
 	installed := func(kind launchspec.Kind) bool {
-		_, err := sidecar.LookPath(kind.Traits().Command, e.environ, e.dir)
+		_, err := sidecar.LookPath(kind.Traits().Command, c.environ, c.dir)
 		return kind.IsAgent() && kind.Traits().Lanes[0] == launchspec.LaneTerminal && err == nil
 	}
-	return own.BuiltIn && own.Command == "" && len(own.Args) == 0 && (draft.Kind != kinds[0] || slices.ContainsFunc(kinds[1:], installed))
+	return own.BuiltIn && own.Command == "" && len(own.Args) == 0 &&
+		(draft.Kind != kinds[0] || slices.ContainsFunc(kinds[1:], installed))
 }
 
-func (e *exam) missing(check, name string, draft plan.Draft, err error) {
+func (c *checker) missing(check, name string, draft plan.Draft, err error) {
 	install := "install it"
 	if how := draft.Kind.Traits().Install; how != "" {
 		install += fmt.Sprintf(" with %q", how)
 	}
 	switch {
-	case e.unasked(draft):
-		e.ok(check, draft.Command+" is not installed; to use this profile, "+install)
+	case c.optional(draft):
+		c.ok(check, draft.Command+" is not installed; to use this profile, "+install)
 	case draft.Lane == launchspec.LaneACP: // A command alone could make the profile a plain one.
-		e.fail(check, err.Error(), fmt.Sprintf(`%s, or put kind = %q and command = "PATH" in [profiles.%s]`, install, draft.Profile.Kind, name))
+		c.fail(check, err.Error(), fmt.Sprintf(`%s, or put kind = %q and command = "PATH" in [profiles.%s]`, install,
+			draft.Profile.Kind, name))
 	default:
-		e.fail(check, err.Error(), fmt.Sprintf(`%s, or run "berth config set profiles.%s.command PATH"`, install, name))
+		c.fail(check, err.Error(), fmt.Sprintf(`%s, or run "berth config set profiles.%s.command PATH"`, install,
+			name))
 	}
 }
 
-func (e *exam) checkpoints(ctx context.Context, config settings.Settings) {
-	switch path, err := sidecar.LookPath("git", e.environ, e.dir); {
+func (c *checker) checkpoints(ctx context.Context, config settings.Settings) {
+	switch path, err := sidecar.LookPath("git", c.environ, c.dir); {
 	case !config.Checkpoints:
-		e.ok("checkpoints", "off; undo takes back the conversation only")
+		c.ok("checkpoints", "off; undo takes back the conversation only")
 	case err != nil:
-		e.warn("checkpoints", err.Error(), `install git, without which "undo --files" has nothing to go back to`)
+		c.warn("checkpoints", err.Error(), `install git, without which "undo --files" has nothing to go back to`)
 	default:
-		if warning := sidecar.UndoWarning(ctx, e.place.Home, e.dir, e.environ); warning != "" {
-			e.warn("checkpoints", warning, `until then, "berth undo PANE" without --files still takes back the conversation`)
+		warning, _ := sidecar.UndoWarning(ctx, c.place.Home, sidecar.Folder{Dir: c.dir, Environ: c.environ})
+		if warning != "" {
+			c.warn("checkpoints", warning,
+				`until then, "berth undo PANE" without --files still takes back the conversation`)
 			return
 		}
-		e.ok("checkpoints", "on, with "+path)
+		c.ok("checkpoints", "on, with "+path)
 	}
 }
 
 // recipe starts the MCP server as an agent would, and lists its tools.
-func (e *exam) recipe(ctx context.Context, config settings.Settings) {
+func (c *checker) recipe(ctx context.Context, config settings.Settings) {
 	const fix = `correct mcp.command and mcp.args, or remove both; agents start without berth's tools until then`
 	if !config.MCP.Enabled {
-		e.warn("tools", "mcp.enabled is false", `run "berth config set mcp.enabled true" to give agents berth's tools`)
+		c.warn("tools", "mcp.enabled is false", `run "berth config set mcp.enabled true" to give agents berth's tools`)
 		return
 	}
-	draft := plan.Draft{Kind: launchspec.Kinds()[0]}
-	draft.Dir = e.dir
+	draft := plan.Draft{Kind: sidecar.Kinds()[0]}
+	draft.Dir = c.dir
 	self, err := os.Executable()
 	if err == nil {
-		err = draft.AddTools(config.MCP, self, e.environ)
+		err = draft.AddTools(config.MCP, self, c.environ)
 	}
 	if err != nil {
-		e.fail("tools", err.Error(), fix)
+		c.fail("tools", err.Error(), fix)
 		return
 	}
 	if err := draft.MCP.Check(); err != nil {
-		e.fail("tools", "the recipe is malformed: "+err.Error(), fix)
+		c.fail("tools", "the recipe is malformed: "+err.Error(), fix)
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	recipe := launchspec.ShellJoin(append([]string{filepath.Base(draft.MCP.Command)}, draft.MCP.Args...))
-	server := e.command(ctx, config.Env.Scrub(e.environ, nil).Env, draft.MCP.Command, draft.MCP.Args...)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "berth-doctor"}, nil).Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
+	server := home.Command(ctx, config.Env.Scrub(sidecar.Kinds(), c.environ, nil).Env, c.dir, draft.MCP.Command,
+		draft.MCP.Args...)
+	client := mcp.NewClient(&mcp.Implementation{Name: "berth-doctor"}, nil)
+	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
 	if err != nil {
-		e.fail("tools", fmt.Sprintf("%s is no MCP server: %v", recipe, err), fix)
+		c.fail("tools", fmt.Sprintf("%s is no MCP server: %v", recipe, err), fix)
 		return
 	}
 	defer session.Close()
 	if list, err := session.ListTools(ctx, nil); err != nil {
-		e.fail("tools", fmt.Sprintf("%s lists no tools: %v", recipe, err), fix)
+		c.fail("tools", fmt.Sprintf("%s lists no tools: %v", recipe, err), fix)
 	} else {
-		e.ok("tools", fmt.Sprintf("%s serves %d tools", recipe, len(list.Tools)))
+		c.ok("tools", fmt.Sprintf("%s serves %d tools", recipe, len(list.Tools)))
 	}
 }
 
-// command runs without a terminal, and does not outlast its context.
-func (e *exam) command(ctx context.Context, environ launchspec.Environ, path string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = e.dir, append([]string{}, environ...), time.Second
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return cmd
+// sidecarTimeout is how long a sidecar has to give its status.
+const sidecarTimeout = 3 * time.Second
+
+// sidecars names the sidecars on this machine that do not answer. Their panes still show their last state.
+func (c *checker) sidecars(ctx context.Context) {
+	panes := c.localPanes(ctx)
+	ctx, cancel := context.WithTimeout(ctx, sidecarTimeout)
+	defer cancel()
+	silent := make([]bool, len(panes))
+	var calls sync.WaitGroup
+	for i, pane := range panes {
+		calls.Go(func() {
+			_, err := sidecar.Client{Socket: c.place.Home.PaneSocket(pane.ID)}.Status(ctx)
+			silent[i] = err != nil && ctx.Err() != nil
+		})
+	}
+	calls.Wait()
+	for i, pane := range panes {
+		if silent[i] {
+			c.warn("panes", fmt.Sprintf("the sidecar of %s did not answer within %v, so calls to that pane wait",
+				pane.ID, sidecarTimeout),
+				fmt.Sprintf(`run "kill -CONT %d"; failing that, "kill -KILL %[1]d" and "berth resume %s"`,
+					pane.SidecarPID, pane.ID))
+		}
+	}
+}
+
+// localPanes returns the panes whose sidecars run on this machine.
+func (c *checker) localPanes(ctx context.Context) []api.Pane {
+	panes, _ := api.NewClient(c.place).Panes(ctx) // The supervisor has a check of its own.
+	return slices.DeleteFunc(panes, func(pane api.Pane) bool { return pane.Host != "" || pane.SidecarPID == 0 })
 }

@@ -2,6 +2,6 @@ package doctor
 
 import "context"
 
-// logout has nothing to ask: on macOS, closing a terminal or an ssh connection
-// ends no pane, and nothing keeps logging out of the desktop from ending all.
-func (*exam) logout(context.Context, int) {}
+// logout has nothing to check on macOS. Closing a terminal or an ssh connection ends no pane
+// there, and no setting keeps logging out of the desktop from ending them all.
+func (*checker) logout(context.Context, int) {}

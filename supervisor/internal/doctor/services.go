@@ -1,8 +1,11 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -14,53 +17,88 @@ import (
 )
 
 // services signs in to each service as a turn would, and looks for its duplicates.
-func (e *exam) services(ctx context.Context, config settings.Settings) {
+func (c *checker) services(ctx context.Context, config settings.Settings) {
 	var agents []plan.Draft
 	for _, profile := range config.ProfileNames() {
-		draft, err := plan.New(config, plan.Request{Profile: profile, Dir: e.dir, Environ: e.environ})
+		draft, err := plan.New(config, plan.Request{Profile: profile, Dir: c.dir, Environ: c.environ})
 		if err == nil && draft.Kind.IsAgent() {
 			agents = append(agents, draft)
 		}
 		for _, name := range config.Profiles[profile].Services {
 			if _, err := config.Service(name); config.Services[name] == nil {
-				e.fail("profile "+profile, err.Error(), fmt.Sprintf("add [services.%s], or take the name out of the profile", name))
+				c.fail("profile "+profile, err.Error(),
+					fmt.Sprintf("add [services.%s], or take the name out of the profile", name))
 			}
 		}
 	}
 	for _, name := range config.ServiceNames() {
-		e.service(ctx, config, name, agents)
+		c.service(ctx, config, name, agents)
 	}
 	var seen []plan.Duplicate
 	for _, draft := range agents {
 		if draft.Profile.Host != "" { // Its files are there, and its launch looks at them.
 			continue
 		}
-		for _, duplicate := range draft.Duplicates(config, e.environ) {
+		for _, duplicate := range draft.Duplicates(config, c.environ) {
 			if !slices.Contains(seen, duplicate) {
 				seen = append(seen, duplicate)
-				e.warn("service "+duplicate.Service, duplicate.String(), plan.DuplicateFix)
+				c.warn("service "+duplicate.Service, duplicate.String(), plan.DuplicateFix)
 			}
 		}
 	}
 }
 
-func (e *exam) service(ctx context.Context, config settings.Settings, name string, agents []plan.Draft) {
+func (c *checker) service(ctx context.Context, config settings.Settings, name string, agents []plan.Draft) {
 	check := "service " + name
-	report, err := bridge.Borrower{Environ: e.environ, Dir: e.dir, Service: config.Service}.Examine(ctx, name)
+	report, err := bridge.Borrower{Environ: c.environ, Dir: c.dir, Service: config.Service}.Examine(ctx, name)
 	if err != nil {
-		e.fail(check, err.Error(), fmt.Sprintf("sign in again, or correct [services.%s]; an agent that has it starts no turn until then", name))
+		c.fail(check, err.Error(), fmt.Sprintf(
+			"sign in again, or correct [services.%s]; an agent that has it starts no turn until then", name))
 		return
 	}
-	e.ok(check, fmt.Sprintf("signed in at %s, which has %d tools", credential.Origin(report.URL), report.Tools))
+	c.ok(check, fmt.Sprintf("signed in at %s, which has %d tools", credential.Origin(report.URL), report.Tools))
 	if report.URL.Scheme != "https" && !credential.IsLoopback(report.URL) {
-		e.warn(check, "its credential crosses the network in the clear", "use an https URL")
+		c.warn(check, "its credential crosses the network in the clear", "use an https URL")
 	}
 	var passed []string
 	for _, draft := range agents {
-		got := sidecar.Render(draft.Spec(), e.place.Home, "", "", e.environ).Env
-		passed = append(passed, slices.DeleteFunc(slices.Clone(report.Variables), func(name string) bool { return got.Get(name) == "" })...)
+		got := sidecar.Render(draft.Spec(), c.place.Home, "", "", c.environ).Env
+		passed = append(passed, slices.DeleteFunc(slices.Clone(report.Variables),
+			func(name string) bool { return got.Get(name) == "" })...)
 	}
-	if slices.Sort(passed); len(passed) > 0 {
-		e.warn(check, "agents can read its credential in "+strings.Join(slices.Compact(passed), ", "), "add that name to env.drop")
+	slices.Sort(passed)
+	if len(passed) > 0 {
+		c.warn(check, "agents can read its credential in "+strings.Join(slices.Compact(passed), ", "),
+			"add that name to env.drop")
+	}
+}
+
+// targets checks each target as far as that is possible without connecting to it.
+func (c *checker) targets(config settings.Settings) {
+	for _, name := range slices.Sorted(maps.Keys(config.Targets)) {
+		target, check, fix := config.Targets[name], "target "+name, fmt.Sprintf("correct [targets.%s]", name)
+		hosted := target.Host != "" && target.Host != settings.Local
+		err := target.Check()
+		if err == nil && hosted {
+			_, err = config.Host(target.Host)
+		}
+		missing := slices.IndexFunc(target.Roots, func(root string) bool {
+			info, err := os.Stat(root)
+			return err != nil || !info.IsDir()
+		})
+		switch address, _ := credential.ParseURL(target.URL); {
+		case err != nil:
+			c.warn(check, err.Error(), fix)
+		case address != nil && address.Scheme != "https" && !credential.IsLoopback(address):
+			c.warn(check, "its bearer and its files cross the network in the clear", "use an https URL")
+		case address != nil:
+			c.ok(check, "at "+credential.Origin(address))
+		case len(target.Roots) == 0:
+			c.warn(check, "it offers no files, because it declares no roots", fix)
+		case !hosted && missing >= 0:
+			c.warn(check, "there is no folder "+target.Roots[missing], fix)
+		default:
+			c.ok(check, fmt.Sprintf("%q on %s", target.Roots, cmp.Or(target.Host, "this machine")))
+		}
 	}
 }

@@ -1,6 +1,6 @@
-// Package files is the one set of operations on a target's files. A [Backend]
-// carries them out under a [Policy] and keeps nothing between calls; a [Broker]
-// stands before it, and holds the writes that are staged.
+// Package files implements the operations on a target's files. A [Backend] carries them out under a [Policy],
+// and keeps no state between calls. A [Broker] checks requests before they reach it, and holds the staged
+// writes.
 package files
 
 import (
@@ -12,8 +12,8 @@ import (
 	"github.com/berth/berth/supervisor/internal/settings"
 )
 
-// A Backend reaches a target's files. All that it takes and returns is JSON, its
-// errors as an [api.Error], so that one can stand in for another that is elsewhere.
+// A Backend accesses a target's files. Its arguments and results can be sent as JSON, and its errors are
+// [api.Error], so a backend can be on another machine.
 type Backend interface {
 	Do(context.Context, Policy, Request) (Result, error)
 }
@@ -29,7 +29,7 @@ type Policy struct {
 	Anywhere bool `json:"anywhere,omitempty"`
 }
 
-func (p Policy) admits(op Op) error {
+func (p Policy) allows(op Op) error {
 	if (op == Write || op == Apply) && !p.Writable {
 		return api.Errorf(api.Denied, "the target is read-only")
 	}
@@ -65,7 +65,8 @@ type Request struct {
 	Pattern string `json:"pattern,omitempty"`
 	Content []byte `json:"content,omitempty"`
 	Old     string `json:"old,omitempty"`
-	// Base is for a backend, and ID for the broker, which knows its base.
+	// Base is what a backend's Apply checks. A caller gives the broker an ID instead, and the broker looks up
+	// the base.
 	Base string `json:"base,omitempty"`
 	ID   string `json:"id,omitempty"`
 }
@@ -80,18 +81,18 @@ type Result struct {
 	// joins them to it.
 	Found  api.FileMatches `json:"found,omitzero"`
 	Staged api.StagedWrite `json:"staged,omitzero"`
-	// Base stands for the file as a Write found it.
+	// Base is a digest of the file as a Write found it.
 	Base string `json:"base,omitempty"`
 }
 
 // The bounds of a result.
 const (
-	// LargestWrite is the most content that one write brings.
+	// LargestWrite is the most content that one write can have.
 	LargestWrite = 4 << 20
-	mostEntries  = 10_000
-	mostMatches  = 1_000
+	maxEntries   = 10_000
+	maxMatches   = 1_000
 
-	// What a model gets at once.
+	// The most that a model gets from one call.
 	ModelBytes   = 24 << 10
 	ModelEntries = 300
 	ModelMatches = 100
@@ -110,14 +111,15 @@ func errTooLarge(limit int) error {
 	return api.Errorf(api.Denied, "the file is larger than the cap of %s", settings.FormatSize(limit))
 }
 
-// locate returns the widest root that a path lies in by its spelling, and the
-// rest of the path. What its links do is for [os.Root] to find out.
+// locate returns the widest root that contains a path, and the rest of the path. It compares only text;
+// [os.Root] checks the links.
 func locate(roots []string, path string) (root, name string, err error) {
 	if len(roots) == 0 {
 		return "", "", errNoRoots
 	}
 	if !filepath.IsAbs(path) {
-		if path = filepath.Clean(path); !filepath.IsLocal(path) {
+		path = filepath.Clean(path)
+		if !filepath.IsLocal(path) {
 			return "", "", errOutside(roots[0])
 		}
 		path = filepath.Join(roots[0], path)
@@ -133,7 +135,7 @@ func locate(roots []string, path string) (root, name string, err error) {
 	return root, name, nil
 }
 
-// below returns the way from a folder down to a path, if there is one.
+// below returns a path relative to dir, and whether it is inside dir.
 func below(dir, path string) (string, bool) {
 	rest, err := filepath.Rel(dir, path)
 	return rest, err == nil && filepath.IsLocal(rest)

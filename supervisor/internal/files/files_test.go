@@ -30,10 +30,12 @@ func TestRangesAreWholeCharactersAndAddUp(t *testing.T) {
 		for offset := 0; offset < len(content); {
 			part, err := rangeOf("", []byte(content), Request{Offset: offset, Limit: limit})
 			got := string(part.Content)
-			if err != nil || got == "" || len(got) > max(limit, utf8.UTFMax) || !utf8.ValidString(got) || !strings.HasPrefix(content[offset:], got) {
+			if err != nil || got == "" || len(got) > max(limit, utf8.UTFMax) || !utf8.ValidString(got) ||
+				!strings.HasPrefix(content[offset:], got) {
 				t.Fatalf("at %d: %q, %v", offset, got, err)
 			}
-			if offset += len(got); part.Next != offset%len(content) {
+			offset += len(got)
+			if part.Next != offset%len(content) {
 				t.Fatalf("the range ends at %d, and the next starts at %d", offset, part.Next)
 			}
 		}
@@ -54,7 +56,8 @@ func TestGitTurnsADiffIntoWhatIsApplied(t *testing.T) {
 			t.Fatal(err)
 		}
 		git := exec.Command("git", "apply", "--allow-empty", "-p0")
-		git.Dir, git.Env, git.Stdin = dir, []string{}, strings.NewReader(strings.ReplaceAll(staged.Staged.Diff, path, "file"))
+		git.Dir, git.Env, git.Stdin = dir, []string{},
+			strings.NewReader(strings.ReplaceAll(staged.Staged.Diff, path, "file"))
 		output, err := git.CombinedOutput()
 		if got, _ := os.ReadFile(path); err != nil || string(got) != after {
 			t.Fatalf("git made %q of %q: %v: %s", got, staged.Staged.Diff, err, output)
@@ -82,7 +85,8 @@ func TestOfAppliesAtOnceOnlyOneWins(t *testing.T) {
 	var broker Broker
 	target, callers := writable(t), strings.Fields("p1 p2 p3 p4 p5 p6 p7 p8")
 	for _, caller := range callers {
-		if _, err := broker.Do(t.Context(), caller, target, Request{Op: Write, Path: "file", Content: []byte(caller)}); err != nil {
+		if _, err := broker.Do(t.Context(), caller, target,
+			Request{Op: Write, Path: "file", Content: []byte(caller)}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -108,8 +112,8 @@ func TestOneCallerCannotFillTheStage(t *testing.T) {
 		_, err := broker.Do(t.Context(), caller, target, Request{Op: Write, Path: fmt.Sprint(file)})
 		return err
 	}
-	for file := range mostOwnWrites + 1 {
-		if err := stage("p1", file); (err != nil) != (file == mostOwnWrites) {
+	for file := range maxCallerWrites + 1 {
+		if err := stage("p1", file); (err != nil) != (file == maxCallerWrites) {
 			t.Fatalf("write %d: %v", file, err)
 		}
 	}
@@ -118,10 +122,10 @@ func TestOneCallerCannotFillTheStage(t *testing.T) {
 	}
 }
 
-// A lavish backend returns more than it is asked for.
-type lavish struct{}
+// An oversizedBackend returns more than it is asked for.
+type oversizedBackend struct{}
 
-func (lavish) Do(context.Context, Policy, Request) (Result, error) {
+func (oversizedBackend) Do(context.Context, Policy, Request) (Result, error) {
 	return Result{
 		Listing: api.FileListing{Entries: make([]api.FileInfo, 9)},
 		Content: api.FileContent{Content: make([]byte, 9)},
@@ -131,12 +135,13 @@ func (lavish) Do(context.Context, Policy, Request) (Result, error) {
 
 func TestTheBoundsHoldWhateverABackendReturns(t *testing.T) {
 	do := func(request Request, maxSize int) (Result, error) {
-		return new(Broker).Do(t.Context(), "", Target{Backend: lavish{}, Policy: Policy{MaxSize: maxSize}}, request)
+		return new(Broker).Do(t.Context(), "",
+			Target{Backend: oversizedBackend{}, Policy: Policy{MaxSize: maxSize}}, request)
 	}
-	if got, _ := do(Request{Op: List, Limit: 8}, 9); len(got.Listing.Entries) != 8 || !got.Listing.Cut {
+	if got, _ := do(Request{Op: List, Limit: 8}, 9); len(got.Listing.Entries) != 8 || !got.Listing.Truncated {
 		t.Errorf("a listing: %+v", got.Listing)
 	}
-	if got, _ := do(Request{Op: Search, Limit: 8}, 9); len(got.Found.Matches) != 8 || !got.Found.Cut {
+	if got, _ := do(Request{Op: Search, Limit: 8}, 9); len(got.Found.Matches) != 8 || !got.Found.Truncated {
 		t.Errorf("a search: %+v", got.Found)
 	}
 	_, overCap := do(Request{Op: Read}, 8)

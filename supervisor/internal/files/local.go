@@ -1,13 +1,16 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/berth/berth/supervisor/api"
@@ -16,10 +19,9 @@ import (
 // Local is the files of the machine that it runs on.
 type Local struct{}
 
-// Do implements [Backend].
 func (Local) Do(ctx context.Context, policy Policy, request Request) (result Result, err error) {
 	defer func() { err = explain(err) }()
-	if err := policy.admits(request.Op); err != nil {
+	if err := policy.allows(request.Op); err != nil {
 		return result, err
 	}
 	if request.Op == Read && policy.Anywhere && filepath.IsAbs(request.Path) {
@@ -27,14 +29,11 @@ func (Local) Do(ctx context.Context, policy Policy, request Request) (result Res
 		if err != nil {
 			return result, err
 		}
-		content, _, err := readFile(ctx, anywhere{}, path, policy.MaxSize)
-		if err == nil {
-			result.Content, err = rangeOf(path, content, request)
-		}
+		result.Content, err = place{Policy: policy, name: path, path: path}.read(ctx, anywhere{}, request)
 		return result, err
 	}
 
-	p, err := enter(policy, request)
+	p, err := openPlace(policy, request)
 	if err != nil {
 		return result, err
 	}
@@ -45,7 +44,7 @@ func (Local) Do(ctx context.Context, policy Policy, request Request) (result Res
 	case Stat:
 		result.Info, err = p.stat()
 	case Read:
-		result.Content, err = p.read(ctx, request)
+		result.Content, err = p.read(ctx, p.root, request)
 	case Search:
 		result.Found, err = p.search(ctx, request)
 	case Write:
@@ -58,8 +57,8 @@ func (Local) Do(ctx context.Context, policy Policy, request Request) (result Res
 	return result, err
 }
 
-// A place is a path inside a root that is open. Nothing reaches the disk but
-// through that root, so a link that is swapped in at any moment leads nowhere.
+// A place is a path inside an open root. All disk access goes through that root, so a link that is swapped in
+// at any moment cannot lead outside it.
 type place struct {
 	Policy
 	root *os.Root
@@ -67,7 +66,7 @@ type place struct {
 	name, path string
 }
 
-func enter(policy Policy, request Request) (place, error) {
+func openPlace(policy Policy, request Request) (place, error) {
 	dir, name, err := locate(policy.Roots, request.Path)
 	if err != nil && filepath.IsAbs(request.Path) {
 		// A program that runs in a root knows it by the path without links.
@@ -79,8 +78,9 @@ func enter(policy Policy, request Request) (place, error) {
 		return place{}, err
 	}
 	p := place{Policy: policy, name: name, path: filepath.Join(dir, name)}
-	// With the dot, a FIFO in the root's place is an error and no hang.
-	if p.root, err = os.OpenRoot(dir + "/."); err != nil {
+	// With the dot, a FIFO at the root's path gives an error instead of blocking.
+	p.root, err = os.OpenRoot(dir + "/.")
+	if err != nil {
 		return p, api.Errorf(api.Failed, "the root %s cannot be opened: %v", dir, errors.Unwrap(err))
 	}
 	if request.Within == "" {
@@ -112,7 +112,7 @@ func withoutLinks(roots []string) []string {
 var (
 	errLinkOut   = api.Errorf(api.Denied, "a symbolic link on the path is absolute, or leads outside the root")
 	errFolder    = api.Errorf(api.Failed, "it is a folder")
-	errIrregular = api.Errorf(api.Denied, "it is a device, a FIFO or a socket, and no file")
+	errIrregular = api.Errorf(api.Denied, "it is a device, a FIFO or a socket, not a regular file")
 )
 
 // explain gives a system's error a code, and takes off the call and the path.
@@ -135,7 +135,7 @@ func explain(err error) error {
 }
 
 func (p place) stat() (api.FileInfo, error) {
-	// A link that leads out is an entry of its folder, but no path of the target.
+	// A link that leads outside the root appears in listings, but cannot be used as a path.
 	if _, err := p.root.Stat(p.name); err != nil {
 		return api.FileInfo{}, err
 	}
@@ -164,6 +164,49 @@ func (p place) describe(name string) (api.FileInfo, error) {
 	case fs.ModeSymlink:
 		described.Type = api.TypeLink
 	}
-	described.Mode, described.Modified = fmt.Sprintf("%04o", info.Sys().(*syscall.Stat_t).Mode&0o7777), info.ModTime().UTC()
+	described.Mode = fmt.Sprintf("%04o", info.Sys().(*syscall.Stat_t).Mode&0o7777)
+	described.Modified = info.ModTime().UTC()
 	return described, nil
+}
+
+// maxNames is how much of one folder is looked at.
+const maxNames = 100_000
+
+// entries returns a folder's entries in the order of a listing.
+func (p place) entries(name string) (entries []fs.DirEntry, truncated bool, err error) {
+	dir, err := p.root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, false, err
+	}
+	defer dir.Close()
+	entries, err = dir.ReadDir(maxNames)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, err
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int {
+		return cmp.Or(foldersFirst(a.IsDir(), b.IsDir()), strings.Compare(a.Name(), b.Name()))
+	})
+	return entries, len(entries) == maxNames, nil
+}
+
+func foldersFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+func (p place) list(limit int) (api.FileListing, error) {
+	entries, truncated, err := p.entries(p.name)
+	listing := api.FileListing{Path: p.path, Roots: p.Roots, Truncated: truncated || len(entries) > limit}
+	for _, entry := range entries[:min(len(entries), limit)] {
+		// One that has gone meanwhile is left out.
+		if info, err := p.describe(filepath.Join(p.name, entry.Name())); err == nil {
+			listing.Entries = append(listing.Entries, info)
+		}
+	}
+	return listing, err
 }

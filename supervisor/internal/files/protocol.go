@@ -75,17 +75,17 @@ func RangeOf(c api.FileContent, raw bool) Range {
 	return Range{c.Path, c.Size, false, string(c.Content), c.Line, c.Next}
 }
 
-// CutDiff returns as much of a diff as a model gets.
-func CutDiff(diff string) (_ string, cut bool) {
+// TruncateDiff returns as much of a diff as a model gets.
+func TruncateDiff(diff string) (_ string, truncated bool) {
 	part, _ := rangeOf("", []byte(diff), Request{Limit: ModelBytes})
 	return string(part.Content), part.Next > 0
 }
 
 type writeReply struct {
-	ID      string    `json:"id"`
-	Path    string    `json:"path"`
-	Diff    string    `json:"diff"`
-	Cut     bool      `json:"cut,omitempty"`
-	Base    string    `json:"base"`
-	Expires time.Time `json:"expires"`
+	ID        string    `json:"id"`
+	Path      string    `json:"path"`
+	Diff      string    `json:"diff"`
+	Truncated bool      `json:"cut,omitempty"`
+	Base      string    `json:"base"`
+	Expires   time.Time `json:"expires"`
 }

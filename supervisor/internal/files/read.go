@@ -69,8 +69,8 @@ func readFile(ctx context.Context, from opener, name string, limit int) ([]byte,
 
 func isBinary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content) }
 
-func (p place) read(ctx context.Context, request Request) (api.FileContent, error) {
-	content, _, err := readFile(ctx, p.root, p.name, p.MaxSize)
+func (p place) read(ctx context.Context, from opener, request Request) (api.FileContent, error) {
+	content, _, err := readFile(ctx, from, p.name, p.MaxSize)
 	if err != nil {
 		return api.FileContent{}, err
 	}
@@ -85,7 +85,8 @@ func rangeOf(path string, content []byte, request Request) (api.FileContent, err
 	}
 	for line := 1; line < request.Line; line++ {
 		length := bytes.IndexByte(content[start:], '\n') + 1
-		if start += length; length == 0 || start == end {
+		start += length
+		if length == 0 || start == end {
 			return part, api.Errorf(api.Failed, "the file ends with line %d", line)
 		}
 	}

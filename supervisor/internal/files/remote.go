@@ -6,22 +6,23 @@ import (
 	"encoding/base64"
 	"path/filepath"
 
+	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/credential"
+	"github.com/berth/berth/supervisor/internal/hosts"
 )
 
-// Remote is a files server that somebody else runs. It enforces a policy of its
-// own, which ours can only narrow: without roots, the server's hold.
+// Remote is a files server that somebody else runs. It enforces its own policy, which ours can only narrow. If
+// ours has no roots, the server's roots apply.
 type Remote struct {
 	URL string
-	// Token prints the bearer, if the server takes one.
+	// Token prints the bearer token, if the server needs one.
 	Token credential.Command
-	// Bearers spares that command most runs. Caller is whom it runs for.
+	// Bearers caches that command's output, separately for each Caller.
 	Bearers *Bearers
 	Caller  string
 }
 
-// Do implements [Backend].
 func (r Remote) Do(ctx context.Context, policy Policy, request Request) (result Result, err error) {
 	in := scope{Path: request.Path, MaxSize: policy.MaxSize}
 	if len(policy.Roots) > 0 {
@@ -46,17 +47,20 @@ func (r Remote) Do(ctx context.Context, policy Policy, request Request) (result 
 	case Stat:
 		err = s.call(ctx, Stat, in, &result.Info)
 	case Read:
-		result.Content, err = s.read(ctx, readCall{in, request.Line, request.Offset, cmp.Or(request.Limit, policy.MaxSize), true})
+		result.Content, err = s.read(ctx,
+			readCall{in, request.Line, request.Offset, cmp.Or(request.Limit, policy.MaxSize), true})
 	case Search:
 		result.Found, err = s.search(ctx, searchCall{in, request.Pattern, request.Limit})
 	case Write, Apply:
 		// An apply stages afresh, so that it needs nothing which the server kept.
 		var staged writeReply
-		err = s.call(ctx, Write, writeCall{in, base64.StdEncoding.EncodeToString(request.Content), request.Old, true}, &staged)
+		err = s.call(ctx, Write, writeCall{in, base64.StdEncoding.EncodeToString(request.Content), request.Old, true},
+			&staged)
 		switch {
 		case err != nil:
 		case staged.Base == "" || staged.Path == "":
-			err = api.Errorf(api.Failed, "the server's files_write returns no base or no path, so a change of the file would go unseen")
+			err = api.Errorf(api.Failed,
+				"the server's files_write returns no base or no path, so a change of the file would go unseen")
 		case request.Op == Write:
 			result.Staged, result.Base = api.StagedWrite{Path: staged.Path, Diff: staged.Diff}, staged.Base
 		case staged.Base != request.Base:
@@ -77,7 +81,8 @@ func (s *session) read(ctx context.Context, in readCall) (api.FileContent, error
 	if err != nil {
 		return api.FileContent{}, api.Errorf(api.Failed, "the server's files_read returns no base64: %v", err)
 	}
-	return api.FileContent{Path: part.Path, Size: part.Size, Binary: part.Binary, Content: content, Line: part.Line, Next: part.Next}, nil
+	return api.FileContent{Path: part.Path, Size: part.Size, Binary: part.Binary, Content: content, Line: part.Line,
+		Next: part.Next}, nil
 }
 
 func (s *session) search(ctx context.Context, in searchCall) (found api.FileMatches, err error) {
@@ -87,4 +92,29 @@ func (s *session) search(ctx context.Context, in searchCall) (found api.FileMatc
 		found.Matches[i].Path, _ = below(in.Path, match.Path)
 	}
 	return found, err
+}
+
+// A Host is the backend for the files of a machine that berth runs on. The function connects to that machine.
+type Host func(context.Context) (hosts.Endpoint, error)
+
+// A hostCall brings its policy along: a host has no settings of its own.
+type hostCall struct {
+	Policy  Policy  `json:"policy"`
+	Request Request `json:"request"`
+}
+
+// OnHost runs on the host. It acts only on a complete request, so a lost link leaves a file either unchanged or
+// fully written.
+var OnHost = hosts.Op[hostCall, Result]{Name: "files", Do: doOnHost}
+
+func doOnHost(ctx context.Context, _ home.Home, call hostCall) (Result, error) {
+	return Local{}.Do(ctx, call.Policy, call.Request)
+}
+
+func (connect Host) Do(ctx context.Context, policy Policy, request Request) (Result, error) {
+	link, err := connect(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	return OnHost.Call(ctx, link, hostCall{policy, request})
 }

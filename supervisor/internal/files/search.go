@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	searchPatience = 10 * time.Second
+	searchTimeout = 10 * time.Second
 	// longestMatch is how many bytes of a line a match shows.
 	longestMatch = 200
 )
@@ -38,24 +38,25 @@ func (p place) search(ctx context.Context, request Request) (api.FileMatches, er
 		return api.FileMatches{}, err
 	}
 	s := search{p, pattern, request.Limit, api.FileMatches{}}
-	bounded, cancel := context.WithTimeout(ctx, searchPatience)
+	bounded, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
-	if err = s.file(bounded, "."); errors.Is(err, errFolder) {
+	err = s.file(bounded, ".")
+	if errors.Is(err, errFolder) {
 		err = s.folder(bounded, ".")
 	}
 	if bounded.Err() != nil {
-		s.found.Cut, err = true, ctx.Err()
+		s.found.Truncated, err = true, ctx.Err()
 	}
 	return s.found, err
 }
 
-// folder follows no link, and leaves out what git keeps for itself.
+// folder searches a folder. It follows no link, and skips .git.
 func (s *search) folder(ctx context.Context, name string) error {
-	entries, cut, err := s.entries(filepath.Join(s.name, name))
+	entries, truncated, err := s.entries(filepath.Join(s.name, name))
 	for _, entry := range entries {
 		var err error
 		switch name := filepath.Join(name, entry.Name()); {
-		case s.found.Cut || ctx.Err() != nil:
+		case s.found.Truncated || ctx.Err() != nil:
 			return nil
 		case entry.Name() == ".git":
 		case entry.IsDir():
@@ -67,7 +68,7 @@ func (s *search) folder(ctx context.Context, name string) error {
 			s.found.Skipped++
 		}
 	}
-	s.found.Cut = s.found.Cut || cut
+	s.found.Truncated = s.found.Truncated || truncated
 	return err
 }
 
@@ -92,10 +93,11 @@ func (s *search) file(ctx context.Context, name string) error {
 			return nil
 		case at == nil:
 		case len(s.found.Matches) == s.limit:
-			s.found.Cut = true
+			s.found.Truncated = true
 			return nil
 		default:
-			s.found.Matches = append(s.found.Matches, api.FileMatch{Path: name, Line: number, Text: excerpt(line, at[0])})
+			match := api.FileMatch{Path: name, Line: number, Text: excerpt(line, at[0])}
+			s.found.Matches = append(s.found.Matches, match)
 		}
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// LargestCall has room for the largest write, however JSON spells it.
+// LargestCall has room for the largest write, even if JSON escapes every byte.
 const LargestCall = 6*LargestWrite + 64<<10
 
 // A server offers one target. Its clients share a bearer, so they are one caller.
@@ -31,24 +31,25 @@ type peerKey struct{}
 // NewServer returns a files server for this machine.
 func NewServer(policy Policy, log hclog.Logger, version string) *mcp.Server {
 	s := &server{policy: policy, log: log}
-	served := mcp.NewServer(&mcp.Implementation{Name: "berth-files", Version: version}, nil)
-	offer(served, List, "List a folder, and the roots. cut says that there is more.", s.list)
-	offer(served, Stat, "Describe a file or a folder.", s.stat)
-	offer(served, Read, "Read a range of a file.", s.read)
-	offer(served, Search, "Find lines in a file, or below a folder. cut says that it stopped early.", s.search)
-	offer(served, Write, "Stage a write, and get its diff. Nothing changes until files_apply.", s.write)
-	offer(served, Apply, "Carry out a file's staged write, unless the file has changed since.", s.apply)
-	served.AddReceivingMiddleware(addCodes)
-	return served
+	mcpServer := mcp.NewServer(&mcp.Implementation{Name: "berth-files", Version: version}, nil)
+	addTool(mcpServer, List, "List a folder, and the roots. cut says that there is more.", s.list)
+	addTool(mcpServer, Stat, "Describe a file or a folder.", s.stat)
+	addTool(mcpServer, Read, "Read a range of a file.", s.read)
+	addTool(mcpServer, Search, "Find lines in a file, or below a folder. cut says that it stopped early.", s.search)
+	addTool(mcpServer, Write, "Stage a write, and get its diff. Nothing changes until files_apply.", s.write)
+	addTool(mcpServer, Apply, "Carry out a file's staged write, unless the file has changed since.", s.apply)
+	mcpServer.AddReceivingMiddleware(addCodes)
+	return mcpServer
 }
 
-func offer[In, Out any](served *mcp.Server, op Op, description string, do func(context.Context, In) (Out, error)) {
+func addTool[In, Out any](mcpServer *mcp.Server, op Op, description string,
+	do func(context.Context, In) (Out, error)) {
 	annotations := &mcp.ToolAnnotations{ReadOnlyHint: op != Write && op != Apply, DestructiveHint: new(op == Apply)}
-	mcp.AddTool(served, &mcp.Tool{Name: toolOf(op), Description: description, Annotations: annotations},
+	mcp.AddTool(mcpServer, &mcp.Tool{Name: toolOf(op), Description: description, Annotations: annotations},
 		func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 			out, err := do(ctx, in)
 			if read, ok := any(in).(readCall); ok && read.Raw {
-				// Left alone, the result would go out twice: as text too.
+				// Otherwise the SDK would send the result twice, once as text.
 				return &mcp.CallToolResult{Content: []mcp.Content{}}, out, err
 			}
 			return nil, out, err
@@ -92,7 +93,9 @@ func (s *server) stat(ctx context.Context, in scope) (api.FileInfo, error) {
 }
 
 func (s *server) read(ctx context.Context, in readCall) (Range, error) {
-	result, err := s.do(ctx, in.scope, Request{Op: Read, Line: in.Line, Offset: in.Offset, Limit: cmp.Or(in.Limit, ModelBytes)})
+	result, err := s.do(ctx, in.scope, Request{
+		Op: Read, Line: in.Line, Offset: in.Offset, Limit: cmp.Or(in.Limit, ModelBytes),
+	})
 	return RangeOf(result.Content, in.Raw), err
 }
 
@@ -104,15 +107,18 @@ func (s *server) search(ctx context.Context, in searchCall) (api.FileMatches, er
 func (s *server) write(ctx context.Context, in writeCall) (_ writeReply, err error) {
 	content := []byte(in.Content)
 	if in.Raw {
-		if content, err = base64.StdEncoding.DecodeString(in.Content); err != nil {
+		content, err = base64.StdEncoding.DecodeString(in.Content)
+		if err != nil {
 			return writeReply{}, api.Errorf(api.Invalid, "with raw, the content is base64: %v", err)
 		}
 	}
 	result, err := s.do(ctx, in.scope, Request{Op: Write, Content: content, Old: in.Old})
 	staged := result.Staged
-	reply := writeReply{ID: staged.ID, Path: staged.Path, Diff: staged.Diff, Base: result.Base, Expires: staged.Expires}
+	reply := writeReply{
+		ID: staged.ID, Path: staged.Path, Diff: staged.Diff, Base: result.Base, Expires: staged.Expires,
+	}
 	if !in.Raw {
-		reply.Diff, reply.Cut = CutDiff(reply.Diff)
+		reply.Diff, reply.Truncated = TruncateDiff(reply.Diff)
 	}
 	return reply, err
 }
@@ -122,19 +128,21 @@ func (s *server) apply(ctx context.Context, in applyCall) (api.FileInfo, error) 
 	return result.Info, err
 }
 
-// Handler serves over HTTP, to those who bring the bearer.
-func Handler(served *mcp.Server, bearer string, log hclog.Logger) http.Handler {
-	next := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return served }, &mcp.StreamableHTTPOptions{
+// Handler serves over HTTP, to clients that send the bearer token.
+func Handler(mcpServer *mcp.Server, bearer string, log hclog.Logger) http.Handler {
+	options := &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: LargestCall, PropagateRequestCancellation: true,
-		// A page in a browser lacks the bearer, and a proxy in front has a name of its own.
+		// A web page does not have the token, and a reverse proxy sends its own host name.
 		DisableLocalhostProtection: true,
-	})
+	}
+	next := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return mcpServer }, options)
 	want := sha256.Sum256([]byte(bearer))
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 		got := sha256.Sum256([]byte(token))
 		if token == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			log.Warn("files.refused", "by", request.RemoteAddr, "code", api.Denied, "reason", "the bearer is missing or wrong")
+			log.Warn("files.refused", "by", request.RemoteAddr, "code", api.Denied, "reason",
+				"the bearer is missing or wrong")
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "this server takes a bearer", http.StatusUnauthorized)
 			return

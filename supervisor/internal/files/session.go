@@ -19,10 +19,10 @@ import (
 	"github.com/berth/berth/supervisor/internal/credential"
 )
 
-// bearerKept lets a person browse without a password manager's question at each key.
-const bearerKept = time.Minute
+// bearerCacheTime is how long a token is reused, so that a password manager does not ask at each key press.
+const bearerCacheTime = time.Minute
 
-// Bearers is the bearers that were fetched lately. The zero value is ready.
+// Bearers caches the bearer tokens that were fetched recently. The zero value is ready.
 type Bearers struct{ kept sync.Map }
 
 // A session is a connection to a files server, for one operation.
@@ -34,7 +34,7 @@ type session struct {
 
 var errBearer = api.Errorf(api.Denied, "the server refuses the bearer; check the target's token_command")
 
-// connect fetches a new bearer if the server turns down the one that was kept.
+// connect tries the cached token first, and fetches a new one if the server rejects it.
 func (r Remote) connect(ctx context.Context, maxSize int) (_ *session, err error) {
 	key := fmt.Sprintf("%q %q %q", r.Caller, r.URL, r.Token.Argv)
 	if kept, ok := r.Bearers.kept.Load(key); ok {
@@ -44,11 +44,12 @@ func (r Remote) connect(ctx context.Context, maxSize int) (_ *session, err error
 	}
 	var bearer credential.Secret
 	if len(r.Token.Argv) > 0 {
-		if bearer, err = r.Token.Token(ctx); err != nil {
+		bearer, err = r.Token.Token(ctx)
+		if err != nil {
 			return nil, err
 		}
 		r.Bearers.kept.Store(key, bearer)
-		time.AfterFunc(bearerKept, func() { r.Bearers.kept.CompareAndDelete(key, bearer) })
+		time.AfterFunc(bearerCacheTime, func() { r.Bearers.kept.CompareAndDelete(key, bearer) })
 	}
 	return r.dial(ctx, bearer, maxSize)
 }
@@ -59,7 +60,8 @@ func (r Remote) dial(ctx context.Context, bearer credential.Secret, maxSize int)
 		return nil, err
 	}
 	s := &session{bearer: bearer}
-	if s.web, err = credential.Client(address, r.Token.Environ, func() credential.Secret { return bearer }); err != nil {
+	s.web, err = credential.Client(address, r.Token.Environ, func() credential.Secret { return bearer })
+	if err != nil {
 		return nil, err
 	}
 	// A reply may hold a whole file in a diff, and repeat itself as text.
@@ -78,7 +80,7 @@ func (r Remote) dial(ctx context.Context, bearer credential.Secret, maxSize int)
 	return nil, s.failure(ctx, "the server at "+address.Host+" cannot be reached", err)
 }
 
-// A guard bounds each reply, and notes one that turns the bearer down.
+// A guard limits the size of each reply, and records whether the server rejected the token.
 type guard struct {
 	next    http.RoundTripper
 	limit   int
@@ -101,7 +103,7 @@ func (s *session) close() {
 	s.web.CloseIdleConnections()
 }
 
-// failure leaves out the URL, whose query may be private, and the bearer.
+// failure builds an error without the token, or the URL, whose query may be private.
 func (s *session) failure(ctx context.Context, what string, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -109,49 +111,51 @@ func (s *session) failure(ctx context.Context, what string, err error) error {
 	if inner, ok := errors.AsType[*url.Error](err); ok {
 		err = inner.Err
 	}
-	return api.Errorf(api.Failed, "%s: %s", what, clip(s.bearer.Redact(err.Error())))
+	return api.Errorf(api.Failed, "%s: %s", what, truncate(s.bearer.Redact(err.Error())))
 }
 
 func (s *session) call(ctx context.Context, op Op, in, out any) error {
 	result, err := s.client.CallTool(ctx, &mcp.CallToolParams{Name: toolOf(op), Arguments: in})
 	if err != nil || result.IsError {
-		return s.refusal(ctx, op, result, err)
+		return s.callError(ctx, op, result, err)
 	}
 	structured, err := json.Marshal(result.StructuredContent)
 	if err != nil || result.StructuredContent == nil || json.Unmarshal(structured, out) != nil {
-		return api.Errorf(api.NotFound, "it offers no files, because its server's %s is some other tool of that name", toolOf(op))
+		return api.Errorf(api.NotFound, "it offers no files, because its server's %s is some other tool of that name",
+			toolOf(op))
 	}
 	return nil
 }
 
-// refusal says why a call failed. Servers differ in how they say that they have
-// no such tool, so that is asked of them.
-func (s *session) refusal(ctx context.Context, op Op, result *mcp.CallToolResult, err error) error {
-	code, said := api.Failed, []string{}
+// callError says why a call failed. Servers report a missing tool in different ways, so it lists the server's
+// tools to find out.
+func (s *session) callError(ctx context.Context, op Op, result *mcp.CallToolResult, err error) error {
+	code, texts := api.Failed, []string{}
 	if err == nil {
 		for _, content := range result.Content {
 			if text, ok := content.(*mcp.TextContent); ok {
-				said = append(said, text.Text)
+				texts = append(texts, text.Text)
 			}
 		}
-		if given, _ := result.Meta[codeKey].(string); slices.Contains([]api.Code{api.Invalid, api.NotFound, api.Denied}, api.Code(given)) {
+		given, _ := result.Meta[codeKey].(string)
+		if slices.Contains([]api.Code{api.Invalid, api.NotFound, api.Denied}, api.Code(given)) {
 			code = api.Code(given)
 		}
 	}
 	switch {
-	case code == api.Failed && s.lacks(ctx, List):
+	case code == api.Failed && s.lacksTool(ctx, List):
 		return api.Errorf(api.NotFound, "it offers no files, because its server has no tool %s", toolOf(List))
-	case code == api.Failed && s.lacks(ctx, op):
+	case code == api.Failed && s.lacksTool(ctx, op):
 		return api.Errorf(api.Denied, "its server has no tool %s", toolOf(op))
 	case err != nil && op == Apply:
-		return s.failure(ctx, "the server gave no answer, so look whether the file was written", err)
+		return s.failure(ctx, "the server gave no answer, so check whether the file was written", err)
 	case err != nil:
 		return s.failure(ctx, "the server gave no answer", err)
 	}
-	return api.Errorf(code, "the server says: %s", clip(s.bearer.Redact(strings.Join(said, " "))))
+	return api.Errorf(code, "the server says: %s", truncate(s.bearer.Redact(strings.Join(texts, " "))))
 }
 
-func (s *session) lacks(ctx context.Context, op Op) bool {
+func (s *session) lacksTool(ctx context.Context, op Op) bool {
 	if offers := s.client.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
 		return true
 	}

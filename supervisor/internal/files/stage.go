@@ -14,13 +14,13 @@ import (
 
 // What may be staged, by one caller and by all, and for how long.
 const (
-	mostOwnWrites = 64
-	mostOwnBytes  = 32 << 20
-	mostBytes     = 128 << 20
-	stagedFor     = 15 * time.Minute
+	maxCallerWrites = 64
+	maxCallerBytes  = 32 << 20
+	maxStagedBytes  = 128 << 20
+	stagedFor       = 15 * time.Minute
 )
 
-// A stage is the writes that wait for their apply. They are in memory alone.
+// A stage holds the writes that have not been applied yet. They are kept only in memory.
 type stage struct {
 	mu     sync.Mutex
 	writes []*write
@@ -28,7 +28,7 @@ type stage struct {
 
 type write struct {
 	caller, target, id string
-	// given is the path as the caller spelled it. That of apply is absolute.
+	// given is the path as the caller wrote it. apply has the absolute path.
 	given  string
 	apply  Request
 	expiry *time.Timer
@@ -38,24 +38,28 @@ func (w *write) size() int { return len(w.apply.Content) + len(w.apply.Old) }
 
 // add stages a write that a backend has previewed, and completes its result.
 func (s *stage) add(caller string, target Target, request Request, result *Result) error {
-	w := &write{caller: caller, target: target.Name, id: strings.ToLower(rand.Text()[:12]), given: filepath.Clean(request.Path), apply: request}
+	w := &write{caller: caller, target: target.Name, id: strings.ToLower(rand.Text()[:12]),
+		given: filepath.Clean(request.Path), apply: request}
 	w.apply.Op, w.apply.Path, w.apply.Base = Apply, result.Staged.Path, result.Base
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// The earlier one goes even if this one is refused: nobody means it any more.
+	// An earlier write to the path is dropped even if this one is refused, since the caller has replaced it.
 	s.dropLocked(func(other *write) bool {
-		return other.caller == caller && other.target == w.target && (other.apply.Path == w.apply.Path || other.given == w.given)
+		return other.caller == caller && other.target == w.target &&
+			(other.apply.Path == w.apply.Path || other.given == w.given)
 	})
 	ownWrites, ownBytes, allBytes := 1, w.size(), w.size()
 	for _, other := range s.writes {
-		if allBytes += other.size(); other.caller == caller {
+		allBytes += other.size()
+		if other.caller == caller {
 			ownWrites, ownBytes = ownWrites+1, ownBytes+other.size()
 		}
 	}
-	if ownWrites > mostOwnWrites || ownBytes > mostOwnBytes || allBytes > mostBytes {
-		return api.Errorf(api.Denied, "too much is staged: a caller may have %d writes and %s, and all together %s; apply some, or let them expire",
-			mostOwnWrites, settings.FormatSize(mostOwnBytes), settings.FormatSize(mostBytes))
+	if ownWrites > maxCallerWrites || ownBytes > maxCallerBytes || allBytes > maxStagedBytes {
+		return api.Errorf(api.Denied, "too much is staged: a caller may have %d writes and %s, and all together %s; "+
+			"apply some, or let them expire",
+			maxCallerWrites, settings.FormatSize(maxCallerBytes), settings.FormatSize(maxStagedBytes))
 	}
 	w.expiry = time.AfterFunc(stagedFor, func() { s.drop(w) })
 	s.writes = append(s.writes, w)
@@ -79,7 +83,8 @@ func (s *stage) find(caller string, target Target, request Request) (*write, err
 			return w, nil
 		}
 	}
-	return nil, api.Errorf(api.NotFound, "you have no write staged for it; one lasts %.0f minutes, and not past a restart", stagedFor.Minutes())
+	return nil, api.Errorf(api.NotFound,
+		"you have no write staged for it; one lasts %.0f minutes, and not past a restart", stagedFor.Minutes())
 }
 
 func (s *stage) drop(w *write) {
@@ -88,9 +93,9 @@ func (s *stage) drop(w *write) {
 	s.dropLocked(func(other *write) bool { return other == w })
 }
 
-func (s *stage) dropLocked(goes func(*write) bool) {
+func (s *stage) dropLocked(matches func(*write) bool) {
 	s.writes = slices.DeleteFunc(s.writes, func(w *write) bool {
-		if goes(w) {
+		if matches(w) {
 			w.expiry.Stop()
 			return true
 		}

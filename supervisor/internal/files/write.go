@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/diff"
 	"golang.org/x/sys/unix"
 
@@ -22,20 +23,20 @@ import (
 	"github.com/berth/berth/supervisor/internal/settings"
 )
 
-// An edit is a write, held against the file as it is now.
+// An edit is a write, together with the current state of the file.
 type edit struct {
-	// name is where the path's last links lead. A write keeps those.
+	// name is the path after following its final links, so that a write does not replace a link.
 	name          string
 	before, after []byte
 	// info is nil for a new file.
 	info fs.FileInfo
 }
 
-// look reads the file that a write would replace.
-func (p place) look(ctx context.Context) (e edit, err error) {
-	const mostLinks = 8
+// readCurrent reads the file that a write would replace.
+func (p place) readCurrent(ctx context.Context) (e edit, err error) {
+	const maxLinks = 8
 	e.name = p.name
-	for range mostLinks {
+	for range maxLinks {
 		link, err := p.root.Readlink(e.name)
 		if err != nil {
 			break
@@ -50,7 +51,8 @@ func (p place) look(ctx context.Context) (e edit, err error) {
 	if _, err := p.root.Readlink(e.name); err == nil {
 		return e, syscall.ELOOP
 	}
-	if e.before, e.info, err = readFile(ctx, p.root, e.name, p.MaxSize); errors.Is(err, fs.ErrNotExist) {
+	e.before, e.info, err = readFile(ctx, p.root, e.name, p.MaxSize)
+	if errors.Is(err, fs.ErrNotExist) {
 		return e, nil
 	}
 	if err == nil {
@@ -59,21 +61,21 @@ func (p place) look(ctx context.Context) (e edit, err error) {
 	return e, err
 }
 
-// mayReplace holds a write to the file's own permissions. A rename would ask
-// only for its folder's.
+// mayReplace checks that the file itself is writable. A rename checks only its folder.
 func (p place) mayReplace(name string) error {
 	root, err := p.root.Open(".")
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err = unix.Faccessat(int(root.Fd()), name, unix.W_OK, 0); errors.Is(err, fs.ErrPermission) {
+	err = unix.Faccessat(int(root.Fd()), name, unix.W_OK, 0)
+	if errors.Is(err, fs.ErrPermission) {
 		return api.Errorf(api.Denied, "the file's permissions do not let this user write it")
 	}
 	return err
 }
 
-// base differs once the path leads to other content, or to another file.
+// base returns a digest that changes when the path gets other content, or leads to another file.
 func (e edit) base() string {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q %t ", e.name, e.info != nil)
@@ -81,8 +83,7 @@ func (e edit) base() string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// make works out the new content.
-func (e *edit) make(request Request, limit int) error {
+func (e *edit) setContent(request Request, limit int) error {
 	e.after = request.Content
 	if old := []byte(request.Old); len(old) > 0 {
 		switch at := bytes.Index(e.before, old); {
@@ -102,9 +103,9 @@ func (e *edit) make(request Request, limit int) error {
 }
 
 func (p place) preview(ctx context.Context, request Request) (_ api.StagedWrite, base string, _ error) {
-	e, err := p.look(ctx)
+	e, err := p.readCurrent(ctx)
 	if err == nil {
-		err = e.make(request, p.MaxSize)
+		err = e.setContent(request, p.MaxSize)
 	}
 	if err != nil {
 		return api.StagedWrite{}, "", err
@@ -114,7 +115,7 @@ func (p place) preview(ctx context.Context, request Request) (_ api.StagedWrite,
 
 func (e edit) diff(path string) string {
 	if quoted := fmt.Sprintf("%q", path); strings.Contains(quoted, `\`) {
-		path = quoted // A name must not pass for lines of the diff.
+		path = quoted // A newline in a name must not look like a line of the diff.
 	}
 	from := path
 	if e.info == nil {
@@ -126,16 +127,17 @@ func (e edit) diff(path string) string {
 	case same:
 		return ""
 	case isBinary(e.before) || isBinary(e.after):
-		return fmt.Sprintf("Binary files %s (%d bytes) and %s (%d bytes) differ\n", from, len(e.before), path, len(e.after))
+		return fmt.Sprintf("Binary files %s (%d bytes) and %s (%d bytes) differ\n",
+			from, len(e.before), path, len(e.after))
 	}
-	// This one stays close to the change however many places that has.
+	// This library's diff stays small even with many scattered changes. Its first line is a command, and is dropped.
 	_, unified, _ := bytes.Cut(diff.Diff(from, e.before, path, e.after), []byte("\n"))
 	return string(unified)
 }
 
 func (p place) apply(ctx context.Context, request Request) (api.FileInfo, error) {
 	unchanged := func() (edit, error) {
-		e, err := p.look(ctx)
+		e, err := p.readCurrent(ctx)
 		if err == nil && e.base() != request.Base {
 			err = errChanged
 		}
@@ -143,7 +145,7 @@ func (p place) apply(ctx context.Context, request Request) (api.FileInfo, error)
 	}
 	e, err := unchanged()
 	if err == nil {
-		err = e.make(request, p.MaxSize)
+		err = e.setContent(request, p.MaxSize)
 	}
 	if err != nil {
 		return api.FileInfo{}, err
@@ -164,24 +166,31 @@ func (p place) apply(ctx context.Context, request Request) (api.FileInfo, error)
 		return api.FileInfo{}, err
 	}
 
-	// The slow part is done, so the last look comes right before the rename.
-	locked, err := lock(ctx, dir)
+	folder, err := dir.Open(".")
 	if err != nil {
 		return api.FileInfo{}, err
 	}
-	defer locked.Close()
-	if _, err = unchanged(); err == nil {
-		err = dir.Rename(temporary, name)
+	defer folder.Close()
+
+	// The folder's lock orders the applies of all processes. On a file system without locks they go on without.
+	// This polls, because any program can hold the lock for ever, and a blocking wait cannot be cancelled.
+	lock := flock.New(dir.Name(), flock.SetFlag(os.O_RDONLY|syscall.O_DIRECTORY))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil && ctx.Err() != nil {
+		return api.FileInfo{}, api.Errorf(api.Failed, "another program holds a lock on its folder")
 	}
-	if err != nil {
+	defer lock.Close()
+	// The slow part is done, so the last check comes right before the rename.
+	if _, err := unchanged(); err != nil {
 		return api.FileInfo{}, err
 	}
-	_ = locked.Sync() // Not every file system can, and the write has been made.
+	if err := dir.Rename(temporary, name); err != nil {
+		return api.FileInfo{}, err
+	}
+	_ = folder.Sync() // Not every file system can, and the write has been made.
 	return p.stat()
 }
 
-// clearLeftovers removes the copies of applies that were killed. No apply that
-// still runs is so old.
+// clearLeftovers removes the temporary files of applies that were killed. No running apply is an hour old.
 func clearLeftovers(dir *os.Root) {
 	names, _ := fs.Glob(dir.FS(), ".berth-*.applying")
 	for _, name := range names {
@@ -202,7 +211,8 @@ func (e edit) save(dir *os.Root, name string) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(e.after); err == nil && e.info != nil {
+	_, err = file.Write(e.after)
+	if err == nil && e.info != nil {
 		owner, mode := e.info.Sys().(*syscall.Stat_t), e.info.Mode()
 		if file.Chown(-1, int(owner.Gid)) != nil {
 			mode &^= fs.ModeSetgid
@@ -213,19 +223,4 @@ func (e edit) save(dir *os.Root, name string) error {
 		err = file.Chmod(mode)
 	}
 	return cmp.Or(err, file.Sync(), file.Close())
-}
-
-// lock has the applies in a folder take turns, whichever processes make them.
-// On a file system without locks they go on without.
-func lock(ctx context.Context, dir *os.Root) (*os.File, error) {
-	file, err := dir.Open(".")
-	for err == nil && errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		select {
-		case <-time.After(5 * time.Millisecond):
-		case <-ctx.Done():
-			file.Close()
-			return nil, api.Errorf(api.Failed, "another program holds a lock on its folder")
-		}
-	}
-	return file, err
 }

@@ -23,7 +23,8 @@ import (
 // The exec command gets one more word, "sh", which means the same whether or
 // not a shell splits it again. The scripts go to its standard input, and hold
 // nothing of the person's: only a hash, a size and random ids are filled in.
-const probeScript = `if [ -t 0 ]; then printf '\n@MARK@ terminal\n'; else printf '\n@MARK@ %s\n' "$(uname -sm)"; fi` + "\n"
+const probeScript = `if [ -t 0 ]; then printf '\n@MARK@ terminal\n'; ` +
+	`else printf '\n@MARK@ %s\n' "$(uname -sm)"; fi` + "\n"
 
 //go:embed bootstrap.sh
 var startScript string
@@ -31,16 +32,16 @@ var startScript string
 const (
 	// greeting opens the first line of a host's berth, before the protocol's version.
 	greeting = "berth-host"
-	// stepPatience leaves time to touch a key.
-	stepPatience = 20 * time.Second
-	// copyPatience is how long the end of the binary may take to leave all buffers.
-	copyPatience = 2 * time.Minute
+	// stepTimeout leaves the person time to touch a security key.
+	stepTimeout = 20 * time.Second
+	// copyTimeout is how long the end of the binary may take to leave all buffers.
+	copyTimeout = 2 * time.Minute
 )
 
 // ErrNotInstalled occurs when a host lacks this build, and it was not to be copied.
 var ErrNotInstalled = errors.New("this build of berth is not there yet")
 
-// errEnded stands for a fault that the command's own last words explain.
+// errEnded stands for a fault that the command's standard error explains.
 var errEnded = errors.New("the channel ended")
 
 // Progress is how far the copy of berth to a host has come, in bytes.
@@ -61,8 +62,8 @@ type bootstrap struct {
 // run copies berth if need be, and if progress is set.
 func (b *bootstrap) run(guest string, progress func(Progress)) error {
 	b.mark = "berth-" + rand.Text()
-	b.say(probeScript)
-	uname, err := b.hear(b.mark, stepPatience)
+	b.send(probeScript)
+	uname, err := b.expect(b.mark, stepTimeout)
 	if err != nil {
 		return err
 	}
@@ -80,38 +81,41 @@ func (b *bootstrap) run(guest string, progress func(Progress)) error {
 		return err
 	}
 	hash := hex.EncodeToString(digest.Sum(nil))
-	b.say(startScript, "@GUEST@", guest, "@HASH@", hash, "@BUILD@", hash[:16], "@SIZE@", strconv.FormatInt(size, 10))
+	b.send(startScript, "@GUEST@", guest, "@HASH@", hash, "@BUILD@", hash[:16], "@SIZE@", strconv.FormatInt(size, 10))
 
-	found, err := b.hear(b.mark, stepPatience)
+	found, err := b.expect(b.mark, stepTimeout)
 	if err == nil && found == "missing" {
 		if progress == nil {
 			return ErrNotInstalled
 		}
-		if err = b.copy(binary, size, progress); err == nil {
-			_, err = b.hear(b.mark, copyPatience)
+		err = b.copy(binary, size, progress)
+		if err == nil {
+			_, err = b.expect(b.mark, copyTimeout)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	if version, err := b.hear(greeting, stepPatience); err != nil || version != strconv.Itoa(protocol) {
-		return fmt.Errorf("the copy of berth does not run there, or is of another version (%w); %s", errEnded, b.target.howToSupply(platformOf(uname)))
+	if version, err := b.expect(greeting, stepTimeout); err != nil || version != strconv.Itoa(protocol) {
+		return fmt.Errorf("the copy of berth does not run there, or is of another version (%w); %s",
+			errEnded, b.target.howToSupply(platformOf(uname)))
 	}
 	return errors.Join(b.in.SetDeadline(time.Time{}), b.out.SetDeadline(time.Time{}))
 }
 
-// say leaves it to the next hear to notice a channel that has ended.
-func (b *bootstrap) say(script string, fill ...string) {
+// send sends a script. If the channel has ended, the next expect notices.
+func (b *bootstrap) send(script string, fill ...string) {
 	_, _ = strings.NewReplacer(append(fill, "@MARK@", b.mark)...).WriteString(b.in, script)
 }
 
-// hear returns the rest of the next line that opens with that word.
-func (b *bootstrap) hear(word string, patience time.Duration) (string, error) {
-	_ = b.out.SetDeadline(time.Now().Add(patience))
+// expect returns the rest of the next line that opens with that word.
+func (b *bootstrap) expect(word string, timeout time.Duration) (string, error) {
+	_ = b.out.SetDeadline(time.Now().Add(timeout))
 	for {
 		line, _, err := b.reader.ReadLine()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			return "", fmt.Errorf("no answer within %v; its command has no terminal, so it cannot ask for anything", patience)
+			return "", fmt.Errorf("no answer within %v; its command has no terminal, so it cannot ask for anything",
+				timeout)
 		}
 		if err != nil {
 			return "", errEnded
@@ -130,7 +134,7 @@ func (b *bootstrap) copy(binary *os.File, size int64, progress func(Progress)) e
 		if err != nil {
 			return fmt.Errorf("reading %s: %w", binary.Name(), err)
 		}
-		_ = b.in.SetDeadline(time.Now().Add(copyPatience))
+		_ = b.in.SetDeadline(time.Now().Add(copyTimeout))
 		if _, err := b.in.Write(piece[:n]); err != nil {
 			return errEnded
 		}
@@ -154,15 +158,17 @@ func (t Target) binaryFor(platform string) (*os.File, error) {
 		t.Binary = filepath.Join(t.Environ.Get("HOME"), rest)
 	}
 	if t.Binary == "" && platform != ownPlatform {
-		return nil, fmt.Errorf("it is %s, and this berth is for %s; %s", platform, ownPlatform, t.howToSupply(platform))
+		return nil, fmt.Errorf("it is %s, and this berth is for %s; %s", platform, ownPlatform,
+			t.howToSupply(platform))
 	}
 	return os.Open(cmp.Or(t.Binary, t.Build))
 }
 
 func (t Target) howToSupply(platform string) string {
 	system, machine, _ := strings.Cut(platform, "/")
-	return fmt.Sprintf(`in a checkout of this version, run "CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o FILE ./cmd/berth" and "berth config set hosts.%s.binary FILE"`,
-		system, machine, t.Name)
+	return fmt.Sprintf(`in a checkout of this version, `+
+		`run "CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o FILE ./cmd/berth" `+
+		`and "berth config set hosts.%s.binary FILE"`, system, machine, t.Name)
 }
 
 // guestID names our folder on a host, where other state folders may have

@@ -20,14 +20,15 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/wait"
 	"github.com/berth/berth/supervisor/internal/settings"
 )
 
 const (
-	// silencePatience is how long a host may take to answer a ping.
-	silencePatience = 10 * time.Second
-	// exitPatience is how long the command has to end, once its channel is closed.
-	exitPatience = time.Second
+	// pingTimeout is how long a host may take to answer a ping.
+	pingTimeout = 10 * time.Second
+	// exitTimeout is how long the command has to end, once its channel is closed.
+	exitTimeout = time.Second
 )
 
 // A Target is all that it takes to open a channel.
@@ -51,8 +52,8 @@ type Channel struct {
 	session *yamux.Session
 	command *exec.Cmd
 	ends    [2]*os.File
-	said    lastWords
-	exited  chan struct{}
+	stderr  stderrTail
+	exited  <-chan struct{}
 }
 
 // Dial opens a channel. Unless progress is nil, it copies berth to a host that
@@ -65,20 +66,22 @@ func Dial(ctx context.Context, h home.Home, target Target, progress func(Progres
 	if err != nil {
 		return nil, err
 	}
-	c := &Channel{name: target.Name, exited: make(chan struct{})}
+	c := &Channel{name: target.Name}
 	if err := c.start(target); err != nil {
 		return nil, &Unreachable{c.name, err.Error()}
 	}
 	defer context.AfterFunc(ctx, c.hangUp)()
 	b := bootstrap{target: target, in: c.ends[0], out: c.ends[1], reader: bufio.NewReader(c.ends[1])}
-	if err = b.run(guest, progress); err == nil {
-		c.session, err = yamux.Client(pipes{b.reader, b.in, c.hangUp}, multiplexing(silencePatience))
+	err = b.run(guest, progress)
+	if err == nil {
+		c.session, err = yamux.Client(pipes{b.reader, b.in, c.hangUp}, multiplexing(pingTimeout))
 	}
 	if err == nil {
-		c.said.forget()
+		c.stderr.forget()
 		return c, nil
 	}
-	if c.Close(); errors.Is(err, ErrNotInstalled) {
+	c.Close()
+	if errors.Is(err, ErrNotInstalled) {
 		return nil, err
 	}
 	return nil, &Unreachable{c.name, strings.Replace(err.Error(), errEnded.Error(), c.why(), 1)}
@@ -105,23 +108,15 @@ func (c *Channel) start(target Target) error {
 	}
 	defer stdout.Close()
 	c.ends = [2]*os.File{in, out}
-	c.command = &exec.Cmd{
-		Path: path, Args: slices.Concat(target.Exec, []string{"sh"}), Dir: dir,
-		// A nil Env would be our own.
-		Env:   append([]string{}, launchspec.EnvPolicy{Mode: launchspec.EnvInherit}.Scrub(target.Environ, nil).Env...),
-		Stdin: stdin, Stdout: stdout, Stderr: &c.said,
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-		// A shared ssh connection keeps our standard error open.
-		WaitDelay: 100 * time.Millisecond,
-	}
+	c.command = home.Command(context.Background(), sidecar.WithoutPane(target.Environ), dir, path)
+	c.command.Args = slices.Concat(target.Exec, []string{"sh"})
+	c.command.Stdin, c.command.Stdout, c.command.Stderr = stdin, stdout, &c.stderr
+	c.command.WaitDelay = 100 * time.Millisecond // A shared ssh connection keeps our standard error open.
 	if err := c.command.Start(); err != nil {
 		c.hangUp()
 		return err
 	}
-	go func() {
-		_ = c.command.Wait()
-		close(c.exited)
-	}()
+	c.exited = wait.Go(nil, func() { _ = c.command.Wait() })
 	return nil
 }
 
@@ -133,9 +128,7 @@ func (c *Channel) hangUp() {
 // Close ends the channel and its command. What runs on the host goes on.
 func (c *Channel) Close() {
 	c.hangUp()
-	select {
-	case <-c.exited:
-	case <-time.After(exitPatience):
+	if !wait.Within(exitTimeout, c.exited) {
 		_ = syscall.Kill(-c.command.Process.Pid, syscall.SIGKILL)
 		<-c.exited
 	}
@@ -143,11 +136,19 @@ func (c *Channel) Close() {
 
 // why says what became of a channel that is closed.
 func (c *Channel) why() string {
-	return cmp.Or(c.said.line(), fmt.Sprintf("%s ended (%v)", c.command.Args[0], c.command.ProcessState))
+	return cmp.Or(c.stderr.line(), fmt.Sprintf("%s ended (%v)", c.command.Args[0], c.command.ProcessState))
 }
 
-// Open opens a stream to the host's berth.
-func (c *Channel) Open(_ context.Context, stream string) (net.Conn, error) {
+func (c *Channel) Do(ctx context.Context, call Call) error {
+	conn, err := c.open(call.Op)
+	if err != nil {
+		return err
+	}
+	return call.over(ctx, conn, c.name)
+}
+
+// open opens a stream to the host's berth.
+func (c *Channel) open(stream string) (net.Conn, error) {
 	conn, err := c.session.Open()
 	if err == nil {
 		err = lineConn{Conn: conn}.send(stream)
@@ -158,18 +159,16 @@ func (c *Channel) Open(_ context.Context, stream string) (net.Conn, error) {
 	return conn, nil
 }
 
-func (c *Channel) host() string { return c.name }
-
 // Ping returns the time of a round trip.
 func (c *Channel) Ping() (time.Duration, error) { return c.session.Ping() }
 
-// lastWords keeps the end of a command's standard error.
-type lastWords struct {
+// stderrTail keeps the end of a command's standard error.
+type stderrTail struct {
 	mu   sync.Mutex
 	tail []byte
 }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *stderrTail) Write(p []byte) (int, error) {
 	const most = 500
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -179,7 +178,7 @@ func (w *lastWords) Write(p []byte) (int, error) {
 }
 
 // line returns the last line, which unlike those before it is seldom a banner.
-func (w *lastWords) line() string {
+func (w *stderrTail) line() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	text := strings.TrimSpace(string(w.tail))
@@ -187,7 +186,7 @@ func (w *lastWords) line() string {
 }
 
 // forget drops what was said so far, which explains no later fault.
-func (w *lastWords) forget() {
+func (w *stderrTail) forget() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tail = nil

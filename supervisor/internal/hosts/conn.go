@@ -2,11 +2,10 @@ package hosts
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -32,50 +31,18 @@ func (c lineConn) receive(value any) error {
 	return json.Unmarshal(line, value)
 }
 
-// untilClosed returns a context that ends when the other end hangs up. Nothing
-// else may read the connection afterwards.
-func untilClosed(ctx context.Context, conn net.Conn) context.Context {
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		_, _ = io.Copy(io.Discard, conn)
-		cancel()
-	}()
-	return ctx
-}
-
 // splice joins two connections until both have ended. A failed write closes
-// nothing, since the last words of that end may still be on their way back.
+// nothing, since what that end wrote last may still be on their way back.
 func splice(a, b net.Conn) {
-	pour := func(to, from net.Conn) {
+	forward := func(to, from net.Conn) {
 		_, _ = io.Copy(to, from)
 		_, _ = io.Copy(io.Discard, from)
 		to.Close()
 	}
-	done := make(chan struct{})
-	go func() {
-		pour(a, b)
-		close(done)
-	}()
-	pour(b, a)
-	<-done
-}
-
-// accept serves each connection, until the listener is closed.
-func accept(listener net.Listener, serve func(net.Conn)) {
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			time.Sleep(100 * time.Millisecond) // Out of descriptors, for now.
-			continue
-		}
-		go func() {
-			defer conn.Close()
-			serve(conn)
-		}()
-	}
+	var both sync.WaitGroup
+	both.Go(func() { forward(a, b) })
+	forward(b, a)
+	both.Wait()
 }
 
 // pipes is an exec channel, as either end has it.
@@ -90,9 +57,9 @@ func (p pipes) Close() error {
 	return nil
 }
 
-// multiplexing gives up on an end that takes longer than patience to answer.
-func multiplexing(patience time.Duration) *yamux.Config {
+// multiplexing gives up on an end that takes longer than timeout to answer.
+func multiplexing(timeout time.Duration) *yamux.Config {
 	config := yamux.DefaultConfig()
-	config.KeepAliveInterval, config.ConnectionWriteTimeout, config.LogOutput = patience/2, patience, io.Discard
+	config.KeepAliveInterval, config.ConnectionWriteTimeout, config.LogOutput = timeout/2, timeout, io.Discard
 	return config
 }

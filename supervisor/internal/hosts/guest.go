@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +26,8 @@ import (
 const (
 	// paneStream opens the name of a stream to a pane's sidecar.
 	paneStream = "pane "
-	// finishPatience is how long a call that has lost its link has to end cleanly.
-	finishPatience = time.Minute
+	// finishTimeout is how long a call that has lost its link has to end cleanly.
+	finishTimeout = time.Minute
 )
 
 // Facts is what a launch on a host starts from.
@@ -52,7 +53,7 @@ func (f Facts) Folder(dir string) string {
 }
 
 // Describe asks a host for its facts.
-func Describe(ctx context.Context, host Opener) (Facts, error) {
+func Describe(ctx context.Context, host Endpoint) (Facts, error) {
 	return Op[None, Facts]{Name: "describe"}.Call(ctx, host, None{})
 }
 
@@ -65,7 +66,7 @@ type guest struct {
 }
 
 // Serve is berth on a host, with its channel on standard input and output.
-func Serve(h home.Home, streams ...Stream) error {
+func Serve(h home.Home, ops ...Handler) error {
 	facts, err := gather(h)
 	if err != nil {
 		return err
@@ -76,26 +77,24 @@ func Serve(h home.Home, streams ...Stream) error {
 	// may come from any caller's socket, and says nothing about the channel.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGPIPE)
 	fmt.Printf("%s %d\n", greeting, protocol)
-	session, err := yamux.Server(pipes{os.Stdin, os.Stdout, func() {}}, multiplexing(3*silencePatience))
+	session, err := yamux.Server(pipes{os.Stdin, os.Stdout, func() {}}, multiplexing(3*pingTimeout))
 	if err != nil {
 		return err
 	}
 	g := &guest{facts, session, end}
-	streams = append(streams,
-		Op[None, Facts]{"describe", func(context.Context, home.Home, None) (Facts, error) { return facts, nil }}.Stream(),
-		Op[None, None]{"settle", g.settle}.Stream(),
-	)
+	describe := NewOp("describe", func(context.Context, home.Home, None) (Facts, error) { return facts, nil })
+	ops = append(ops, describe, NewOp("settle", g.takeOver))
 	var calls sync.WaitGroup
 	for {
 		conn, err := session.AcceptStreamWithContext(ctx)
 		if err != nil {
 			break
 		}
-		calls.Go(func() { g.answer(ctx, withLines(conn), streams) })
+		calls.Go(func() { g.answer(ctx, withLines(conn), ops) })
 	}
 	end()
 	os.Stdout.Close()
-	time.AfterFunc(finishPatience, func() { os.Exit(1) })
+	time.AfterFunc(finishTimeout, func() { os.Exit(1) })
 	calls.Wait()
 	return nil
 }
@@ -103,16 +102,17 @@ func Serve(h home.Home, streams ...Stream) error {
 func gather(h home.Home) (facts Facts, err error) {
 	facts = Facts{Platform: ownPlatform, Umask: syscall.Umask(0)}
 	syscall.Umask(facts.Umask)
-	if facts.Dir, err = os.Getwd(); err != nil {
-		facts.Dir = "/"
-	}
-	if facts.Binary, err = os.Executable(); err != nil {
+	dir, _ := os.Getwd()
+	facts.Dir = cmp.Or(dir, "/")
+	facts.Binary, err = os.Executable()
+	if err != nil {
 		return facts, err
 	}
 	facts.Home = home.Home(facts.Folder(string(h)))
 
 	// With BERTH_HOME, a command in a pane would look for the host's own supervisor.
-	facts.Environ = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, home.Env+"=") })
+	isHome := func(entry string) bool { return strings.HasPrefix(entry, home.Env+"=") }
+	facts.Environ = slices.DeleteFunc(os.Environ(), isHome)
 	if term := facts.Environ.Get("TERM"); term == "" || term == "dumb" {
 		facts.Environ = facts.Environ.With("TERM", "xterm-256color")
 	}
@@ -129,7 +129,7 @@ func gather(h home.Home) (facts Facts, err error) {
 // latest channel, since an earlier one may be pruned.
 func commandLink(h home.Home) string { return h.Path("bin", "berth") }
 
-func (g *guest) answer(ctx context.Context, conn lineConn, streams []Stream) {
+func (g *guest) answer(ctx context.Context, conn lineConn, ops []Handler) {
 	defer conn.Close()
 	// A read or a write that waits for a dead link ends with it.
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
@@ -141,17 +141,17 @@ func (g *guest) answer(ctx context.Context, conn lineConn, streams []Stream) {
 		if sidecar, err := home.Dial(ctx, g.Home.PaneSocket(pane)); err == nil {
 			splice(conn, sidecar)
 		}
-	} else if i := slices.IndexFunc(streams, func(s Stream) bool { return s.Name == name }); i >= 0 {
-		streams[i].Serve(ctx, g.Home, conn)
+	} else if i := slices.IndexFunc(ops, func(op Handler) bool { return op.name() == name }); i >= 0 {
+		ops[i].serve(ctx, g.Home, conn)
 	} else {
 		const unknown = "the berth on that host does not know %q; it must be of the same version as this one"
-		_ = conn.send(reply[any]{Error: &api.Error{Code: api.Failed, Message: fmt.Sprintf(unknown, name)}})
+		_ = conn.send(reply{Error: &api.Error{Code: api.Failed, Message: fmt.Sprintf(unknown, name)}})
 	}
 }
 
-// settle makes this the channel of the host's panes. A channel that is opened
+// takeOver makes this the channel of the host's panes. A channel that is opened
 // only to look at the host leaves them with the relay's.
-func (g *guest) settle(ctx context.Context, h home.Home, _ None) (None, error) {
+func (g *guest) takeOver(ctx context.Context, h home.Home, _ None) (None, error) {
 	// The last guest may not have noticed that its link is dead, and still hold
 	// terminals attached. Any connection to this socket ends it.
 	if last, err := home.Dial(ctx, h.Path("guest.sock")); err == nil {
@@ -161,9 +161,10 @@ func (g *guest) settle(ctx context.Context, h home.Home, _ None) (None, error) {
 	if err != nil {
 		return None{}, err
 	}
-	go accept(successor, func(net.Conn) { g.end() })
+	go home.Accept(successor, func(net.Conn) { g.end() })
 
-	if err := errors.Join(os.MkdirAll(filepath.Dir(commandLink(h)), 0o700), renameio.Symlink(g.Binary, commandLink(h))); err != nil {
+	link := commandLink(h)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), renameio.Symlink(g.Binary, link)); err != nil {
 		return None{}, err
 	}
 	if socket := os.Getenv(sshAgent); socket != "" {
@@ -173,7 +174,7 @@ func (g *guest) settle(ctx context.Context, h home.Home, _ None) (None, error) {
 	}
 	supervisor, err := home.Listen(h.Socket())
 	if err == nil {
-		go accept(supervisor, func(conn net.Conn) {
+		go home.Accept(supervisor, func(conn net.Conn) {
 			if back, err := g.session.Open(); err == nil {
 				splice(conn, back)
 			}

@@ -1,16 +1,11 @@
 // Package hosts reaches berth on other machines.
 //
-// A host is a command that gives an exec channel. [Dial] starts berth at its far
-// end, where [Serve] answers named streams. A relay process keeps one such
-// channel open for each host, and a [Link] is the way to it.
+// A host is a command that gives an exec channel. [Dial] starts berth at its far end,
+// where [Serve] answers calls. A relay process keeps one such channel open for each
+// host, and a [Link] is the way to it.
 //
-// To have something done on a host, declare an [Op], add its Stream to the
-// table in supervisor/hosts.go, and then:
-//
-//	link, err := hosts.Reach(ctx, h, config, "box", environ)
-//	result, err := op.Call(ctx, link, request)
-//
-// For more than one request and one result, write a [Stream], and use [Link.Open].
+// To have something done on a pane's machine, declare an [Op], add it to machine.Ops,
+// and call it on that machine.
 package hosts
 
 import (
@@ -22,6 +17,7 @@ import (
 	"net"
 
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/wait"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -48,75 +44,90 @@ func Lost(host string) error {
 	return &Unreachable{host, "the link dropped before the answer came, so this may or may not have been done"}
 }
 
-// A Stream is a kind of connection that a host's berth takes.
-type Stream struct {
-	Name string
-	// Serve has the connection until it returns. h is the state folder on the
-	// host. ctx ends with the channel, and the process waits a minute for Serve.
-	Serve func(ctx context.Context, h home.Home, conn net.Conn)
-}
-
-// An Opener opens streams to a host. It is a [Link] or a [Channel].
-type Opener interface {
-	Open(ctx context.Context, stream string) (net.Conn, error)
-	host() string
-}
-
 // None is the request or result of an op that has none.
-type None struct{}
+type None = struct{}
 
 // An Op is a function that can be called on any machine. Its request and result
 // cross as JSON, and its error as a message with its [api.Code].
 type Op[Request, Result any] struct {
 	Name string
-	// Do gets the state folder of the machine that it runs on. ctx ends when
-	// the caller hangs up.
+	// Do gets the state folder of the machine that it runs on. ctx ends when the caller hangs up.
 	Do func(ctx context.Context, h home.Home, request Request) (Result, error)
 }
 
-type reply[Result any] struct {
-	Result Result     `json:"result"`
+// NewOp returns the op that does that. The name must be unique.
+func NewOp[Request, Result any](
+	name string, do func(context.Context, home.Home, Request) (Result, error),
+) Op[Request, Result] {
+	return Op[Request, Result]{name, do}
+}
+
+// An Endpoint is where an op can be called: a [Link], a [Channel], or this machine.
+type Endpoint interface {
+	Do(context.Context, Call) error
+}
+
+// A Call is one call of an op, in the two forms that an [Endpoint] may need.
+type Call struct {
+	// Op and Request are sent to a host, and its answer is decoded into Result.
+	Op              string
+	Request, Result any
+	// Run makes the call in this process.
+	Run func(home.Home) error
+}
+
+// Call runs the op at an endpoint.
+func (op Op[Request, Result]) Call(ctx context.Context, at Endpoint, request Request) (Result, error) {
+	var result Result
+	err := at.Do(ctx, Call{op.Name, request, &result, func(h home.Home) (err error) {
+		result, err = op.Do(ctx, h, request)
+		return err
+	}})
+	return result, err
+}
+
+type reply struct {
+	Result any        `json:"result"`
 	Error  *api.Error `json:"error,omitempty"`
 }
 
-// Call runs the op on a host, or with the link that has no name in this process.
-func (op Op[Request, Result]) Call(ctx context.Context, on Opener, request Request) (Result, error) {
-	if link, ok := on.(Link); ok && link.Name == "" {
-		return op.Do(ctx, link.Home, request)
-	}
-	var answer reply[Result]
-	conn, err := on.Open(ctx, op.Name)
-	if err != nil {
-		return answer.Result, err
-	}
+// over makes the call on a stream to a host, and closes that.
+func (c Call) over(ctx context.Context, conn net.Conn, host string) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if err = json.NewEncoder(conn).Encode(request); err == nil {
+	answer := reply{Result: c.Result}
+	err := json.NewEncoder(conn).Encode(c.Request)
+	if err == nil {
 		err = json.NewDecoder(io.LimitReader(conn, largestResult)).Decode(&answer)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		err = context.Cause(ctx)
+		return context.Cause(ctx)
 	case err != nil:
-		err = Lost(on.host())
+		return Lost(host)
 	case answer.Error != nil:
-		err = answer.Error
+		return answer.Error
 	}
-	return answer.Result, err
+	return nil
 }
 
-// Stream returns the op's end on the host.
-func (op Op[Request, Result]) Stream() Stream {
-	return Stream{op.Name, func(ctx context.Context, h home.Home, conn net.Conn) {
-		var request Request
-		var answer reply[Result]
-		err := json.NewDecoder(conn).Decode(&request)
-		if err == nil {
-			answer.Result, err = op.Do(untilClosed(ctx, conn), h, request)
-		}
-		if err != nil {
-			answer.Error = &api.Error{Code: api.CodeOf(err), Message: err.Error()}
-		}
-		_ = json.NewEncoder(conn).Encode(answer) // The caller may have gone.
-	}}
+// A Handler is an [Op] of any type, as berth on a host serves it.
+type Handler interface {
+	name() string
+	serve(context.Context, home.Home, net.Conn)
+}
+
+func (op Op[Request, Result]) name() string { return op.Name }
+
+func (op Op[Request, Result]) serve(ctx context.Context, h home.Home, conn net.Conn) {
+	var request Request
+	var answer reply
+	err := json.NewDecoder(conn).Decode(&request)
+	if err == nil {
+		answer.Result, err = op.Do(wait.UntilClosed(ctx, conn), h, request)
+	}
+	if err != nil {
+		answer.Error = &api.Error{Code: api.CodeOf(err), Message: err.Error()}
+	}
+	_ = json.NewEncoder(conn).Encode(answer) // The caller may have gone.
 }

@@ -4,21 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
-	"github.com/berth/berth/supervisor/internal/settings"
 )
 
-// relayPause spaces the looks for a relay that is not running.
+// relayPause spaces the looks for a relay that is not running. A socket gives no event when it starts to listen.
 const relayPause = 200 * time.Millisecond
 
-// A Link is the way to a host, through its relay. Without a name it stands for
-// this machine, where an [Op] is a plain call.
+// A Link is the way to a host, through its relay.
 type Link struct {
 	// Home is the state folder on this machine.
 	Home home.Home
@@ -32,10 +33,13 @@ type request struct {
 	Version int    `json:"version"`
 	Op      string `json:"op"`
 	Stream  string `json:"stream,omitempty"`
-	Channel int64  `json:"channel,omitempty"`
 	Pane    string `json:"pane,omitempty"`
+	// Channel, unless it is 0, refuses the request on any channel but the one with that number.
+	Channel int64 `json:"channel,omitempty"`
 	// Target has only an environment when it comes with a pane.
 	Target Target `json:"target,omitzero"`
+	// progress hears the answers that come before the last. Only a request to connect gets any.
+	progress func(Progress)
 }
 
 // A State is what a relay says of its channel.
@@ -55,26 +59,10 @@ type State struct {
 // noRelay is the reason for which a host without a relay is unreachable.
 const noRelay = `its relay is not running; "berth host connect HOST" starts it`
 
-// Reach returns the link to a host of the settings, with a channel open to this
-// build of berth. The exec command gets that environment, if it has to be run.
-func Reach(ctx context.Context, h home.Home, config settings.Settings, name string, environ launchspec.Environ) (Link, error) {
-	link := Link{Home: h, Name: name}
-	host, err := config.Host(name)
-	if err != nil {
-		return link, err
-	}
-	build, err := os.Executable()
-	if err != nil {
-		return link, err
-	}
-	return link, link.Connect(ctx, Target{host, environ, build}, func(Progress) {})
-}
-
 // Links returns the link to each host that was ever reached from a state folder.
 func Links(h home.Home) (links []Link) {
-	entries, _ := os.ReadDir(h.Path("hosts"))
-	for _, entry := range entries {
-		links = append(links, Link{Home: h, Name: entry.Name()})
+	for _, name := range home.Names(h.Path("hosts")) {
+		links = append(links, Link{Home: h, Name: name})
 	}
 	return links
 }
@@ -83,19 +71,17 @@ func (l Link) path(names ...string) string {
 	return l.Home.Path("hosts", l.Name, filepath.Join(names...))
 }
 
-func (l Link) host() string { return l.Name }
-
 // ask sends a request, and returns the relay's last answer with the connection.
-func (l Link) ask(ctx context.Context, r request, progress func(Progress)) (net.Conn, State, error) {
+func (l Link) ask(ctx context.Context, r request) (net.Conn, State, error) {
 	raw, err := home.Dial(ctx, l.path("sock"))
 	var state State
 	if err == nil {
 		conn := withLines(raw)
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
 		r.Version = protocol
-		for err = conn.send(r); err == nil; progress(*state.Copying) {
+		for err = conn.send(r); err == nil; r.progress(*state.Copying) {
 			state = State{}
-			if err = conn.receive(&state); err != nil {
+			if conn.receive(&state) != nil {
 				break
 			}
 			if state.Error != "" {
@@ -115,7 +101,7 @@ func (l Link) ask(ctx context.Context, r request, progress func(Progress)) (net.
 }
 
 func (l Link) call(ctx context.Context, r request) (State, error) {
-	conn, state, err := l.ask(ctx, r, nil)
+	conn, state, err := l.ask(ctx, r)
 	if err == nil {
 		conn.Close()
 	}
@@ -141,10 +127,7 @@ func (l Link) Connect(ctx context.Context, target Target, progress func(Progress
 		if err := l.Home.Start(ctx, l.path("sock"), "relay", l.Name); err != nil {
 			return err
 		}
-		conn, state, err := l.ask(ctx, request{Op: "connect", Target: target}, progress)
-		if err == nil {
-			conn.Close()
-		}
+		state, err := l.call(ctx, request{Op: "connect", Target: target, progress: progress})
 		// An idle relay may have been on its way out.
 		if try > 0 || !IsUnreachable(err) {
 			return l.down(state, err)
@@ -168,8 +151,8 @@ func (l Link) State(ctx context.Context) (State, error) {
 	return state, l.down(state, err)
 }
 
-// Await returns once the relay has a channel, or ctx has ended.
-func (l Link) Await(ctx context.Context) {
+// AwaitConnection returns once the relay has a channel, or ctx has ended.
+func (l Link) AwaitConnection(ctx context.Context) {
 	for l.down(l.call(ctx, request{Op: "await"})) != nil && ctx.Err() == nil {
 		time.Sleep(relayPause)
 	}
@@ -183,20 +166,17 @@ func (l Link) Pinned(ctx context.Context) (Link, error) {
 	return l, err
 }
 
-// Dropped reports whether the channel of a pinned link has ended.
-func (l Link) Dropped(ctx context.Context) bool {
-	_, err := Describe(ctx, l)
-	return err != nil
-}
-
-// Open opens a stream to the host's berth. It fails at once without a channel.
-func (l Link) Open(ctx context.Context, stream string) (net.Conn, error) {
-	conn, state, err := l.ask(ctx, request{Op: "open", Stream: stream, Channel: l.channel}, nil)
-	if err == nil && state.Channel == 0 {
-		conn.Close()
-		return nil, l.down(state, nil)
+// Do implements [Endpoint]. It fails at once if there is no channel.
+func (l Link) Do(ctx context.Context, call Call) error {
+	conn, state, err := l.ask(ctx, request{Op: "open", Stream: call.Op, Channel: l.channel})
+	if err != nil {
+		return err
 	}
-	return conn, err
+	if state.Channel == 0 {
+		conn.Close()
+		return l.down(state, nil)
+	}
+	return call.over(ctx, conn, l.Name)
 }
 
 // Forward has the relay listen on a pane's usual socket, and keep the channel
@@ -213,13 +193,7 @@ func (l Link) Release(ctx context.Context, pane string) {
 }
 
 // Panes returns those that are forwarded, or would be if the relay ran.
-func (l Link) Panes() (panes []string) {
-	entries, _ := os.ReadDir(l.path("panes"))
-	for _, entry := range entries {
-		panes = append(panes, entry.Name())
-	}
-	return panes
-}
+func (l Link) Panes() []string { return home.Names(l.path("panes")) }
 
 // Environ returns the environment for what is run on this machine on behalf of
 // a hosted pane: its launcher's, or else that of the exec command.
@@ -229,4 +203,34 @@ func (l Link) Environ(ctx context.Context, pane string) (launchspec.Environ, err
 		err = errors.New("the relay has no environment yet")
 	}
 	return state.Environ, err
+}
+
+// An ssh agent's socket goes away with its login, and a running program's
+// environment cannot be changed; a link can. So there is one at each end: the
+// relay's command gets one to the agent of the person's last command, and the
+// host's panes one to the agent that the latest channel forwards.
+
+const sshAgent = "SSH_AUTH_SOCK"
+
+func sshAgentLink(h home.Home) string { return h.Path("ssh") }
+
+// UseSSHAgent gives the relay's command the ssh agent of that environment, if
+// it has one, even while that command runs.
+func (l Link) UseSSHAgent(environ launchspec.Environ) {
+	socket, err := filepath.EvalSymlinks(environ.Get(sshAgent))
+	info, _ := os.Stat(socket)
+	if err != nil || info == nil || info.Mode().Type() != fs.ModeSocket || !filepath.IsAbs(socket) {
+		return
+	}
+	if current, _ := os.Readlink(l.path("ssh")); current != socket {
+		_ = renameio.Symlink(socket, l.path("ssh")) // The command keeps the agent that it has.
+	}
+}
+
+// throughLink returns the environment with the link in its agent's place.
+func (l Link) throughLink(environ launchspec.Environ) launchspec.Environ {
+	if _, err := os.Stat(l.path("ssh")); err != nil || len(l.path("ssh")) > home.LongestSocketPath {
+		return environ
+	}
+	return environ.With(sshAgent, l.path("ssh"))
 }

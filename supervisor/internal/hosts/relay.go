@@ -1,11 +1,15 @@
 package hosts
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"log"
 	"net"
-	"os"
+	"net/http"
+	"net/http/httputil"
 	"os/signal"
 	"sync"
 	"syscall"
@@ -14,6 +18,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
@@ -31,14 +36,14 @@ type relay struct {
 	Link
 	binary string
 	log    hclog.Logger
-	// kick holds a token when a try is wanted now.
-	kick chan struct{}
+	// wake holds a token when an attempt to connect is wanted now.
+	wake chan struct{}
 
 	mu     sync.Mutex
 	target Target
 	state  State
-	// open is nil between two channels, and dialled is its target.
-	open    *Channel
+	// current is nil between two channels, and dialled is its target.
+	current *Channel
 	dialled Target
 	// asked counts the requests to connect, and failed is that count as it was
 	// at the start of the last try that failed.
@@ -51,17 +56,14 @@ type relay struct {
 
 // Relay is the main function of the relay of a host.
 func Relay(h home.Home, name string) error {
-	listener, err := home.Listener()
+	listener, binary, err := home.Spawned()
 	if err != nil {
 		return err
 	}
 	r := &relay{
-		Link: Link{Home: h, Name: name}, log: h.Logger("relay").With("host", name),
-		kick: make(chan struct{}, 1), changed: make(chan struct{}), panes: map[string]forwarded{},
+		Link: Link{Home: h, Name: name}, binary: binary, log: h.Logger("relay").With("host", name),
+		wake: make(chan struct{}, 1), changed: make(chan struct{}), panes: map[string]forwarded{},
 		state: State{Reason: "the first connection is being made"}, used: time.Now(),
-	}
-	if r.binary, err = os.Executable(); err != nil {
-		return err
 	}
 	life, end := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer end()
@@ -71,12 +73,12 @@ func Relay(h home.Home, name string) error {
 			r.log.Error("host.forward_failed", "pane", pane, "error", err)
 		}
 	}
-	go accept(listener, func(conn net.Conn) { r.answer(life, withLines(conn)) })
+	go home.Accept(listener, func(conn net.Conn) { r.answer(life, withLines(conn)) })
 	go func() {
-		r.awaitDisuse(life)
+		r.awaitUnused(life)
 		end()
 	}()
-	r.keep(life)
+	r.keepConnected(life)
 	return nil
 }
 
@@ -90,14 +92,11 @@ func (r *relay) update(change func()) {
 }
 
 func (r *relay) tryNow() {
-	select {
-	case r.kick <- struct{}{}:
-	default:
-	}
+	wait.Offer(r.wake, struct{}{})
 }
 
-// keep opens a channel when asked to, and for as long as the host has panes.
-func (r *relay) keep(life context.Context) {
+// keepConnected opens a channel when asked to, and for as long as the host has panes.
+func (r *relay) keepConnected(life context.Context) {
 	var pause time.Duration
 	for {
 		var again <-chan time.Time
@@ -105,12 +104,13 @@ func (r *relay) keep(life context.Context) {
 			again = time.After(pause)
 		}
 		select {
-		case <-r.kick:
+		case <-r.wake:
 		case <-again:
 		case <-life.Done():
 			return
 		}
-		if pause = min(max(2*pause, firstPause), longestPause); r.try(life) > pause {
+		pause = min(max(2*pause, firstPause), longestPause)
+		if r.try(life) > pause {
 			pause = firstPause
 		}
 	}
@@ -124,7 +124,8 @@ func (r *relay) try(life context.Context) time.Duration {
 	target.Environ = r.throughLink(target.Environ)
 	channel, err := Dial(life, r.Home, target, func(p Progress) { r.update(func() { r.state.Copying = &p }) })
 	if err == nil {
-		if _, err = (Op[None, None]{Name: "settle"}).Call(life, channel, None{}); err != nil {
+		_, err = Op[None, None]{Name: "settle"}.Call(life, channel, None{})
+		if err != nil {
 			channel.Close()
 		}
 	}
@@ -138,17 +139,15 @@ func (r *relay) try(life context.Context) time.Duration {
 
 	opened := time.Now()
 	r.log.Info("host.connected")
-	go r.serveBack(channel.session)
+	go r.serveCallsFromHost(channel.session)
 	r.update(func() {
-		r.open, r.dialled, r.state = channel, target, State{Channel: opened.UnixNano()}
+		r.current, r.dialled, r.state = channel, target, State{Channel: opened.UnixNano()}
 		if !target.sameEnd(r.target) {
 			channel.hangUp()
 		}
 	})
-	select {
-	case <-channel.session.CloseChan():
+	if wait.For(life, channel.session.CloseChan()) == nil {
 		r.drop("the link has dropped", 0)
-	case <-life.Done():
 	}
 	channel.Close()
 	return time.Since(opened)
@@ -159,17 +158,19 @@ func (r *relay) drop(reason string, asked int) {
 		if reason != r.state.Reason {
 			r.log.Warn("host.unreachable", "reason", reason)
 		}
-		r.open, r.state, r.failed, r.tried = nil, State{Reason: reason}, max(r.failed, asked), time.Now()
+		r.current, r.state, r.failed, r.tried = nil, State{Reason: reason}, max(r.failed, asked), time.Now()
 	})
 }
 
-// aim sets the target of the next try. It is called with mu held.
-func (r *relay) aim(target Target) {
+// setTarget sets the target of the next attempt. The caller must hold mu.
+func (r *relay) setTarget(target Target) {
 	target.Build = cmp.Or(target.Build, r.target.Build, r.binary)
 	r.target = target
 }
 
-func (r *relay) awaitDisuse(life context.Context) {
+// awaitUnused returns once the relay has been idle for too long. It polls, since
+// nothing tells it when a supervisor stops or starts.
+func (r *relay) awaitUnused(life context.Context) {
 	alone := time.Now()
 	for range time.Tick(keepAlone / 3) {
 		r.mu.Lock()
@@ -188,4 +189,52 @@ func (r *relay) awaitDisuse(life context.Context) {
 			return
 		}
 	}
+}
+
+// Header names the host that a call to the supervisor comes from. The relay
+// sets it, whatever the host has sent.
+const Header = "Berth-Host"
+
+// serveCallsFromHost takes the calls of the host's panes to the supervisor, which is all
+// that a host can reach here.
+func (r *relay) serveCallsFromHost(session net.Listener) {
+	quiet := log.New(io.Discard, "", 0)
+	proxy := &httputil.ReverseProxy{
+		Rewrite: func(call *httputil.ProxyRequest) {
+			call.Out.URL.Scheme, call.Out.URL.Host = "http", "berth"
+			// Even an empty token keeps a call from passing for the person's.
+			call.Out.Header = http.Header{"Authorization": {call.In.Header.Get("Authorization")}, Header: {r.Name}}
+		},
+		Transport:     &http.Transport{DialContext: r.dialSupervisor, DisableKeepAlives: true},
+		FlushInterval: -1,
+		// Dropping the connection lets a client go on with the next supervisor.
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+		ErrorLog:     quiet,
+	}
+	_ = (&http.Server{Handler: readWhole(proxy), ReadHeaderTimeout: time.Minute, ErrorLog: quiet}).Serve(session)
+}
+
+// readWhole reads a request to its end first. A proxy that is still passing one on
+// loses an answer that comes early.
+func readWhole(next http.Handler) http.Handler {
+	const largest = 16 << 20 // The supervisor has a lower limit, and says so.
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, largest))
+		if err != nil {
+			http.Error(w, `{"code":"invalid","message":"the request is too large"}`, http.StatusBadRequest)
+			return
+		}
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		next.ServeHTTP(w, request)
+	})
+}
+
+func (r *relay) dialSupervisor(ctx context.Context, _, _ string) (net.Conn, error) {
+	if conn, err := home.Dial(ctx, r.Home.Socket()); err == nil {
+		return conn, nil
+	}
+	if err := r.Home.ReviveSupervisor(ctx); err != nil {
+		return nil, err
+	}
+	return home.Dial(ctx, r.Home.Socket())
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 // This file is the relay's end of a [Link].
@@ -35,17 +36,17 @@ func (r *relay) answer(life context.Context, conn lineConn) {
 	var environ launchspec.Environ
 	switch asked.Op {
 	case "open":
-		r.pass(life, conn, asked)
+		r.pass(conn, asked)
 		return
 	case "connect":
-		r.connect(untilClosed(life, conn), conn, asked.Target)
+		r.connect(wait.UntilClosed(life, conn), conn, asked.Target)
 		return
 	case "await":
-		r.report(untilClosed(life, conn), nil, func() bool { return r.open != nil })
+		r.report(wait.UntilClosed(life, conn), nil, func() bool { return r.current != nil })
 	case "hang-up":
 		if channel, _ := r.now(); channel != nil {
 			channel.hangUp()
-			r.report(life, nil, func() bool { return r.open != channel })
+			r.report(life, nil, func() bool { return r.current != channel })
 		}
 	case "nudge":
 		r.nudge(asked.Target)
@@ -57,10 +58,12 @@ func (r *relay) answer(life context.Context, conn lineConn) {
 		environ = r.environOf(asked.Pane)
 	case "state":
 	default:
-		err = fmt.Errorf("it is of protocol %d, and does not know %q; it ends with the host's last pane", protocol, asked.Op)
+		err = fmt.Errorf("it is of protocol %d, and does not know %q; it ends with the host's last pane",
+			protocol, asked.Op)
 	}
 	_, state := r.now()
-	if state.Environ = environ; err != nil {
+	state.Environ = environ
+	if err != nil {
 		state.Error = err.Error()
 	}
 	_ = conn.send(state) // The caller may have gone.
@@ -70,7 +73,8 @@ func (r *relay) answer(life context.Context, conn lineConn) {
 func (r *relay) now() (*Channel, State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.open, State{Channel: r.state.Channel, Reason: r.state.Reason, Builds: []string{r.binary, r.target.Build}}
+	builds := []string{r.binary, r.target.Build}
+	return r.current, State{Channel: r.state.Channel, Reason: r.state.Reason, Builds: builds}
 }
 
 // report returns the state once settled holds, which it calls with mu held.
@@ -87,24 +91,22 @@ func (r *relay) report(ctx context.Context, tell func(State), settled func() boo
 		if state.Copying != nil && tell != nil {
 			tell(state)
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
+		_ = wait.For(ctx, changed)
 	}
 }
 
 func (r *relay) connect(ctx context.Context, conn lineConn, target Target) {
 	var ticket int
-	fits := func() bool { return r.open != nil && r.dialled.sameEnd(r.target) }
+	fits := func() bool { return r.current != nil && r.dialled.sameEnd(r.target) }
 	r.update(func() {
-		r.aim(target)
+		r.setTarget(target)
 		r.asked++
-		if ticket = r.asked; fits() {
+		ticket = r.asked
+		if fits() {
 			return
 		}
-		if r.open != nil {
-			r.open.hangUp()
+		if r.current != nil {
+			r.current.hangUp()
 		}
 		r.tryNow()
 	})
@@ -114,22 +116,22 @@ func (r *relay) connect(ctx context.Context, conn lineConn, target Target) {
 
 func (r *relay) nudge(target Target) {
 	r.update(func() {
-		if r.open == nil {
-			r.aim(target)
+		if r.current == nil {
+			r.setTarget(target)
 			time.AfterFunc(time.Until(r.tried.Add(nudgePause)), r.tryNow)
 		}
 	})
 }
 
 // pass joins a connection to a new stream.
-func (r *relay) pass(ctx context.Context, conn lineConn, asked request) {
+func (r *relay) pass(conn lineConn, asked request) {
 	channel, state := r.now()
 	if channel == nil {
 		_ = conn.send(state)
 		return
 	}
 	if asked.Channel == 0 || asked.Channel == state.Channel {
-		if stream, err := channel.Open(ctx, asked.Stream); err == nil {
+		if stream, err := channel.open(asked.Stream); err == nil {
 			_ = conn.send(state)
 			splice(conn, stream)
 			return
@@ -138,7 +140,7 @@ func (r *relay) pass(ctx context.Context, conn lineConn, asked request) {
 	_ = conn.send(State{Reason: "the link dropped meanwhile"})
 }
 
-// forward listens on a pane's socket. The note of that is for the next relay.
+// forward listens on a pane's socket. It also leaves a file, which tells the next relay to do so.
 func (r *relay) forward(pane string, environ launchspec.Environ) (err error) {
 	r.update(func() {
 		f := r.panes[pane]
@@ -146,15 +148,18 @@ func (r *relay) forward(pane string, environ launchspec.Environ) (err error) {
 			f.environ = environ
 		}
 		if f.listener == nil {
-			if err = errors.Join(os.MkdirAll(r.Home.PaneDir(pane), 0o700), os.WriteFile(r.path("panes", pane), nil, 0o600)); err != nil {
+			err = errors.Join(os.MkdirAll(r.Home.PaneDir(pane), 0o700),
+				os.WriteFile(r.path("panes", pane), nil, 0o600))
+			if err == nil {
+				f.listener, err = home.Listen(r.Home.PaneSocket(pane))
+			}
+			if err != nil {
 				return
 			}
-			if f.listener, err = home.Listen(r.Home.PaneSocket(pane)); err != nil {
-				return
-			}
-			go accept(f.listener, func(conn net.Conn) { r.toSidecar(conn, pane) })
+			go home.Accept(f.listener, func(conn net.Conn) { r.toSidecar(conn, pane) })
 		}
-		if r.panes[pane] = f; r.open == nil && r.asked > 0 {
+		r.panes[pane] = f
+		if r.current == nil && r.asked > 0 {
 			r.tryNow()
 		}
 	})
@@ -163,7 +168,7 @@ func (r *relay) forward(pane string, environ launchspec.Environ) (err error) {
 
 func (r *relay) toSidecar(conn net.Conn, pane string) {
 	if channel, _ := r.now(); channel != nil {
-		if stream, err := channel.Open(context.Background(), paneStream+pane); err == nil {
+		if stream, err := channel.open(paneStream + pane); err == nil {
 			splice(conn, stream)
 		}
 	}

@@ -1,136 +1,106 @@
-// Package machine is all that the supervisor does to a pane's disk or its
-// processes without a sidecar. Each op is written once, and runs where the pane
-// is: in this process, or in berth on its host.
+// Package machine is where a pane runs: this machine, or a host. [Machine] has all
+// that differs between the two, so no other package asks which one it has.
+//
+// What is the same on both is a [hosts.Op]. It is written once, and runs where the
+// pane is: in this process, or in berth on the host.
 package machine
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"slices"
-	"syscall"
-	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
-	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/hosts"
+	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/settings"
 )
 
-// Streams returns the ops, for berth on a host.
-func Streams() []hosts.Stream {
-	return append(slices.Concat(pastStreams(), trustStreams()),
-		Spawn.Stream(), Inquest.Stream(), Bequeath.Stream(), duplicates.Stream(),
-		HasFolder.Stream(), CheckLaunch.Stream(), FolderOf.Stream(), RelocateCheckpoints.Stream(),
-		ListKept.Stream(), RestoreKept.Stream(), UndoWarning.Stream(),
-		AddWorktree.Stream(), DiscardWorktree.Stream(), RemoveFiles.Stream(), Tidy.Stream(),
-	)
+// A Machine runs panes. Calls to their sidecars need none: a relay makes a hosted
+// sidecar answer on the pane's usual socket.
+type Machine interface {
+	// An op can be called on it.
+	hosts.Endpoint
+	// Host is its name in the settings and in records. It is empty for this machine.
+	Host() string
+
+	// Connect opens the way to the machine, unless that is open.
+	Connect(context.Context, Launcher) error
+	// Upgrade replaces the machine's copy of berth if that is of another build,
+	// which may lack the ops that this one calls. Its panes go on meanwhile.
+	Upgrade(context.Context, Launcher) error
+	// Enter connects, and returns what a launch there starts from. The machine that it
+	// returns works only until this connection ends, so that no step of a move can
+	// follow one whose outcome is unknown.
+	Enter(context.Context, Launcher) (Machine, hosts.Facts, error)
+	// Connected reports whether the machine answers.
+	Connected(context.Context) bool
+	// AwaitConnection returns once the machine is connected, or the context has ended.
+	AwaitConnection(context.Context)
+
+	// Inherit takes a launcher whose folder and environment are those of one of the
+	// machine's panes. It keeps a host's environment from every program on this machine.
+	Inherit(context.Context, Launcher, records.Record) (Launcher, error)
+	// HelperEnviron returns the environment and the folder for a program that runs on
+	// the supervisor's machine for a pane, such as a token command.
+	HelperEnviron(context.Context, records.Record) (_ launchspec.Environ, dir string, _ error)
+	// Recipe returns the MCP settings for a launch there, and the log's word for their source.
+	Recipe(settings.MCP) (_ settings.MCP, source string)
+	// MaySee reports whether the machine may be sent a profile's arguments unasked. They may hold secrets.
+	MaySee(settings.Profile) bool
+	// OpenPast returns what an agent has left on the machine. The context bounds the methods that take none.
+	OpenPast(context.Context, sidecar.PastOwner) (Past, error)
+
+	// Spawn gives a pane a sidecar.
+	Spawn(ctx context.Context, from Launcher, pane string) (pid int, err error)
+	// Forward keeps a pane's socket leading to its sidecar, until Release.
+	Forward(ctx context.Context, pane string)
+	Release(ctx context.Context, pane string)
+	// Bury ends the processes that a dead sidecar has left of a launch.
+	Bury(context.Context, LastLaunch)
+	// ProvesDeath reports whether a failed call shows that the sidecar is dead. On a
+	// host, it may be only the link that has gone.
+	ProvesDeath(error) bool
+	// Explain returns the error of a call to a pane's sidecar, or the link's error if that is why it failed.
+	Explain(context.Context, records.Record, error) error
 }
 
-// Spawn starts the sidecar of a pane, and returns its process id.
-var Spawn = hosts.Op[string, int]{Name: "spawn", Do: func(_ context.Context, h home.Home, pane string) (int, error) {
-	binary, err := os.Executable()
-	if err != nil {
-		return 0, err
+// Lookup returns the machine that a record's Host names.
+func (m *Local) Lookup(host string) Machine {
+	if host == "" {
+		return m
 	}
-	if h.Hosted() { // No supervisor prunes a host's state folder by the clock.
-		go func() { _ = sidecar.PruneRemoved(h) }() // The next "berth rm" logs a failure.
+	return remote{hosts.Link{Home: m.home, Name: host}, m.binary}
+}
+
+// HostOf returns a record's Host for a machine's name in the settings or in a request.
+func HostOf(name string) string {
+	if name == settings.Local {
+		return ""
 	}
-	return sidecar.Spawn(h, binary, pane)
-}}
-
-// A Missing is a pane whose sidecar does not answer, with its last launch's mark.
-type Missing struct{ Pane, Mark string }
-
-// A Fate is what became of a sidecar.
-type Fate struct {
-	// Runs is set if it still listens.
-	Runs bool
-	// Status is its latest, if Known.
-	Status sidecar.Status
-	Known  bool
+	return name
 }
 
-// Inquest looks for a sidecar, and buries one that is gone. That takes nothing
-// listening on its socket, as seen on its own machine; a pid proves nothing.
-var Inquest = hosts.Op[Missing, Fate]{Name: "inquest", Do: func(ctx context.Context, h home.Home, m Missing) (fate Fate, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	status, err := sidecar.Client{Socket: h.PaneSocket(m.Pane)}.Status(ctx)
-	if !NothingListens(err) {
-		return Fate{true, status, err == nil}, nil
+// Describe names a machine in a message.
+func Describe(host string) string {
+	if HostOf(host) == "" {
+		return "this machine"
 	}
-	fate.Status, fate.Known = sidecar.Bury(h, m.Pane, m.Mark)
-	return fate, nil
-}}
-
-// NothingListens reports whether a call failed for want of anyone at its socket.
-func NothingListens(err error) bool {
-	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist)
+	return "the host " + host
 }
 
-// A Bequest is one pane's kept arguments, for another.
-type Bequest struct {
-	From, To string
-	Args     []string
+// A Launcher is the command or the pane that a launch starts from. It is never the
+// supervisor's own environment, which is empty.
+type Launcher struct {
+	// The origin's folder, environment and umask are for programs on the supervisor's machine.
+	api.Origin
+	// Settings is the path of the settings file.
+	Settings string
+	// host is set if the launcher is a pane on that host, and onHost is its origin there.
+	host   string
+	onHost api.Origin
 }
 
-// Bequeath is [sidecar.Bequeath].
-var Bequeath = hosts.Op[Bequest, []string]{Name: "bequeath", Do: func(_ context.Context, h home.Home, b Bequest) ([]string, error) {
-	return sidecar.Bequeath(h, b.From, b.To, b.Args)
-}}
-
-// A Program is a spec, with the environment that it is looked up in.
-type Program struct {
-	Spec    launchspec.Envelope
-	Environ launchspec.Environ
-}
-
-// Remains is what a pane that was removed leaves behind.
-type Remains struct {
-	Pane          string
-	Conversations []launchspec.Conversation
-	// Panes, Dirs and Builds are what the machine's other panes still need.
-	Panes, Dirs, Builds []string
-}
-
-// Tidy removes what no pane has a use for any more.
-var Tidy = hosts.Op[Remains, hosts.None]{Name: "tidy", Do: tidy}
-
-func tidy(ctx context.Context, h home.Home, r Remains) (hosts.None, error) {
-	for _, conversation := range r.Conversations {
-		sidecar.Forget(h, conversation)
-	}
-	err := errors.Join(sidecar.PruneCheckpoints(h, r.Dirs), sidecar.PruneRemoved(h))
-	if h.Hosted() {
-		err = errors.Join(err, tidyHost(ctx, h, r))
-	}
-	return hosts.None{}, err
-}
-
-// tidyHost does what a supervisor does for its own state folder. That includes
-// the panes which were removed while the host was unreachable.
-func tidyHost(ctx context.Context, h home.Home, r Remains) error {
-	const tooYoung = time.Hour // It may have been opened since the request was made.
-	binary, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	entries, _ := os.ReadDir(h.Path("panes"))
-	for _, entry := range entries {
-		info, _ := entry.Info()
-		if entry.Name() == r.Pane || info != nil && time.Since(info.ModTime()) > tooYoung && !slices.Contains(r.Panes, entry.Name()) {
-			err = errors.Join(err, removePaneDir(ctx, h, entry.Name()))
-		}
-	}
-	return errors.Join(err, h.PruneBuilds(append(r.Builds, binary)))
-}
-
-// removePaneDir deletes a pane's folder, once the copies that undo made are out of it.
-func removePaneDir(ctx context.Context, h home.Home, pane string) error {
-	if _, err := sidecar.RemoveFiles(ctx, h, sidecar.Removal{Pane: pane}); err != nil {
-		return err
-	}
-	return os.RemoveAll(h.PaneDir(pane))
-}
+// OwnDir returns the launcher's working folder, on the machine where it runs.
+func (l Launcher) OwnDir() string { return cmp.Or(l.onHost.Dir, l.Dir) }

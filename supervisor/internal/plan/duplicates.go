@@ -3,20 +3,19 @@ package plan
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/BurntSushi/toml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/launchspec/jsonc"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/internal/credential"
 	"github.com/berth/berth/supervisor/internal/settings"
@@ -29,7 +28,8 @@ const DuplicateFix = "remove it there, or leave the service out of this profile"
 type Duplicate struct{ Service, Server, Where string }
 
 func (d Duplicate) String() string {
-	return fmt.Sprintf("the agent's own server %q, in %s, seems to be the service %s too: it may be signed in to another account, and the agent may write twice",
+	return fmt.Sprintf("the agent's own server %q, in %s, "+
+		"seems to be the service %s too: it may be signed in to another account, and the agent may write twice",
 		d.Server, d.Where, d.Service)
 }
 
@@ -51,7 +51,7 @@ type ownServer struct {
 
 // Duplicates reads the agent's own configuration, and changes none of it.
 func (d Draft) Duplicates(s settings.Settings, environ launchspec.Environ) (found []Duplicate) {
-	if !d.Kind.IsAgent() || len(d.Lent) == 0 {
+	if !d.Kind.IsAgent() || len(d.AllowedServices) == 0 {
 		return nil
 	}
 	folders := []string{d.Dir}
@@ -62,8 +62,8 @@ func (d Draft) Duplicates(s settings.Settings, environ launchspec.Environ) (foun
 	for _, where := range slices.Sorted(maps.Keys(contents)) {
 		servers := serversIn(where, contents[where], folders)
 		for _, server := range slices.Sorted(maps.Keys(servers)) {
-			for _, name := range d.Lent {
-				if service := s.Services[name]; service != nil && servers[server].seems(server, service) {
+			for _, name := range d.AllowedServices {
+				if service := s.Services[name]; service != nil && servers[server].resembles(server, service) {
 					found = append(found, Duplicate{name, server, where})
 				}
 			}
@@ -76,16 +76,16 @@ func (d Draft) Duplicates(s settings.Settings, environ launchspec.Environ) (foun
 func (d Draft) configurations(environ launchspec.Environ) map[string][]byte {
 	contents := map[string][]byte{}
 	var paths []string
-	if claude, ok := d.Spec().(launchspec.ClaudeLaunchSpec); ok {
+	if configArgs := d.Kind.Traits().ConfigArgs; configArgs != nil {
 		var inline []string
-		paths, inline = claude.Configs()
+		paths, inline = configArgs(d.Program)
 		for i, content := range inline {
 			contents[fmt.Sprintf("inline JSON argument %d", i+1)] = []byte(content)
 		}
 	}
 	// An adapter such as codex-acp reads the files of the agent that it is named for.
 	names := strings.Join([]string{d.Kind.Name(), filepath.Base(d.Command), d.name}, " ")
-	for _, kind := range launchspec.Kinds() {
+	for _, kind := range sidecar.Kinds() {
 		if strings.Contains(names, kind.Name()) {
 			paths = append(paths, sidecar.ConfigFiles(kind, d.Dir, environ)...)
 		}
@@ -102,26 +102,19 @@ func (d Draft) configurations(environ launchspec.Environ) map[string][]byte {
 	return contents
 }
 
-// notJSON matches a comment or a trailing comma, and captures what must stay:
-// a string, or the bracket after the comma.
-var notJSON = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?:\s|//[^\n]*\n)*([}\]])`)
-})
-
-// serversIn takes what it can read. It is for the agent to complain of the rest.
+// serversIn returns the servers that it can read. It is for the agent to complain about the rest.
 func serversIn(path string, content []byte, folders []string) map[string]ownServer {
 	var config configuration
-	switch content = bytes.TrimPrefix(content, []byte("\uFEFF")); {
-	case filepath.Ext(path) == ".toml":
+	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
+	switch filepath.Ext(path) {
+	case ".toml":
 		if settings.CheckBounds(path, string(content)) == nil {
 			_ = toml.Unmarshal(content, &config)
 		}
-	case filepath.Ext(path) == ".yaml":
-		config.Servers = serversInYAML(string(content))
-	case json.Valid(content):
-		_ = json.Unmarshal(content, &config)
+	case ".yaml":
+		config.Servers = serversInYAML(content)
 	default:
-		_ = json.Unmarshal(notJSON().ReplaceAll(content, []byte("$1$2")), &config)
+		_ = jsonc.Unmarshal(content, &config)
 	}
 	servers := map[string]ownServer{}
 	maps.Copy(servers, config.Servers)
@@ -132,53 +125,51 @@ func serversIn(path string, content []byte, folders []string) map[string]ownServ
 	return servers
 }
 
-// serversInYAML reads the keys under mcp_servers, if that is a block. Every word
-// below a key counts as an argument, which is enough to find a URL.
-func serversInYAML(content string) map[string]ownServer {
+// serversInYAML reads the servers under mcp_servers. Every word in a server's
+// entry counts as an argument, so that a URL is found wherever it stands.
+func serversInYAML(content []byte) map[string]ownServer {
+	var config struct {
+		Servers map[string]map[string]any `yaml:"mcp_servers"`
+	}
+	_ = yaml.Unmarshal(content, &config)
 	servers := map[string]ownServer{}
-	var section, name string
-	var nameIndent int
-	for line := range strings.Lines(content) {
-		line, _, _ = strings.Cut(" "+line, " #")
-		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"',[]{}", r) })
-		if len(words) == 0 {
-			continue
-		}
-		switch indent := len(line) - len(strings.TrimLeft(line, " ")) - 1; {
-		case indent == 0:
-			section, name = words[0], ""
-		case name == "" || indent <= nameIndent:
-			name, nameIndent = strings.TrimSuffix(words[0], ":"), indent
-		}
-		if section == "mcp_servers:" && name != "" {
-			server := servers[name]
-			if server.Args = append(server.Args, words...); slices.Equal(words, []string{"enabled:", "false"}) {
-				server.Enabled = new(false)
-			}
-			servers[name] = server
-		}
+	for name, entry := range config.Servers {
+		words := strings.FieldsFunc(fmt.Sprint(entry), func(r rune) bool { return strings.ContainsRune(" []", r) })
+		servers[name] = ownServer{Args: words, Enabled: new(entry["enabled"] != false)}
 	}
 	return servers
 }
 
-// seems reports whether a server has the service's name, or speaks to its origin.
-func (o ownServer) seems(name string, service *settings.Service) bool {
+// resembles reports whether a server has the service's name, or speaks to its origin.
+func (o ownServer) resembles(name string, service *settings.Service) bool {
 	if o.Enabled != nil && !*o.Enabled {
 		return false
 	}
 	address, err := credential.ParseURL(service.URL)
-	return gist(name) == gist(service.Name) || err == nil && slices.ContainsFunc(slices.Concat([]string{o.URL, o.HTTPURL}, o.Args, o.Command), func(word string) bool {
-		other, err := credential.ParseURL(word[max(strings.Index(word, "http"), 0):])
-		return err == nil && sameServer(address, other)
-	})
+	words := slices.Concat([]string{o.URL, o.HTTPURL}, o.Args, o.Command)
+	return coreName(name) == coreName(service.Name) ||
+		err == nil && slices.ContainsFunc(words, func(word string) bool {
+			other, err := credential.ParseURL(word[max(strings.Index(word, "http"), 0):])
+			return err == nil && sameServer(address, other)
+		})
 }
 
 func sameServer(a, b *url.URL) bool {
-	return credential.Origin(a) == credential.Origin(b) || credential.IsLoopback(a) && credential.IsLoopback(b) && a.Port() == b.Port()
+	return credential.Origin(a) == credential.Origin(b) ||
+		credential.IsLoopback(a) && credential.IsLoopback(b) && a.Port() == b.Port()
 }
 
-// gist is a server's name without the words that any might have.
-func gist(name string) string {
+// coreName returns a server's name without separators, and without the words "mcp" and "server".
+func coreName(name string) string {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_. ", r) })
-	return cmp.Or(strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" }), ""), name)
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" })
+	return cmp.Or(strings.Join(words, ""), name)
+}
+
+// Warnings has a line for each duplicate.
+func Warnings(found []Duplicate) (warnings []string) {
+	for _, duplicate := range found {
+		warnings = append(warnings, duplicate.String()+"; "+DuplicateFix)
+	}
+	return warnings
 }

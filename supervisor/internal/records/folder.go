@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
 )
 
 // FollowAgent makes dir the pane's folder, because its agent has gone to work there.
@@ -12,7 +13,7 @@ func (r *Record) FollowAgent(dir string) {
 	if dir == "" || dir == r.Dir {
 		return
 	}
-	if kind, err := launchspec.KindNamed(r.Launch.Kind); err == nil {
+	if kind, err := sidecar.Kinds().Named(r.Launch.Kind); err == nil {
 		r.Args = launchspec.AnchorArgs(kind, r.Args, r.Dir)
 	}
 	r.Visited = slices.DeleteFunc(slices.Clone(r.Visited), func(old string) bool { return old == dir || old == r.Dir })
@@ -59,12 +60,19 @@ func (r Record) Renamed(from, to string) (_ Record, renamed map[string]string) {
 // WorkedIn reports whether dir is the pane's folder, or was before its agent left it.
 func (r Record) WorkedIn(dir string) bool { return r.Dir == dir || slices.Contains(r.Visited, dir) }
 
-// Apart returns the record of a pane that goes on away from the folders that it has
+// WithoutVisited returns the record of a pane that goes on away from the folders that it has
 // visited. Its turns there can then be looked at, and no longer undone.
-func (r Record) Apart() Record {
+func (r Record) WithoutVisited() Record {
 	for _, dir := range r.Visited {
 		r.Lineage = r.Lineage.Leaving(dir)
 	}
 	r.Visited = nil
+	return r
+}
+
+// InWorktree returns the record of a pane that goes on in the folder dir of a new worktree.
+func (r Record) InWorktree(top, dir string) Record {
+	r = r.WithoutVisited()
+	r.Dir, r.Worktrees = dir, append(slices.Clip(r.Worktrees), top)
 	return r
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/berth/berth/sidecar/home"
 )
 
 // IDs is the numbers of the last pane and the last tab. No id is used twice.
@@ -21,11 +23,10 @@ const markerFormat = "ids.p%d.t%d"
 // markers returns the ids of each such file, by its name.
 func (s Store) markers() map[string]IDs {
 	markers := map[string]IDs{}
-	entries, _ := os.ReadDir(string(s.Home))
-	for _, entry := range entries {
+	for _, name := range home.Names(string(s.Home)) {
 		var ids IDs
-		if _, err := fmt.Sscanf(entry.Name(), markerFormat, &ids.Pane, &ids.Tab); err == nil {
-			markers[entry.Name()] = ids
+		if _, err := fmt.Sscanf(name, markerFormat, &ids.Pane, &ids.Tab); err == nil {
+			markers[name] = ids
 		}
 	}
 	return markers
@@ -37,7 +38,7 @@ func (s Store) note(used IDs) error {
 	if err := os.WriteFile(s.Home.Path(name), nil, 0o600); err != nil {
 		return err
 	}
-	// Older builds read only this. Its sync makes the marker last, too.
+	// This write is synced, which makes the marker last too.
 	used.Version = Version
 	_ = writeJSON(s.Home.Path("ids.json"), used)
 	for older := range s.markers() {
@@ -56,9 +57,8 @@ func (s Store) UsedIDs(all []Record) IDs {
 		ids.Pane, ids.Tab = max(ids.Pane, marker.Pane), max(ids.Tab, marker.Tab)
 	}
 	// A folder counts even if its record cannot be read.
-	entries, _ := os.ReadDir(s.Home.Path("panes"))
-	for _, entry := range entries {
-		ids.Pane = max(ids.Pane, number(entry.Name()))
+	for _, pane := range home.Names(s.Home.Path("panes")) {
+		ids.Pane = max(ids.Pane, number(pane))
 	}
 	for _, record := range all {
 		ids.Tab = max(ids.Tab, number(record.Tab))

@@ -50,7 +50,9 @@ func (r Record) Conversations() []launchspec.Conversation {
 
 // With returns the lineage with one more branch.
 func (l Lineage) With(kind string, conversation launchspec.Conversation, dir string) Lineage {
-	others := slices.DeleteFunc(slices.Clone(l.Branches), func(b Branch) bool { return b.Conversation.ID == conversation.ID })
+	others := slices.DeleteFunc(slices.Clone(l.Branches), func(b Branch) bool {
+		return b.Conversation.ID == conversation.ID
+	})
 	l.Branches = slices.Concat(others[max(len(others)+1-mostBranches, 0):], []Branch{{kind, conversation, dir}})
 	return l
 }
@@ -87,36 +89,4 @@ func (l Lineage) Dirs() []string {
 		dirs = append(dirs, branch.Dir)
 	}
 	return dirs
-}
-
-// A Move is what it takes to put a pane back, should the supervisor die in the
-// middle of changing its conversation.
-type Move struct {
-	// PID and Conversation are the agent's from before, by which to tell whether
-	// the next one has started.
-	PID          int    `json:"pid,omitempty"`
-	Conversation string `json:"conversation,omitempty"`
-
-	Dir     string          `json:"cwd"`
-	Lane    launchspec.Lane `json:"lane,omitempty"`
-	Lineage Lineage         `json:"lineage,omitzero"`
-	// Made is a copy of the conversation that was made for the move, and Files
-	// the name of its change to the working folder.
-	Made  launchspec.Conversation `json:"made,omitzero"`
-	Files string                  `json:"files,omitempty"`
-	// Git is the program that makes that change.
-	Git string `json:"git,omitempty"`
-
-	// Worktree is the id of the worktree that a fork in place makes, and Worktrees
-	// those that the pane had before.
-	Worktree  string   `json:"worktree,omitempty"`
-	Worktrees []string `json:"worktrees,omitempty"`
-
-	// To is the pane that is to get the conversation, or with Beside the copy.
-	// New is set if it is opened for that.
-	To     string `json:"to,omitempty"`
-	Beside bool   `json:"beside,omitempty"`
-	New    bool   `json:"new,omitempty"`
-	// Was is the whole record of a pane that is to adopt another's conversation.
-	Was *Record `json:"was,omitempty"`
 }

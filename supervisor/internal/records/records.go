@@ -3,18 +3,10 @@ package records
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
-	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -71,8 +63,10 @@ type Record struct {
 	// Unseen is set from the end of a turn that no terminal showed, until one does.
 	Unseen bool `json:"unseen,omitempty"`
 
-	Tmux  TmuxPlace `json:"tmux,omitzero"`
-	Shown TmuxView  `json:"-"`
+	Place Place `json:"tmux,omitzero"`
+	Shown View  `json:"-"`
+	// Foreign marks a record that a layout has made up for one of its slots in which berth runs nothing.
+	Foreign bool `json:"-"`
 
 	Launch Launch         `json:"launch"`
 	Status sidecar.Status `json:"status"`
@@ -104,78 +98,126 @@ func (r Record) Live() bool { return r.Status.State != sidecar.Exited }
 
 // IsAgent reports whether the pane's program is an agent.
 func (r Record) IsAgent() bool {
-	kind, err := launchspec.KindNamed(r.Launch.Kind)
+	kind, err := sidecar.Kinds().Named(r.Launch.Kind)
 	return err == nil && kind.IsAgent()
 }
 
-// Compare orders records by their ids, oldest first.
-func Compare(a, b Record) int { return cmp.Compare(number(a.Pane), number(b.Pane)) }
+// Label returns the word by which the person knows the pane.
+func (r Record) Label() string { return cmp.Or(r.Name, r.Profile, r.Command) }
 
-// A Store is the records of one state folder.
-type Store struct{ Home home.Home }
-
-func (s Store) path(pane string) string { return filepath.Join(s.Home.PaneDir(pane), "record.json") }
-
-// Load returns a record for every pane's folder, oldest first, and an error for
-// each that it cannot read, or not in this format. Those are left as they are.
-func (s Store) Load() (all []Record, unread map[string]error) {
-	unread = map[string]error{}
-	entries, _ := os.ReadDir(s.Home.Path("panes"))
-	for _, entry := range entries {
-		if !entry.IsDir() || !IsID(entry.Name()) {
-			continue
-		}
-		if record, err := s.load(entry.Name()); err != nil {
-			unread[entry.Name()] = err
-		} else {
-			all = append(all, record)
-		}
-	}
-	slices.SortFunc(all, Compare)
-	return all, unread
+// InStateOf reports whether the pane is still in the state that it had in an earlier record.
+func (r Record) InStateOf(earlier Record) bool {
+	return r.Status.State == earlier.Status.State && r.Status.Since.Equal(earlier.Status.Since)
 }
 
-// Save writes a record.
-func (s Store) Save(record Record) error {
-	record.Version, record.Status = Version, record.Status.Storable()
-	if record.Host != "" {
-		record.Version = hostedVersion
+// MaySpeakFor reports whether what the pane claims or asks about another can count. A host has
+// a say only about its own panes.
+func (r Record) MaySpeakFor(other Record) bool { return r.Host == "" || r.Host == other.Host }
+
+// Sibling returns the record of a new pane that runs as this one does.
+func (r Record) Sibling() Record {
+	return Record{
+		Profile: r.Profile, Args: r.Args, Lane: r.Lane,
+		Dir: r.Dir, Visited: r.Visited, Host: r.Host, LaunchedIn: r.LaunchedIn,
 	}
-	return writeJSON(s.path(record.Pane), record)
 }
 
-// Remove deletes everything that is kept for a pane. The ids given out so far
-// are noted first, since the pane's folder was the proof that its own was used.
-func (s Store) Remove(pane string, used IDs) error {
-	if err := s.note(used); err != nil {
-		return err
+// WithProfile returns the record as it is to be launched with that profile.
+func (r Record) WithProfile(profile string) Record {
+	if r.Command != "" {
+		r.Command, r.Args = "", nil
 	}
-	return os.RemoveAll(s.Home.PaneDir(pane))
+	if profile != r.Profile {
+		r.Status.Conversation.Mode = launchspec.Mode{} // The new profile decides the permission mode.
+	}
+	r.Profile, r.Lane = profile, ""
+	return r
 }
 
-func readJSON(path string, value any) error {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	var header struct{ Version int }
-	if err = json.Unmarshal(content, &header); err == nil && header.Version > hostedVersion {
-		return fmt.Errorf("%s has format %d, and this berth reads up to %d; it is left as it is, for a newer berth", path, header.Version, hostedVersion)
-	}
-	if header.Version < Version || json.Unmarshal(content, value) != nil {
-		return errDamaged
-	}
-	return nil
+// A Place is the tmux window that showed a pane last. It is stored, so that "berth restore" can lay
+// the pane out again. Other layouts pass it on unchanged.
+type Place struct {
+	// Socket is the server's, and Program is what speaks to it. Server is the
+	// server's process id, and Started is when that began, in Unix time.
+	Socket  string `json:"socket"`
+	Program string `json:"program"`
+	Server  int    `json:"server"`
+	Started int    `json:"started,omitempty"`
+	// Window is the server's id of the window that the pane's tab stands for.
+	Window string `json:"window"`
+
+	Session string `json:"session,omitempty"`
+	// WindowName is empty if the server chose the name.
+	WindowName  string `json:"window_name,omitempty"`
+	WindowIndex int    `json:"window_index,omitempty"`
+	PaneIndex   int    `json:"pane_index,omitempty"`
+	// Geometry is tmux's window_layout, which gives the position and size of each pane.
+	Geometry string `json:"layout,omitempty"`
 }
 
-func writeJSON(path string, value any) error {
-	content, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
+// A View says how a layout shows a pane now. It is never stored. The zero value
+// stands for the built-in layout, which has no windows.
+type View struct {
+	// Layout is the layout's name. Slot is its own id for the part of a window that shows the pane, such
+	// as tmux's %3. It is listed as tmux_pane while the pane is attached or foreign. With a slot, Active
+	// decides which pane has its tab's focus.
+	Layout, Slot string
+	WindowName   string
+	// Active is set for the window's active pane, and Watched while the person can see it.
+	Active, Watched bool
+	// Dedicated is set if the slot exists only to show this pane.
+	Dedicated bool
+}
+
+// InWindow reports whether a layout shows the pane in one of its windows now.
+func (r Record) InWindow() bool { return r.Shown.Slot != "" }
+
+// HasPlace reports whether a window shows the pane, or once did.
+func (r Record) HasPlace() bool { return r.Place != Place{} }
+
+// A Move is the intent of a move: what it takes to finish that, or to put the pane back,
+// should the supervisor die in the middle of it.
+type Move struct {
+	// Conversation is the agent's from before, which tells whether the next agent has started.
+	Conversation string `json:"conversation,omitempty"`
+
+	Dir     string          `json:"cwd"`
+	Lane    launchspec.Lane `json:"lane,omitempty"`
+	Lineage Lineage         `json:"lineage,omitzero"`
+	// Made is a copy of the conversation that was made for the move, and Files
+	// the name of its change to the working folder.
+	Made  launchspec.Conversation `json:"made,omitzero"`
+	Files string                  `json:"files,omitempty"`
+	// Git is the program that makes that change.
+	Git string `json:"git,omitempty"`
+
+	// Worktree is the id of the worktree that a fork in place makes, and Worktrees
+	// those that the pane had before.
+	Worktree  string   `json:"worktree,omitempty"`
+	Worktrees []string `json:"worktrees,omitempty"`
+
+	// To is the pane that is to get the conversation, or with Beside the copy.
+	// New is set if it is opened for that.
+	To     string `json:"to,omitempty"`
+	Beside bool   `json:"beside,omitempty"`
+	New    bool   `json:"new,omitempty"`
+	// Was is the whole record of a pane that is to adopt another's conversation.
+	Was *Record `json:"was,omitempty"`
+}
+
+// BeforeMove returns the record as its intent says that it was before the move.
+func (r Record) BeforeMove() Record {
+	intent := r.Moving
+	if intent == nil {
+		return r
 	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+	r.Dir, r.Lane, r.Lineage = intent.Dir, intent.Lane, intent.Lineage
+	if intent.Worktree != "" {
+		r.Worktrees = intent.Worktrees
 	}
-	return renameio.WriteFile(path, append(content, '\n'), 0o600, renameio.WithTempDir(dir))
+	if was := intent.Was; was != nil {
+		r.Profile, r.Command, r.Args, r.Name, r.Worktrees = was.Profile, was.Command, was.Args, was.Name, was.Worktrees
+		r.Launch.Kind, r.Launch.Lane, r.Launch.Settings = was.Launch.Kind, was.Launch.Lane, was.Launch.Settings
+	}
+	return r
 }

@@ -34,15 +34,19 @@ func plant(t *testing.T, s Store, pane, content string) {
 func sample() Record {
 	at := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 	return Record{
-		Version: 1, Pane: "p7", Tab: "t3", Name: "review", Profile: "claude", Args: []string{"--model", "opus"}, Dir: "/project",
+		Version: 1, Pane: "p7", Tab: "t3", Name: "review", Profile: "claude", Args: []string{"--model", "opus"},
+		Dir:      "/project",
 		OpenedBy: "p2", Depth: 1, Created: at, Used: at, Selected: at,
 		Launch: Launch{
-			Kind: "claude", Settings: "/berth/config.toml", Grant: api.GrantTab, EnvMode: launchspec.EnvSecrets, Tools: true,
+			Kind: "claude", Settings: "/berth/config.toml", Grant: api.GrantTab, EnvMode: launchspec.EnvSecrets,
+			Tools:     true,
 			TokenHash: "hash", Mark: "mark", Binary: "/berth/state/builds/0123456789abcdef/berth", SidecarPID: 100,
 		},
-		Status: sidecar.Status{Seq: 9, State: sidecar.Idle, Since: at, PID: 102, Clients: 1, Conversation: launchspec.Conversation{
-			ID: "conversation", Saved: true, Transcript: "/claude/projects/-project/conversation.jsonl", ConfigDir: "/claude", Mode: launchspec.Mode{PermissionMode: "plan"},
-		}},
+		Status: sidecar.Status{Seq: 9, State: sidecar.Idle, Since: at, PID: 102, Clients: 1,
+			Conversation: launchspec.Conversation{
+				ID: "conversation", Saved: true, Transcript: "/claude/projects/-project/conversation.jsonl",
+				ConfigDir: "/claude", Mode: launchspec.Mode{PermissionMode: "plan"},
+			}},
 	}
 }
 
@@ -64,7 +68,8 @@ func TestFormat1StillLoads(t *testing.T) {
 
 func TestSaveKeepsAllButWhatMayQuoteASecret(t *testing.T) {
 	s, record := newStore(t), sample()
-	record.Version, record.Status.Question, record.Status.LastScreen = 0, "a question", &sidecar.Screen{Text: "a screen"}
+	record.Version, record.Status.Question, record.Status.LastScreen = 0, "a question",
+		&sidecar.Screen{Text: "a screen"}
 	must(t, s.Save(record))
 	wantOnlyTheSample(t, s)
 	info, err := os.Stat(s.path(record.Pane))
@@ -75,7 +80,9 @@ func TestSaveKeepsAllButWhatMayQuoteASecret(t *testing.T) {
 }
 
 func TestADamagedRecordIsSetAside(t *testing.T) {
-	for _, content := range []string{"", `{"version": 1, "pane": "p`, `{"version": 1, "pane": 1}`, `{"version": 1, "pane": "p7"}`, "null"} {
+	for _, content := range []string{
+		"", `{"version": 1, "pane": "p`, `{"version": 1, "pane": 1}`, `{"version": 1, "pane": "p7"}`, "null",
+	} {
 		s := newStore(t)
 		must(t, s.Save(sample()))
 		plant(t, s, "p8", content)
@@ -121,7 +128,9 @@ func TestIDsCountUpAndOutliveTheirPanes(t *testing.T) {
 }
 
 func TestIsID(t *testing.T) {
-	for text, want := range map[string]bool{"p1": true, "t20": true, "": false, "p": false, "p1a": false, "p1a1": false, "P1": false, "x1": false} {
+	for text, want := range map[string]bool{
+		"p1": true, "t20": true, "": false, "p": false, "p1a": false, "p1a1": false, "P1": false, "x1": false,
+	} {
 		if IsID(text) != want {
 			t.Errorf("%q is an id: %t", text, !want)
 		}
@@ -137,7 +146,7 @@ func TestTellReportsOnlyAChange(t *testing.T) {
 		{"claude", "", false}, {"claude", "A", true}, {"claude", "A", false}, {"shell", "A", true},
 		{"claude", "A B", true}, {"claude", "", true}, {"claude", "A B", true}, {"shell", "A", false},
 	} {
-		if got := s.Tell(step.profile, strings.Fields(step.withheld)); got != step.news {
+		if got := s.NoteWithheld(step.profile, strings.Fields(step.withheld)); got != step.news {
 			t.Errorf("step %d, %+v: got %t", i, step, got)
 		}
 	}

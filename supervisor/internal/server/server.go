@@ -1,6 +1,5 @@
-// Package server is the supervisor's process. It decides: settings, specs,
-// grants, layout, records. It holds nothing that a pane needs to go on, so it
-// can be stopped or killed at any moment.
+// Package server is the supervisor's process: it wires the other packages together. The
+// process holds nothing that a pane needs to go on, so it can be stopped or killed at any moment.
 package server
 
 import (
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 	"time"
 
@@ -18,102 +16,88 @@ import (
 
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/cleanup"
+	"github.com/berth/berth/supervisor/internal/httpapi"
+	"github.com/berth/berth/supervisor/internal/launch"
+	"github.com/berth/berth/supervisor/internal/layout"
+	"github.com/berth/berth/supervisor/internal/layout/builtin"
+	"github.com/berth/berth/supervisor/internal/layout/tmuxlayout"
+	"github.com/berth/berth/supervisor/internal/machine"
+	"github.com/berth/berth/supervisor/internal/monitor"
+	"github.com/berth/berth/supervisor/internal/move"
+	"github.com/berth/berth/supervisor/internal/notify"
+	"github.com/berth/berth/supervisor/internal/panes"
 	"github.com/berth/berth/supervisor/internal/records"
-	"github.com/berth/berth/supervisor/internal/tmux"
 )
 
-// shutdownPatience is how long a launch in progress has to finish.
-const shutdownPatience = 5 * time.Second
+// shutdownTimeout is how long a launch in progress has to finish.
+const shutdownTimeout = 5 * time.Second
 
-type server struct {
-	home    home.Home
-	binary  string
-	version string
-	started time.Time
-	log     hclog.Logger
-	panes   *registry
-	stock   stock
-	loans   loans
-	files   brokerage
-	tmuxes  tmuxes
-	// restoring keeps two restores from showing a pane twice.
-	restoring sync.Mutex
-	// life ends when the supervisor is told to stop.
-	life context.Context
-	stop context.CancelFunc
-	// naming keeps two renames from giving out one name.
-	naming sync.Mutex
-}
-
-// Serve is the supervisor of a state folder. It returns when told to stop.
+// Serve is the supervisor of a state folder. It returns when it is told to stop.
 func Serve(h home.Home, version string) error {
-	listener, err := home.Listener()
+	listener, binary, err := home.Spawned()
 	if err != nil {
 		return err
 	}
-	binary, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	// The last supervisor may still be writing its records.
-	lock, err := h.Lock("supervisor")
+	lock, err := h.Lock("supervisor") // The last supervisor may still be writing its records.
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-
-	s := &server{home: h, binary: binary, version: version, started: time.Now(), log: h.Logger("supervisor")}
-	s.life, s.stop = signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	defer s.stop()
-	// A signal that we catch is back at its default in every pane, even if the
-	// command that started us ignored it.
+	started, log := time.Now(), h.Logger("supervisor")
+	life, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+	// A signal that the supervisor catches has its default action in every pane, even if
+	// the command that started the supervisor ignored it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
-	s.panes = loadRegistry(records.Store{Home: h}, s.log)
-	for _, record := range s.panes.all() {
-		if record.Tmux.Socket != "" && (record.Live() || record.Status.Cut) {
-			s.tmuxes.add(tmux.Server{Socket: record.Tmux.Socket, Program: record.Tmux.Program})
-		}
-	}
-	defer s.panes.seal()
-	s.adopt()
-	go s.mirror()
-	s.log.Info("supervisor.started", "pid", os.Getpid(), "version", version, "panes", len(s.panes.live()))
-	go s.prune()
-	s.restock()
 
-	web := &http.Server{
-		Handler:           s.handler(),
-		BaseContext:       func(net.Listener) context.Context { return s.life },
-		ReadHeaderTimeout: time.Minute,
-		ErrorLog:          s.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Error}),
+	table := panes.Load(records.Store{Home: h}, log)
+	defer table.Close()
+	local := machine.NewLocal(life, h, binary)
+	sidecars := &monitor.Monitor{Life: life, Home: h, Panes: table, Machines: local.Lookup, Log: log}
+	layouts := layout.Set{Panes: table, All: []layout.Layout{
+		builtin.Layout{Monitor: sidecars},
+		tmuxlayout.New(table, h, binary),
+	}}
+	launcher := &launch.Launcher{Panes: table, Monitor: sidecars, Layouts: layouts, Log: log}
+	notifier, cleaner := &notify.Notifier{Monitor: sidecars, Layouts: layouts}, cleanup.Cleaner{Launcher: launcher}
+	sidecars.AfterReport = append(sidecars.AfterReport, notifier.OnReport, cleaner.OnReport)
+
+	sidecars.Adopt()
+	(&move.Mover{Launcher: launcher}).RecoverAll()
+	log.Info("supervisor.started", "pid", os.Getpid(), "version", version, "panes", len(table.Live()))
+	for _, each := range layouts.All {
+		go each.Run(life)
 	}
+	go func() {
+		for daily := time.Tick(24 * time.Hour); ; <-daily {
+			cleaner.Prune(binary)
+		}
+	}()
+	local.PrepareSpare()
+
+	routes := &httpapi.API{Launcher: launcher, Shutdown: stop, Status: api.Status{
+		PID: os.Getpid(), Version: version, Protocol: api.Protocol, Revision: api.Revision,
+		Started: started, Socket: h.Socket(),
+	}}
+	defer log.Info("supervisor.stopped", "pid", os.Getpid())
+	return ServeUntilDone(life, listener, shutdownTimeout, &http.Server{
+		Handler:           routes.Handler(),
+		BaseContext:       func(net.Listener) context.Context { return life },
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Error}),
+	})
+}
+
+// ServeUntilDone serves HTTP until ctx ends, and then gives the calls under way that long to finish.
+func ServeUntilDone(ctx context.Context, listener net.Listener, grace time.Duration, web *http.Server) (err error) {
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	select {
 	case err = <-failed:
-	case <-s.life.Done():
+	case <-ctx.Done():
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
-	s.log.Info("supervisor.stopped", "pid", os.Getpid())
 	return errors.Join(err, web.Shutdown(ctx))
-}
-
-func (s *server) status(context.Context, caller, none) (api.Status, error) {
-	return api.Status{
-		PID: os.Getpid(), Version: s.version, Protocol: api.Protocol, Revision: api.Revision, Started: s.started,
-		Socket: s.home.Socket(), Panes: len(s.panes.live()),
-	}, nil
-}
-
-func (s *server) unread(_ context.Context, c caller, _ none) ([]string, error) {
-	if !c.sees(records.Record{}) {
-		return []string{}, nil
-	}
-	return append([]string{}, s.panes.faults()...), nil
-}
-
-func (s *server) shutdown(ctx context.Context, c caller, _ none) (api.Status, error) {
-	defer s.stop()
-	return s.status(ctx, c, none{})
 }

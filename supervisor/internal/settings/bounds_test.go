@@ -12,7 +12,7 @@ func FuzzBounds(f *testing.F) {
 	const busy = "[[[[[[[[[{.........="
 	for _, value := range []string{
 		`"\"` + busy + `\\"`, `'` + busy + `\'`, `"""` + busy + "\n" + `\"""""`, "'''\n'" + busy + "''''",
-		"[ # it's " + busy + "\n1.5, '" + strings.Repeat("a", 2*longestKey) + "']",
+		"[ # it's " + busy + "\n1.5, '" + strings.Repeat("a", 2*maxKeyLength) + "']",
 	} {
 		f.Add(value)
 	}
@@ -27,7 +27,8 @@ func FuzzBounds(f *testing.F) {
 		if err := CheckBounds("", content); err != nil && isText && len(meta.Keys()) == 1 {
 			t.Fatal(err)
 		}
-		for _, after := range []string{strings.Repeat("a.", deepest) + "a = 1", "['" + strings.Repeat("a", longestKey) + "']"} {
+		for _, after := range []string{strings.Repeat("a.", maxDepth) + "a = 1",
+			"['" + strings.Repeat("a", maxKeyLength) + "']"} {
 			if CheckBounds("", content+after) == nil {
 				t.Fatalf("it hides %q", after)
 			}

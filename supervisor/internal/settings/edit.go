@@ -2,55 +2,85 @@ package settings
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// This file edits TOML as text. It has no lexer: to learn where a statement or
-// a comment ends, it asks the decoder whether a piece still means the same.
+// This file edits TOML as text, so that comments and layout survive. The decoder
+// gives no positions; go-toml's parser does.
 
-// A statement is a table's header, a key with its value, or a line of neither.
+// A statement is a table's header, or a key with its value.
 type statement struct {
-	text string
-	// table is the table that the statement stands in, or opens.
+	// table is the table that the statement is in, or opens.
 	table toml.Key
-	// key is the whole key of a value, and nil otherwise.
+	// key is the whole key of a value, and nil for a header.
 	key toml.Key
+	// start and end are the offsets of the statement's lines, with the last newline.
+	start, end int
+	// valueStart and valueEnd are the offsets of the value, and comments are those inside it.
+	valueStart, valueEnd int
+	comments             []string
 }
 
-func statements(content string) []statement {
+// statements parses content, which must end with a newline.
+func statements(content string) ([]statement, error) {
+	parser := unstable.Parser{KeepComments: true}
+	parser.Reset([]byte(content))
 	var all []statement
 	var table toml.Key
-	pending := ""
-	for line := range strings.Lines(content) {
-		pending += line
-		if _, ok := meaning(pending); !ok {
+	for parser.NextExpression() {
+		expression := parser.Expression()
+		if expression.Kind == unstable.Comment {
 			continue
 		}
-		s := statement{text: pending, table: table}
-		if key, ok := firstKey(pending); ok && strings.HasPrefix(strings.TrimSpace(pending), "[") {
-			table, s.table = key, key
-		} else if ok {
-			s.key = slices.Concat(table, key)
+		var key toml.Key
+		var keyEnd int
+		for parts := expression.Key(); parts.Next(); {
+			key, keyEnd = append(key, string(parts.Node().Data)), endOf(parts.Node())
 		}
-		all, pending = append(all, s), ""
+		s := statement{table: table, start: strings.LastIndexByte(content[:keyEnd], '\n') + 1}
+		if expression.Kind == unstable.KeyValue {
+			s.key, s.comments = slices.Concat(table, key), commentsIn(expression)
+			s.valueStart = len(content) - len(strings.TrimLeft(content[keyEnd:], " \t="))
+			s.valueEnd = endOf(expression)
+		} else {
+			table, s.table = key, key
+		}
+		last := max(keyEnd, s.valueEnd)
+		s.end = last + strings.IndexByte(content[last:], '\n') + 1
+		all = append(all, s)
 	}
-	return all
+	return all, parser.Error()
 }
 
-// meaning decodes a piece of TOML.
-func meaning(piece string) (value any, ok bool) {
-	_, err := toml.Decode(piece, &value)
-	return value, err == nil
+func endOf(n *unstable.Node) int { return int(n.Raw.Offset + n.Raw.Length) }
+
+func commentsIn(n *unstable.Node) (comments []string) {
+	if n.Kind == unstable.Comment {
+		comments = []string{strings.TrimSuffix(string(n.Data), "\r")}
+	}
+	for children := n.Children(); children.Next(); {
+		comments = append(comments, commentsIn(children.Node())...)
+	}
+	return comments
 }
 
-// edit returns content, which is valid TOML, with key set to a literal.
-func edit(content string, key toml.Key, literal string) string {
+// parseKey returns the parts of a dotted key, or nil if it is not one.
+func parseKey(dotted string) toml.Key {
+	if all, err := statements(dotted + " = 0\n"); err == nil && len(all) == 1 {
+		return all[0].key
+	}
+	return nil
+}
+
+// edit returns content with key set to a literal.
+func edit(content string, key toml.Key, literal string) (string, error) {
 	if rest, ok := strings.CutPrefix(content, bom); ok {
-		return bom + edit(rest, key, literal)
+		edited, err := edit(rest, key, literal)
+		return bom + edited, err
 	}
 	newline := "\n"
 	if strings.Contains(content, "\r\n") {
@@ -59,88 +89,62 @@ func edit(content string, key toml.Key, literal string) string {
 	if content != "" && !strings.HasSuffix(content, "\n") {
 		content += newline
 	}
-	all, table := statements(content), key[:len(key)-1]
-	join := func() (content string) {
-		for _, s := range all {
-			content += s.text
-		}
-		return content
+	all, err := statements(content)
+	if err != nil {
+		return "", err
 	}
-	for i, s := range all {
-		if s.key != nil && shared(s.key, key) == len(s.key) {
-			all[i].text = replaceValue(s.text, key, len(s.key), literal, newline)
-			return join()
+	for _, s := range all {
+		if s.key != nil && hasPrefix(key, s.key) {
+			return s.replaceValue(content, key, literal, newline)
 		}
 	}
-	for i, s := range slices.Backward(all) {
-		inReach := shared(s.table, table) == len(s.table)
-		isHeader := s.key == nil && strings.HasPrefix(strings.TrimSpace(s.text), "[")
-		// The key goes in its own table, or beside a dotted key that opened it.
-		if inReach && (len(s.table) == len(table) && (isHeader || s.key != nil) || shared(s.key, table) == len(table)) {
-			all[i].text += key[len(s.table):].String() + " = " + literal + newline
-			return join()
+	table := key[:len(key)-1]
+	assignment := func(within toml.Key) string { return key[len(within):].String() + " = " + literal + newline }
+	for _, s := range slices.Backward(all) {
+		// A new key goes at the end of its own table, or after a dotted key that opened the table.
+		if hasPrefix(table, s.table) && (len(s.table) == len(table) || hasPrefix(s.key, table)) {
+			return content[:s.end] + assignment(s.table) + content[s.end:], nil
 		}
 	}
 	if content != "" {
 		content += newline
 	}
-	return content + "[" + table.String() + "]" + newline + key[len(table):].String() + " = " + literal + newline
+	return content + "[" + table.String() + "]" + newline + assignment(table), nil
 }
 
-// isPart reports whether name spells part n of key. The second part of the key of a profile,
-// a host or the like is the person's own name for it, where letter case counts.
+// isPart reports whether name is part n of key. Letter case counts only in a name that
+// the person chose, such as that of a profile.
 func isPart(name string, key toml.Key, n int) bool {
 	if name == key[n] || !strings.EqualFold(name, key[n]) {
 		return name == key[n]
 	}
 	scratch := Defaults()
-	return n != 1 || scratch.schema().keys[key[0]].named == nil
+	return n != 1 || scratch.schema().keys[strings.ToLower(key[0])].named == nil
 }
 
-// shared counts the leading parts that two keys have in common.
-func shared(a, b toml.Key) (n int) {
-	for n < min(len(a), len(b)) && isPart(a[n], b, n) {
-		n++
+// hasPrefix reports whether key starts with all the parts of prefix.
+func hasPrefix(key, prefix toml.Key) bool {
+	for n, name := range prefix {
+		if n == len(key) || !isPart(name, key, n) {
+			return false
+		}
 	}
-	return n
+	return true
 }
 
-// replaceValue rewrites a key and value. The parts of key from depth on are
-// inside an inline table. Comments from within the old value move above it.
-func replaceValue(text string, key toml.Key, depth int, literal, newline string) string {
-	head := text
-	for i, char := range text {
-		if _, ok := meaning(text[:i] + "= 0"); char == '=' && ok {
-			head = text[:len(text)-len(strings.TrimLeft(text[i+1:], " \t"))]
-			break
-		}
+// replaceValue sets key, which is the statement's own or one inside its inline table.
+// Comments from inside the old value move above the statement.
+func (s statement) replaceValue(content string, key toml.Key, literal, newline string) (string, error) {
+	var old struct{ V any }
+	if _, err := toml.Decode("V = "+content[s.valueStart:s.valueEnd], &old); err != nil {
+		return "", err
 	}
-	if depth < len(key) {
-		var old struct{ V any }
-		_, _ = toml.Decode("V = "+text[len(head):], &old)
-		literal = setInline(old.V, key, depth, literal)
+	above := content[:s.start]
+	for _, comment := range s.comments {
+		above += comment + newline
 	}
-	whole, _ := meaning(text)
-	above, after, offset := "", "", 0
-	for line := range strings.Lines(text) {
-		end := offset + len(strings.TrimRight(line, "\r\n"))
-		for i := offset; i < end; i++ {
-			if text[i] != '#' {
-				continue
-			}
-			if without, ok := meaning(text[:i] + text[end:]); !ok || !reflect.DeepEqual(without, whole) {
-				continue
-			}
-			if offset+len(line) == len(text) {
-				after = text[len(strings.TrimRight(text[:i], " \t")):end]
-			} else {
-				above += text[i:end] + newline
-			}
-			break
-		}
-		offset += len(line)
-	}
-	return above + head + literal + after + newline
+	value := setInline(old.V, key, len(s.key), literal)
+	return above + content[s.start:s.valueStart] + value + content[s.valueEnd:], nil
 }
 
 // setInline spells a decoded table on one line, with key set inside it. The

@@ -10,8 +10,10 @@ import (
 // A file is refused by its name, or else an edit of it sets that key and no other.
 func FuzzEdit(f *testing.F) {
 	f.Add("\uFEFF# mine\r\n[MCP]\r\nArgs = [ # why\r\n 'a',\r\n] # so\r\n", "mcp.args", "x,y")
-	f.Add("profiles.a = { command = 'cat', env.mode = 'strict' }\nfiles.max_size = '1 kib'", "profiles.a.env.keep", `["#"]`)
-	f.Add("[hosts.box]\nexec = ['ssh']\n[hosts.Box]\nexec = ['sh']\n[[other]]\ntext = '''\n[mcp]\n'''\n", "hosts.Box.dir", "a\"b")
+	f.Add("profiles.a = { command = 'cat', env.mode = 'strict' }\nfiles.max_size = '1 kib'", "profiles.a.env.keep",
+		`["#"]`)
+	f.Add("[hosts.box]\nexec = ['ssh']\n[hosts.Box]\nexec = ['sh']\n[[other]]\ntext = '''\n[mcp]\n'''\n",
+		"hosts.Box.dir", "a\"b")
 	f.Fuzz(func(t *testing.T, content, dotted, text string) {
 		before, err := parse("config.toml", content)
 		if err != nil {
@@ -25,7 +27,10 @@ func FuzzEdit(f *testing.F) {
 		if err != nil || setFromText(n, text) != nil {
 			return
 		}
-		edited := edit(content, key, n.get().TOML())
+		edited, err := edit(content, key, n.get().TOML())
+		if err != nil {
+			return // The decoder takes some text that is not TOML, and Set then writes nothing.
+		}
 		after, err := parse("config.toml", edited)
 		if err != nil {
 			return // Set then writes nothing.

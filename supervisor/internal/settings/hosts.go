@@ -12,12 +12,12 @@ import (
 // Local stands for this machine, wherever a host is named.
 const Local = "local"
 
-const longestHostName = 32
+const maxHostName = 32
 
 // A Host is another machine that runs panes, or holds files.
 type Host struct {
 	Name string
-	// Exec runs the command that is added to it there, with its standard streams.
+	// Exec is a command, such as ssh, that runs the command appended to it on the host.
 	Exec []string
 	// Binary is a berth for the host's platform, on this machine.
 	Binary string
@@ -25,11 +25,9 @@ type Host struct {
 	Dir string
 }
 
-func (s *Settings) hostSchema(name string) node {
-	if s.Hosts[name] == nil {
-		s.Hosts[name] = &Host{Name: name}
-	}
-	host := s.Hosts[name]
+func newHost(name string) *Host { return &Host{Name: name} }
+
+func hostSchema(host *Host) node {
 	return node{keys: table{
 		"exec":   list(&host.Exec, nil),
 		"binary": text(&host.Binary, checkBinary),
@@ -50,8 +48,8 @@ func (h *Host) complete() error {
 	switch {
 	case h.Name == Local:
 		return fmt.Errorf("the name %q stands for this machine", Local)
-	case h.Name == "" || len(h.Name) > longestHostName:
-		return fmt.Errorf("a host's name has 1 to %d characters", longestHostName)
+	case h.Name == "" || len(h.Name) > maxHostName:
+		return fmt.Errorf("a host's name has 1 to %d characters", maxHostName)
 	case strings.Trim(h.Name, allowed) != "" || strings.ContainsAny(h.Name[:1], ".-"):
 		return errors.New(`a host's name has only letters, digits, "_", and "-" or "." after the first`)
 	}

@@ -8,13 +8,16 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/BurntSushi/toml"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
 )
 
 // Load reads the settings file. A file that does not exist gives the defaults.
@@ -36,7 +39,7 @@ func read(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	if err != nil {
 		return "", err
 	}
@@ -54,8 +57,8 @@ type reader struct {
 
 const bom = "\uFEFF"
 
-// decode takes a byte order mark off first. The decoder skips one too, but
-// then gives columns that are three short.
+// decode removes a byte order mark first. The decoder would skip it too, but then report columns that are off
+// by three.
 func decode(content string, into *map[string]toml.Primitive) (toml.MetaData, error) {
 	return toml.Decode(strings.TrimPrefix(content, bom), into)
 }
@@ -64,7 +67,8 @@ func parse(path, content string) (Settings, error) {
 	r := &reader{path: path, settings: Defaults(), seen: map[string]string{}}
 	var top map[string]toml.Primitive
 	var err error
-	if r.meta, err = decode(content, &top); err != nil {
+	r.meta, err = decode(content, &top)
+	if err != nil {
 		return Settings{}, r.locate(err)
 	}
 	if err := r.table(r.settings.schema(), nil, nil, top); err != nil {
@@ -79,8 +83,9 @@ func (r *reader) table(schema node, key, known toml.Key, entries map[string]toml
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry, key := entries[name], append(slices.Clip(key), name)
 		child, spelled, ok := schema.child(name)
-		if !ok && len(r.settings.Warnings) >= mostUnknown {
-			return fmt.Errorf("%s: it has more than %d unknown keys, and may be another program's file", r.path, mostUnknown)
+		if !ok && len(r.settings.Warnings) >= maxUnknownKeys {
+			return fmt.Errorf("%s: it has more than %d unknown keys, and may be another program's file",
+				r.path, maxUnknownKeys)
 		}
 		if !ok {
 			unknown := fmt.Errorf("unknown key %s; the nearest known one is %s", key, nearest(r.settings, key))
@@ -133,11 +138,11 @@ func (n node) child(name string) (child node, spelled string, ok bool) {
 	return child, strings.ToLower(name), ok
 }
 
-// complete fills in a kind that the profile's command makes plain.
+// complete infers the profile's kind from its command, if the file does not give one.
 func (p *Profile) complete() error {
-	// "codex" or "hermes" is also what a person calls a profile that runs something else.
-	saysACP := strings.HasSuffix(p.namesake, "-acp") || p.Lane == launchspec.LaneACP
-	if p.namesake != "" && p.Command != "" && !p.kindGiven && !saysACP {
+	// A profile named "codex" or "hermes" may well run something else.
+	saysACP := strings.HasSuffix(p.builtInKind, "-acp") || p.Lane == launchspec.LaneACP
+	if p.builtInKind != "" && p.Command != "" && !p.kindGiven && !saysACP {
 		p.Kind = ""
 	}
 	if p.Kind == "" {
@@ -146,29 +151,30 @@ func (p *Profile) complete() error {
 		}
 		p.Kind = launchspec.Command{}.Name()
 		// A command that can speak ACP is more often run for its own interface.
-		if kind, err := launchspec.KindNamed(filepath.Base(p.Command)); err == nil && kind.Traits().Lanes[0] == launchspec.LaneTerminal {
+		kind, err := sidecar.Kinds().Named(filepath.Base(p.Command))
+		if err == nil && kind.Traits().Lanes[0] == launchspec.LaneTerminal {
 			p.Kind = kind.Name()
 		}
-		p.Guessed = p.Kind != launchspec.Kinds()[0].Name()
+		p.Guessed = p.Kind != sidecar.Kinds()[0].Name()
 	}
-	if p.namesake != "" {
-		p.BuiltIn = p.Kind == p.namesake
+	if p.builtInKind != "" {
+		p.BuiltIn = p.Kind == p.builtInKind
 	}
 	return nil
 }
 
-// A refusal fails to decode, which is the one way to have the decoder say
-// where a value stands.
-type refusal struct{ error }
+// A failingValue fails to decode, which is the only way to make the decoder report a value's position.
+type failingValue struct{ error }
 
-func (r *refusal) UnmarshalTOML(any) error { return r.error }
+func (r *failingValue) UnmarshalTOML(any) error { return r.error }
 
 // at returns err with the position of an entry.
 func (r *reader) at(entry toml.Primitive, err error) error {
 	// A table that only a dotted key opens has no position, but that key has.
 	var inner map[string]toml.Primitive
-	located := r.meta.PrimitiveDecode(entry, &refusal{err})
-	if parsed, _ := errors.AsType[toml.ParseError](located); parsed.Position.Line == 0 && r.meta.PrimitiveDecode(entry, &inner) == nil && len(inner) > 0 {
+	located := r.meta.PrimitiveDecode(entry, &failingValue{err})
+	parsed, _ := errors.AsType[toml.ParseError](located)
+	if parsed.Position.Line == 0 && r.meta.PrimitiveDecode(entry, &inner) == nil && len(inner) > 0 {
 		return r.at(inner[slices.Min(slices.Collect(maps.Keys(inner)))], err)
 	}
 	return r.locate(located)
@@ -179,4 +185,54 @@ func (r *reader) locate(err error) error {
 		return fmt.Errorf("%s:%d:%d: %s", r.path, parsed.Position.Line, parsed.Position.Col, parsed.Message)
 	}
 	return fmt.Errorf("%s: %w", r.path, err)
+}
+
+// Each of these is far more than any settings need.
+const (
+	maxFileSize    = 256 << 10
+	maxDepth       = 8
+	maxKeyLength   = 256
+	maxUnknownKeys = 100
+)
+
+// tokens matches a string, a comment, or a character that gives TOML its shape.
+var tokens = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)"""(?:[^\\]|\\.)*?"{3,5}|'''.*?'{3,5}|` +
+		`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#[^\n]*|[][{}=,.\n]`)
+})
+
+// CheckBounds refuses TOML that is not safe to decode. The decoder stores the whole path of every key, so a
+// small file could take gigabytes.
+func CheckBounds(path, content string) error {
+	if len(content) > maxFileSize {
+		return fmt.Errorf("%s: the settings file is larger than %d KiB", path, maxFileSize>>10)
+	}
+	// word is the offset after the last token that cannot be part of a key.
+	var word, dots, depth int
+	inValue := false
+	for _, at := range tokens().FindAllStringIndex(content, -1) {
+		piece, problem := content[at[0]], ""
+		switch piece {
+		case '.':
+			dots++
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		}
+		endsKey := piece == '=' || piece == ']' && !inValue
+		if dots >= maxDepth || depth > maxDepth {
+			problem = fmt.Sprintf("it is nested more than %d deep", maxDepth)
+		} else if endsKey && len(strings.TrimSpace(content[word:at[0]])) > maxKeyLength {
+			problem = fmt.Sprintf("a key is longer than %d bytes", maxKeyLength)
+		}
+		if problem != "" {
+			return fmt.Errorf("%s:%d: %s", path, 1+strings.Count(content[:at[0]], "\n"), problem)
+		}
+		inValue = piece == '=' || inValue && (piece != '\n' || depth > 0)
+		if strings.IndexByte(`."'`, piece) < 0 {
+			word, dots = at[1], 0
+		}
+	}
+	return nil
 }

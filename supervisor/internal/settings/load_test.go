@@ -12,8 +12,8 @@ import (
 	"github.com/berth/berth/launchspec"
 )
 
-// savings returns the content as editors on Unix and on Windows save it.
-func savings(content string) []string {
+// encodings returns the content as editors on Unix and on Windows save it.
+func encodings(content string) []string {
 	crlf := strings.ReplaceAll(content, "\n", "\r\n")
 	return []string{content, crlf, "\uFEFF" + content, "\uFEFF" + crlf}
 }
@@ -47,7 +47,7 @@ func TestAFIFODoesNotHangTheLoad(t *testing.T) {
 }
 
 func TestAHugeFileIsRefused(t *testing.T) {
-	if _, err := Load(fileWith(t, strings.Repeat("#", largestFile+1))); err == nil {
+	if _, err := Load(fileWith(t, strings.Repeat("#", maxFileSize+1))); err == nil {
 		t.Error("it was loaded")
 	}
 }
@@ -60,7 +60,7 @@ func TestEverySpellingLoadsTheSame(t *testing.T) {
 		"[MCP]\nEnabled = false\n[Env]\nMODE = 'Strict'",
 		"mcp.enabled = false\nenv = { mode = \"strict\" }\n",
 	} {
-		for _, content := range savings(spelling) {
+		for _, content := range encodings(spelling) {
 			if got, err := parse("f", content); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("%q: got %+v, %v", content, got, err)
 			}
@@ -87,9 +87,10 @@ func TestAnErrorNamesItsPlaceAndCause(t *testing.T) {
 		{"\n[profiles.mine]\nargs = []\n", "f:2:", "needs a kind or a command"},
 		{"\nprofiles.mine.args = []\n", "f:2:", "needs a kind or a command"},
 	} {
-		for _, content := range savings(test.content) {
+		for _, content := range encodings(test.content) {
 			_, err := parse("f", content)
-			if err == nil || !strings.HasPrefix(err.Error(), test.place) || !strings.Contains(err.Error(), test.cause) {
+			if err == nil || !strings.HasPrefix(err.Error(), test.place) ||
+				!strings.Contains(err.Error(), test.cause) {
 				t.Errorf("%q: got %v, want %s and %s", content, err, test.place, test.cause)
 			}
 		}
@@ -106,10 +107,12 @@ func TestAnUnknownKeyWarnsAndNamesTheNearest(t *testing.T) {
 		"[profiles.claude]\narg = ['-c']": "profiles.claude.args",
 	} {
 		got, err := parse("f", content)
-		if w := got.Warnings; err != nil || len(w) != 1 || !strings.HasPrefix(w[0], "f:2:") || !strings.HasSuffix(w[0], " "+nearest) {
+		if w := got.Warnings; err != nil || len(w) != 1 || !strings.HasPrefix(w[0], "f:2:") ||
+			!strings.HasSuffix(w[0], " "+nearest) {
 			t.Errorf("%q: got %q, %v; want line 2 and %s", content, w, err, nearest)
 		}
-		if got.Warnings = nil; !reflect.DeepEqual(got, Defaults()) {
+		got.Warnings = nil
+		if !reflect.DeepEqual(got, Defaults()) {
 			t.Errorf("%q changed the settings to %+v", content, got)
 		}
 	}
@@ -131,7 +134,8 @@ profiles.mine = { command = "top" }`)
 	} {
 		profile, err := s.Profile(name)
 		must(t, err)
-		if policy := s.Policy(profile); profile.Kind != want.kind || policy.Mode != want.mode || !slices.Equal(policy.Keep, want.keep) {
+		if policy := s.Policy(profile); profile.Kind != want.kind || policy.Mode != want.mode ||
+			!slices.Equal(policy.Keep, want.keep) {
 			t.Errorf("%s is a %s with %+v, want %+v", name, profile.Kind, policy, want)
 		}
 	}

@@ -16,13 +16,12 @@ import (
 
 // A node is a table of the settings file, or a value in one.
 type node struct {
-	// keys is a table with fixed keys, and named one whose keys the person
-	// chooses; names lists the ones that it has.
+	// keys is set for a table with fixed keys. named is set for one whose keys the person chooses, and names
+	// lists those.
 	keys  table
 	named func(name string) node
 	names func() []string
-	// noun is what one of the named is called. complete, if set, finishes one
-	// that has been read.
+	// noun is the word for an entry of a named table. complete finishes an entry that has been read.
 	noun     string
 	complete func(name string) error
 	// unknown, if set, gets the warning about a key that the table does not have.
@@ -53,22 +52,33 @@ func (s *Settings) schema() node {
 		}},
 		"notify":      {keys: table{"tmux": boolean(&s.Notify.Tmux), "command": list(&s.Notify.Command, nil)}},
 		"checkpoints": {keys: table{"enabled": boolean(&s.Checkpoints)}},
-		"profiles":    namedTable("profile", s.Profiles, s.profileSchema, (*Profile).complete),
-		"services":    namedTable("service", s.Services, s.serviceSchema, (*Service).complete),
-		"hosts":       namedTable("host", s.Hosts, s.hostSchema, (*Host).complete),
-		"files":       s.filesSchema(),
-		"targets":     namedTable("target", s.Targets, s.targetSchema, (*Target).complete),
+		"profiles":    namedTable("profile", s.Profiles, profileSchema, newProfile, (*Profile).complete),
+		"services":    namedTable("service", s.Services, serviceSchema, newService, (*Service).complete),
+		"hosts":       namedTable("host", s.Hosts, hostSchema, newHost, (*Host).complete),
+		"targets":     namedTable("target", s.Targets, targetSchema, newTarget, (*Target).complete),
+		"files": {keys: table{
+			"max_size":             size(&s.Files.MaxSize),
+			"agents_read_anywhere": boolean(&s.Files.AgentsReadAnywhere),
+		}},
 	}}
 }
 
-// namedTable is a table of tables whose names the person chooses. schema adds
-// the one that it is asked for to all. complete may be nil.
-func namedTable[T any](noun string, all map[string]*T, schema func(name string) node, complete func(*T) error) node {
-	n := node{noun: noun, named: schema, names: func() []string { return slices.Sorted(maps.Keys(all)) }}
-	if complete != nil {
-		n.complete = func(name string) error { return complete(all[name]) }
+// namedTable is a table of tables whose names the person chooses. Asking for a name that
+// is not in all adds it. complete checks or finishes an entry that has been read.
+func namedTable[T any](
+	noun string, all map[string]*T, schema func(*T) node, create func(name string) *T, complete func(*T) error,
+) node {
+	return node{
+		noun: noun,
+		named: func(name string) node {
+			if all[name] == nil {
+				all[name] = create(name)
+			}
+			return schema(all[name])
+		},
+		names:    func() []string { return slices.Sorted(maps.Keys(all)) },
+		complete: func(name string) error { return complete(all[name]) },
 	}
-	return n
 }
 
 func envSchema(env *launchspec.EnvPolicy) node {
@@ -79,13 +89,11 @@ func envSchema(env *launchspec.EnvPolicy) node {
 	}}
 }
 
-func (s *Settings) profileSchema(name string) node {
-	if s.Profiles[name] == nil {
-		s.Profiles[name] = &Profile{Grant: api.GrantTab}
-	}
-	profile := s.Profiles[name]
+func newProfile(string) *Profile { return &Profile{Grant: api.GrantTab} }
+
+func profileSchema(profile *Profile) node {
 	var kinds []string
-	for _, kind := range launchspec.Kinds() {
+	for _, kind := range sidecar.Kinds() {
 		kinds = append(kinds, kind.Name())
 	}
 	kind := choice(&profile.Kind, kinds...)
@@ -95,14 +103,13 @@ func (s *Settings) profileSchema(name string) node {
 		return setKind(value)
 	}
 	return node{keys: table{
-		"kind":    kind,
-		"command": text(&profile.Command, nil),
-		"args":    list(&profile.Args, nil),
-		"lane":    choice(&profile.Lane, launchspec.LaneTerminal, launchspec.LaneChat, launchspec.LaneACP),
-		"grant":   choice(&profile.Grant, api.GrantTab, api.GrantManage),
-		"host":    text(&profile.Host, nil),
-		"env":     envSchema(&profile.Env),
-
+		"kind":     kind,
+		"command":  text(&profile.Command, nil),
+		"args":     list(&profile.Args, nil),
+		"lane":     choice(&profile.Lane, launchspec.LaneTerminal, launchspec.LaneChat, launchspec.LaneACP),
+		"grant":    choice(&profile.Grant, api.GrantTab, api.GrantManage),
+		"host":     text(&profile.Host, nil),
+		"env":      envSchema(&profile.Env),
 		"services": list(&profile.Services, checkServiceName),
 	}}
 }
@@ -114,35 +121,28 @@ func checkGlob(glob string) error {
 	return nil
 }
 
-var errNotText = errors.New("it must be text in quotes")
-
-func boolean(to *bool) node {
+// scalar binds a key to a bool or a string. check may be nil.
+func scalar[T bool | string](to *T, wrongType string, check func(T) error) node {
 	return node{
 		get: func() Value { return Value{*to} },
 		set: func(value any) error {
-			on, ok := value.(bool)
-			if *to = on; !ok {
-				return errors.New("it must be true or false, without quotes")
+			typed, ok := value.(T)
+			if !ok {
+				return errors.New(wrongType)
+			}
+			*to = typed
+			if check != nil {
+				return check(typed)
 			}
 			return nil
 		},
 	}
 }
 
+func boolean(to *bool) node { return scalar(to, "it must be true or false, without quotes", nil) }
+
 func text(to *string, check func(string) error) node {
-	return node{
-		get: func() Value { return Value{*to} },
-		set: func(value any) error {
-			word, ok := value.(string)
-			if *to = word; !ok {
-				return errNotText
-			}
-			if check != nil {
-				return check(word)
-			}
-			return nil
-		},
-	}
+	return scalar(to, "it must be text in quotes", check)
 }
 
 func list(to *[]string, check func(string) error) node {
@@ -169,7 +169,8 @@ func choice[T ~string](to *T, choices ...T) node {
 		get: func() Value { return Value{string(*to)} },
 		set: func(value any) error {
 			word, _ := value.(string)
-			if *to = T(strings.ToLower(word)); !slices.Contains(choices, *to) {
+			*to = T(strings.ToLower(word))
+			if !slices.Contains(choices, *to) {
 				var words []string
 				for _, choice := range choices {
 					words = append(words, string(choice))
@@ -192,10 +193,12 @@ func duration(to *time.Duration) node {
 		},
 		set: func(value any) (err error) {
 			word, _ := value.(string)
-			if *to = 0; strings.EqualFold(word, off) {
+			*to = 0
+			if strings.EqualFold(word, off) {
 				return nil
 			}
-			if *to, err = time.ParseDuration(strings.ToLower(word)); err != nil || *to < 0 {
+			*to, err = time.ParseDuration(strings.ToLower(word))
+			if err != nil || *to < 0 {
 				return errors.New(`it must be "off" or a time such as "90m" or "8h"`)
 			}
 			return nil

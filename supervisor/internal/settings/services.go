@@ -10,9 +10,9 @@ import (
 	"github.com/berth/berth/supervisor/internal/credential"
 )
 
-// longestServiceName leaves room for a tool's name, in the 64 characters that
+// maxServiceName leaves room for a tool's name, in the 64 characters that
 // some providers allow the two together.
-const longestServiceName = 32
+const maxServiceName = 32
 
 // A Service is a remote MCP server whose credential no agent sees.
 type Service struct {
@@ -25,11 +25,9 @@ type Service struct {
 	Default bool
 }
 
-func (s *Settings) serviceSchema(name string) node {
-	if s.Services[name] == nil {
-		s.Services[name] = &Service{Name: name}
-	}
-	service := s.Services[name]
+func newService(name string) *Service { return &Service{Name: name} }
+
+func serviceSchema(service *Service) node {
 	return node{keys: table{
 		"url":             text(&service.URL, checkURL),
 		"token_command":   list(&service.TokenCommand, nil),
@@ -47,13 +45,12 @@ func checkURL(address string) error {
 // key at a time.
 func (s *Service) complete() error { return checkServiceName(s.Name) }
 
-// checkServiceName keeps to what agents leave unchanged in a tool's name, where
-// "__" ends the server's part.
+// checkServiceName allows only what agents leave unchanged in a tool's name. There, "__" ends the server's part.
 func checkServiceName(name string) error {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 	switch {
-	case name == "" || len(name) > longestServiceName:
-		return fmt.Errorf("a service's name has 1 to %d characters", longestServiceName)
+	case name == "" || len(name) > maxServiceName:
+		return fmt.Errorf("a service's name has 1 to %d characters", maxServiceName)
 	case strings.Trim(name, allowed) != "" || strings.Contains(name+"_", "__"):
 		return errors.New(`a service's name has only letters, digits, "-", and "_" between those`)
 	}

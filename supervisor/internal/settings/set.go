@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/BurntSushi/toml"
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 )
 
@@ -24,12 +24,15 @@ func Set(path, dotted, text string) error {
 		return fmt.Errorf("%s cannot be %q: %w", key, text, err)
 	}
 
-	path = behindLinks(path)
-	unlock, err := lockFolder(filepath.Dir(path))
-	if err != nil {
+	path = followLinks(path)
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	defer unlock()
+	// The lock on the folder keeps two edits at once from losing one another.
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	_ = lock.Lock() // Not every file system has locks.
+	defer lock.Close()
 	content, err := read(path)
 	if err != nil {
 		return err
@@ -37,21 +40,25 @@ func Set(path, dotted, text string) error {
 	if _, err := decode(content, new(map[string]toml.Primitive)); err != nil {
 		return (&reader{path: path}).locate(err)
 	}
-	content = edit(content, key, n.get().TOML())
-	if err = CheckBounds(path, content); err == nil {
+	content, err = edit(content, key, n.get().TOML())
+	if err != nil {
+		return fmt.Errorf("cannot edit %s: %w", path, err)
+	}
+	err = CheckBounds(path, content)
+	if err == nil {
 		_, err = parse(path, content)
 	}
 	if err != nil {
 		return fmt.Errorf("nothing was changed, since the file would not load: %w", err)
 	}
-	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(dir))
 }
 
-// behindLinks returns the file that path leads to, which need not exist yet, so
-// that a settings file which is a link, as among dotfiles, stays one.
-func behindLinks(path string) string {
-	const mostLinks = 40 // A loop is for the read to report.
-	for range mostLinks {
+// followLinks returns the file that path leads to, which need not exist yet. A settings file that is a link, as
+// is common with dotfiles, then stays a link.
+func followLinks(path string) string {
+	const maxLinks = 40 // Reading the file reports a loop.
+	for range maxLinks {
 		dir, name := filepath.Split(path)
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 			path = filepath.Join(resolved, name)
@@ -68,8 +75,8 @@ func behindLinks(path string) string {
 	return path
 }
 
-// setFromText stores a value given on a command line. Text needs no quotes
-// there, and a list of one item, or of items with commas between, no brackets.
+// setFromText stores a value from a command line. There, text needs no quotes, and a list can be written as
+// items with commas between.
 func setFromText(n node, text string) error {
 	var literal struct{ V any }
 	_, err := toml.Decode("V = "+text, &literal)
@@ -80,7 +87,7 @@ func setFromText(n node, text string) error {
 		if _, quoted := literal.V.(string); !quoted {
 			literal.V = text
 		}
-	default:
+	default: // Every other setting is a list.
 		if !strings.HasPrefix(text, "[") {
 			items := []any{}
 			for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
@@ -92,17 +99,4 @@ func setFromText(n node, text string) error {
 		}
 	}
 	return n.set(literal.V)
-}
-
-// lockFolder keeps two edits at once from losing one another.
-func lockFolder(dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // Not every file system has locks.
-	return func() { folder.Close() }, nil
 }

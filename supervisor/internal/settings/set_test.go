@@ -23,29 +23,46 @@ func contentOf(t *testing.T, path string) string {
 
 func TestSetChangesOnlyTheValue(t *testing.T) {
 	for _, test := range []struct{ name, before, key, value, after string }{
-		{"in place", "# top\n[mcp] # tools\n  enabled  =  true  # why\n", "mcp.enabled", "FALSE", "# top\n[mcp] # tools\n  enabled  =  false  # why\n"},
-		{"a new key", "[mcp]\nargs = []\n\n# next\n[env]\n", "mcp.approve", "all", "[mcp]\nargs = []\napprove = \"all\"\n\n# next\n[env]\n"},
-		{"a new table", "# [mcp]\n# enabled = true\n", "mcp.enabled", "false", "# [mcp]\n# enabled = true\n\n[mcp]\nenabled = false\n"},
-		{"no last newline", "[mcp]\nargs = [] # end", "mcp.enabled", "false", "[mcp]\nargs = [] # end\nenabled = false\n"},
+		{"in place", "# top\n[mcp] # tools\n  enabled  =  true  # why\n", "mcp.enabled", "FALSE",
+			"# top\n[mcp] # tools\n  enabled  =  false  # why\n"},
+		{"a new key", "[mcp]\nargs = []\n\n# next\n[env]\n", "mcp.approve", "all",
+			"[mcp]\nargs = []\napprove = \"all\"\n\n# next\n[env]\n"},
+		{"a new table", "# [mcp]\n# enabled = true\n", "mcp.enabled", "false",
+			"# [mcp]\n# enabled = true\n\n[mcp]\nenabled = false\n"},
+		{"no last newline", "[mcp]\nargs = [] # end", "mcp.enabled", "false",
+			"[mcp]\nargs = [] # end\nenabled = false\n"},
 		{"dotted", "mcp.enabled = true # why\n", "mcp.enabled", "false", "mcp.enabled = false # why\n"},
-		{"beside a dotted key", "mcp.args = []\n[env]\n", "mcp.enabled", "false", "mcp.args = []\nmcp.enabled = false\n[env]\n"},
-		{"inline", "env = { mode = 'strict' } # why\n", "env.keep", "A, B*", "env = { mode = \"strict\", keep = [\"A\", \"B*\"] } # why\n"},
+		{"beside a dotted key", "mcp.args = []\n[env]\n", "mcp.enabled", "false",
+			"mcp.args = []\nmcp.enabled = false\n[env]\n"},
+		{"inline", "env = { mode = 'strict' } # why\n", "env.keep", "A, B*",
+			"env = { mode = \"strict\", keep = [\"A\", \"B*\"] } # why\n"},
 		{"letter case", "[MCP]\n\"Enabled\" = true\n", "mcp.ENABLED", "false", "[MCP]\n\"Enabled\" = false\n"},
-		{"a hash in text", "[mcp]\ncommand = \"a#b=c\" # why\n", "mcp.command", `x"y`, "[mcp]\ncommand = \"x\\\"y\" # why\n"},
-		{"a long list", "[env]\nkeep = [\n  \"A\", # for a\n] # all\n", "env.keep", `["B"]`, "[env]\n# for a\nkeep = [\"B\"] # all\n"},
-		{"a header in text", "[mcp]\ncommand = '''\n[env]\n'''\n", "env.drop", "", "[mcp]\ncommand = '''\n[env]\n'''\n\n[env]\ndrop = []\n"},
+		{"a hash in text", "[mcp]\ncommand = \"a#b=c\" # why\n", "mcp.command",
+			`x"y`, "[mcp]\ncommand = \"x\\\"y\" # why\n"},
+		{"a long list", "[env]\nkeep = [\n  \"A\", # for a\n] # all\n", "env.keep",
+			`["B"]`, "[env]\n# for a\nkeep = [\"B\"] # all\n"},
+		{"comments in a row", "[env]\n\tkeep = [ # 1\n# 2\n'#',\n]\n", "env.keep", "B",
+			"[env]\n# 1\n# 2\n\tkeep = [\"B\"]\n"},
+		{"TOML 1.1", "env = { # 1\n  later = \"\\e\", # 2\n}\n", "env.mode", "strict",
+			"# 1\n# 2\nenv = { later = \"\\u001b\", mode = \"strict\" }\n"},
+		{"a header in text", "[mcp]\ncommand = '''\n[env]\n'''\n", "env.drop", "",
+			"[mcp]\ncommand = '''\n[env]\n'''\n\n[env]\ndrop = []\n"},
 		{"a wrong value is mended", "[mcp]\nenabled = 'no'\n", "mcp.enabled", "false", "[mcp]\nenabled = false\n"},
 		{"a name with a dot", "#\n", `profiles."a.b".command`, "top", "#\n\n[profiles.\"a.b\"]\ncommand = \"top\"\n"},
-		{"names differ by case", "[profiles.A]\ncommand = 'a'\n", "profiles.a.command", "b", "[profiles.A]\ncommand = 'a'\n\n[profiles.a]\ncommand = \"b\"\n"},
-		{"a host's too", "[hosts.Box]\nexec = ['a']\n", "hosts.box.exec", "b", "[hosts.Box]\nexec = ['a']\n\n[hosts.box]\nexec = [\"b\"]\n"},
-		{"also inline", "profiles = { A = { command = 'a' } }\n", "profiles.a.command", "b", "profiles = { A = { command = \"a\" }, a = { command = \"b\" } }\n"},
-		{"unknown values stay", "env = { later = [{ a = 1 }] }\n", "env.mode", "strict", "env = { later = [{ a = 1 }], mode = \"strict\" }\n"},
+		{"names differ by case", "[profiles.A]\ncommand = 'a'\n", "profiles.a.command", "b",
+			"[profiles.A]\ncommand = 'a'\n\n[profiles.a]\ncommand = \"b\"\n"},
+		{"a host's too", "[hosts.Box]\nexec = ['a']\n", "hosts.box.exec", "b",
+			"[hosts.Box]\nexec = ['a']\n\n[hosts.box]\nexec = [\"b\"]\n"},
+		{"also inline", "profiles = { A = { command = 'a' } }\n", "profiles.a.command", "b",
+			"profiles = { A = { command = \"a\" }, a = { command = \"b\" } }\n"},
+		{"unknown values stay", "env = { later = [{ a = 1 }] }\n", "env.mode", "strict",
+			"env = { later = [{ a = 1 }], mode = \"strict\" }\n"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			for i, before := range savings(test.before) {
+			for i, before := range encodings(test.before) {
 				path := fileWith(t, before)
 				must(t, Set(path, test.key, test.value))
-				if got, want := contentOf(t, path), savings(test.after)[i]; got != want {
+				if got, want := contentOf(t, path), encodings(test.after)[i]; got != want {
 					t.Errorf("got %q, want %q", got, want)
 				}
 			}
@@ -121,7 +138,8 @@ func TestEditsKeepAllElse(t *testing.T) {
 		"",
 		"# <1>\n[mcp] # <2>\nargs = [ # <3>\n  'a', # <4>\n] # <5>\n\n[profiles.claude.env]\nmode = 'strict' # <6>",
 		"mcp.enabled = true # <1>\nprofiles.claude.env.keep = ['A'] # <2>\n# <3>\n[Env]\nMode = 'strict'\n",
-		"env = { keep = ['A'] } # <1>\n[profiles] # <2>\nclaude = { env = { mode = 'strict' } } # <3>\nshell.args = []\n",
+		"env = { keep = ['A'] } # <1>\n[profiles] # <2>\nclaude = { env = { mode = 'strict' } } # <3>\n" +
+			"shell.args = []\n",
 		"[profiles.claude] # <1>\nenv.mode = 'strict' # <2>\n[mcp]\ncommand = '''\n[env] # text\n''' # <3>\n",
 	}
 	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("#=[]{}\"'\\,\n\r a"))))
@@ -130,7 +148,8 @@ func TestEditsKeepAllElse(t *testing.T) {
 	modes := rapid.SampledFrom([]Value{{"strict"}, {"inherit"}})
 	values := map[string]*rapid.Generator[Value]{
 		"mcp.enabled": rapid.SampledFrom([]Value{{true}, {false}}), "mcp.command": texts, "mcp.args": lists,
-		"env.mode": modes, "profiles.claude.env.mode": modes, "profiles.claude.args": lists, "profiles.shell.command": texts,
+		"env.mode": modes, "profiles.claude.env.mode": modes, "profiles.claude.args": lists,
+		"profiles.shell.command": texts,
 	}
 	keys := slices.Sorted(maps.Keys(values))
 	rapid.Check(t, func(t *rapid.T) {
@@ -147,11 +166,15 @@ func TestEditsKeepAllElse(t *testing.T) {
 			return all
 		}
 		layout := rapid.SampledFrom(layouts).Draw(t, "layout")
-		content := rapid.SampledFrom(savings(layout)).Draw(t, "content")
+		content := rapid.SampledFrom(encodings(layout)).Draw(t, "content")
 		want := inForce(content)
 		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 1, 5).Draw(t, "keys") {
 			want[key] = values[key].Draw(t, key).TOML()
-			content = edit(content, strings.Split(key, "."), want[key])
+			edited, err := edit(content, strings.Split(key, "."), want[key])
+			if err != nil {
+				t.Fatalf("%q: %v", content, err)
+			}
+			content = edited
 			if got := inForce(content); !maps.Equal(got, want) {
 				t.Fatalf("%q has %q, want %q", content, got, want)
 			}

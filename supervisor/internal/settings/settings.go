@@ -1,5 +1,4 @@
-// Package settings reads and edits the settings file. It keeps nothing: every
-// launch reads the file afresh.
+// Package settings reads and edits the settings file. It caches nothing: every launch reads the file again.
 package settings
 
 import (
@@ -9,22 +8,35 @@ import (
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 )
 
 // Settings is the content of the settings file, over the defaults.
 type Settings struct {
-	MCP    MCP
-	Env    launchspec.EnvPolicy
-	Panes  Panes
-	Notify Notify
+	MCP   MCP
+	Env   launchspec.EnvPolicy
+	Panes struct {
+		DetachKey     string
+		StopIdleAfter time.Duration
+	}
+	// Notify says how the person is told about an agent that they are not looking at.
+	Notify struct {
+		Tmux    bool
+		Command []string
+	}
 	// Checkpoints says whether the working folder is recorded around each turn.
 	Checkpoints bool
 	Profiles    map[string]*Profile
 	Services    map[string]*Service
 	Hosts       map[string]*Host
-	Files       Files
 	Targets     map[string]*Target
+	Files       struct {
+		// MaxSize is the size of the largest file that is read.
+		MaxSize int
+		// AgentsReadAnywhere lets a pane read a file outside another's folder, as the person may.
+		AgentsReadAnywhere bool
+	}
 	// Warnings has a line for each key that berth does not know.
 	Warnings []string
 }
@@ -48,18 +60,6 @@ const (
 	ApproveAll  Approval = "all"
 )
 
-// Panes is what holds for every pane.
-type Panes struct {
-	DetachKey     string
-	StopIdleAfter time.Duration
-}
-
-// Notify says how the person hears of an agent that they are not looking at.
-type Notify struct {
-	Tmux    bool
-	Command []string
-}
-
 // A Profile is a named way to launch a program.
 type Profile struct {
 	Kind string
@@ -80,9 +80,9 @@ type Profile struct {
 	// Such a profile may have been written for a plain program.
 	Guessed bool
 
-	// namesake is the kind of the built-in profile that has its name, unless that is
+	// builtInKind is the kind of the built-in profile that has its name, unless that is
 	// the default agent's.
-	namesake string
+	builtInKind string
 	// kindGiven is set if the file names the kind.
 	kindGiven bool
 }
@@ -90,30 +90,35 @@ type Profile struct {
 // Shell is the profile that a pane gets when none is named.
 const Shell = "shell"
 
+// DefaultMaxSize is the usual files.max_size.
+const DefaultMaxSize = 10 << 20
+
 // Defaults returns the settings of a person who has no settings file.
 func Defaults() Settings {
 	s := Settings{
 		MCP:         MCP{Enabled: true, Args: []string{"mcp"}, Approve: ApproveRead},
 		Env:         launchspec.EnvPolicy{Mode: launchspec.EnvSecrets},
-		Panes:       Panes{DetachKey: `ctrl-\`},
-		Notify:      Notify{Tmux: true},
 		Checkpoints: true,
 		Services:    map[string]*Service{},
 		Hosts:       map[string]*Host{},
-		Files:       Files{MaxSize: DefaultMaxSize},
 		Targets:     map[string]*Target{},
 		Profiles:    map[string]*Profile{Shell: {Kind: launchspec.Command{}.Name(), Grant: api.GrantTab}},
 	}
-	for i, kind := range launchspec.Kinds() {
+	s.Panes.DetachKey = `ctrl-\`
+	s.Notify.Tmux = true
+	s.Files.MaxSize = DefaultMaxSize
+	for i, kind := range sidecar.Kinds() {
 		if kind.Traits().Command != "" {
 			profile := &Profile{Kind: kind.Name(), Grant: api.GrantTab, BuiltIn: true}
 			if i > 0 {
-				profile.namesake = kind.Name()
+				profile.builtInKind = kind.Name()
 			}
 			s.Profiles[kind.Name()] = profile
 		}
 		if slices.Contains(kind.Traits().Lanes, launchspec.LaneChat) {
-			s.Profiles[kind.Name()+"-chat"] = &Profile{Kind: kind.Name(), Lane: launchspec.LaneChat, Grant: api.GrantTab, BuiltIn: true}
+			s.Profiles[kind.Name()+"-chat"] = &Profile{
+				Kind: kind.Name(), Lane: launchspec.LaneChat, Grant: api.GrantTab, BuiltIn: true,
+			}
 		}
 	}
 	return s

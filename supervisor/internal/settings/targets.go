@@ -9,15 +9,6 @@ import (
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
-// Files is what holds for every target of the files broker.
-type Files struct {
-	// MaxSize is the size of the largest file that is read.
-	MaxSize int
-	// AgentsReadAnywhere lets a pane read a file outside another's folder, as
-	// the person may.
-	AgentsReadAnywhere bool
-}
-
 // A Target is a place that the files broker reaches: on this machine, on a
 // Host, or behind the files server at URL.
 type Target struct {
@@ -30,8 +21,8 @@ type Target struct {
 	unknown      error
 }
 
-// Check refuses a target whose place is in doubt. After a slip in "url" or
-// "host", its roots would be taken for folders of this machine.
+// Check refuses a target whose location is unclear. After a typo in "url" or "host", its roots would be taken
+// for folders of this machine.
 func (t *Target) Check() error {
 	switch {
 	case t.unknown != nil:
@@ -39,26 +30,15 @@ func (t *Target) Check() error {
 	case t.URL != "" && t.Host != "":
 		return errors.New("the target has both a host and a url; take one out of the settings")
 	case t.URL == "" && len(t.TokenCommand) > 0:
-		return fmt.Errorf(`the target has a token_command and no url; run "berth config set targets.%s.url URL"`, t.Name)
+		return fmt.Errorf(`the target has a token_command and no url; run "berth config set targets.%s.url URL"`,
+			t.Name)
 	}
 	return nil
 }
 
-// DefaultMaxSize is the usual [Files.MaxSize].
-const DefaultMaxSize = 10 << 20
+func newTarget(name string) *Target { return &Target{Name: name} }
 
-func (s *Settings) filesSchema() node {
-	return node{keys: table{
-		"max_size":             size(&s.Files.MaxSize),
-		"agents_read_anywhere": boolean(&s.Files.AgentsReadAnywhere),
-	}}
-}
-
-func (s *Settings) targetSchema(name string) node {
-	if s.Targets[name] == nil {
-		s.Targets[name] = &Target{Name: name}
-	}
-	target := s.Targets[name]
+func targetSchema(target *Target) node {
 	return node{unknown: &target.unknown, keys: table{
 		"roots":         list(&target.Roots, checkRoot),
 		"writable":      boolean(&target.Writable),
@@ -68,11 +48,10 @@ func (s *Settings) targetSchema(name string) node {
 	}}
 }
 
-// complete checks the name, which must stand before the colon of TARGET:PATH
-// and never for a pane.
+// complete checks the name, which must be usable in TARGET:PATH and must not look like a pane's id.
 func (t *Target) complete() error {
 	if t.Name == "" || t.Name[0] == '-' || strings.Contains(t.Name, ":") || records.IsID(t.Name) {
-		return errors.New("a target's name has no colon, opens with no dash, and is no id such as p3")
+		return errors.New("a target's name cannot have a colon, start with a dash, or be an id such as p3")
 	}
 	return nil
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	"github.com/agnivade/levenshtein"
 )
 
 // A Value is one setting's value: a bool, a string or a list of strings.
@@ -67,7 +69,7 @@ func (n node) walk(key toml.Key, visit func(toml.Key, node)) {
 
 // Get returns the value in force of a dotted key.
 func (s Settings) Get(dotted string) (Entry, error) {
-	if given, _ := firstKey(dotted + " = 0"); len(given) > 1 {
+	if given := parseKey(dotted); len(given) > 1 {
 		// find would add the table that the key names.
 		if n, _, _ := s.schema().child(given[0]); n.named != nil && !slices.Contains(n.names(), given[1]) {
 			return Entry{}, noSuch(n.noun, given[1], n.names())
@@ -90,32 +92,23 @@ func noSuch(noun, name string, known []string) error {
 
 // find returns the value that a dotted key names, and the key's proper spelling.
 func (s *Settings) find(dotted string) (node, toml.Key, error) {
-	given, ok := firstKey(dotted + " = 0")
-	if !ok {
+	given := parseKey(dotted)
+	if given == nil {
 		return node{}, nil, fmt.Errorf("%q is not a key, such as mcp.enabled", dotted)
 	}
 	n := s.schema()
 	var key toml.Key
 	for _, name := range given {
-		if n, name, ok = n.child(name); !ok {
+		child, spelled, ok := n.child(name)
+		if !ok {
 			return node{}, nil, fmt.Errorf("unknown key %s; the nearest known one is %s", dotted, nearest(*s, given))
 		}
-		key = append(key, name)
+		n, key = child, append(key, spelled)
 	}
 	if n.isTable() {
 		return node{}, nil, fmt.Errorf(`%s is a table, not a value; "berth config" lists the keys`, dotted)
 	}
 	return n, key, nil
-}
-
-// firstKey returns the key that a statement of TOML sets or opens.
-func firstKey(statement string) (toml.Key, bool) {
-	meta, err := toml.Decode(statement, &struct{}{})
-	if err != nil || len(meta.Keys()) == 0 {
-		return nil, false
-	}
-	// The keys inside an inline table are listed before the table's own.
-	return slices.MinFunc(meta.Keys(), func(a, b toml.Key) int { return len(a) - len(b) }), true
 }
 
 // nearest returns the known key that takes the fewest edits to reach. One with
@@ -126,7 +119,7 @@ func nearest(s Settings, key toml.Key) (best string) {
 	given = given[:min(len(given), longest)]
 	least := 0
 	s.schema().walk(nil, func(known toml.Key, _ node) {
-		edits := distance(given, known.String())
+		edits := levenshtein.ComputeDistance(given, known.String())
 		if len(known) <= 2 && strings.EqualFold(known[len(known)-1], key[len(key)-1]) {
 			edits = min(edits, 2)
 		}
@@ -137,20 +130,40 @@ func nearest(s Settings, key toml.Key) (best string) {
 	return best
 }
 
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
+func size(to *int) node {
+	return node{
+		get: func() Value { return Value{FormatSize(*to)} },
+		set: func(value any) (err error) {
+			word, _ := value.(string)
+			if bytes, ok := value.(int64); ok {
+				word = strconv.FormatInt(bytes, 10)
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
+			*to, err = ParseSize(word)
+			return err
+		},
 	}
-	return row[len(b)]
+}
+
+// ParseSize reads a cap such as "10MiB".
+func ParseSize(text string) (int, error) {
+	const largest = 256 << 20
+	digits := strings.TrimRight(text, " BbIiKkMm")
+	units := map[string]int{"": 1, "b": 1, "kib": 1 << 10, "mib": 1 << 20}
+	unit := units[strings.ToLower(strings.TrimSpace(text[len(digits):]))]
+	count, err := strconv.Atoi(digits)
+	if err != nil || unit == 0 || count < 1 || count > largest/unit {
+		return 0, fmt.Errorf(`it must be a size such as "512KiB" or "10MiB", of at most %s`, FormatSize(largest))
+	}
+	return count * unit, nil
+}
+
+// FormatSize is the reverse of [ParseSize].
+func FormatSize(size int) string {
+	switch {
+	case size%(1<<20) == 0:
+		return fmt.Sprintf("%d MiB", size>>20)
+	case size%(1<<10) == 0:
+		return fmt.Sprintf("%d KiB", size>>10)
+	}
+	return fmt.Sprintf("%d B", size)
 }

@@ -13,17 +13,18 @@ import (
 
 // Opened is a pane that was made just now.
 type Opened struct {
-	Pane, Window, Session string
-	Size                  sidecar.Size
+	Pane, Window string
+	Size         sidecar.Size
 }
 
 // Open runs a command that makes a pane, such as split-window, with argv as the
 // pane's program. The focus stays where it is.
 func (s Server) Open(ctx context.Context, command Command, argv []string) (opened Opened, err error) {
+	const format = "#{pane_id} #{window_id} #{pane_width} #{pane_height}"
 	// With more than one word, tmux runs the program itself, and not through a shell.
-	output, err := s.Run(ctx, slices.Concat(command, Command{"-d", "-P", "-F", "#{pane_id} #{window_id} #{session_id} #{pane_width} #{pane_height}", "--"}, argv))
+	output, err := s.Run(ctx, slices.Concat(command, Command{"-d", "-P", "-F", format, "--"}, argv))
 	if err == nil {
-		_, err = fmt.Sscan(output, &opened.Pane, &opened.Window, &opened.Session, &opened.Size.Cols, &opened.Size.Rows)
+		_, err = fmt.Sscan(output, &opened.Pane, &opened.Window, &opened.Size.Cols, &opened.Size.Rows)
 	}
 	return opened, err
 }
@@ -39,6 +40,9 @@ func Split(pane Pane, right bool) Command {
 	}
 	return command
 }
+
+// Kill is the command that closes a pane.
+func Kill(pane string) Command { return Command{"kill-pane", "-t", pane} }
 
 // NewWindow is the command that opens a window in a session. The name is a
 // format; without one, tmux chooses.
@@ -68,7 +72,8 @@ func (s Survey) Select(pane Pane, here bool) []Command {
 		s.Clients = s.Clients[:1]
 	}
 	session, client := pane.Session, ""
-	if i := slices.IndexFunc(s.Clients, func(c Client) bool { return slices.Contains(s.Sessions[pane.Window], c.Session) }); i >= 0 {
+	hasWindow := func(c Client) bool { return slices.Contains(s.Sessions[pane.Window], c.Session) }
+	if i := slices.IndexFunc(s.Clients, hasWindow); i >= 0 {
 		session = s.Clients[i].Session
 	} else if len(s.Clients) > 0 {
 		client = s.Clients[0].Name
@@ -80,18 +85,13 @@ func (s Survey) Select(pane Pane, here bool) []Command {
 	return commands
 }
 
-// Rename sets a pane's title, and its window's name if it is alone there. With
-// the empty name, tmux names that window again.
+// Rename sets a pane's title, and its window's name if it is alone there.
 func (s Survey) Rename(pane Pane, name string) []Command {
 	commands := []Command{{"select-pane", "-t", pane.ID, "-T", Text(name)}}
-	switch {
-	case len(s.Window(pane.Window)) > 1:
+	if len(s.Window(pane.Window)) > 1 {
 		return commands
-	case name == "":
-		return append(commands, Command{"set-option", "-wu", "-t", pane.Window, "automatic-rename"})
-	default:
-		return append(commands, Command{"rename-window", "-t", pane.Window, "--", Text(name)})
 	}
+	return append(commands, Command{"rename-window", "-t", pane.Window, "--", Text(name)})
 }
 
 // Resize brings a pane as near to a size as its neighbours allow.
@@ -107,13 +107,14 @@ func (s Server) Resize(ctx context.Context, pane Pane, size sidecar.Size) error 
 }
 
 // Capture returns a pane's screen, after that many lines of history.
-func (s Server) Capture(ctx context.Context, pane Pane, scrollback int, ansi bool) (string, error) {
-	command := Command{"capture-pane", "-p", "-t", pane.ID, "-S", strconv.Itoa(-scrollback)}
+func (s Server) Capture(ctx context.Context, pane string, scrollback int, ansi bool) (string, error) {
+	command := Command{"capture-pane", "-p", "-t", pane, "-S", strconv.Itoa(-scrollback)}
 	if ansi {
 		command = append(command, "-e")
 	}
 	screen, err := s.Run(ctx, command)
-	if screen = strings.TrimRight(screen, "\n"); screen != "" {
+	screen = strings.TrimRight(screen, "\n")
+	if screen != "" {
 		screen += "\n"
 	}
 	return screen, err

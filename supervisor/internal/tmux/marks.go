@@ -17,7 +17,7 @@ type Marks struct {
 	// Home is the state folder of the berth that set them. Another leaves them alone.
 	Home                    string
 	Pane, Name, State, Lane string
-	// Status is State, or a word for a turn that has failed, was cut or is being retried.
+	// Status is State, or a word for a turn that has failed, was ended by a crash or is being retried.
 	Status string
 	// OtherLane is the one to which the key for a handoff takes the agent.
 	OtherLane string

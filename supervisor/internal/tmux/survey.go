@@ -59,18 +59,22 @@ type field struct {
 
 func (p *Pane) fields(server *Survey) []field {
 	return append(p.Marks.fields(), []field{
-		{"pid", &server.PID}, {"start_time", &server.Started},
+		{"pid", &server.PID}, {"start_time", &server.Started}, {"session_id", &p.Session},
+		{"session_name", &p.SessionName},
 		{"pane_id", &p.ID}, {"pane_tty", &p.TTY}, {"pane_current_path", &p.Dir}, {"pane_current_command", &p.Command},
-		{"pane_index", &p.Index}, {"pane_pid", &p.PID}, {"pane_width", &p.Cols}, {"pane_height", &p.Rows}, {"pane_active", &p.Active},
-		{"pane_start_command", &p.Started}, {"pane_in_mode", &p.InMode}, {"keypad_cursor_flag", &p.AppCursor},
-		{"window_id", &p.Window}, {"window_name", &p.WindowName}, {"window_layout", &p.Layout}, {"window_index", &p.WindowIndex},
-		{"automatic-rename", &p.Automatic}, {"window_zoomed_flag", &p.Zoomed}, {windowState, &p.WindowState},
-		{"session_id", &p.Session}, {"session_name", &p.SessionName},
+		{"pane_index", &p.Index}, {"pane_pid", &p.PID}, {"pane_width", &p.Cols}, {"pane_height", &p.Rows},
+		{"pane_active", &p.Active}, {"pane_start_command", &p.Started}, {"pane_in_mode", &p.InMode},
+		{"keypad_cursor_flag", &p.AppCursor}, {"window_id", &p.Window}, {"window_name", &p.WindowName},
+		{"window_layout", &p.Layout}, {"window_index", &p.WindowIndex}, {"automatic-rename", &p.Automatic},
+		{"window_zoomed_flag", &p.Zoomed}, {windowState, &p.WindowState},
 	}...)
 }
 
 func (c *Client) fields() []field {
-	return []field{{"client_name", &c.Name}, {"session_id", &c.Session}, {"window_id", &c.Window}, {"client_flags", &c.Flags}, {"client_activity", &c.Activity}}
+	return []field{
+		{"client_name", &c.Name}, {"session_id", &c.Session}, {"window_id", &c.Window},
+		{"client_flags", &c.Flags}, {"client_activity", &c.Activity},
+	}
 }
 
 // Survey asks the server for all its panes and clients.

@@ -14,18 +14,18 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/home"
 )
 
-// Patience is how long a frozen server may hold up a call.
-const Patience = 5 * time.Second
+// Timeout is how long a frozen server may hold up a call.
+const Timeout = 5 * time.Second
 
 // ErrFrozen occurs when a server takes a connection, and then says nothing.
-var ErrFrozen = fmt.Errorf("tmux did not answer within %v", Patience)
+var ErrFrozen = fmt.Errorf("tmux did not answer within %v", Timeout)
 
 // A Server is a socket, and the program that speaks to it.
 type Server struct{ Socket, Program string }
@@ -86,12 +86,19 @@ func (s Server) Run(ctx context.Context, commands ...Command) (string, error) {
 	return s.run(ctx, nil, []byte(strings.Join(script, " ; ")+"\n"), "source-file", "-")
 }
 
+// Do is [Server.Run] for commands that print nothing.
+func (s Server) Do(ctx context.Context, commands ...Command) error {
+	_, err := s.Run(ctx, commands...)
+	return err
+}
+
 // Start starts the server with that environment, and a session to keep it alive.
 func (s Server) Start(ctx context.Context, environ launchspec.Environ) (session string, err error) {
 	if err := os.MkdirAll(filepath.Dir(s.Socket), 0o700); err != nil {
 		return "", err
 	}
-	output, err := s.run(ctx, environ, nil, "new-session", "-d", "-s", "berth-restore", "-P", "-F", "#{session_id}", "cat")
+	output, err := s.run(ctx, environ, nil, "new-session", "-d", "-s", "berth-restore", "-P", "-F",
+		"#{session_id}", "cat")
 	return strings.TrimSpace(output), err
 }
 
@@ -102,21 +109,19 @@ func (s Server) Copy(ctx context.Context, text []byte) error {
 }
 
 func (s Server) run(ctx context.Context, environ launchspec.Environ, input []byte, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, Patience, ErrFrozen)
+	ctx, cancel := context.WithTimeoutCause(ctx, Timeout, ErrFrozen)
 	defer cancel()
-	var output, complaint bytes.Buffer
-	command := exec.CommandContext(ctx, s.Program, append([]string{"-u", "-S", s.Socket}, args...)...)
-	command.Env, command.Dir = append([]string{}, environ...), cmp.Or(environ.Get("HOME"), "/")
-	command.Stdin, command.Stdout, command.Stderr = bytes.NewReader(input), &output, &complaint
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// The server is handed the program's descriptors, and a frozen one keeps them.
-	command.WaitDelay = time.Second
+	var output, stderr bytes.Buffer
+	args = append([]string{"-u", "-S", s.Socket}, args...)
+	command := home.Command(ctx, environ, cmp.Or(environ.Get("HOME"), "/"), s.Program, args...)
+	command.Stdin, command.Stdout, command.Stderr = bytes.NewReader(input), &output, &stderr
+	// The server is handed the program's descriptors, and a frozen one keeps them, hence ErrWaitDelay.
 	switch err := command.Run(); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return output.String(), nil
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	default:
-		return "", fmt.Errorf("tmux: %s", cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+		return "", fmt.Errorf("tmux: %s", cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
 	}
 }

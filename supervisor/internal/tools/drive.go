@@ -8,51 +8,51 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// A model's wait always ends.
+// A tool that waits always has a timeout.
 const (
-	usualTimeout   = 2 * time.Minute
-	longestTimeout = time.Hour
+	defaultTimeout = 2 * time.Minute
+	maxTimeout     = time.Hour
 )
 
-type patience struct {
+type timeoutArg struct {
 	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"default 120"`
 }
 
-func (p patience) timeout() time.Duration {
+func (p timeoutArg) timeout() time.Duration {
 	if p.TimeoutSeconds <= 0 {
-		return usualTimeout
+		return defaultTimeout
 	}
-	return max(time.Millisecond, time.Duration(min(p.TimeoutSeconds, longestTimeout.Seconds())*float64(time.Second)))
+	return max(time.Millisecond, time.Duration(min(p.TimeoutSeconds, maxTimeout.Seconds())*float64(time.Second)))
 }
 
-type typing struct {
+type sendArgs struct {
 	target
 	Text string   `json:"text,omitempty"`
 	Keys []string `json:"keys,omitempty" jsonschema:"such as Enter, C-c, Up, Escape"`
 }
 
-func sendKeys(ctx context.Context, client *api.Client, in typing) (changed, error) {
-	return outcome(client.Send(ctx, in.Target, api.Send{Text: in.Text, Keys: in.Keys}))
+func sendKeys(ctx context.Context, client *api.Client, in sendArgs) (paneResult, error) {
+	return resultOf(client.Send(ctx, in.Target, api.Send{Text: in.Text, Keys: in.Keys}))
 }
 
-type capturing struct {
+type captureArgs struct {
 	target
 	Scrollback int `json:"scrollback,omitempty" jsonschema:"lines of history"`
 }
 
-func capturePane(ctx context.Context, client *api.Client, in capturing) (api.Captured, error) {
+func capturePane(ctx context.Context, client *api.Client, in captureArgs) (api.Captured, error) {
 	return client.Capture(ctx, in.Target, api.Capture{Scrollback: in.Scrollback})
 }
 
-type waiting struct {
+type waitArgs struct {
 	target
 	State   sidecar.State `json:"state,omitempty" jsonschema:"idle, working, blocked or exited"`
 	Match   string        `json:"match,omitempty" jsonschema:"regular expression"`
 	QuietMS int           `json:"quiet_ms,omitempty"`
-	patience
+	timeoutArg
 }
 
-type waited struct {
+type waitResult struct {
 	ID       string           `json:"pane"`
 	State    sidecar.State    `json:"state"`
 	Match    string           `json:"match,omitempty"`
@@ -61,23 +61,23 @@ type waited struct {
 	Failure  *sidecar.Failure `json:"error,omitempty"`
 }
 
-func waitFor(ctx context.Context, client *api.Client, in waiting) (waited, error) {
+func waitFor(ctx context.Context, client *api.Client, in waitArgs) (waitResult, error) {
 	wait := api.Wait{Match: in.Match, Quiet: time.Duration(in.QuietMS) * time.Millisecond, Timeout: in.timeout()}
 	if in.State != "" {
 		wait.States = []sidecar.State{in.State}
 	}
 	result, err := client.Wait(ctx, in.Target, wait)
-	return waited{result.ID, result.State, result.Match, result.ExitCode, result.Outcome, result.Failure}, err
+	return waitResult{result.ID, result.State, result.Match, result.ExitCode, result.Outcome, result.Failure}, err
 }
 
-type prompting struct {
+type promptArgs struct {
 	target
 	Text string `json:"text"`
 	Wait bool   `json:"wait,omitempty" jsonschema:"return its answer"`
-	patience
+	timeoutArg
 }
 
-type prompted struct {
+type promptResult struct {
 	ID       string           `json:"pane"`
 	State    sidecar.State    `json:"state"`
 	Outcome  sidecar.Outcome  `json:"outcome,omitempty"`
@@ -86,17 +86,19 @@ type prompted struct {
 	Failure  *sidecar.Failure `json:"error,omitempty"`
 }
 
-func promptAgent(ctx context.Context, client *api.Client, in prompting) (prompted, error) {
-	// Only the person can answer a question, so there is no use in waiting one out.
-	result, err := client.Prompt(ctx, in.Target, api.Prompt{Text: in.Text, Wait: in.Wait, UntilBlocked: true, Timeout: in.timeout()})
-	return prompted{result.ID, result.State, result.Outcome, result.Answer, result.Warnings, result.Failure}, err
+func promptAgent(ctx context.Context, client *api.Client, in promptArgs) (promptResult, error) {
+	// Only the person can answer a permission question, so the wait ends when the agent asks one.
+	result, err := client.Prompt(ctx, in.Target, api.Prompt{
+		Text: in.Text, Wait: in.Wait, UntilBlocked: true, Timeout: in.timeout(),
+	})
+	return promptResult{result.ID, result.State, result.Outcome, result.Answer, result.Warnings, result.Failure}, err
 }
 
-type forking struct {
+type forkArgs struct {
 	target
 	Worktree string `json:"worktree,omitempty" jsonschema:"branch for a git worktree of its own"`
 }
 
-func forkAgent(ctx context.Context, client *api.Client, in forking) (changed, error) {
-	return launched(client.Fork(ctx, in.Target, api.Fork{Place: api.InSplit, Worktree: in.Worktree}))
+func forkAgent(ctx context.Context, client *api.Client, in forkArgs) (paneResult, error) {
+	return resultOfLaunch(client.Fork(ctx, in.Target, api.Fork{Place: api.InSplit, Worktree: in.Worktree}))
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/berth/berth/supervisor/internal/files"
 )
 
-// forManaging is the tools of the grant manage. The supervisor checks that
-// grant again at each call.
-func forManaging() []tool {
+// fileTools returns the tools that need the grant manage. The supervisor checks that grant again at each call.
+func fileTools() []tool {
 	return []tool{
-		define("files_list", reads, "List a folder of a pane or of a declared target. Names those if given none.", listFiles),
+		define("files_list", reads, "List a folder of a pane or of a declared target. Names those if given none.",
+			listFiles),
 		define("files_stat", reads, "Describe a file.", statFile),
 		define("files_read", reads, "Read a range of a file, from a line or a next_offset.", readFile),
 		define("files_search", reads, "Find a regular expression in files.", searchFiles),
@@ -34,16 +34,16 @@ type entry struct {
 }
 
 type folder struct {
-	Path    string           `json:"path"`
-	Roots   []string         `json:"roots"`
-	Entries []entry          `json:"entries"`
-	Cut     bool             `json:"cut,omitempty"`
-	Targets []api.FileTarget `json:"targets,omitempty"`
+	Path      string           `json:"path"`
+	Roots     []string         `json:"roots"`
+	Entries   []entry          `json:"entries"`
+	Truncated bool             `json:"cut,omitempty"`
+	Targets   []api.FileTarget `json:"targets,omitempty"`
 }
 
 func listFiles(ctx context.Context, client *api.Client, in file) (folder, error) {
 	listing, err := client.ListFiles(ctx, api.FileList{FileAt: in.at(), Limit: files.ModelEntries})
-	list := folder{Path: listing.Path, Roots: listing.Roots, Entries: []entry{}, Cut: listing.Cut}
+	list := folder{Path: listing.Path, Roots: listing.Roots, Entries: []entry{}, Truncated: listing.Truncated}
 	for _, info := range listing.Entries {
 		list.Entries = append(list.Entries, entry{info.Name, info.Type, info.Size})
 	}
@@ -57,44 +57,47 @@ func statFile(ctx context.Context, client *api.Client, in file) (api.FileInfo, e
 	return client.StatFile(ctx, in.at())
 }
 
-type reading struct {
+type readArgs struct {
 	file
 	Line   int `json:"line,omitempty"`
 	Offset int `json:"offset,omitempty"`
 }
 
-func readFile(ctx context.Context, client *api.Client, in reading) (files.Range, error) {
-	content, err := client.ReadFile(ctx, api.FileRead{FileAt: in.at(), Line: in.Line, Offset: in.Offset, Limit: files.ModelBytes})
+func readFile(ctx context.Context, client *api.Client, in readArgs) (files.Range, error) {
+	content, err := client.ReadFile(ctx, api.FileRead{
+		FileAt: in.at(), Line: in.Line, Offset: in.Offset, Limit: files.ModelBytes,
+	})
 	return files.RangeOf(content, false), err
 }
 
-type searching struct {
+type searchArgs struct {
 	file
 	Pattern string `json:"pattern"`
 }
 
-func searchFiles(ctx context.Context, client *api.Client, in searching) (api.FileMatches, error) {
+func searchFiles(ctx context.Context, client *api.Client, in searchArgs) (api.FileMatches, error) {
 	return client.SearchFiles(ctx, api.FileSearch{FileAt: in.at(), Pattern: in.Pattern, Limit: files.ModelMatches})
 }
 
-type writing struct {
+type writeArgs struct {
 	file
 	Content string `json:"content"`
 	Old     string `json:"old,omitempty"`
 }
 
-type staged struct {
-	Path string `json:"path"`
-	Diff string `json:"diff"`
-	Cut  bool   `json:"cut,omitempty"`
+type writeResult struct {
+	Path      string `json:"path"`
+	Diff      string `json:"diff"`
+	Truncated bool   `json:"cut,omitempty"`
 	// Next is said here, where it costs tokens only when it is needed.
 	Next string `json:"next"`
 }
 
-func writeFile(ctx context.Context, client *api.Client, in writing) (staged, error) {
+func writeFile(ctx context.Context, client *api.Client, in writeArgs) (writeResult, error) {
 	write, err := client.WriteFile(ctx, api.FileWrite{FileAt: in.at(), Content: []byte(in.Content), Old: in.Old})
-	diff, cut := files.CutDiff(write.Diff)
-	return staged{write.Path, diff, cut, "nothing has changed yet: call files_apply with the same target and path"}, err
+	diff, truncated := files.TruncateDiff(write.Diff)
+	return writeResult{write.Path, diff, truncated,
+		"nothing has changed yet: call files_apply with the same target and path"}, err
 }
 
 func applyFile(ctx context.Context, client *api.Client, in file) (api.FileInfo, error) {

@@ -15,7 +15,7 @@ type target struct {
 	Target string `json:"target,omitempty"`
 }
 
-// A pane is what a model needs to know of one.
+// A pane is the part of [api.Pane] that a model needs.
 type pane struct {
 	ID       string          `json:"pane"`
 	Tab      string          `json:"tab"`
@@ -30,35 +30,35 @@ type pane struct {
 	Outcome  sidecar.Outcome `json:"outcome,omitempty"`
 }
 
-func brief(p api.Pane) pane {
+func summarize(p api.Pane) pane {
 	if p.Unreachable {
 		p.State = "unreachable"
 	}
 	return pane{p.ID, p.Tab, p.Name, p.Profile, p.Command, p.State, p.Dir, p.Host, p.Own, p.Attached, p.Outcome}
 }
 
-// A changed is the pane that a tool acted on.
-type changed struct {
+// A paneResult is the pane that a tool acted on.
+type paneResult struct {
 	ID       string        `json:"pane"`
 	Tab      string        `json:"tab"`
 	State    sidecar.State `json:"state"`
 	Warnings []string      `json:"warnings,omitempty"`
 }
 
-func outcome(p api.Pane, err error) (changed, error) {
-	return changed{ID: p.ID, Tab: p.Tab, State: p.State}, err
+func resultOf(p api.Pane, err error) (paneResult, error) {
+	return paneResult{ID: p.ID, Tab: p.Tab, State: p.State}, err
 }
 
-func launched(l api.Launched, err error) (changed, error) {
-	return changed{l.ID, l.Tab, l.State, l.Warnings}, err
+func resultOfLaunch(l api.Launched, err error) (paneResult, error) {
+	return paneResult{l.ID, l.Tab, l.State, l.Warnings}, err
 }
 
 type paneList struct {
 	Panes []pane `json:"panes"`
 }
 
-// live returns the live panes of a pane's tab, or of all tabs.
-func live(ctx context.Context, client *api.Client, inTabOf string) ([]api.Pane, error) {
+// livePanes returns the live panes of a pane's tab, or of all tabs.
+func livePanes(ctx context.Context, client *api.Client, inTabOf string) ([]api.Pane, error) {
 	var member api.Pane
 	all, err := client.Layout(ctx)
 	if err == nil && inTabOf != "" {
@@ -68,10 +68,10 @@ func live(ctx context.Context, client *api.Client, inTabOf string) ([]api.Pane, 
 }
 
 func listPanes(ctx context.Context, client *api.Client, in target) (paneList, error) {
-	panes, err := live(ctx, client, in.Target)
+	panes, err := livePanes(ctx, client, in.Target)
 	list := paneList{Panes: []pane{}}
 	for _, p := range panes {
-		list.Panes = append(list.Panes, brief(p))
+		list.Panes = append(list.Panes, summarize(p))
 	}
 	return list, err
 }
@@ -91,7 +91,7 @@ type tabList struct {
 }
 
 func listTabs(ctx context.Context, client *api.Client, in target) (tabList, error) {
-	panes, err := live(ctx, client, in.Target)
+	panes, err := livePanes(ctx, client, in.Target)
 	list := tabList{Tabs: []tab{}}
 	for _, p := range panes {
 		i := slices.IndexFunc(list.Tabs, func(t tab) bool { return t.ID == p.Tab })
@@ -100,21 +100,22 @@ func listTabs(ctx context.Context, client *api.Client, in target) (tabList, erro
 		}
 		t := &list.Tabs[i]
 		t.Panes, t.Own, t.Attached = append(t.Panes, p.ID), t.Own || p.Own, t.Attached || p.Attached
-		if t.Name = cmp.Or(t.Name, p.TabName); p.Active {
+		t.Name = cmp.Or(t.Name, p.TabName)
+		if p.Active {
 			t.Active = p.ID
 		}
 	}
 	return list, err
 }
 
-type opening struct {
+type openArgs struct {
 	target
 	Profile string `json:"profile,omitempty" jsonschema:"such as claude"`
 	Command string `json:"command,omitempty" jsonschema:"run by sh -c"`
 	Name    string `json:"name,omitempty"`
 }
 
-func (o opening) run() (api.Run, error) {
+func (o openArgs) run() (api.Run, error) {
 	run := api.Run{Name: o.Name, Profile: o.Profile}
 	if o.Command == "" {
 		return run, nil
@@ -126,58 +127,60 @@ func (o opening) run() (api.Run, error) {
 	return run, nil
 }
 
-func newTab(ctx context.Context, client *api.Client, in opening) (changed, error) {
+func newTab(ctx context.Context, client *api.Client, in openArgs) (paneResult, error) {
 	run, err := in.run()
 	if err != nil {
-		return changed{}, err
+		return paneResult{}, err
 	}
 	from, err := client.Pane(ctx, in.Target)
 	if err != nil {
-		return changed{}, err
+		return paneResult{}, err
 	}
-	if run.Dir, run.Near = from.Dir, from.ID; !from.Own {
+	run.Dir, run.Near = from.Dir, from.ID
+	if !from.Own {
 		run.Host, run.HostDir = cmp.Or(from.Host, settings.Local), from.Dir
 	}
-	return launched(client.Run(ctx, run))
+	return resultOfLaunch(client.Run(ctx, run))
 }
 
-type splitting struct {
-	opening
+type splitArgs struct {
+	openArgs
 	Direction api.Direction `json:"direction,omitempty" jsonschema:"right or down"`
 }
 
-func splitPane(ctx context.Context, client *api.Client, in splitting) (changed, error) {
+func splitPane(ctx context.Context, client *api.Client, in splitArgs) (paneResult, error) {
 	run, err := in.run()
 	if err != nil {
-		return changed{}, err
+		return paneResult{}, err
 	}
 	run.Direction = in.Direction
-	return launched(client.Split(ctx, in.Target, run))
+	return resultOfLaunch(client.Split(ctx, in.Target, run))
 }
 
-func selectPane(ctx context.Context, client *api.Client, in target) (changed, error) {
-	return outcome(client.Select(ctx, in.Target))
+func selectPane(ctx context.Context, client *api.Client, in target) (paneResult, error) {
+	return resultOf(client.Select(ctx, in.Target))
 }
 
-type renaming struct {
+type renameArgs struct {
 	target
 	Name string `json:"name"`
 }
 
-func renamePane(ctx context.Context, client *api.Client, in renaming) (changed, error) {
-	return outcome(client.Rename(ctx, in.Target, in.Name))
+func renamePane(ctx context.Context, client *api.Client, in renameArgs) (paneResult, error) {
+	return resultOf(client.Rename(ctx, in.Target, in.Name))
 }
 
-type resizing struct {
+type resizeArgs struct {
 	target
 	Cols int `json:"cols"`
 	Rows int `json:"rows"`
 }
 
-func resizePane(ctx context.Context, client *api.Client, in resizing) (changed, error) {
-	return outcome(client.Resize(ctx, in.Target, sidecar.Size{Cols: in.Cols, Rows: in.Rows}))
+func resizePane(ctx context.Context, client *api.Client, in resizeArgs) (paneResult, error) {
+	return resultOf(client.Resize(ctx, in.Target, sidecar.Size{Cols: in.Cols, Rows: in.Rows}))
 }
 
-func closePane(ctx context.Context, client *api.Client, in target) (changed, error) {
-	return outcome(client.Stop(ctx, in.Target))
+func closePane(ctx context.Context, client *api.Client, in target) (paneResult, error) {
+	stopped, err := client.Stop(ctx, in.Target)
+	return resultOf(stopped.Pane, err)
 }

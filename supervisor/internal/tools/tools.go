@@ -14,8 +14,8 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-const instructions = "You run in a pane of berth. A pane holds one program; a tab groups panes, and in tmux is a window. " +
-	"A target is a pane's id or name, and defaults to your own pane."
+const instructions = "You run in a pane of berth. A pane holds one program; a tab groups panes, " +
+	"and in tmux is a window. A target is a pane's id or name, and defaults to your own pane."
 
 // An effect is what a tool does to the panes.
 type effect int
@@ -32,13 +32,14 @@ type tool struct {
 	add    func(*mcp.Server, *api.Client)
 }
 
-// all is the table of a grant's tools. Every word of it costs the model tokens.
-func all(grant api.Grant) []tool {
+// allTools returns a grant's tools. Keep the descriptions short: every word costs the model tokens.
+func allTools(grant api.Grant) []tool {
 	tools := []tool{
 		define("list_tabs", reads, "List tabs and their panes. own marks yours.", listTabs),
 		define("list_panes", reads, "List live panes: all, or those in the target's tab.", listPanes),
 		define("new_tab", destroys, "Open a pane in a new tab: a shell, a profile or a command.", newTab),
-		define("split_pane", destroys, "Open a pane in the target's tab: a shell, a profile or a command. The focus stays.", splitPane),
+		define("split_pane", destroys,
+			"Open a pane in the target's tab: a shell, a profile or a command. The focus stays.", splitPane),
 		define("select_pane", adds, "Move the person's focus to a pane.", selectPane),
 		define("rename_pane", adds, "Name a pane.", renamePane),
 		define("resize_pane", adds, "Resize a pane.", resizePane),
@@ -50,12 +51,13 @@ func all(grant api.Grant) []tool {
 		define("fork_agent", destroys, "Open a copy of an agent in a split, from its last finished turn.", forkAgent),
 	}
 	if grant == api.GrantManage {
-		tools = append(tools, forManaging()...)
+		tools = append(tools, fileTools()...)
 	}
 	return tools
 }
 
-func define[In, Out any](name string, effect effect, description string, do func(context.Context, *api.Client, In) (Out, error)) tool {
+func define[In, Out any](name string, effect effect, description string,
+	do func(context.Context, *api.Client, In) (Out, error)) tool {
 	return tool{name, effect, func(server *mcp.Server, client *api.Client) {
 		annotations := &mcp.ToolAnnotations{ReadOnlyHint: effect == reads, DestructiveHint: new(effect == destroys)}
 		mcp.AddTool(server, &mcp.Tool{Name: name, Description: description, Annotations: annotations},
@@ -69,7 +71,7 @@ func define[In, Out any](name string, effect effect, description string, do func
 // Names returns the names of a grant's tools, or of those that only read.
 func Names(grant api.Grant, readOnly bool) []string {
 	var names []string
-	for _, tool := range all(grant) {
+	for _, tool := range allTools(grant) {
 		if tool.effect == reads || !readOnly {
 			names = append(names, tool.name)
 		}
@@ -90,16 +92,17 @@ func grantOf(place home.Place, client *api.Client) api.Grant {
 
 // NewServer returns the MCP server for the pane of a place.
 func NewServer(place home.Place, version string) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: launchspec.ServerName, Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	options := &mcp.ServerOptions{Instructions: instructions}
+	server := mcp.NewServer(&mcp.Implementation{Name: launchspec.ServerName, Version: version}, options)
 	client := api.NewStartingClient(place)
-	for _, tool := range all(grantOf(place, client)) {
+	for _, tool := range allTools(grantOf(place, client)) {
 		tool.add(server, client)
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			result, err := next(ctx, method, request)
 			if method == "tools/list" && place.Pane != "" {
-				// The sidecar holds the first turn for this, though not for ever.
+				// The sidecar delays the first turn until it gets this notice, or times out.
 				_ = sidecar.Client{Socket: place.Home.PaneSocket(place.Pane)}.ToolsListed(ctx)
 			}
 			return result, err

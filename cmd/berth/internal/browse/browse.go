@@ -5,7 +5,6 @@ package browse
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -29,15 +28,15 @@ type browser struct {
 	file         *document
 	inViewer     bool
 	input        *ui.Input
-	// notice stands in the last row until the next key.
+	// notice is shown in the last row until the next key.
 	notice string
 	// failure is why there is nothing at all to show.
 	failure error
-	// asked counts the questions to the supervisor. Only the last one's answer counts.
+	// asked counts the requests to the supervisor. Only the answer to the last one is used.
 	asked   int
 	waiting bool
-	// ahead is the keys that came while waiting. They mean what will be shown.
-	ahead []tea.KeyPressMsg
+	// typedAhead has the keys that came while waiting. They are applied after the answer.
+	typedAhead []tea.KeyPressMsg
 }
 
 // Run shows a target until the person quits.
@@ -49,14 +48,14 @@ func Run(ctx context.Context, client *api.Client, at api.FileAt) error {
 	return b.failure
 }
 
-// An answer has what could be had of a path: a folder, a file, or both.
+// An answer is the result of opening a path: a folder, a file, or both.
 type answer struct {
 	number  int
 	listing *api.FileListing
 	file    *document
 	err     error
-	// again is set for a reload, which leaves the focus and the cursor where they are.
-	again bool
+	// reloaded is set for a reload, which leaves the focus and the cursor where they are.
+	reloaded bool
 }
 
 type namedPaths struct {
@@ -70,12 +69,12 @@ func (b *browser) at(path string) api.FileAt {
 	return at
 }
 
-// ask fills an answer in, away from the keys.
-func (b *browser) ask(fill func(*answer)) tea.Cmd {
+// ask runs fill in the background, and delivers the answer as a message.
+func (b *browser) ask(fill func(*answer) error) tea.Cmd {
 	b.asked, b.waiting = b.asked+1, true
 	a := answer{number: b.asked}
 	return func() tea.Msg {
-		fill(&a)
+		a.err = fill(&a)
 		return a
 	}
 }
@@ -97,44 +96,41 @@ func (b *browser) readInto(a *answer, path string) error {
 }
 
 func (b *browser) openFolder(path string) tea.Cmd {
-	return b.ask(func(a *answer) { a.err = b.listInto(a, path) })
+	return b.ask(func(a *answer) error { return b.listInto(a, path) })
 }
 
 // open takes a path that may be a file or a folder.
 func (b *browser) open(path string) tea.Cmd {
-	return b.ask(func(a *answer) {
+	return b.ask(func(a *answer) error {
 		if err := b.readInto(a, path); err != nil {
-			if listErr := b.listInto(a, path); listErr != nil {
-				a.err = telling(err, listErr)
-			}
+			return relevantError(err, b.listInto(a, path))
 		}
+		return nil
 	})
 }
 
-// telling picks the error to show of a path that could be neither read nor listed.
-func telling(read, list error) error {
-	if strings.HasSuffix(read.Error(), "it is a folder") {
+// relevantError picks the error to show of a path that was both read and listed. It is nil if either worked.
+func relevantError(read, list error) error {
+	if list == nil || read != nil && strings.HasSuffix(read.Error(), "it is a folder") {
 		return list
 	}
 	return read
 }
 
-// begin opens the path of the command line, and beside a file lists its folder.
-// If that path fails, the first root may still do.
+// begin opens the path from the command line, and for a file also lists its folder. If that fails, it lists the
+// first root.
 func (b *browser) begin() tea.Cmd {
-	return b.ask(func(a *answer) {
+	return b.ask(func(a *answer) error {
 		path := b.start.Path
-		if a.err = b.listInto(a, path); a.err == nil || path == "" {
-			return
+		err := b.listInto(a, path)
+		if err == nil || path == "" {
+			return err
 		}
-		if err := b.readInto(a, path); err != nil {
-			a.err = telling(err, a.err)
-		} else {
-			a.err = nil
-		}
-		if a.err != nil || b.listInto(a, filepath.Dir(a.file.path)) != nil {
+		err = relevantError(b.readInto(a, path), err)
+		if err != nil || b.listInto(a, filepath.Dir(a.file.path)) != nil {
 			_ = b.listInto(a, "")
 		}
+		return err
 	})
 }
 
@@ -149,20 +145,20 @@ func (b *browser) reload() tea.Cmd {
 		return b.Init()
 	}
 	dir, file := b.list.dir, b.file
-	return tea.Batch(b.askNamed, b.ask(func(a *answer) {
-		if a.again = true; dir != "" {
-			a.err = b.listInto(a, dir)
+	return tea.Batch(b.askNamed, b.ask(func(a *answer) (err error) {
+		a.reloaded = true
+		if dir != "" {
+			err = b.listInto(a, dir)
 		}
-		if file != nil && a.err == nil {
-			a.err = b.readInto(a, file.asked)
+		if file != nil && err == nil {
+			err = b.readInto(a, file.asked)
 		}
+		return err
 	}))
 }
 
-// Init implements [tea.Model].
 func (b *browser) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, b.begin(), b.askNamed) }
 
-// Update implements [tea.Model].
 func (b *browser) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
@@ -178,31 +174,32 @@ func (b *browser) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	case answer:
 		if msg.number == b.asked {
 			b.take(msg)
-			cmd = b.catchUp()
+			cmd = b.replayTypedAhead()
 		}
 	case namedPaths:
-		if b.named = msg.paths; msg.err != nil {
+		b.named = msg.paths
+		if msg.err != nil {
 			b.notice = msg.err.Error()
 		}
-		if b.list.ofNamed {
+		if b.list.showsNamed {
 			b.list.show(b.namedList())
 		}
 	}
-	b.settle()
+	b.clampScroll()
 	return b, cmd
 }
 
-func (b *browser) settle() {
-	b.list.settle(b.rows())
+func (b *browser) clampScroll() {
+	b.list.clampScroll(b.rows())
 	if b.file != nil {
-		b.file.settle(b.rows())
+		b.file.clampScroll(b.rows())
 	}
 }
 
 func (b *browser) take(a answer) {
 	b.waiting, b.failure = false, nil
 	if a.listing != nil {
-		b.roots = slices.Clone(a.listing.Roots)
+		b.roots = a.listing.Roots
 		if len(b.roots) == 0 {
 			b.roots = []string{a.listing.Path}
 		}
@@ -213,17 +210,17 @@ func (b *browser) take(a answer) {
 		if b.file != nil && b.file.path == a.file.path {
 			a.file.position = b.file.position
 		}
-		if !a.again {
+		if !a.reloaded {
 			b.inViewer = true
-			b.list.point(a.file.path)
+			b.list.selectPath(a.file.path)
 		}
 		b.file = a.file
 	}
 	switch {
 	case a.err == nil:
 	case len(b.roots) == 0:
-		b.failure, b.ahead = a.err, nil
+		b.failure, b.typedAhead = a.err, nil
 	default:
-		b.notice, b.ahead = a.err.Error(), nil
+		b.notice, b.typedAhead = a.err.Error(), nil
 	}
 }

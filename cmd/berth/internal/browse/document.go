@@ -11,6 +11,7 @@ import (
 	"github.com/clipperhouse/displaywidth"
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/sidecar/lineedit"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -22,25 +23,28 @@ type document struct {
 	binary      bool
 	lines       []string
 	syntax      *language
-	// opens has, for each line up to the last that was drawn, the comment or
+	// openAt has, for each line up to the last that was drawn, the comment or
 	// string that is open at its start.
-	opens []*region
+	openAt []*region
 	position
 }
 
 // A position is what a reload keeps.
 type position struct {
 	top, left int
-	sought    string
+	query     string
 	// found is the line of the current match, counted from 1.
 	found int
 }
 
 func newDocument(asked string, content api.FileContent) *document {
-	d := &document{asked: asked, path: content.Path, size: content.Size, binary: content.Binary, opens: []*region{nil}}
+	d := &document{
+		asked: asked, path: content.Path, size: content.Size, binary: content.Binary, openAt: []*region{nil},
+	}
 	if !d.binary {
 		for line := range strings.Lines(strings.TrimPrefix(string(content.Content), "\uFEFF")) {
-			d.lines = append(d.lines, spaced(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
+			line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+			d.lines = append(d.lines, lineedit.ExpandTabs(line, columns))
 		}
 	}
 	if len(d.lines) > 0 {
@@ -49,35 +53,19 @@ func newDocument(asked string, content api.FileContent) *document {
 	return d
 }
 
-// spaced spells a line's tabs out.
-func spaced(line string) string {
-	const stop = 4
-	if !strings.Contains(line, "\t") {
-		return line
-	}
-	var out strings.Builder
-	for piece := range strings.SplitAfterSeq(line, "\t") {
-		piece, tabbed := strings.CutSuffix(piece, "\t")
-		if out.WriteString(piece); tabbed {
-			out.WriteString(strings.Repeat(" ", stop-columns(piece)%stop))
-		}
-	}
-	return out.String()
-}
-
 func columns(text string) int { return ui.Plain.Of(text).Width() }
 
-func (d *document) settle(rows int) { d.top = clamp(d.top, 0, len(d.lines)-rows) }
+func (d *document) clampScroll(rows int) { d.top = clamp(d.top, 0, len(d.lines)-rows) }
 
 // gutter is the width of a line's number, with a space on each side.
 func (d *document) gutter() int { return max(len(strconv.Itoa(len(d.lines))), 3) + 2 }
 
-func (d *document) seek(text string) { d.sought, d.found = text, 0 }
+func (d *document) setQuery(text string) { d.query, d.found = text, 0 }
 
-// folded returns text as the search sees it: in lower case, unless what is sought
-// has a capital. Every character keeps its offset.
+// folded returns text as the search sees it: in lower case, unless the query has a capital. Every character
+// keeps its offset.
 func (d *document) folded(text string) string {
-	if d.sought != strings.ToLower(d.sought) {
+	if d.query != strings.ToLower(d.query) {
 		return text
 	}
 	return strings.Map(func(r rune) rune {
@@ -96,10 +84,9 @@ func (d *document) overflows(rows, width int) bool {
 	})
 }
 
-// next goes to the next line with a match, or the one before, and says how far
-// along that is.
+// next moves to the next or the previous line with a match, and returns a notice that says which match it is.
 func (d *document) next(direction, rows, width int) string {
-	if d.sought == "" {
+	if d.query == "" {
 		return "press / to search"
 	}
 	from := d.found - 1
@@ -109,8 +96,9 @@ func (d *document) next(direction, rows, width int) string {
 	var hits []int
 	before := 0
 	for i, line := range d.lines {
-		if strings.Contains(d.folded(line), d.sought) {
-			if hits = append(hits, i); i < from || i == from && direction > 0 {
+		if strings.Contains(d.folded(line), d.query) {
+			hits = append(hits, i)
+			if i < from || i == from && direction > 0 {
 				before++
 			}
 		}
@@ -120,11 +108,13 @@ func (d *document) next(direction, rows, width int) string {
 	}
 	n := (before + min(direction, 0) + len(hits)) % len(hits)
 	line := d.lines[hits[n]]
-	if d.found = hits[n] + 1; hits[n] < d.top || hits[n] >= d.top+rows {
+	d.found = hits[n] + 1
+	if hits[n] < d.top || hits[n] >= d.top+rows {
 		d.top = hits[n] - rows/3
 	}
-	at, room := columns(line[:strings.Index(d.folded(line), d.sought)]), width-d.gutter()
-	if d.left = 0; at+columns(d.sought) >= room {
+	at, room := columns(line[:strings.Index(d.folded(line), d.query)]), width-d.gutter()
+	d.left = 0
+	if at+columns(d.query) >= room {
 		d.left = max(at-room/3, 0)
 	}
 	return fmt.Sprintf("match %d of %d, in line %d", n+1, len(hits), d.found)
@@ -148,11 +138,12 @@ func (d *document) row(t ui.Theme, i, width int) ui.Line {
 	if syntax := d.colours(i); from < len(syntax) {
 		copy(roles, syntax[from:])
 	}
-	if d.sought != "" {
+	if d.query != "" {
 		end := 0
-		for piece := range strings.SplitAfterSeq(d.folded(text[from:to]), d.sought) {
-			if end += len(piece); strings.HasSuffix(piece, d.sought) {
-				copy(roles[end-len(d.sought):], slices.Repeat([]role{match}, len(d.sought)))
+		for piece := range strings.SplitAfterSeq(d.folded(text[from:to]), d.query) {
+			end += len(piece)
+			if strings.HasSuffix(piece, d.query) {
+				copy(roles[end-len(d.query):], slices.Repeat([]role{match}, len(d.query)))
 			}
 		}
 	}
@@ -165,8 +156,7 @@ func (d *document) row(t ui.Theme, i, width int) ui.Line {
 	return row
 }
 
-// skip returns the offset after so many columns, and the cells past those that
-// a wide character has taken.
+// skip returns the byte offset after left columns. gap is how many cells a wide character reaches past them.
 func skip(text string, left int) (offset, gap int) {
 	// ASCII before ASCII is one cell, and needs no tables.
 	for offset < left && offset+1 < len(text) && text[offset]|text[offset+1] < utf8.RuneSelf {
@@ -184,11 +174,11 @@ func (d *document) colours(i int) []role {
 	if d.syntax == nil {
 		return nil
 	}
-	for known := len(d.opens) - 1; known < i; known++ {
-		d.opens = append(d.opens, d.syntax.scan(d.lines[known], d.opens[known], func(int, int, role) {}))
+	for known := len(d.openAt) - 1; known < i; known++ {
+		d.openAt = append(d.openAt, d.syntax.scan(d.lines[known], d.openAt[known], func(int, int, role) {}))
 	}
 	roles := make([]role, min(len(d.lines[i]), longestColoured))
-	d.syntax.scan(d.lines[i], d.opens[i], func(from, to int, s role) {
+	d.syntax.scan(d.lines[i], d.openAt[i], func(from, to int, s role) {
 		for ; from < to; from++ {
 			roles[from] = s
 		}

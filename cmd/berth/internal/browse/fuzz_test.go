@@ -16,7 +16,7 @@ func FuzzDocument(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name string, content []byte) {
 		d := newDocument(name, api.FileContent{Path: name, Content: content, Binary: !utf8.Valid(content)})
-		d.seek(strings.ToLower(name[len(name)/2:]))
+		d.setQuery(strings.ToLower(name[len(name)/2:]))
 		d.next(1, 5, 20)
 		for i := range d.lines {
 			for _, span := range d.row(ui.Theme{}, i, 20) {

@@ -9,8 +9,8 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// sideways is how many columns one key scrolls.
-const sideways = 16
+// scrollColumns is how many columns one key scrolls.
+const scrollColumns = 16
 
 func (b *browser) press(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
@@ -21,10 +21,10 @@ func (b *browser) press(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+z" && ui.UnderJobControl():
 		return tea.Suspend
 	case b.waiting && name == "esc" && len(b.roots) > 0:
-		b.asked, b.waiting, b.ahead = b.asked+1, false, nil
+		b.asked, b.waiting, b.typedAhead = b.asked+1, false, nil
 		return nil
-	case b.waiting && name != "esc" && (name != "q" || len(b.ahead) > 0):
-		b.ahead = append(b.ahead, key)
+	case b.waiting && name != "esc" && (name != "q" || len(b.typedAhead) > 0):
+		b.typedAhead = append(b.typedAhead, key)
 		return nil
 	case b.input != nil:
 		work, closed := b.input.Press(key)
@@ -32,7 +32,7 @@ func (b *browser) press(key tea.KeyPressMsg) tea.Cmd {
 			b.input = nil
 		}
 		return work
-	case name == "q", name == "esc" && !b.inViewer && !b.list.ofNamed:
+	case name == "q", name == "esc" && !b.inViewer && !b.list.showsNamed:
 		return tea.Quit
 	case name == "r":
 		return b.reload()
@@ -49,22 +49,22 @@ func (b *browser) press(key tea.KeyPressMsg) tea.Cmd {
 	case "/", "n", "N":
 		b.search(name)
 	default:
-		if b.inViewer {
-			b.pressInViewer(name)
-			return nil
+		down, _ := ui.Motion(name, b.rows())
+		if !b.inViewer {
+			return b.pressInList(name, down)
 		}
-		return b.pressInList(name)
+		b.pressInViewer(name, down)
 	}
 	return nil
 }
 
-// catchUp presses the keys that were typed ahead, up to one that has to wait.
-func (b *browser) catchUp() tea.Cmd {
+// replayTypedAhead presses the keys that were typed ahead, up to one that has to wait.
+func (b *browser) replayTypedAhead() tea.Cmd {
 	var work []tea.Cmd
-	for len(b.ahead) > 0 && !b.waiting {
-		key := b.ahead[0]
-		b.ahead = b.ahead[1:]
-		b.settle()
+	for len(b.typedAhead) > 0 && !b.waiting {
+		key := b.typedAhead[0]
+		b.typedAhead = b.typedAhead[1:]
+		b.clampScroll()
 		work = append(work, b.press(key))
 	}
 	return tea.Batch(work...)
@@ -72,21 +72,15 @@ func (b *browser) catchUp() tea.Cmd {
 
 // askFor has the person type a line.
 func (b *browser) askFor(label string, enter func(text string) tea.Cmd) {
-	b.input = &ui.Input{Label: label, Closed: func(text string, entered bool) tea.Cmd {
+	b.input = ui.NewInput(label, "", func(text string, entered bool) tea.Cmd {
 		if !entered {
 			return nil
 		}
 		return enter(strings.TrimRight(text, "\n"))
-	}}
+	})
 }
 
-// steps returns how many rows a key moves down.
-func (b *browser) steps(key string) int {
-	by, _ := ui.Motion(key, b.rows())
-	return by
-}
-
-func (b *browser) pressInList(key string) tea.Cmd {
+func (b *browser) pressInList(key string, down int) tea.Cmd {
 	current, ok := b.list.current()
 	switch key {
 	case "enter", "right", "l":
@@ -94,14 +88,14 @@ func (b *browser) pressInList(key string) tea.Cmd {
 			return b.choose(current)
 		}
 	case "left", "h", "backspace", "esc":
-		if b.list.ofNamed {
+		if b.list.showsNamed {
 			return b.toggleNamed()
 		}
 		if ok && b.list.items[0].label == parentLabel {
 			return b.choose(b.list.items[0])
 		}
 	}
-	b.list.cursor += b.steps(key)
+	b.list.cursor += down
 	return nil
 }
 
@@ -122,7 +116,7 @@ func (b *browser) showList(l list) {
 }
 
 func (b *browser) toggleNamed() tea.Cmd {
-	if b.list.ofNamed {
+	if b.list.showsNamed {
 		return b.openFolder(b.lastDir)
 	}
 	b.lastDir = b.list.dir
@@ -130,18 +124,18 @@ func (b *browser) toggleNamed() tea.Cmd {
 	return b.askNamed
 }
 
-func (b *browser) pressInViewer(key string) {
+func (b *browser) pressInViewer(key string, down int) {
 	switch key {
 	case "right", "l":
 		if b.file.overflows(b.rows(), b.viewerWidth()) {
-			b.file.left += sideways
+			b.file.left += scrollColumns
 		}
 	case "left", "h":
-		b.inViewer, b.file.left = b.file.left > 0, max(b.file.left-sideways, 0)
+		b.inViewer, b.file.left = b.file.left > 0, max(b.file.left-scrollColumns, 0)
 	case "esc", "backspace":
 		b.inViewer = false
 	}
-	b.file.top += b.steps(key)
+	b.file.top += down
 }
 
 func (b *browser) search(key string) {
@@ -157,7 +151,8 @@ func (b *browser) search(key string) {
 		next(-1)
 	default:
 		b.askFor("search", func(text string) tea.Cmd {
-			if b.file.seek(text); text != "" {
+			b.file.setQuery(text)
+			if text != "" {
 				next(1)
 			}
 			return nil

@@ -12,10 +12,10 @@ import (
 type list struct {
 	title string
 	// dir is set for a folder.
-	dir     string
-	ofNamed bool
-	items   []item
-	cut     bool
+	dir        string
+	showsNamed bool
+	items      []item
+	truncated  bool
 	// cursor is an index of items, and top the first that is shown.
 	cursor, top int
 }
@@ -31,7 +31,7 @@ type item struct {
 const parentLabel = "../"
 
 func (b *browser) folderList(listing api.FileListing) list {
-	l := list{title: filepath.Base(listing.Path) + "/", dir: listing.Path, cut: listing.Cut}
+	l := list{title: filepath.Base(listing.Path) + "/", dir: listing.Path, truncated: listing.Truncated}
 	switch {
 	case !slices.ContainsFunc(b.roots, func(root string) bool { return filepath.Clean(root) == listing.Path }):
 		l.items = []item{{label: parentLabel, path: filepath.Dir(listing.Path), kind: api.TypeFolder}}
@@ -58,7 +58,7 @@ func (b *browser) rootList() list {
 }
 
 func (b *browser) namedList() list {
-	l := list{title: "Named by the agent", ofNamed: true}
+	l := list{title: "Named by the agent", showsNamed: true}
 	for _, path := range b.named {
 		l.items = append(l.items, item{label: b.short(path), path: path})
 	}
@@ -73,15 +73,14 @@ func (b *browser) short(path string) string {
 	return path
 }
 
-// show puts another list in this one's place. The cursor stays on its path, or
-// on the way up goes to the folder that was left.
+// show replaces the list. The cursor stays on its path, or, after going up, moves to the folder that was left.
 func (l *list) show(next list) {
 	left := *l
 	*l = next
 	if current, ok := left.current(); ok && left.dir == l.dir {
 		l.top = left.top
-		l.point(current.path)
-	} else if i := l.find(left.dir); i >= 0 && l.items[i].label != parentLabel && !l.ofNamed {
+		l.selectPath(current.path)
+	} else if i := l.find(left.dir); i >= 0 && l.items[i].label != parentLabel && !l.showsNamed {
 		l.cursor = i
 	}
 }
@@ -90,7 +89,7 @@ func (l *list) find(path string) int {
 	return slices.IndexFunc(l.items, func(it item) bool { return it.path == path })
 }
 
-func (l *list) point(path string) {
+func (l *list) selectPath(path string) {
 	if i := l.find(path); i >= 0 {
 		l.cursor = i
 	}
@@ -103,11 +102,11 @@ func (l *list) current() (item, bool) {
 	return l.items[l.cursor], true
 }
 
-// settle brings the cursor into the list, and into sight.
-func (l *list) settle(rows int) {
+// clampScroll brings the cursor into the list, and into sight.
+func (l *list) clampScroll(rows int) {
 	l.cursor = clamp(l.cursor, 0, len(l.items)-1)
 	l.top = clamp(clamp(l.top, l.cursor-rows+1, l.cursor), 0, len(l.items)-rows)
 }
 
-// clamp prefers low where the two cross.
+// clamp returns low if low is above high.
 func clamp(n, low, high int) int { return max(low, min(n, high)) }

@@ -8,9 +8,8 @@ import (
 	"github.com/berth/berth/cmd/berth/internal/ui"
 )
 
-// Highlighting libraries register their languages as the program starts, which
-// every launch would pay for. This is a scanner that a table drives, and the
-// table is built when a file is opened.
+// Highlighting libraries register their languages as the program starts, which would slow every launch. This
+// scanner uses a table instead, which is built when a file is opened.
 
 // longestColoured is the length of the longest line that gets colours.
 const longestColoured = 4096
@@ -35,13 +34,14 @@ const (
 func (r role) style(t ui.Theme) ui.Style {
 	const reversed ui.Style = "7"
 	return [...]ui.Style{
-		keyword: t.Accent, comment: t.Muted, quoted: t.Good, literal: t.Alarm, label: t.Accent, heading: ui.Bold.And(t.Accent),
-		strong: ui.Bold, removed: t.Bad, matched: reversed, matchedHere: reversed.And(ui.Bold).And(t.Alarm),
+		keyword: t.Accent, comment: t.Muted, quoted: t.Good, literal: t.Alarm, label: t.Accent,
+		heading: ui.Bold.And(t.Accent),
+		strong:  ui.Bold, removed: t.Bad, matched: reversed, matchedHere: reversed.And(ui.Bold).And(t.Alarm),
 	}[r]
 }
 
 type language struct {
-	// files is extensions, whole names and interpreters; the others are words too.
+	// Each is a list with spaces between. files has extensions, whole names and interpreters.
 	files, keywords, literals string
 	// regions are tried in order.
 	regions []region
@@ -59,31 +59,31 @@ type language struct {
 type region struct {
 	open, close string
 	role        role
-	// escapes lets a backslash hide the close, and spans lets it go over lines.
+	// escapes lets a backslash escape the close. spans lets the region continue over lines.
 	escapes, spans bool
-	// spaced ones open only after a blank, and apart ones not inside a word.
+	// With spaced it opens only after a blank. With apart it does not open inside a word.
 	spaced, apart bool
 }
 
 // languageOf tells a file's language by its name, or else by its first line.
 func languageOf(path, first string) *language {
 	name := strings.ToLower(filepath.Base(path))
-	signs := []string{name, filepath.Ext(name)}
+	clues := []string{name, filepath.Ext(name)}
 	if command, ok := strings.CutPrefix(first, "#!"); ok {
 		for word := range strings.FieldsSeq(command) {
-			signs = append(signs, "#!"+strings.TrimRight(filepath.Base(word), "0123456789."))
+			clues = append(clues, "#!"+strings.TrimRight(filepath.Base(word), "0123456789."))
 		}
 	}
 	all := languages()
-	for _, sign := range signs {
+	for _, clue := range clues {
 		for _, l := range all {
-			if !slices.Contains(strings.Fields(l.files), sign) {
+			if !slices.Contains(strings.Fields(l.files), clue) {
 				continue
 			}
 			l.words = map[string]role{}
-			for s, words := range map[role]string{keyword: l.keywords, literal: l.literals} {
+			for r, words := range map[role]string{keyword: l.keywords, literal: l.literals} {
 				for word := range strings.FieldsSeq(words) {
-					l.words[word] = s
+					l.words[word] = r
 				}
 			}
 			return &l
@@ -107,7 +107,8 @@ func (l *language) scan(line string, open *region, mark func(from, to int, s rol
 	for at := 0; at < len(line); {
 		from, s := at, plain
 		if open == nil {
-			if open = l.opening(line, at); open != nil {
+			open = l.opening(line, at)
+			if open != nil {
 				at += len(open.open)
 			}
 		}
@@ -115,7 +116,8 @@ func (l *language) scan(line string, open *region, mark func(from, to int, s rol
 		case open != nil:
 			var closed bool
 			at, closed = open.end(line, at)
-			if s = open.role; s == quoted && l.isLabel(line[at:]) {
+			s = open.role
+			if s == quoted && l.isLabel(line[at:]) {
 				s = label
 			}
 			if closed || !open.spans {
@@ -159,7 +161,13 @@ func (r *region) end(line string, at int) (_ int, closed bool) {
 // word returns the end and the role of the word or number at an offset.
 func (l *language) word(line string, from int) (int, role) {
 	number, end := '0' <= line[from] && line[from] <= '9', from
-	for end < len(line) && (isWord(line[end]) || line[end] == '.' && number || l.labels != "" && (line[end] == '-' || line[end] == '.')) {
+	joiners := ""
+	if l.labels != "" {
+		joiners = "-."
+	} else if number {
+		joiners = "."
+	}
+	for end < len(line) && (isWord(line[end]) || strings.IndexByte(joiners, line[end]) >= 0) {
 		end++
 	}
 	word := line[from:end]

@@ -3,7 +3,6 @@ package browse
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -11,28 +10,26 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// narrowest is the least width for both sides. Below it, the one with the focus
-// has the screen.
-const narrowest = 60
+// minSplitWidth is the least width for showing both sides. Below it, the side with the focus fills the screen.
+const minSplitWidth = 60
 
 // rows is the height of the list and of the viewer, without their titles.
 func (b *browser) rows() int { return max(b.height-3, 1) }
 
 func (b *browser) listWidth() int {
-	if b.width < narrowest {
+	if b.width < minSplitWidth {
 		return b.width
 	}
 	return clamp(b.width/3, 26, 44)
 }
 
 func (b *browser) viewerWidth() int {
-	if b.width < narrowest {
+	if b.width < minSplitWidth {
 		return b.width
 	}
 	return b.width - b.listWidth() - 1
 }
 
-// View implements [tea.Model].
 func (b *browser) View() tea.View {
 	var body []ui.Line
 	switch {
@@ -40,7 +37,7 @@ func (b *browser) View() tea.View {
 		body = b.area(b.width, nil, message(b.width, "No files to show.", b.failure.Error()))
 	case len(b.roots) == 0:
 		body = b.area(b.width, nil, nil)
-	case b.width >= narrowest:
+	case b.width >= minSplitWidth:
 		body = b.drawList(b.listWidth())
 		for i, row := range b.drawViewer(b.viewerWidth()) {
 			body[i] = ui.Join(body[i], b.theme.Border.Of("│"), row)
@@ -66,8 +63,8 @@ func (b *browser) area(width int, title ui.Line, rows []ui.Line) []ui.Line {
 	return lines
 }
 
-// spread draws a row with a path at its left end, which gives way from its start.
-func spread(lead, path, right ui.Line, width int) ui.Line {
+// pathRow draws a row of lead, path and right. A path that does not fit loses its start.
+func pathRow(lead, path, right ui.Line, width int) ui.Line {
 	return ui.Join(lead, path.Tail(width-lead.Width()-right.Width()), right).Clip(width)
 }
 
@@ -76,7 +73,7 @@ func (b *browser) head() ui.Line {
 	if b.waiting {
 		state = "  reading; esc gives up  "
 	}
-	return spread(ui.Bold.Of("  "+b.start.Target+":"), ui.Plain.Of(b.list.dir), b.theme.Muted.Of(state), b.width)
+	return pathRow(ui.Bold.Of("  "+b.start.Target+":"), ui.Plain.Of(b.list.dir), b.theme.Muted.Of(state), b.width)
 }
 
 func (b *browser) foot() (ui.Line, *tea.Cursor) {
@@ -86,26 +83,21 @@ func (b *browser) foot() (ui.Line, *tea.Cursor) {
 	}
 	if b.notice != "" && b.failure == nil {
 		// An error ends with its cause.
-		return spread(ui.Blanks(2), ui.Bold.Of(b.notice), nil, b.width), nil
+		return pathRow(ui.Blanks(2), ui.Bold.Of(b.notice), nil, b.width), nil
 	}
-	var hints []ui.Hint
-	if len(b.named) > 0 && len(b.roots) > 0 && !b.list.ofNamed {
-		hints = []ui.Hint{{Key: "a", Does: fmt.Sprintf("agent's paths (%d)", len(b.named))}}
-	}
-	keys := []string{"enter open", "← up", "o path", "r reload"}
+	hints := []string{"enter open", "← up", "o path", "r reload"}
 	switch {
 	case len(b.roots) == 0:
-		keys = []string{"r try again"}
+		hints = []string{"r try again"}
 	case b.inViewer:
-		keys = []string{"tab list", "/ search", "n next", "N previous", "←→ scroll"}
-	case b.list.ofNamed:
-		keys = []string{"enter open", "a folder", "o path", "r reload"}
+		hints = []string{"tab list", "/ search", "n next", "N previous", "←→ scroll"}
+	case b.list.showsNamed:
+		hints = []string{"enter open", "a folder", "o path", "r reload"}
 	}
-	for _, words := range append(keys, "q quit") {
-		key, does, _ := strings.Cut(words, " ")
-		hints = append(hints, ui.Hint{Key: key, Does: does})
+	if len(b.named) > 0 && len(b.roots) > 0 && !b.list.showsNamed {
+		hints = slices.Insert(hints, 0, fmt.Sprintf("a agent's paths (%d)", len(b.named)))
 	}
-	return b.theme.Hints(hints, b.width), nil
+	return b.theme.Hints(append(hints, "q quit"), b.width), nil
 }
 
 // titleStyle shows which side has the focus.
@@ -119,12 +111,12 @@ func (b *browser) titleStyle(focused bool) ui.Style {
 func (b *browser) drawList(width int) []ui.Line {
 	l := b.list
 	var note ui.Line
-	if l.cut {
-		note = b.theme.Alarm.Of(" cut short ")
+	if l.truncated {
+		note = b.theme.Alarm.Of(" truncated ")
 	}
-	title := spread(ui.Blanks(2), b.titleStyle(!b.inViewer).Of(l.title), note, width)
+	title := pathRow(ui.Blanks(2), b.titleStyle(!b.inViewer).Of(l.title), note, width)
 	switch {
-	case len(l.items) == 0 && l.ofNamed:
+	case len(l.items) == 0 && l.showsNamed:
 		return b.area(width, title, message(width, "No tool call has named a path."))
 	case len(l.items) == 0:
 		return b.area(width, title, message(width, "The folder is empty."))
@@ -147,12 +139,13 @@ func (b *browser) drawItem(it item, selected bool, width int) ui.Line {
 	if selected {
 		bar = "▌"
 	}
-	size := map[api.FileType]string{api.TypeFile: formatSize(it.size), api.TypeLink: "link", api.TypeOther: "special"}[it.kind]
+	size := map[api.FileType]string{api.TypeFile: formatSize(it.size), api.TypeLink: "link",
+		api.TypeOther: "special"}[it.kind]
 	lead, name, note := b.theme.Accent.Of(bar+mark+" "), style.Of(it.label), b.theme.Muted.Of(" "+size+" ")
 	if b.list.dir != "" {
-		name = name.Shorten(width - lead.Width() - note.Width()) // Of a name, the start says most.
+		name = name.Shorten(width - lead.Width() - note.Width()) // The start of a file's name says the most.
 	}
-	row := spread(lead, name, note, width)
+	row := pathRow(lead, name, note, width)
 	if selected {
 		return row.Over(b.theme.Selected)
 	}
@@ -163,8 +156,9 @@ func (b *browser) drawViewer(width int) []ui.Line {
 	d := b.file
 	if d == nil {
 		offer := "Choose one, and press enter."
-		if len(b.named) > 0 && !b.list.ofNamed {
-			offer = fmt.Sprintf("Press a for the paths that the agent's tool calls named, such as %s.", b.short(b.named[0]))
+		if len(b.named) > 0 && !b.list.showsNamed {
+			offer = fmt.Sprintf("Press a for the paths that the agent's tool calls named, such as %s.",
+				b.short(b.named[0]))
 		}
 		return b.area(width, nil, message(width, "No file is open.", offer))
 	}
@@ -172,10 +166,11 @@ func (b *browser) drawViewer(width int) []ui.Line {
 	if len(d.lines) > b.rows() {
 		note = fmt.Sprintf("  %d-%d of %d", d.top+1, d.top+b.rows(), len(d.lines)) + note
 	}
-	title := spread(ui.Blanks(1), b.titleStyle(b.inViewer).Of(b.short(d.path)), b.theme.Muted.Of(note), width)
+	title := pathRow(ui.Blanks(1), b.titleStyle(b.inViewer).Of(b.short(d.path)), b.theme.Muted.Of(note), width)
 	switch {
 	case d.binary:
-		return b.area(width, title, message(width, "The file is binary.", `"berth files cat" sends it to a file or a pipe.`))
+		return b.area(width, title,
+			message(width, "The file is binary.", `"berth files cat" sends it to a file or a pipe.`))
 	case len(d.lines) == 0:
 		return b.area(width, title, message(width, "The file is empty."))
 	}

@@ -19,8 +19,10 @@ func showing(content, keys string, width, height int) []string {
 	b := &browser{theme: ui.AnyBackground, named: []string{"/else/where"}}
 	b.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	b.Update(answer{
-		listing: &api.FileListing{Path: "/root", Cut: true, Entries: []api.FileInfo{{Name: "名前.go", Type: api.TypeFile}}},
-		file:    newDocument(path, api.FileContent{Path: path, Content: []byte(content)}),
+		listing: &api.FileListing{
+			Path: "/root", Truncated: true, Entries: []api.FileInfo{{Name: "名前.go", Type: api.TypeFile}},
+		},
+		file: newDocument(path, api.FileContent{Path: path, Content: []byte(content)}),
 	})
 	for _, r := range keys {
 		if r < ' ' {
@@ -38,7 +40,8 @@ func TestEveryViewFillsEverySize(t *testing.T) {
 		for _, width := range []int{0, 1, 5, 12, 31, 59, 60, 81, 201} {
 			for _, height := range []int{4, 9, 40} {
 				lines := showing(content, keys, width, height)
-				if len(lines) != height || slices.ContainsFunc(lines, func(l string) bool { return ansi.StringWidth(l) != width }) {
+				if len(lines) != height ||
+					slices.ContainsFunc(lines, func(l string) bool { return ansi.StringWidth(l) != width }) {
 					t.Fatalf("after %q, this is not %d by %d:\n%s", keys, width, height, strings.Join(lines, "\n"))
 				}
 			}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	gitPatience = 2 * time.Second
+	gitTimeout = 2 * time.Second
 	// branchBatch is how many folders are read between two redraws.
 	branchBatch = 8
 )
@@ -52,7 +52,7 @@ func (m *model) readBranches() tea.Cmd {
 	return func() tea.Msg {
 		read := map[string]string{}
 		for _, dir := range dirs {
-			read[dir] = branchOf(m.ctx, dir)
+			read[dir] = readBranch(m.ctx, dir)
 		}
 		return then(func() {
 			maps.Copy(b.of, read)
@@ -62,14 +62,16 @@ func (m *model) readBranches() tea.Cmd {
 	}
 }
 
-// branchOf returns a folder's branch, or else its commit, or else "".
-func branchOf(ctx context.Context, dir string) string {
-	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+// readBranch returns a folder's branch, or else its commit, or else "".
+func readBranch(ctx context.Context, dir string) string {
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	ask := func(args ...string) (string, error) {
 		git := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
 		// With GIT_DIR, every folder would be on one branch.
-		git.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_DIR=") })
+		git.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+			return strings.HasPrefix(entry, "GIT_DIR=")
+		})
 		answer, err := git.Output()
 		return strings.TrimSpace(string(answer)), err
 	}

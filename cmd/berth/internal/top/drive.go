@@ -13,15 +13,16 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// call makes a call in the background, and shows its error or else what it did.
-// after, if set, hears of the result in either case.
+// call runs do in the background, and then shows its error or the text did. after, if set, gets the result in
+// either case.
 func call[Result any](m *model, doing, did string, do func() (Result, error), after func(Result, error)) tea.Cmd {
 	m.say("%s…", doing)
 	m.calls++
 	return func() tea.Msg {
 		result, err := do()
 		return step(func() tea.Cmd {
-			if m.calls--; err != nil {
+			m.calls--
+			if err != nil {
 				m.quitting = false
 				m.fail(err)
 			} else if !m.note.failed {
@@ -38,8 +39,8 @@ func call[Result any](m *model, doing, did string, do func() (Result, error), af
 	}
 }
 
-// dealtWith keeps a pane from being listed as done for what the person just did.
-func (m *model) dealtWith(pane api.Pane, _ error) {
+// markSeen keeps a pane from being listed as done because of something that the person just did.
+func (m *model) markSeen(pane api.Pane, _ error) {
 	m.seen[pane.ID] = pane.Since
 	m.arrange()
 }
@@ -51,26 +52,28 @@ func (m *model) jumpsTo(pane api.Pane) bool {
 func (m *model) attach(pane api.Pane) tea.Cmd {
 	if m.jumpsTo(pane) {
 		m.quitting = m.Popup
-		return call(m, "Jumping to "+label(pane), "Jumped to "+label(pane), func() (api.Pane, error) { return m.Client.Select(m.ctx, pane.ID) }, m.dealtWith)
+		jump := func() (api.Pane, error) { return m.Client.Select(m.ctx, pane.ID) }
+		return call(m, "Jumping to "+label(pane), "Jumped to "+label(pane), jump, m.markSeen)
 	}
-	return m.lend("attach to "+pane.ID, "attach", pane.ID)
+	return m.runInTerminal("attach to "+pane.ID, "attach", pane.ID)
 }
 
 func (m *model) browse(pane api.Pane) tea.Cmd {
-	return m.lend("browse "+pane.ID, "files", "browse", pane.ID)
+	return m.runInTerminal("browse "+pane.ID, "files", "browse", pane.ID)
 }
 
-// lend gives the terminal to another command of berth's, until that ends.
-func (m *model) lend(what string, args ...string) tea.Cmd {
-	// What the command says would be hidden by the dashboard at once.
-	var said strings.Builder
+// runInTerminal gives the terminal to another command of berth's, until that ends.
+func (m *model) runInTerminal(what string, args ...string) tea.Cmd {
+	// The dashboard would hide the command's messages at once, so it shows them itself.
+	var stderr strings.Builder
 	command := exec.Command(m.Berth, args...)
-	command.Stderr = &said
+	command.Stderr = &stderr
 	return tea.ExecProcess(command, func(err error) tea.Msg {
 		return then(func() {
 			var notes []string
-			for text := range strings.Lines(said.String()) {
-				if text = strings.TrimPrefix(text, "berth: "); !strings.HasPrefix(text, "detached from ") {
+			for text := range strings.Lines(stderr.String()) {
+				text = strings.TrimPrefix(text, "berth: ")
+				if !strings.HasPrefix(text, "detached from ") {
 					notes = append(notes, text)
 				}
 			}
@@ -88,7 +91,7 @@ func (m *model) prompt(pane api.Pane) tea.Cmd {
 	delete(m.drafts, pane.ID)
 	// An earlier prompt may have come back meanwhile.
 	keep := func(text string) { m.drafts[pane.ID] = strings.Trim(m.drafts[pane.ID]+"\n"+text, "\n") }
-	m.input = &ui.Input{Label: label(pane), Before: draft, Closed: func(text string, entered bool) tea.Cmd {
+	m.input = ui.NewInput(label(pane), draft, func(text string, entered bool) tea.Cmd {
 		if !entered || strings.TrimSpace(text) == "" {
 			keep(text)
 			return nil
@@ -104,27 +107,31 @@ func (m *model) prompt(pane api.Pane) tea.Cmd {
 				keep(text)
 			}
 		})
-	}}
+	})
 	return nil
 }
 
 func (m *model) answer(pane api.Pane) tea.Cmd {
 	reply := func(key, does, did string, allow bool) choice {
-		return choice{ui.Hint{Key: key, Does: does}, func() tea.Cmd {
+		return choice{key, does, func() tea.Cmd {
 			return call(m, "Answering "+label(pane), did+" "+label(pane), func() (api.Pane, error) {
-				return m.Client.AnswerSeen(m.ctx, pane, allow)
+				return m.Client.Answer(m.ctx, pane.ID,
+					api.Answer{Allow: allow, Question: pane.Question, Since: pane.Since})
 			}, func(answered api.Pane, err error) {
-				if !allow { // After an allowance the turn goes on, and its end is news.
-					m.dealtWith(answered, err)
+				if !allow { // An allowed turn continues, and the person has not seen its end.
+					m.markSeen(answered, err)
 				}
 			})
 		}}
 	}
-	text, choices := ui.Plain.Paragraphs(pane.Question), []choice{reply("y", "allow once", "Allowed", true), reply("n", "deny", "Denied", false)}
+	text := ui.Plain.Paragraphs(pane.Question)
+	choices := []choice{reply("y", "allow once", "Allowed", true), reply("n", "deny", "Denied", false)}
 	if pane.Choice {
-		text, choices = append(text, m.theme.Muted.Of("This takes more than yes or no. Attach to answer it.")), choices[1:]
+		text = append(text, m.theme.Muted.Of("This takes more than yes or no. Attach to answer it."))
+		choices = choices[1:]
 	}
-	return m.confirm(&sheet{title: label(pane) + " asks", text: text, pane: pane, holds: sameMoment, choices: choices}, m.shown)
+	d := &dialog{title: label(pane) + " asks", text: text, pane: pane, stillValid: sameState, choices: choices}
+	return m.confirm(d, m.shown)
 }
 
 func (m *model) interrupt(pane api.Pane) tea.Cmd {
@@ -132,12 +139,10 @@ func (m *model) interrupt(pane api.Pane) tea.Cmd {
 	if pane.Prompt != "" {
 		text = append(text, m.theme.Muted.Of("> "+pane.Prompt))
 	}
-	return m.confirm(&sheet{
-		title: "Interrupt " + label(pane) + "?", text: text, pane: pane, holds: sameMoment,
-		choices: []choice{{ui.Hint{Key: "y", Does: "interrupt"}, func() tea.Cmd {
-			return call(m, "Interrupting "+label(pane), "Interrupted "+label(pane), func() (api.Pane, error) { return m.Client.Interrupt(m.ctx, pane.ID) }, m.dealtWith)
-		}}},
-	}, m.shown)
+	return m.confirmAction(pane, "Interrupt", text, func() tea.Cmd {
+		interrupt := func() (api.Pane, error) { return m.Client.Interrupt(m.ctx, pane.ID) }
+		return call(m, "Interrupting "+label(pane), "Interrupted "+label(pane), interrupt, m.markSeen)
+	})
 }
 
 func (m *model) stop(pane api.Pane) tea.Cmd {
@@ -145,10 +150,15 @@ func (m *model) stop(pane api.Pane) tea.Cmd {
 	if pane.Conversation != "" {
 		text += " Its conversation can be resumed."
 	}
-	return m.confirm(&sheet{
-		title: "Stop " + label(pane) + "?", text: []ui.Line{ui.Plain.Of(text)}, pane: pane, holds: sameMoment,
-		choices: []choice{{ui.Hint{Key: "y", Does: "stop"}, func() tea.Cmd {
-			return call(m, "Stopping "+label(pane), "Stopped "+label(pane), func() (api.Pane, error) { return m.Client.Stop(m.ctx, pane.ID) }, nil)
-		}}},
-	}, m.shown)
+	return m.confirmAction(pane, "Stop", []ui.Line{ui.Plain.Of(text)}, func() tea.Cmd {
+		stop := func() (api.Stopped, error) { return m.Client.Stop(m.ctx, pane.ID) }
+		return call(m, "Stopping "+label(pane), "Stopped "+label(pane), stop, nil)
+	})
+}
+
+// confirmAction asks whether to do something to a pane. The key y does it.
+func (m *model) confirmAction(pane api.Pane, verb string, text []ui.Line, do func() tea.Cmd) tea.Cmd {
+	d := &dialog{title: verb + " " + label(pane) + "?", text: text, pane: pane, stillValid: sameState}
+	d.choices = []choice{{"y", strings.ToLower(verb), do}}
+	return m.confirm(d, m.shown)
 }

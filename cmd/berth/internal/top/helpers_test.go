@@ -13,9 +13,9 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// A desk is a dashboard with a clock of the test's own. The commands that it
+// A harness is a dashboard with a clock of the test's own. The commands that it
 // returns are not run, so nothing is called.
-type desk struct {
+type harness struct {
 	*model
 	tb  testing.TB
 	now time.Time
@@ -23,20 +23,23 @@ type desk struct {
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func newDesk(tb testing.TB, width, height int, panes ...api.Pane) *desk {
-	d := &desk{model: newModel(tb.Context(), Options{Folder: func(dir string) string { return dir }}), tb: tb, now: noon}
+func newHarness(tb testing.TB, width, height int, panes ...api.Pane) *harness {
+	d := &harness{
+		model: newModel(tb.Context(), Options{Folder: func(p api.Pane) string { return p.Dir }}), tb: tb, now: noon,
+	}
 	d.clock, d.started = func() time.Time { return d.now }, noon
 	d.Update(tea.WindowSizeMsg{Width: width, Height: height})
-	d.hear(panes...)
+	d.receive(panes...)
 	return d
 }
 
 func agent(n int, state sidecar.State, age time.Duration) api.Pane {
-	return api.Pane{ID: fmt.Sprint("p", n), Profile: "claude", State: state, Since: noon.Add(-age), Dir: "/src/shop", Conversation: "c"}
+	return api.Pane{ID: fmt.Sprint("p", n), Profile: "claude", State: state, Since: noon.Add(-age), Dir: "/src/shop",
+		Conversation: "c"}
 }
 
-func (d *desk) hear(panes ...api.Pane) {
-	next := roster{panes: map[string]api.Pane{}}
+func (d *harness) receive(panes ...api.Pane) {
+	next := snapshot{panes: map[string]api.Pane{}}
 	for _, pane := range panes {
 		next.panes[pane.ID] = pane
 	}
@@ -44,17 +47,17 @@ func (d *desk) hear(panes ...api.Pane) {
 }
 
 // keys presses a key for each character.
-func (d *desk) keys(text string) {
+func (d *harness) keys(text string) {
 	for _, r := range text {
 		d.Update(tea.KeyPressMsg{Code: r, Text: string(r)})
 	}
 }
 
-func (d *desk) key(code rune) { d.Update(tea.KeyPressMsg{Code: code}) }
+func (d *harness) key(code rune) { d.Update(tea.KeyPressMsg{Code: code}) }
 
-func (d *desk) screen() string { return ansi.Strip(d.View().Content) }
+func (d *harness) screen() string { return ansi.Strip(d.View().Content) }
 
-func (d *desk) shows(parts ...string) {
+func (d *harness) shows(parts ...string) {
 	d.tb.Helper()
 	for _, part := range parts {
 		if !strings.Contains(d.screen(), part) {
@@ -64,7 +67,7 @@ func (d *desk) shows(parts ...string) {
 }
 
 // lists checks the rows' order, with a star on the selected one.
-func (d *desk) lists(want string) {
+func (d *harness) lists(want string) {
 	d.tb.Helper()
 	var ids []string
 	for _, r := range d.rows {
@@ -75,7 +78,7 @@ func (d *desk) lists(want string) {
 	}
 }
 
-func crowd(n int) (panes []api.Pane) {
+func manyPanes(n int) (panes []api.Pane) {
 	states := []sidecar.State{sidecar.Blocked, sidecar.Idle, sidecar.Working, sidecar.Starting, sidecar.Running}
 	for i := range n {
 		pane := agent(i+1, states[i%len(states)], time.Duration(i)*time.Minute)

@@ -1,6 +1,7 @@
 package top
 
 import (
+	"cmp"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -12,26 +13,29 @@ import (
 
 // An action is a key that acts on the selected pane.
 type action struct {
-	ui.Hint
-	help string
+	key, verb, help string
 	// states is those in which the key applies, or nil for any.
 	states []sidecar.State
 	do     func(api.Pane) tea.Cmd
 }
 
 func (m *model) actions() []action {
-	const starting, idle, working, blocked, running, exited = sidecar.Starting, sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Running, sidecar.Exited
+	const (
+		starting, idle, working  = sidecar.Starting, sidecar.Idle, sidecar.Working
+		blocked, running, exited = sidecar.Blocked, sidecar.Running, sidecar.Exited
+	)
 	in := func(states ...sidecar.State) []sidecar.State { return states }
 	return []action{
-		{ui.Hint{Key: "enter", Does: "attach"}, "attach, jump to its tmux pane, or resume it", nil, m.attach},
-		{ui.Hint{Key: "a", Does: "answer"}, "answer its permission question", in(blocked), m.answer},
-		{ui.Hint{Key: "p", Does: "prompt"}, "prompt it, now or when its turn ends", in(starting, idle, working), m.prompt},
-		{ui.Hint{Key: "i", Does: "interrupt"}, "interrupt its turn", in(working, blocked), m.interrupt},
-		{ui.Hint{Key: "d", Does: "diff"}, "diff: show what its last turn did to the folder", in(idle, working, blocked, exited), m.diff},
-		{ui.Hint{Key: "u", Does: "undo"}, "undo its last turn, with or without the files", in(idle, exited), m.undo},
-		{ui.Hint{Key: "f", Does: "fork"}, "fork its conversation into a new pane beside it", in(idle, working, blocked, exited), m.fork},
-		{ui.Hint{Key: "x", Does: "stop"}, "stop it, and the processes that it started", in(starting, idle, working, blocked, running), m.stop},
-		{ui.Hint{Key: "b", Does: "browse"}, "browse its files, and those that it named", nil, m.browse},
+		{"enter", "attach", "attach, jump to its tmux pane, or resume it", nil, m.attach},
+		{"a", "answer", "answer its permission question", in(blocked), m.answer},
+		{"p", "prompt", "prompt it, now or when its turn ends", in(starting, idle, working), m.prompt},
+		{"i", "interrupt", "interrupt its turn", in(working, blocked), m.interrupt},
+		{"d", "diff", "diff: show what its last turn did to the folder", in(idle, working, blocked, exited), m.diff},
+		{"u", "undo", "undo its last turn, with or without the files", in(idle, exited), m.undo},
+		{"f", "fork", "fork its conversation into a new pane beside it", in(idle, working, blocked, exited), m.fork},
+		{"x", "stop", "stop it, and the processes that it started",
+			in(starting, idle, working, blocked, running), m.stop},
+		{"b", "browse", "browse its files, and those that it named", nil, m.browse},
 	}
 }
 
@@ -51,8 +55,8 @@ func (m *model) press(message tea.KeyPressMsg) tea.Cmd {
 			m.input = nil
 		}
 		return work
-	case m.sheet != nil:
-		return m.pressOnSheet(key)
+	case m.dialog != nil:
+		return m.pressInDialog(key)
 	}
 	if by, ok := ui.Motion(key, max(m.height/2-3, 1)); ok {
 		m.move(by)
@@ -65,7 +69,7 @@ func (m *model) press(message tea.KeyPressMsg) tea.Cmd {
 		m.editFilter()
 	case "e":
 		m.showExited = !m.showExited
-		m.narrow()
+		m.refilter()
 	case "?":
 		m.help()
 	case "esc":
@@ -86,13 +90,16 @@ func (m *model) act(key string) tea.Cmd {
 	pane, selected := m.current()
 	for _, a := range m.actions() {
 		switch {
-		case a.Key != key:
+		case a.key != key:
 		case !selected:
 			m.say("No pane is selected.")
 		case m.lost != nil:
-			m.say("Cannot %s until the supervisor is back.", a.Does)
+			m.say("Cannot %s until the supervisor is back.", a.verb)
 		case !a.applies(pane):
-			m.say("Cannot %s %s: it is %s.", a.Does, label(pane), stateInWords(pane))
+			words := map[sidecar.State]string{
+				sidecar.Running: "a plain program, not an agent", sidecar.Exited: "not running; enter resumes it",
+			}
+			m.say("Cannot %s %s: it is %s.", a.verb, label(pane), cmp.Or(words[pane.State], string(pane.State)))
 		default:
 			return a.do(pane)
 		}
@@ -100,20 +107,10 @@ func (m *model) act(key string) tea.Cmd {
 	return nil
 }
 
-func stateInWords(pane api.Pane) string {
-	switch pane.State {
-	case sidecar.Running:
-		return "a plain program, not an agent"
-	case sidecar.Exited:
-		return "not running; enter resumes it"
-	default:
-		return string(pane.State)
-	}
-}
-
-// quit waits for the calls under way, which it would cancel, unless told again.
+// quit waits for the calls under way, since quitting would cancel them. A second q does not wait.
 func (m *model) quit(again bool) tea.Cmd {
-	if m.quitting = true; m.calls == 0 || again {
+	m.quitting = true
+	if m.calls == 0 || again {
 		return tea.Quit
 	}
 	return nil
@@ -121,40 +118,41 @@ func (m *model) quit(again bool) tea.Cmd {
 
 func (m *model) setFilter(text string) {
 	m.filter = text
-	m.narrow()
+	m.refilter()
 }
 
 func (m *model) editFilter() {
-	m.input = &ui.Input{Label: "filter", Before: m.filter, Changed: m.setFilter, Closed: func(_ string, entered bool) tea.Cmd {
+	m.input = ui.NewInput("filter", m.filter, func(_ string, entered bool) tea.Cmd {
 		if !entered {
 			m.setFilter("")
 		}
 		return nil
-	}}
+	})
+	m.input.Changed = m.setFilter
 }
 
-func (m *model) listHints() (hints []ui.Hint) {
+func (m *model) listHints() (hints []string) {
 	pane, selected := m.current()
 	for _, a := range m.actions() {
-		if a.Key == "enter" && m.jumpsTo(pane) {
-			a.Does = "jump"
-		} else if a.Key == "enter" && pane.State == sidecar.Exited {
-			a.Does = "resume"
+		if a.key == "enter" && m.jumpsTo(pane) {
+			a.verb = "jump"
+		} else if a.key == "enter" && pane.State == sidecar.Exited {
+			a.verb = "resume"
 		}
 		if selected && a.applies(pane) {
-			hints = append(hints, a.Hint)
+			hints = append(hints, a.key+" "+a.verb)
 		}
 	}
-	// Where few fit, the way out comes before the browser.
-	hints = slices.Insert(hints, max(len(hints)-1, 0), ui.Hint{Key: "q", Does: "quit"})
-	return append(hints, ui.Hint{Key: "/", Does: "filter"}, ui.Hint{Key: "?", Does: "keys"})
+	// If few hints fit, quit matters more than browse.
+	hints = slices.Insert(hints, max(len(hints)-1, 0), "q quit")
+	return append(hints, "/ filter", "? keys")
 }
 
 func (m *model) help() {
 	var text []ui.Line
 	add := func(key, does string) { text = append(text, ui.Join(ui.Bold.Of(key).Clip(11), ui.Plain.Of(does))) }
 	for _, a := range m.actions() {
-		add(a.Key, a.help)
+		add(a.key, a.help)
 	}
 	add("", "")
 	add("↑ ↓ j k", "select a pane; also PgUp, PgDn, g and G")
@@ -163,12 +161,11 @@ func (m *model) help() {
 	add("e", "show or hide the panes that exited earlier")
 	add("q", "quit; the agents go on")
 	add("", "")
-	for _, meaning := range []struct {
-		rank rank
-		text string
-	}{{blocked, "waits for your answer"}, {done, "has ended a turn that you have not looked at"}} {
-		look := looks[meaning.rank]
-		text = append(text, ui.Join(styleOf(m.theme, meaning.rank).Of(look.mark+" "+look.word).Clip(11), ui.Plain.Of(meaning.text)))
+	explain := func(r rank, meaning string) {
+		state := styleOf(m.theme, r).Of(looks[r].mark + " " + looks[r].word)
+		text = append(text, ui.Join(state.Clip(11), ui.Plain.Of(meaning)))
 	}
-	m.sheet = &sheet{title: "Keys", text: text}
+	explain(blocked, "waits for your answer")
+	explain(done, "has ended a turn that you have not looked at")
+	m.dialog = &dialog{title: "Keys", text: text}
 }

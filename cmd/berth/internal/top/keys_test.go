@@ -18,8 +18,10 @@ import (
 func TestThoseWhoNeedThePersonAreFirst(t *testing.T) {
 	finished := agent(3, sidecar.Idle, time.Second)
 	finished.Unseen = true
-	d := newDesk(t, 80, 24, agent(1, sidecar.Running, 0), agent(2, sidecar.Idle, 0), finished, agent(4, sidecar.Working, 0),
-		agent(5, sidecar.Blocked, time.Second), agent(6, sidecar.Blocked, time.Hour), agent(7, sidecar.Exited, time.Hour), agent(8, sidecar.Exited, -time.Second))
+	d := newHarness(t, 80, 24, agent(1, sidecar.Running, 0), agent(2, sidecar.Idle, 0), finished,
+		agent(4, sidecar.Working, 0),
+		agent(5, sidecar.Blocked, time.Second), agent(6, sidecar.Blocked, time.Hour), agent(7, sidecar.Exited,
+			time.Hour), agent(8, sidecar.Exited, -time.Second))
 	d.lists("p6* p5 p3 p4 p2 p1 p8")
 	d.key(tea.KeyTab)
 	d.key(tea.KeyTab)
@@ -30,13 +32,13 @@ func TestThoseWhoNeedThePersonAreFirst(t *testing.T) {
 }
 
 func TestNoEventMovesTheSelection(t *testing.T) {
-	d := newDesk(t, 80, 24, agent(1, sidecar.Blocked, 0), agent(2, sidecar.Idle, 0))
+	d := newHarness(t, 80, 24, agent(1, sidecar.Blocked, 0), agent(2, sidecar.Idle, 0))
 	d.keys("/blocked")
 	d.key(tea.KeyEnter)
 	d.lists("p1*")
-	d.hear(agent(1, sidecar.Working, 0), agent(2, sidecar.Blocked, 0))
+	d.receive(agent(1, sidecar.Working, 0), agent(2, sidecar.Blocked, 0))
 	d.lists("p2 p1*")
-	d.hear(agent(2, sidecar.Blocked, 0))
+	d.receive(agent(2, sidecar.Blocked, 0))
 	d.lists("p2")
 	d.keys("f")
 	d.shows("p1 was removed", "No pane is selected")
@@ -48,21 +50,24 @@ func TestAKeyAgreesOnlyToWhatWasRead(t *testing.T) {
 		pane.Question = question
 		return pane
 	}
-	for name, next := range map[string]api.Pane{"other words": asking("rm", time.Minute), "the same words again": asking("ls", 0)} {
+	for name, next := range map[string]api.Pane{"other words": asking("rm", time.Minute),
+		"the same words again": asking("ls", 0)} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t, 80, 24, asking("ls", time.Minute))
+			d := newHarness(t, 80, 24, asking("ls", time.Minute))
 			d.now = d.now.Add(time.Minute)
 			d.keys("a")
 			d.shows("y allow once")
-			d.hear(next)
+			d.receive(next)
 			d.keys("yf")
 			d.shows("Called off")
 			d.key(tea.KeyEscape)
-			if d.keys("ay"); d.calls != 0 {
+			d.keys("ay")
+			if d.calls != 0 {
 				t.Fatal("a key was taken for a question that nobody can have read")
 			}
 			d.now = d.now.Add(readingTime)
-			if d.keys("y"); d.calls != 1 {
+			d.keys("y")
+			if d.calls != 1 {
 				t.Fatal("the key was not taken")
 			}
 		})
@@ -70,7 +75,7 @@ func TestAKeyAgreesOnlyToWhatWasRead(t *testing.T) {
 }
 
 func TestEditing(t *testing.T) {
-	d := newDesk(t, 80, 24, agent(1, sidecar.Idle, 0))
+	d := newHarness(t, 80, 24, agent(1, sidecar.Idle, 0))
 	d.keys("pone 👍🏽x")
 	d.key(tea.KeyLeft)
 	d.key(tea.KeyBackspace)
@@ -96,13 +101,15 @@ func TestAPopupQuitsAfterItsJump(t *testing.T) {
 	}
 	defer listener.Close()
 	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/panes/p1/select", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") })
+	routes.HandleFunc("POST /v1/panes/p1/select", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "{}")
+	})
 	go func() { _ = http.Serve(listener, routes) }()
 
 	pane := agent(1, sidecar.Idle, 0)
 	pane.TmuxPane = "%3"
 	for _, popup := range []bool{false, true} {
-		d := newDesk(t, 80, 24, pane)
+		d := newHarness(t, 80, 24, pane)
 		d.shows("enter attach")
 		d.Client, d.InTmux, d.Popup = api.NewClient(place), true, popup
 		d.shows("enter jump")

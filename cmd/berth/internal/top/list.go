@@ -16,7 +16,7 @@ type rank int
 
 const (
 	blocked rank = iota
-	// failed is idle after a turn that failed or was cut short, until the next one.
+	// failed is idle after a turn that failed or did not finish, until the next turn.
 	failed
 	// done is idle after a turn that the person has not looked at.
 	done
@@ -30,7 +30,8 @@ const (
 
 // Each rank has a shape of its own, for where there is no colour.
 var looks = [ranks]struct{ mark, word string }{
-	{"▲", "blocked"}, {"■", "failed"}, {"◆", "done"}, {"●", "working"}, {"◌", "starting"}, {"○", "idle"}, {"›", "running"}, {"×", "exited"},
+	{"▲", "blocked"}, {"■", "failed"}, {"◆", "done"}, {"●", "working"}, {"◌", "starting"}, {"○", "idle"},
+	{"›", "running"}, {"×", "exited"},
 }
 
 type row struct {
@@ -38,18 +39,18 @@ type row struct {
 	rank rank
 }
 
-// A list is the roster as the person has asked to see it.
+// A list is the snapshot, filtered and sorted into rows.
 type list struct {
-	roster
+	snapshot
 	rows []row
 	// counts is of all panes, whatever the filter.
 	counts [ranks]int
 
 	filter string
-	// Of the panes that exited before started, only showExited lists any.
+	// Panes that exited before started are listed only if showExited is set.
 	started    time.Time
 	showExited bool
-	// seen holds, by pane, the Since of a state that the person has dealt with here.
+	// seen holds, for each pane, the Since of the last state that the person has acted on here.
 	seen map[string]time.Time
 
 	// selected is a pane's id. shown is when it, or its state, last changed.
@@ -57,13 +58,6 @@ type list struct {
 	shown    time.Time
 	// first is the topmost row in view.
 	first int
-}
-
-func (m *model) folderOf(pane api.Pane) string {
-	if pane.Host != "" {
-		return pane.Host + ":" + pane.Dir
-	}
-	return m.Folder(pane.Dir)
 }
 
 func (l *list) rankOf(pane api.Pane) rank {
@@ -77,7 +71,7 @@ func (l *list) rankOf(pane api.Pane) rank {
 	case sidecar.Exited:
 		return exited
 	case sidecar.Idle:
-		if pane.Outcome == sidecar.Failed || pane.Outcome == sidecar.Cut {
+		if pane.Outcome == sidecar.Failed || pane.Outcome == sidecar.Unfinished {
 			return failed
 		}
 		if pane.Unseen && !l.seen[pane.ID].Equal(pane.Since) {
@@ -89,8 +83,8 @@ func (l *list) rankOf(pane api.Pane) rank {
 	}
 }
 
-// arrange makes the rows. The selected pane keeps its own for as long as it
-// exists, so that no event hands the next key to a neighbour.
+// arrange builds the rows. The selected pane keeps its row for as long as it exists, so that no event can
+// redirect the next key to another pane.
 func (m *model) arrange() {
 	m.rows, m.counts = m.rows[:0], [ranks]int{}
 	for _, pane := range m.panes {
@@ -104,7 +98,7 @@ func (m *model) arrange() {
 		if a.rank != b.rank {
 			return cmp.Compare(a.rank, b.rank)
 		}
-		// Whoever has waited longest is first, and of the others the latest.
+		// Of the panes that need the person, the oldest is first. Of the others, the newest is.
 		age := a.Since.Compare(b.Since)
 		if a.rank > done {
 			age = -age
@@ -124,7 +118,8 @@ func (m *model) wanted(r row) bool {
 		return true
 	}
 	text := strings.ToLower(strings.Join([]string{
-		r.ID, r.Name, r.Profile, r.Command, looks[r.rank].word, r.Standing(), m.folderOf(r.Pane), m.branchOf(r.Pane), r.Prompt, r.Question,
+		r.ID, r.Name, r.Profile, r.Command, looks[r.rank].word, r.Standing(), m.Folder(r.Pane), m.branchOf(r.Pane),
+		r.Prompt, r.Question,
 	}, "\n"))
 	for word := range strings.FieldsSeq(strings.ToLower(m.filter)) {
 		if !strings.Contains(text, word) {
@@ -134,9 +129,8 @@ func (m *model) wanted(r row) bool {
 	return true
 }
 
-// narrow is arrange after the person has changed what is listed. Here the
-// selection does move, if its pane is not among that.
-func (m *model) narrow() {
+// refilter is arrange for when the person has changed the filter. The selection moves if its pane no longer matches.
+func (m *model) refilter() {
 	if pane, ok := m.current(); !ok || !m.wanted(row{pane, m.rankOf(pane)}) {
 		m.selected = ""
 	}
@@ -163,14 +157,11 @@ func (m *model) move(by int) {
 
 // next selects the next pane that needs the person.
 func (m *model) next() {
-	needy := slices.IndexFunc(m.rows, func(r row) bool { return r.rank > done })
-	if needy < 0 {
-		needy = len(m.rows)
-	}
-	switch i := m.index(); {
-	case needy == 0:
+	needsPerson := func(i int) bool { return i < len(m.rows) && m.rows[i].rank <= done }
+	switch {
+	case !needsPerson(0):
 		m.say("No agent is waiting for you.")
-	case i+1 < needy:
+	case needsPerson(m.index() + 1):
 		m.move(1)
 	default:
 		m.move(-len(m.rows))
@@ -183,16 +174,8 @@ func label(pane api.Pane) string { return pane.ID + " " + nameOf(pane) }
 func nameOf(pane api.Pane) string { return cmp.Or(pane.Name, pane.Profile, pane.Command) }
 
 func styleOf(t ui.Theme, r rank) ui.Style {
-	switch r {
-	case blocked:
+	if r == blocked {
 		return ui.Bold.And(t.Alarm)
-	case failed:
-		return t.Bad
-	case done:
-		return t.Good
-	case working, starting:
-		return t.Accent
-	default:
-		return t.Muted
 	}
+	return cmp.Or([ranks]ui.Style{failed: t.Bad, done: t.Good, working: t.Accent, starting: t.Accent}[r], t.Muted)
 }

@@ -20,24 +20,20 @@ type preview struct {
 	connection int
 	stop       context.CancelFunc
 	ended      bool
-
-	lines []ui.Line
-	fault error
+	frame
 }
 
 type frame struct {
 	lines []ui.Line
-	fault error
+	err   error
 }
 
-var errOwnPane = errors.New("this dashboard runs here")
-
-// watch keeps the stream on the selected pane. One that has ended is opened
-// again when the pane changes, which also moves an older sidecar's still on.
+// watch streams the screen of the selected pane. A stream that has ended is opened again when the pane's state
+// changes.
 func (m *model) watch() tea.Cmd {
 	p := &m.preview
 	pane, ok := m.current()
-	if pane.ID == p.pane.ID && p.connection == m.connection && (!p.ended || m.lost != nil || sameMoment(pane, p.pane)) {
+	if pane.ID == p.pane.ID && p.connection == m.connection && (!p.ended || m.lost != nil || sameState(pane, p.pane)) {
 		return nil
 	}
 	if p.stop != nil {
@@ -48,20 +44,21 @@ func (m *model) watch() tea.Cmd {
 	}
 	p.pane, p.connection, p.ended = pane, m.connection, false
 	if pane.Own {
-		p.fault = errOwnPane // Showing it would change it, without end.
+		p.err = errors.New("this dashboard runs here") // Drawing its own screen would change it, in an endless loop.
 	}
 	if !ok || pane.Own {
 		return nil
 	}
 	var ctx context.Context
 	ctx, p.stop = context.WithCancel(m.ctx)
-	frames := newLatest[frame]()
+	frames := make(latest[frame], 1)
 	return func() tea.Msg {
 		go stream(ctx, m.Client, pane.ID, frames)
 		return m.nextFrame(ctx, frames)()
 	}
 }
 
+// nextFrame waits for one frame of the preview and shows it. It then waits again, until the stream ends.
 func (m *model) nextFrame(ctx context.Context, frames latest[frame]) tea.Cmd {
 	return func() tea.Msg {
 		next, open := <-frames
@@ -69,10 +66,11 @@ func (m *model) nextFrame(ctx context.Context, frames latest[frame]) tea.Cmd {
 			if ctx.Err() != nil {
 				return nil // It is of a pane that is no longer selected.
 			}
-			if m.preview.ended = !open; !open {
+			m.preview.ended = !open
+			if !open {
 				return nil
 			}
-			m.preview.lines, m.preview.fault = next.lines, next.fault
+			m.preview.frame = next
 			return m.nextFrame(ctx, frames)
 		})
 	}
@@ -82,17 +80,9 @@ func stream(ctx context.Context, client *api.Client, pane string, frames latest[
 	defer close(frames)
 	show := func(screen api.Captured) { frames.put(frame{lines: screenLines(screen.Text)}) }
 	err := client.Screens(ctx, pane, show)
-	if err == nil || ctx.Err() != nil || errors.Is(err, api.ErrLost) {
-		return
+	if err != nil && ctx.Err() == nil && !errors.Is(err, api.ErrLost) {
+		frames.put(frame{err: err})
 	}
-	if _, refused := errors.AsType[*api.Error](err); !refused { // An older supervisor lacks the route.
-		var still api.Captured
-		if still, err = client.Capture(ctx, pane, api.Capture{ANSI: true}); err == nil {
-			show(still)
-			return
-		}
-	}
-	frames.put(frame{fault: err})
 }
 
 // screenLines keeps a screen's colours and attributes, and no other sequence.
@@ -117,11 +107,11 @@ func screenLines(screen string) (lines []ui.Line) {
 // fold wraps the lines of an agent's screen that would lose words at that width.
 // Rules and borders are left to be clipped.
 func fold(lines []ui.Line, width int) (folded []ui.Line) {
-	worded := func(s ui.Span) bool {
+	hasWords := func(s ui.Span) bool {
 		return strings.ContainsFunc(s.Text, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N) })
 	}
 	for _, l := range lines {
-		if _, rest := l.Split(width); slices.ContainsFunc(rest, worded) {
+		if _, rest := l.Split(width); slices.ContainsFunc(rest, hasWords) {
 			folded = append(folded, slices.DeleteFunc(l.Wrap(width), ui.Line.Blank)...)
 		} else {
 			folded = append(folded, l)
@@ -130,8 +120,8 @@ func fold(lines []ui.Line, width int) (folded []ui.Line) {
 	return folded
 }
 
-// crop returns the end of a screen, where an agent's news is. Blank lines go
-// first: a full-screen agent leaves many above its input box.
+// crop returns the end of a screen, where an agent's latest output is. It drops blank lines first, since a
+// full-screen agent leaves many above its input box.
 func crop(lines []ui.Line, height int) []ui.Line {
 	lines = slices.Clone(lines)
 	for i := len(lines) - 1; i > 0 && len(lines) > height; i-- {

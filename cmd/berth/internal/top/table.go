@@ -15,14 +15,13 @@ const (
 	// margin is the width of the selection's mark, and gap that between columns.
 	margin = 2
 	gap    = 2
-	// leastPrompt is the room that the other columns shrink to leave.
-	leastPrompt = 20
-	leastColumn = 11
+	// minPrompt is the room that the other columns shrink to leave.
+	minPrompt = 20
+	minColumn = 11
 )
 
-// fit shares a width out among columns that hold what each would like. The
-// widest shrink first. Then the branch goes, the folder, the prompt, and last
-// the state's word.
+// fit reduces the columns from their preferred widths until they fit. The widest shrink first. Then it drops
+// the branch, the folder, the prompt, and last the state's word.
 func (c columns) fit(width int) columns {
 	left := func() int {
 		n := width - margin - c.id - 1 - 1
@@ -33,24 +32,25 @@ func (c columns) fit(width int) columns {
 		}
 		return n
 	}
-	for room := max(leastPrompt, width/3); left() < room; {
+	for room := max(minPrompt, width/3); left() < room; {
 		widest := &c.folder
 		for _, column := range []*int{&c.branch, &c.name} {
 			if *column > *widest {
 				widest = column
 			}
 		}
-		if *widest <= leastColumn {
+		if *widest <= minColumn {
 			break
 		}
 		*widest--
 	}
 	for _, column := range []*int{&c.branch, &c.folder} {
-		if left() < leastPrompt*2/3 {
+		if left() < minPrompt*2/3 {
 			*column = 0
 		}
 	}
-	if c.prompt = left(); c.prompt < len("LAST PROMPT") {
+	c.prompt = left()
+	if c.prompt < len("LAST PROMPT") {
 		c.prompt = 0
 	}
 	if left() < -gap {
@@ -66,7 +66,7 @@ func (m *model) columns() columns {
 		r := &m.rows[i]
 		c.id = max(c.id, len(r.ID))
 		c.name = max(c.name, ui.Plain.Of(nameOf(r.Pane)).Width())
-		c.folder = max(c.folder, ui.Plain.Of(m.folderOf(r.Pane)).Width())
+		c.folder = max(c.folder, ui.Plain.Of(m.Folder(r.Pane)).Width())
 		if branch := m.branchOf(r.Pane); branch != "" {
 			c.branch = max(c.branch, len("BRANCH"), ui.Plain.Of(branch).Width())
 		}
@@ -76,7 +76,10 @@ func (m *model) columns() columns {
 
 func (c columns) draw(mark, id, name, state, age, folder, branch, prompt ui.Line) ui.Line {
 	l := ui.Join(mark.Clip(margin), id.Clip(c.id+1), name.Fit(c.name))
-	for _, cell := range []ui.Line{state.Clip(c.state), ui.Join(ui.Blanks(c.age-age.Width()), age).Clip(c.age), folder.Clip(c.folder), branch.Fit(c.branch), prompt.Fit(c.prompt)} {
+	age = ui.Join(ui.Blanks(c.age-age.Width()), age)
+	for _, cell := range []ui.Line{
+		state.Clip(c.state), age.Clip(c.age), folder.Clip(c.folder), branch.Fit(c.branch), prompt.Fit(c.prompt),
+	} {
 		if cell.Width() > 0 {
 			l = ui.Join(l, ui.Blanks(gap), cell)
 		}
@@ -89,7 +92,8 @@ func (m *model) table(height int) (lines []ui.Line) {
 	t, c := m.theme, m.columns()
 	if height > 1 {
 		h := t.Muted.Of
-		lines = append(lines, c.draw(nil, nil, h("AGENT"), h("STATE"), h("FOR"), h("FOLDER"), h("BRANCH"), h("LAST PROMPT")))
+		lines = append(lines, c.draw(nil, nil, h("AGENT"), h("STATE"), h("FOR"), h("FOLDER"), h("BRANCH"),
+			h("LAST PROMPT")))
 	}
 	room := height - len(lines)
 	if i := m.index(); i >= 0 {
@@ -118,8 +122,9 @@ func (m *model) table(height int) (lines []ui.Line) {
 		if r.ID == m.selected {
 			mark, name, back = t.Accent.Of("▌"), ui.Bold, t.Selected
 		}
-		l := c.draw(mark, t.Muted.Of(r.ID), name.Of(nameOf(r.Pane)), styleOf(t, r.rank).Of(state), t.Muted.Of(age(m.clock().Sub(r.Since))),
-			text.Of(endOfPath(m.folderOf(r.Pane), c.folder)).Tail(c.folder), t.Muted.Of(m.branchOf(r.Pane)), last)
+		l := c.draw(mark, t.Muted.Of(r.ID), name.Of(nameOf(r.Pane)), styleOf(t, r.rank).Of(state),
+			t.Muted.Of(age(m.clock().Sub(r.Since))),
+			text.Of(endOfPath(m.Folder(r.Pane), c.folder)).Tail(c.folder), t.Muted.Of(m.branchOf(r.Pane)), last)
 		lines = append(lines, l.Clip(m.width).Over(back))
 	}
 	return lines
@@ -129,7 +134,8 @@ func (m *model) table(height int) (lines []ui.Line) {
 func endOfPath(path string, width int) string {
 	for rest := path; ui.Plain.Of(path).Width() > width; {
 		var more bool
-		if _, rest, more = strings.Cut(rest, "/"); !more {
+		_, rest, more = strings.Cut(rest, "/")
+		if !more {
 			return strings.TrimPrefix(path, "…/")
 		}
 		path = "…/" + rest
@@ -137,18 +143,11 @@ func endOfPath(path string, width int) string {
 	return path
 }
 
-// age takes three cells at most, for as long as a pane is kept.
+// age takes at most three cells, for as long as a pane is kept.
 func age(d time.Duration) string {
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	case d < 100*24*time.Hour:
-		return fmt.Sprintf("%dd", d/(24*time.Hour))
-	default:
-		return fmt.Sprintf("%dw", d/(7*24*time.Hour))
+	const day = 24 * time.Hour
+	if d >= 100*day {
+		return fmt.Sprintf("%dw", d/(7*day))
 	}
+	return ui.Age(d)
 }

@@ -1,8 +1,7 @@
 // Package top is the dashboard of "berth top".
 //
-// Keys act on the selected pane, which is held by its id and changes only by a
-// key of the person's. Whatever asks for a confirmation is a sheet, which keeps
-// the pane as it was shown and lapses when that is no longer true.
+// Keys act on the selected pane. The selection is stored as an id, and only a key press changes it. A
+// confirmation is a dialog that remembers the pane as it was shown, and becomes stale when the pane changes.
 package top
 
 import (
@@ -26,8 +25,8 @@ type Options struct {
 	Selected string
 	// InTmux lets the dashboard jump to a tmux pane, and Popup has it quit then.
 	InTmux, Popup bool
-	// Folder writes a path as the person would.
-	Folder func(string) string
+	// Folder returns a pane's folder as the person would write it.
+	Folder func(api.Pane) string
 }
 
 // Run shows the dashboard on this process's terminal, until the person quits.
@@ -35,8 +34,8 @@ func Run(ctx context.Context, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	m := newModel(ctx, options)
-	go follow(ctx, options.Client, m.rosters)
-	first := <-m.rosters
+	go follow(ctx, options.Client, m.snapshots)
+	first := <-m.snapshots
 	if first.lost != nil {
 		return first.lost
 	}
@@ -44,7 +43,6 @@ func Run(ctx context.Context, options Options) error {
 		m.selected = "" // Such as a tmux pane in which berth runs nothing.
 	}
 	m.take(first)
-
 	return ui.Run(m)
 }
 
@@ -55,36 +53,38 @@ type model struct {
 	width, height int
 	theme         ui.Theme
 
-	rosters latest[roster]
+	snapshots latest[snapshot]
 	list
 	branches branches
 	preview  preview
 
-	// At most one of these has the keys.
-	sheet *sheet
-	input *ui.Input
+	// At most one of these is open, and gets the keys.
+	dialog *dialog
+	input  *ui.Input
 
 	note note
 	// drafts holds, by pane, the prompts that were typed and not delivered.
 	drafts map[string]string
-	// calls counts those under way, which quitting waits for.
+	// calls counts the calls under way. Quitting waits for them.
 	calls    int
 	quitting bool
 }
 
 func newModel(ctx context.Context, options Options) *model {
 	return &model{
-		Options: options, ctx: ctx, clock: time.Now, theme: ui.AnyBackground, rosters: newLatest[roster](),
-		list:     list{selected: options.Selected, started: time.Now(), shown: time.Now(), seen: map[string]time.Time{}},
+		Options: options, ctx: ctx, clock: time.Now, theme: ui.AnyBackground, snapshots: make(latest[snapshot], 1),
+		list: list{
+			selected: options.Selected, started: time.Now(), shown: time.Now(), seen: map[string]time.Time{},
+		},
 		branches: branches{of: map[string]string{}, fresh: map[string]bool{}},
 		drafts:   map[string]string{},
 	}
 }
 
-// A step is the result of work in the background: what it does to the model.
+// A step is a message from background work: a function that updates the model.
 type step func() tea.Cmd
 
-// then makes a message of a function that has no more work to start.
+// then returns a step that starts no further work.
 func then(do func()) step {
 	return func() tea.Cmd {
 		do()
@@ -101,7 +101,7 @@ func (m *model) tick() tea.Cmd {
 
 func (m *model) listen() tea.Cmd {
 	return func() tea.Msg {
-		next := <-m.rosters
+		next := <-m.snapshots
 		return step(func() tea.Cmd {
 			m.take(next)
 			return m.listen()
@@ -109,16 +109,16 @@ func (m *model) listen() tea.Cmd {
 	}
 }
 
-func (m *model) take(next roster) {
+func (m *model) take(next snapshot) {
 	for id, pane := range next.panes {
 		if !pane.Since.Equal(m.panes[id].Since) {
 			delete(m.branches.fresh, pane.Dir) // A turn may have changed the branch.
 		}
 	}
-	m.roster = next
+	m.snapshot = next
 	m.arrange()
-	if m.sheet != nil {
-		m.sheet.check(next)
+	if m.dialog != nil {
+		m.dialog.check(next)
 	}
 }
 
@@ -139,7 +139,7 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.BackgroundColorMsg:
 		m.theme = ui.ThemeOn(message.IsDark())
 	}
-	if now, _ := m.current(); !sameMoment(was, now) {
+	if now, _ := m.current(); !sameState(was, now) {
 		m.shown = m.clock()
 		delete(m.branches.fresh, now.Dir)
 	}

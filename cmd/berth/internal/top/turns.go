@@ -11,22 +11,20 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// This file is the keys that work on a conversation's turns.
-
-// load opens a sheet at once, so that keys typed meanwhile stay out of the
-// list, and fills it with what read returns, or with its error.
-func (m *model) load(s *sheet, read func() (fill step, err error)) tea.Cmd {
-	m.sheet = s
-	s.write(m.theme.Muted.Of("Reading…"))
+// load opens a dialog at once, so that keys typed meanwhile do not reach the list. It then fills the dialog
+// with what read returns, or with its error.
+func (m *model) load(d *dialog, read func() (fill step, err error)) tea.Cmd {
+	m.dialog = d
+	d.write(m.theme.Muted.Of("Reading…"))
 	return func() tea.Msg {
 		fill, err := read()
 		return step(func() tea.Cmd {
-			if m.sheet != s {
+			if m.dialog != d {
 				return nil
 			}
 			if err != nil {
-				s.grave = false
-				s.write(m.theme.Bad.Paragraphs(err.Error())...)
+				d.confirms = false
+				d.write(m.theme.Bad.Paragraphs(err.Error())...)
 				return nil
 			}
 			return fill()
@@ -36,28 +34,28 @@ func (m *model) load(s *sheet, read func() (fill step, err error)) tea.Cmd {
 
 func (m *model) diff(pane api.Pane) tea.Cmd { return m.diffOf(pane, 0, 0) }
 
-// diffOf shows one of so many turns, or with 0 the last.
+// diffOf shows the diff of a turn, or with 0 of the last. turns is their number, if it is known.
 func (m *model) diffOf(pane api.Pane, turn, turns int) tea.Cmd {
-	s, t := &sheet{title: label(pane), full: true}, m.theme
-	return m.load(s, func() (step, error) {
+	d, t := &dialog{title: label(pane), full: true}, m.theme
+	return m.load(d, func() (step, error) {
 		patch, err := m.Client.Diff(m.ctx, pane.ID, api.Diff{Origin: m.Origin, Turn: turn})
 		text := patchLines(t, string(patch.Patch))
 		return then(func() {
 			turns = max(turns, patch.Turn)
-			s.title += fmt.Sprintf(" · turn %d of %d", patch.Turn, turns)
-			s.write(text...)
+			d.title += fmt.Sprintf(" · turn %d of %d", patch.Turn, turns)
+			d.write(text...)
+			show := func(turn int) func() tea.Cmd { return func() tea.Cmd { return m.diffOf(pane, turn, turns) } }
 			if patch.Turn > 1 {
-				s.choices = append(s.choices, choice{ui.Hint{Key: "[", Does: "earlier turn"}, func() tea.Cmd { return m.diffOf(pane, patch.Turn-1, turns) }})
+				d.choices = append(d.choices, choice{"[", "earlier turn", show(patch.Turn - 1)})
 			}
 			if patch.Turn < turns {
-				s.choices = append(s.choices, choice{ui.Hint{Key: "]", Does: "later turn"}, func() tea.Cmd { return m.diffOf(pane, patch.Turn+1, turns) }})
+				d.choices = append(d.choices, choice{"]", "later turn", show(patch.Turn + 1)})
 			}
 		}), err
 	})
 }
 
-// patchLines colours a patch here, since in git's own colours a file's text
-// could not be told from git's sequences.
+// patchLines colours a patch. With git's own colours, escape sequences in a file's text could not be told from git's.
 func patchLines(t ui.Theme, patch string) []ui.Line {
 	if patch == "" {
 		return []ui.Line{t.Muted.Of("This turn changed no file.")}
@@ -81,44 +79,45 @@ func patchLines(t ui.Theme, patch string) []ui.Line {
 }
 
 func (m *model) undo(pane api.Pane) tea.Cmd {
-	s := &sheet{title: "Undo the last turn of " + label(pane) + "?", grave: true, pane: pane, holds: func(then, now api.Pane) bool {
-		return sameMoment(then, now) && then.Conversation == now.Conversation
-	}}
+	d := &dialog{title: "Undo the last turn of " + label(pane) + "?", confirms: true, pane: pane}
+	d.stillValid = func(was, now api.Pane) bool { return sameState(was, now) && was.Conversation == now.Conversation }
 	undo := func(key, does string, request api.Undo) choice {
 		request.Origin = m.Origin
-		return choice{ui.Hint{Key: key, Does: does}, func() tea.Cmd {
-			return call(m, "Undoing", fmt.Sprintf(`Undone; "berth redo %s" brings it back`, pane.ID), func() (api.Rewound, error) {
+		return choice{key, does, func() tea.Cmd {
+			did := fmt.Sprintf(`Undone; "berth redo %s" brings it back`, pane.ID)
+			return call(m, "Undoing", did, func() (api.Rewound, error) {
 				return m.Client.Undo(m.ctx, pane.ID, request)
 			}, func(result api.Rewound, _ error) { m.warn(result.Warnings) })
 		}}
 	}
-	return m.load(s, func() (_ step, err error) {
-		plan, filesFault := m.Client.Undo(m.ctx, pane.ID, api.Undo{Origin: m.Origin, Files: true, DryRun: true})
-		if filesFault != nil {
+	return m.load(d, func() (_ step, err error) {
+		plan, filesErr := m.Client.Undo(m.ctx, pane.ID, api.Undo{Origin: m.Origin, Files: true, DryRun: true})
+		if filesErr != nil {
 			plan, err = m.Client.Undo(m.ctx, pane.ID, api.Undo{Origin: m.Origin, DryRun: true})
 		}
 		return func() tea.Cmd {
-			s.write(planLines(m.theme, plan, filesFault)...)
+			d.write(planLines(m.theme, plan, filesErr)...)
+			d.choices = []choice{undo("y", "undo, keep the files", api.Undo{})}
 			switch {
-			case filesFault == nil && len(plan.Changes) == 0:
-				s.choices = []choice{undo("y", "undo", api.Undo{})}
-			case filesFault == nil && len(plan.Risks) == 0:
-				s.choices = []choice{undo("y", "undo, keep the files", api.Undo{}), undo("f", "undo with the files", api.Undo{Files: true, Plan: plan.Plan})}
-			default:
-				s.choices = []choice{undo("y", "undo, keep the files", api.Undo{})}
+			case filesErr == nil && len(plan.Changes) == 0:
+				d.choices[0].verb = "undo"
+			case filesErr == nil && len(plan.Risks) == 0:
+				d.choices = append(d.choices, undo("f", "undo with the files", api.Undo{Files: true, Plan: plan.Plan}))
 			}
-			return m.confirm(s, m.clock())
+			return m.confirm(d, m.clock())
 		}, err
 	})
 }
 
-func planLines(t ui.Theme, plan api.Rewound, filesFault error) (lines []ui.Line) {
+func planLines(t ui.Theme, plan api.Rewound, filesErr error) (lines []ui.Line) {
 	for _, prompt := range plan.Prompts {
 		lines = append(lines, ui.Bold.Paragraphs("> "+strings.ReplaceAll(prompt, "\n", "\n  "))...)
 	}
-	switch lines = append(lines, nil); {
-	case filesFault != nil:
-		return append(lines, t.Muted.Of("The files stay: "+strings.TrimPrefix(filesFault.Error(), "cannot undo "+plan.ID+": ")))
+	lines = append(lines, nil)
+	switch {
+	case filesErr != nil:
+		why := strings.TrimPrefix(filesErr.Error(), "cannot undo "+plan.ID+": ")
+		return append(lines, t.Muted.Of("The files stay: "+why))
 	case len(plan.Changes) > 0:
 		lines = append(lines, t.Muted.Of("With the files, these would be:"))
 	case len(plan.Left) == 0:
@@ -135,7 +134,8 @@ func planLines(t ui.Theme, plan api.Rewound, filesFault error) (lines []ui.Line)
 		lines = append(lines, t.Bad.Of("At stake: "+risk))
 	}
 	if len(plan.Risks) > 0 {
-		lines = append(lines, t.Muted.Of(fmt.Sprintf(`So only "berth undo %s --files --force" reverts them.`, plan.ID)))
+		advice := fmt.Sprintf(`So only "berth undo %s --files --force" reverts them.`, plan.ID)
+		lines = append(lines, t.Muted.Of(advice))
 	}
 	return lines
 }

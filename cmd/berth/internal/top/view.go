@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// leastBox is the height of the smallest box that is worth its border.
-	leastBox = 4
-	// roomyBox is the height of one that can spare a blank line above it.
-	roomyBox = 14
-	// noteLife is how long good news stays. Bad news stays until the next key.
-	noteLife = 4 * time.Second
+	// minBoxHeight is the height of the smallest box that is worth its border.
+	minBoxHeight = 4
+	// spacedBoxHeight is the height above which a box gets a blank line over it.
+	spacedBoxHeight = 14
+	// noteDuration is how long a note stays. An error stays until the next key.
+	noteDuration = 4 * time.Second
 )
 
 // A note is the result of the last key.
@@ -29,7 +29,7 @@ type note struct {
 }
 
 func (m *model) say(format string, args ...any) {
-	m.note = note{text: fmt.Sprintf(format, args...), until: m.clock().Add(noteLife)}
+	m.note = note{text: fmt.Sprintf(format, args...), until: m.clock().Add(noteDuration)}
 }
 
 func (m *model) fail(err error) { m.note = note{text: err.Error(), failed: true} }
@@ -51,7 +51,7 @@ func (m *model) draw() (lines []ui.Line, cursor *tea.Cursor) {
 		lines = append(lines, nil)
 	}
 	room := max(m.height-len(lines)-len(foot), 0)
-	lines = slices.Concat(lines, exactly(m.body(room), room), foot)
+	lines = slices.Concat(lines, padTo(m.body(room), room), foot)
 	lines = lines[max(len(lines)-m.height, 0):]
 	for i := range lines {
 		lines[i] = lines[i].Clip(m.width)
@@ -59,37 +59,37 @@ func (m *model) draw() (lines []ui.Line, cursor *tea.Cursor) {
 	return lines, cursor
 }
 
-func exactly(lines []ui.Line, height int) []ui.Line {
+func padTo(lines []ui.Line, height int) []ui.Line {
 	return append(lines, make([]ui.Line, max(height-len(lines), 0))...)[:height]
 }
 
-// body stacks the table, the preview and the sheet. A sheet takes its room from
-// the preview first.
+// body stacks the table, the preview and the dialog. A dialog takes its room from the preview first.
 func (m *model) body(height int) []ui.Line {
-	var sheet []ui.Line
-	if m.sheet != nil {
-		sheet = m.drawSheet(height)
-		height = max(height-len(sheet), 0)
+	var dialog []ui.Line
+	if m.dialog != nil {
+		dialog = m.drawDialog(height)
+		height = max(height-len(dialog), 0)
 	}
 	if height == 0 {
-		return sheet
+		return dialog
 	}
 	if len(m.rows) == 0 {
-		return append(m.vacancy(height), sheet...)
+		return append(m.drawEmpty(height), dialog...)
 	}
-	rows := min(1+len(m.rows), max((height+len(sheet))/2, 4), height)
-	if height-rows < leastBox {
-		return append(exactly(m.table(height), height), sheet...)
+	rows := min(1+len(m.rows), max((height+len(dialog))/2, 4), height)
+	if height-rows < minBoxHeight {
+		return append(padTo(m.table(height), height), dialog...)
 	}
 	table := m.table(rows)
-	if height-rows > roomyBox {
+	if height-rows > spacedBoxHeight {
 		table = append(table, nil)
 	}
-	return slices.Concat(table, m.drawPreview(height-len(table), rows <= len(m.rows)), sheet)
+	return slices.Concat(table, m.drawPreview(height-len(table), rows <= len(m.rows)), dialog)
 }
 
-func (m *model) vacancy(height int) []ui.Line {
-	words := []ui.Line{ui.Bold.Of("No agent is running."), m.theme.Muted.Of(`Start one with "berth claude", and it shows here.`)}
+func (m *model) drawEmpty(height int) []ui.Line {
+	words := []ui.Line{ui.Bold.Of("No agent is running."),
+		m.theme.Muted.Of(`Start one with "berth claude", and it shows here.`)}
 	if m.filter != "" {
 		words = []ui.Line{ui.Bold.Of("Nothing matches the filter."), m.theme.Muted.Of("Esc clears it.")}
 	}
@@ -97,7 +97,7 @@ func (m *model) vacancy(height int) []ui.Line {
 	for _, l := range words {
 		lines = append(lines, ui.Join(ui.Blanks((m.width-l.Width())/2), l))
 	}
-	return exactly(lines, height)
+	return padTo(lines, height)
 }
 
 func (m *model) head() ui.Line {
@@ -130,9 +130,10 @@ func (m *model) drawPreview(height int, scrolls bool) []ui.Line {
 	t := m.theme
 	pane, ok := m.current()
 	if !ok {
-		return box{border: t.Border}.around([]ui.Line{t.Muted.Of(m.selected + " was removed. Select another pane.")}, m.width, height)
+		return box{border: t.Border}.around([]ui.Line{t.Muted.Of(m.selected + " was removed. Select another pane.")},
+			m.width, height)
 	}
-	b := box{border: t.Border, title: ui.Join(ui.Bold.Of(label(pane)), t.Muted.Of(" · "+m.folderOf(pane)))}
+	b := box{border: t.Border, title: ui.Join(ui.Bold.Of(label(pane)), t.Muted.Of(" · "+m.Folder(pane)))}
 	if branch := m.branchOf(pane); branch != "" {
 		b.title = ui.Join(b.title, t.Muted.Of(" · "+branch))
 	}
@@ -147,8 +148,8 @@ func (m *model) drawPreview(height int, scrolls bool) []ui.Line {
 		lines = fold(lines, m.width-boxSides)
 	}
 	lines = crop(lines, height-2)
-	if m.preview.fault != nil {
-		lines = t.Muted.Of(m.preview.fault.Error()).Wrap(m.width - boxSides)
+	if m.preview.err != nil {
+		lines = t.Muted.Of(m.preview.err.Error()).Wrap(m.width - boxSides)
 	}
 	return b.around(lines, m.width, height)
 }
@@ -165,13 +166,46 @@ func (m *model) foot() (lines []ui.Line, cursor *tea.Cursor) {
 	case m.input != nil:
 		l, x := m.input.Draw(m.theme, m.width)
 		return append(lines, l), tea.NewCursor(x, m.height-1)
-	case m.sheet != nil:
-		return append(lines, m.theme.Hints(m.sheetHints(), m.width)), nil
+	case m.dialog != nil:
+		return append(lines, m.theme.Hints(m.dialogHints(), m.width)), nil
 	case m.quitting:
-		return append(lines, m.theme.Alarm.Of("  Waiting for what you asked to be done. q again gives it up.").Fit(m.width)), nil
+		const waiting = "  Waiting for what you asked to be done. q again gives it up."
+		return append(lines, m.theme.Alarm.Of(waiting).Fit(m.width)), nil
 	case m.clock().Before(m.note.until):
 		return append(lines, ui.Plain.Of("  "+m.note.text).Fit(m.width)), nil
 	default:
 		return append(lines, m.theme.Hints(m.listHints(), m.width)), nil
 	}
+}
+
+// boxSides is the width of a box's borders, with the space inside them.
+const boxSides = 4
+
+// A box is a border, with a title and a remark in its top and a caption in its bottom.
+type box struct {
+	border                 ui.Style
+	title, remark, caption ui.Line
+}
+
+func (b box) around(lines []ui.Line, width, height int) []ui.Line {
+	inner := max(width-boxSides, 0)
+	out := []ui.Line{b.edge("╭─", b.title, b.remark, "─╮", inner)}
+	left, right := b.border.Of("│ "), b.border.Of(" │")
+	for _, l := range padTo(slices.Clone(lines), max(height-2, 0)) {
+		out = append(out, ui.Join(left, l.Clip(inner), right))
+	}
+	return append(out, b.edge("╰─", nil, b.caption, "─╯", inner))
+}
+
+// edge draws a rule between two corners, with words at each end.
+func (b box) edge(from string, left, right ui.Line, to string, inner int) ui.Line {
+	spaced := func(l ui.Line, most int) ui.Line {
+		if l.Width() == 0 || most < 4 {
+			return nil
+		}
+		return ui.Join(ui.Blanks(1), l.Shorten(most-2), ui.Blanks(1))
+	}
+	right = spaced(right, max(inner/2, inner-left.Width()-2))
+	left = spaced(left, inner-right.Width())
+	return ui.Join(b.border.Of(from), left, b.border.Rule(inner-left.Width()-right.Width()), right, b.border.Of(to))
 }

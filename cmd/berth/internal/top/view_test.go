@@ -17,10 +17,12 @@ import (
 )
 
 func TestLayout(t *testing.T) {
-	asks, finished, busy := agent(3, sidecar.Blocked, 2*time.Minute), agent(1, sidecar.Idle, 3*time.Hour), agent(12, sidecar.Working, 5*time.Second)
+	asks, finished, busy := agent(3, sidecar.Blocked, 2*time.Minute), agent(1, sidecar.Idle, 3*time.Hour),
+		agent(12, sidecar.Working, 5*time.Second)
 	asks.Name, asks.Prompt = "orders", "Run the migration, and then the tests"
-	finished.Name, finished.Unseen, finished.Dir, finished.Prompt = "文書", true, "/home/me/src/handbook", "Proofread ⚙️ and 👨‍👩‍👧"
-	d := newDesk(t, 80, 11, asks, finished, busy)
+	finished.Name, finished.Unseen, finished.Dir, finished.Prompt = "文書", true, "/home/me/src/handbook",
+		"Proofread ⚙️ and 👨‍👩‍👧"
+	d := newHarness(t, 80, 11, asks, finished, busy)
 	d.branches.of["/src/shop"] = "main"
 	d.preview.lines = screenLines("one\ntwo\n\n\n\n\nthree\n")
 	const want = `  berth   ▲ 1 blocked   ◆ 1 done   ● 1 working
@@ -42,9 +44,10 @@ func TestLayout(t *testing.T) {
 // The renderer measures in one of two ways, by what the terminal says of itself.
 func TestEveryViewFillsEverySize(t *testing.T) {
 	for _, keys := range []string{"", "G", "a", "?", "/名前", "/nothing", "Gp"} {
-		d := newDesk(t, 80, 24, crowd(14)...)
+		d := newHarness(t, 80, 24, manyPanes(14)...)
 		d.keys(keys)
-		d.preview.lines = screenLines(strings.Repeat("\x1b[0;31m日本語 #️⃣ 👍🏽 🇯🇵 é wide "+strings.Repeat("字", 50)+"\n", 12))
+		d.preview.lines = screenLines(strings.Repeat("\x1b[0;31m日本語 #️⃣ 👍🏽 🇯🇵 é wide "+strings.Repeat("字", 50)+
+			"\n", 12))
 		d.fail(errors.New(strings.Repeat("it went wrong ", 9)))
 		for _, width := range []int{0, 1, 3, 5, 12, 31, 47, 60, 80, 201} {
 			for _, height := range []int{1, 2, 3, 5, 8, 13, 24, 60} {
@@ -55,7 +58,7 @@ func TestEveryViewFillsEverySize(t *testing.T) {
 				}) {
 					t.Fatalf("after %q, this is not %d by %d:\n%s", keys, width, height, d.screen())
 				}
-				if d.sheet == nil && len(d.rows) > 0 && width >= 12 && height >= 5 {
+				if d.dialog == nil && len(d.rows) > 0 && width >= 12 && height >= 5 {
 					d.shows("▌ " + d.selected)
 				}
 			}
@@ -67,18 +70,19 @@ func TestOnlyColoursReachTheTerminal(t *testing.T) {
 	const steering = "a\x1b]0;title\a\x1b[2J\x1b[?1049l\u009b31m\x9b\r\b\u202e\x1bP+q\x1b\\\x1b[>4;2mz"
 	pane := agent(1, sidecar.Blocked, 0)
 	pane.Name, pane.Dir, pane.Prompt, pane.Question = steering, steering, steering, steering
-	d := newDesk(t, 400, 30, pane)
+	d := newHarness(t, 400, 30, pane)
 	d.branches.of[steering] = steering
 	d.preview.lines = screenLines("\x1b[0;31mred\x1b[0m" + steering)
 	d.keys("a")
-	d.sheet.write(append(d.sheet.text, patchLines(d.theme, "+"+steering)...)...)
+	d.dialog.write(append(d.dialog.text, patchLines(d.theme, "+"+steering)...)...)
 	d.fail(errors.New(steering))
 	view := d.View().Content
 	if !strings.Contains(view, "\x1b[0;31mred") {
 		t.Errorf("the preview lost its colour: %q", view)
 	}
 	rest := regexp.MustCompile(`\x1b\[[0-9;:]*m|\n`).ReplaceAllString(view, "")
-	if strings.ContainsFunc(rest, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) || strings.ToValidUTF8(rest, "") != rest {
+	if strings.ContainsFunc(rest, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) ||
+		strings.ToValidUTF8(rest, "") != rest {
 		t.Errorf("a control got through: %q", rest)
 	}
 }
@@ -92,12 +96,12 @@ func TestAWideScreenKeepsItsWords(t *testing.T) {
 
 // BenchmarkEvent is all that one event costs with 200 panes, up to the view.
 func BenchmarkEvent(b *testing.B) {
-	panes := crowd(200)
-	d := newDesk(b, 120, 40, panes...)
+	panes := manyPanes(200)
+	d := newHarness(b, 120, 40, panes...)
 	d.preview.lines = screenLines(strings.Repeat("\x1b[0;32m"+strings.Repeat("text ", 23)+"\n", 40))
 	for i := 0; b.Loop(); i++ {
 		panes[i%len(panes)].Since = noon.Add(time.Duration(i))
-		d.hear(panes...)
+		d.receive(panes...)
 		d.View()
 	}
 }

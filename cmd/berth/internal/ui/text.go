@@ -1,8 +1,10 @@
 package ui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,7 +20,7 @@ type Span struct {
 	Text  string
 }
 
-// A Line is all that is ever drawn, so text reaches the terminal only by Clean.
+// A Line is the only thing that is ever drawn, so all text passes through [Clean] on its way to the terminal.
 type Line []Span
 
 // Of returns any text as a line in that style.
@@ -33,7 +35,7 @@ func Join(parts ...Line) Line { return slices.Concat(parts...) }
 // Blanks returns n spaces.
 func Blanks(n int) Line { return Line{{Text: strings.Repeat(" ", max(n, 0))}} }
 
-// Clean makes text harmless, and its emoji of a width that terminals agree on.
+// Clean replaces control characters, and simplifies emoji to a form whose width all terminals agree on.
 func Clean(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return text
@@ -42,7 +44,8 @@ func Clean(text string) string {
 		switch {
 		case r == '\n', r == '\t':
 			return ' '
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Prepended_Concatenation_Mark):
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp,
+			unicode.Prepended_Concatenation_Mark):
 			return unicode.ReplacementChar
 		}
 		return r
@@ -60,8 +63,8 @@ func Clean(text string) string {
 		case size == len(cluster), unicode.IsLetter(base) && !strings.ContainsRune(cluster, '\ufe0f'):
 			out.WriteString(cluster)
 		default:
-			// An emoji of several characters takes one cell, two, or as many as
-			// its parts, by the terminal. All agree on its first character.
+			// Depending on the terminal, an emoji of several code points takes one cell, two, or as many as its
+			// parts. All agree on the width of its first code point.
 			out.WriteString(string(base) + strings.Repeat(" ", max(width-displaywidth.Rune(base), 0)))
 		}
 	}
@@ -81,11 +84,12 @@ func (l Line) Blank() bool {
 	return !slices.ContainsFunc(l, func(s Span) bool { return strings.TrimSpace(s.Text) != "" })
 }
 
-// Split parts the line after at most that many cells.
+// Split divides the line after at most that many cells.
 func (l Line) Split(width int) (head, rest Line) {
 	for i, s := range l {
 		for clusters, at := displaywidth.StringGraphemes(s.Text), 0; clusters.Next(); at += len(clusters.Value()) {
-			if width -= clusters.Width(); width < 0 {
+			width -= clusters.Width()
+			if width < 0 {
 				return append(l[:i:i], Span{s.Style, s.Text[:at]}), append(Line{{s.Style, s.Text[at:]}}, l[i+1:]...)
 			}
 		}
@@ -99,7 +103,7 @@ func (l Line) Clip(width int) Line {
 	return Join(head, Blanks(width-head.Width()))
 }
 
-// Shorten returns the line with at most that width, and marks a cut.
+// Shorten returns the line with at most that width, and ends it with "…" if it was truncated.
 func (l Line) Shorten(width int) Line {
 	if _, rest := l.Split(width); rest == nil {
 		return l
@@ -111,18 +115,18 @@ func (l Line) Shorten(width int) Line {
 	return Join(head, rest[0].Style.Of("…"))
 }
 
-// Fit is Clip that marks a cut.
+// Fit is like [Line.Clip], but ends a truncated line with "…".
 func (l Line) Fit(width int) Line { return l.Shorten(width).Clip(width) }
 
-// Tail is Fit that keeps the end of the line.
+// Tail is like [Line.Fit], but keeps the end of the line.
 func (l Line) Tail(width int) Line {
 	if l.Width() <= width || width < 1 {
 		return l.Clip(width)
 	}
-	cut := l.Width() - width + 1
-	head, rest := l.Split(cut)
-	if head.Width() < cut { // A wide character lies across the cut.
-		_, rest = l.Split(cut + 1)
+	dropped := l.Width() - width + 1
+	head, rest := l.Split(dropped)
+	if head.Width() < dropped { // The split falls inside a wide character.
+		_, rest = l.Split(dropped + 1)
 	}
 	return Join(l[0].Style.Of("…"), rest).Clip(width)
 }
@@ -135,7 +139,8 @@ func (l Line) Wrap(width int) (rows []Line) {
 			return append(rows, head)
 		}
 		last := head[len(head)-1].Text
-		if word := displaywidth.String(last[strings.LastIndexByte(last, ' ')+1:]); word < width/2 && strings.Contains(last, " ") {
+		word := displaywidth.String(last[strings.LastIndexByte(last, ' ')+1:])
+		if word < width/2 && strings.Contains(last, " ") {
 			head, rest = l.Split(head.Width() - word)
 		}
 		rows, l = append(rows, head), rest
@@ -151,7 +156,7 @@ func (l Line) Over(s Style) Line {
 	return l
 }
 
-// Paragraphs returns text of several lines, with its tabs spelt out.
+// Paragraphs returns text of several lines, with its tabs expanded.
 func (s Style) Paragraphs(text string) (lines []Line) {
 	for part := range strings.Lines(strings.NewReplacer("\t", "    ", "\r\n", "\n").Replace(text)) {
 		lines = append(lines, s.Of(strings.TrimSuffix(part, "\n")))
@@ -175,6 +180,19 @@ func Render(lines []Line) string {
 		}
 	}
 	return out.String()
+}
+
+// Age spells a duration in its largest unit, up to days.
+func Age(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	}
+	return fmt.Sprintf("%dd", d/(24*time.Hour))
 }
 
 // Rule returns a horizontal line.

@@ -6,15 +6,15 @@ const (
 	Bold  Style = "1"
 )
 
-// A Theme is the colours for one background. They are of the fixed part of the 256,
-// since a palette's own yellow or blue may be unreadable on its background.
+// A Theme is the colours for one background. They come from the fixed part of the 256-colour palette, since a
+// terminal's own yellow or blue may be unreadable on its background.
 type Theme struct {
 	Accent, Muted, Border, Selected Style
 	Alarm, Good, Bad                Style
 }
 
 var (
-	// AnyBackground serves a terminal that does not tell its background.
+	// AnyBackground is for a terminal that does not report its background.
 	AnyBackground = Theme{
 		Accent: "38;5;32", Muted: "38;5;244", Border: "38;5;244",
 		Alarm: "38;5;166", Good: "38;5;29", Bad: "38;5;167",
@@ -29,7 +29,7 @@ var (
 	}
 )
 
-// ThemeOn returns the theme for a background that the terminal has told.
+// ThemeOn returns the theme for a dark or a light background.
 func ThemeOn(dark bool) Theme {
 	if dark {
 		return onDark

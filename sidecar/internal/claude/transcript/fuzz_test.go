@@ -8,38 +8,44 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/berth/berth/sidecar/internal/agent"
 )
 
 const (
 	fuzzedID   = "0b5c6f0e-6a53-4a3c-9d0f-3f1d2f6a7b8c"
-	promptLine = `{"type":"user","uuid":"a","promptSource":"typed","sessionId":"old","message":{"content":"one \"\\"}}` + "\n"
-	replyLine  = `{"type":"assistant","uuid":"b","parentUuid":"a","message":{"content":[{"type":"tool_use","input":{"path":"/a","sessionId":"theirs"}}]}}` + "\n"
+	promptLine = `{"type":"user","uuid":"a","promptSource":"typed","sessionId":"old","message":{"content":"one ` +
+		`\"\\"}}` + "\n"
+	replyLine = `{"type":"assistant","uuid":"b","parentUuid":"a","message":{"content":[{"type":"tool_use",` +
+		`"input":{"path":"/a","sessionId":"theirs"}}]}}` + "\n"
 )
 
-// A transcript that can be read can be cut after any turn, and the copy has the turns up to there.
+// A transcript that can be read can be copied up to any turn, and the copy has the turns up to there.
 func FuzzTranscript(f *testing.F) {
-	second := `{"type":"user","uuid":"c","parentUuid":"b","promptSource":"typed","message":{"content":[{"text":"two"}]}}` + "\n"
+	second := `{"type":"user","uuid":"c","parentUuid":"b","promptSource":"typed",` +
+		`"message":{"content":[{"text":"two"}]}}` + "\n"
 	f.Add(promptLine+replyLine+second+`{"type":"assis`, uint8(1))
 	f.Add(promptLine+replyLine+second+`{"type":"last-prompt","leafUuid":"b","explicit":true}`, uint8(1))
 	f.Add(promptLine+`{"type":"system","uuid":"s","logicalParentUuid":"lost"}`+"\n", uint8(1))
 	f.Fuzz(func(t *testing.T, content string, keep uint8) {
-		original, err := Read(save(t, content))
-		if err != nil || int(keep) > len(original.turns) {
+		original, err := Read(save(t, content), "")
+		if err != nil || int(keep) > len(original.Turns) {
 			return
 		}
 		var copied strings.Builder
 		_, err = original.Named()
-		if err := errors.Join(err, original.cuts[keep].copy(&copied, strings.NewReader(content), fuzzedID)); err != nil {
+		if err := errors.Join(err, original.histories[keep].copy(&copied, strings.NewReader(content),
+			fuzzedID)); err != nil {
 			t.Fatal(err)
 		}
-		same := func(a, b Turn) bool { return a.ID == b.ID && a.Prompt == b.Prompt }
-		if got := read(t, save(t, copied.String())).turns; !slices.EqualFunc(got, original.turns[:keep], same) {
-			t.Fatalf("the copy has %+v of %+v", got, original.turns)
+		same := func(a, b agent.Turn) bool { return a.IDs[0] == b.IDs[0] && a.Prompt == b.Prompt }
+		if got := read(t, save(t, copied.String())).Turns; !slices.EqualFunc(got, original.Turns[:keep], same) {
+			t.Fatalf("the copy has %+v of %+v", got, original.Turns)
 		}
 	})
 }
 
-// The two short cuts through a line of JSON agree with the decoder.
+// The two functions that scan a line of JSON without parsing it agree with the decoder.
 func FuzzLine(f *testing.F) {
 	f.Add([]byte(promptLine))
 	f.Add([]byte(replyLine))

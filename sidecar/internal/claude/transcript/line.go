@@ -23,8 +23,8 @@ func appendOutline(out, line []byte) []byte {
 	}
 }
 
-// appendAdopted appends the line as a line of conversation id. Every other byte
-// stays: the same key in a tool's input is part of what the model saw.
+// appendAdopted appends the line with its conversation's id replaced. Every other byte stays,
+// since the same key in a tool's input is a part of what the model saw.
 func appendAdopted(out, line []byte, id string) []byte {
 	var key []byte
 	depth, copied, inValue := 0, 0, false

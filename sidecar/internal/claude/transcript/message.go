@@ -19,7 +19,9 @@ type Message struct {
 
 // An input is what a record of the person's says.
 type input struct {
-	Turn
+	// ID is what hooks report as prompt_id, or else the id of the record.
+	ID, Prompt string
+	At         time.Time
 	// dir is the folder that Claude's shell was in.
 	dir string
 	// opens is set if it opens a turn, and opensIfAnswered if it does so only when
@@ -59,7 +61,7 @@ func (r record) input(line []byte) (*input, error) {
 		return nil, fmt.Errorf("the prompt is unreadable: %w", err)
 	}
 	content := string(prompt.Message.Content)
-	in := &input{Turn: Turn{ID: cmp.Or(r.PromptID, r.ID), Prompt: content, At: prompt.At}, dir: prompt.Dir}
+	in := &input{ID: cmp.Or(r.PromptID, r.ID), Prompt: content, At: prompt.At, dir: prompt.Dir}
 	switch {
 	case strings.HasPrefix(content, promptCommandTag):
 		in.Prompt, in.opens = cmp.Or(commandLine(content), content), true

@@ -31,7 +31,7 @@ func TestWhatMakesTheModelWorkIsATurn(t *testing.T) {
 		t.Fatalf("the turns are %q, want %q", got, want)
 	}
 	for i, want := range [][]string{{"plan"}, {"S", "L", "Q"}, {"B"}, {"F", "T"}} {
-		if got := conversation.Prompts(i); !slices.Equal(got, want) {
+		if got := conversation.Turns[i].IDs; !slices.Equal(got, want) {
 			t.Errorf("turn %d has the ids %q, want %q", i+1, got, want)
 		}
 	}
@@ -55,11 +55,11 @@ func TestARewindIsFoundAndLeftOut(t *testing.T) {
 		}
 	}
 
-	rewound, err := ReadRewound(path, "b")
+	rewound, err := Read(path, "b")
 	if err != nil {
 		t.Fatal(err)
 	}
-	copied, err := rewound.Cut(len(rewound.Turns()), "00000000-0000-4000-8000-000000000001")
+	copied, err := rewound.Copy(len(rewound.Turns), "00000000-0000-4000-8000-000000000001")
 	if err != nil {
 		t.Fatal(err)
 	}

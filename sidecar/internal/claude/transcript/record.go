@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // A record is the part of a line that places it in the conversation.
@@ -57,7 +59,7 @@ func parseRecord(line []byte) (record, error) {
 	case r.Type == "":
 		return r, errors.New("it is not a record with a type")
 	case isMismatch && (r.isMessage() || r.ID != "" || r.Type == leafMarkType):
-		// Bookkeeping, on the other hand, may use these names as it likes.
+		// Only messages are checked. Other records may use these names for values of any type.
 		return r, fmt.Errorf("its %s is an unexpected %s", mismatch.Field, mismatch.Value)
 	case r.isMessage() && r.ID == "":
 		return r, errors.New("the message has no uuid")
@@ -70,7 +72,6 @@ func (r record) isMessage() bool { return r.Type == "user" || r.Type == "assista
 // A text is the words of a message, whose content is a string or a list of blocks.
 type text string
 
-// UnmarshalJSON implements [json.Unmarshaler].
 func (t *text) UnmarshalJSON(data []byte) error {
 	if !bytes.HasPrefix(data, []byte("[")) {
 		return json.Unmarshal(data, (*string)(t))
@@ -87,4 +88,31 @@ func (t *text) UnmarshalJSON(data []byte) error {
 	}
 	*t = text(strings.Join(parts, "\n"))
 	return err
+}
+
+const worktreeType = "worktree-state"
+
+// A Worktree is one that Claude has entered, and the folder that it came from.
+type Worktree struct {
+	Path   string `json:"worktreePath"`
+	Origin string `json:"originalCwd"`
+}
+
+// worktreeOf reads a whole line of worktreeType, since an outline lacks a long path.
+// The result is empty once Claude has left.
+func worktreeOf(line []byte) Worktree {
+	var state struct {
+		Worktree Worktree `json:"worktreeSession"`
+	}
+	_ = json.Unmarshal(line, &state)
+	return state.Worktree
+}
+
+// originFor returns the folder that Claude came from, if its shell was there and not
+// yet in the worktree when it was in dir. Otherwise it returns "".
+func (w Worktree) originFor(dir string) string {
+	if w.Path == "" || fspath.Holds(w.Path, dir) || !fspath.Holds(w.Origin, dir) {
+		return ""
+	}
+	return w.Origin
 }

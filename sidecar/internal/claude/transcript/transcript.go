@@ -7,37 +7,35 @@
 package transcript
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"os"
+	"path/filepath"
 	"slices"
-	"time"
+	"strings"
+
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // A Transcript is a conversation as its file was when it was read.
 type Transcript struct {
-	path  string
-	turns []Turn
-	// prompts has, for each turn, the ids that hooks may have reported in it.
-	prompts [][]string
-	// answered is set if the last of the prompts and replies is a reply.
-	answered bool
-	// replied counts the turns up to the last that has any reply.
-	replied int
-	// cuts[n] is where the history with n turns ends.
-	cuts     []cut
-	messages []Message
-	rewound  bool
-}
+	// Turns has the prompts on the live branch, oldest first and across compactions. A command that makes
+	// the model work counts as one. Other commands, the messages that Claude writes to itself and a prompt
+	// that joined a running turn belong to the turn before them, and add their ids to it.
+	Turns []agent.Turn
+	// Answered is set if the transcript ends with a reply of the model's.
+	Answered bool
+	// Rewound is set if [Read] left messages out.
+	Rewound bool
 
-// A Turn is a prompt, with all that follows it up to the next one.
-type Turn struct {
-	// ID is what hooks report as prompt_id, or else the id of the prompt's record.
-	ID     string
-	Prompt string
-	At     time.Time
-	// ReturnTo is the folder in which the turn began, if Claude has since gone from there into a worktree.
-	ReturnTo string
+	path string
+	// histories[n] is the history that has n turns.
+	histories []history
+	messages  []Message
 }
 
 // A prefix is the start of a file, up to the end of some line.
@@ -51,22 +49,17 @@ func (p *prefix) extend(line []byte) {
 	p.checksum = crc32.Update(p.checksum, crc32.IEEETable, line)
 }
 
-// A cut is a history: the lines that hold it, and its last record. The leaf is
-// empty if there is nothing to resume.
-type cut struct {
+// A history is the start of a conversation: the lines that hold it, and the id of its
+// last record. That leaf is empty if there is nothing to resume.
+type history struct {
 	prefix
 	leaf string
 }
 
-// Read reads a transcript, which Claude may be writing: a half-written last
-// line is ignored. For anything else that it cannot understand, the error names
-// the line.
-func Read(path string) (*Transcript, error) { return ReadRewound(path, "") }
-
-// ReadRewound is [Read] for a conversation that Claude has rewound to before a
-// message, which it does not write down at once. If the live branch lacks that
-// message, the transcript has caught up.
-func ReadRewound(path, message string) (*Transcript, error) {
+// Read reads a transcript, which Claude may be writing: a half-written last line is ignored. For anything else that
+// it cannot understand, the error names the line. If message is set, Claude has rewound to before that message, and
+// may not have written that down yet. Read then leaves it out, with all that follows it.
+func Read(path, message string) (*Transcript, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the transcript: %w", err)
@@ -84,56 +77,88 @@ func ReadRewound(path, message string) (*Transcript, error) {
 	t := &Transcript{path: path}
 	end := tree.whole
 	if i := slices.IndexFunc(branch, func(n *node) bool { return n.id == message }); i >= 0 {
-		branch, end, t.rewound = branch[:i], branch[i].before, true
+		branch, end, t.Rewound = branch[:i], branch[i].before, true
 	}
-	leaf, resumable := "", false
+	leaf, replied := "", 0
 	for i, n := range branch {
 		if n.input != nil {
 			t.messages = append(t.messages, Message{n.id, n.input.Prompt})
 		}
 		opens := opensTurn(branch[i:])
 		if opens {
-			if last := len(t.prompts) - 1; last >= 0 {
-				// A note that Claude writes ahead of a command already has the command's id.
-				others := slices.DeleteFunc(t.prompts[last][1:], func(id string) bool { return id == n.input.ID })
-				t.prompts[last] = t.prompts[last][:1+len(others)]
-			}
-			turn := n.input.Turn
-			turn.ReturnTo = tree.worktree.originFor(n.input.dir)
-			t.turns, t.cuts = append(t.turns, turn), append(t.cuts, cut{n.before, leaf})
-			t.prompts = append(t.prompts, []string{n.input.ID})
+			t.beginTurn(n.input, tree.worktree)
+			t.histories = append(t.histories, history{n.before, leaf})
 		}
-		if last := len(t.prompts) - 1; last >= 0 && n.promptID != "" && !slices.Contains(t.prompts[last], n.promptID) {
-			t.prompts[last] = append(t.prompts[last], n.promptID)
+		if last := len(t.Turns) - 1; last >= 0 && n.promptID != "" && !slices.Contains(t.Turns[last].IDs, n.promptID) {
+			t.Turns[last].IDs = append(t.Turns[last].IDs, n.promptID)
 		}
 		if n.fromModel {
-			t.replied = len(t.turns)
+			replied = len(t.Turns)
 		}
-		t.answered = n.fromModel || t.answered && n.promptID == ""
-		if resumable = resumable || opens || n.fromModel; resumable {
+		t.Answered = n.fromModel || t.Answered && n.promptID == ""
+		if leaf != "" || opens || n.fromModel {
 			leaf = n.id
 		}
 	}
-	t.cuts = append(t.cuts, cut{end, leaf})
+	t.histories = append(t.histories, history{end, leaf})
+	for i := replied; i < len(t.Turns); i++ {
+		t.Turns[i].NoReply = true
+	}
 	return t, nil
 }
 
-// Turns returns the prompts that were given on the live branch, oldest first
-// and across compactions. A command that makes the model work counts as one.
-// Other commands, the messages that Claude writes to itself and a prompt that
-// joined a running turn belong to the turn before them.
-func (t *Transcript) Turns() []Turn { return slices.Clone(t.turns) }
+func (t *Transcript) beginTurn(in *input, worktree Worktree) {
+	if last := len(t.Turns) - 1; last >= 0 {
+		// A note that Claude writes ahead of a command already has the command's id.
+		others := slices.DeleteFunc(t.Turns[last].IDs[1:], func(id string) bool { return id == in.ID })
+		t.Turns[last].IDs = t.Turns[last].IDs[:1+len(others)]
+	}
+	turn := agent.Turn{IDs: []string{in.ID}, Prompt: in.Prompt, At: in.At, ReturnTo: worktree.originFor(in.dir)}
+	t.Turns = append(t.Turns, turn)
+}
 
-// Prompts returns the id of turn i, and then those of the commands and messages
-// that belong to it. Claude may have worked on each.
-func (t *Transcript) Prompts(i int) []string { return slices.Clone(t.prompts[i]) }
+// A callRecord is the part of a reply that tells which paths its tool calls name.
+type callRecord struct {
+	Dir     string `json:"cwd"`
+	Message struct {
+		Content []struct {
+			Type  string `json:"type"`
+			Name  string `json:"name"`
+			Input struct {
+				File     string `json:"file_path"`
+				Notebook string `json:"notebook_path"`
+				Searched string `json:"path"`
+			} `json:"input"`
+		} `json:"content"`
+	} `json:"message"`
+}
 
-// Rewound reports whether [ReadRewound] left messages out.
-func (t *Transcript) Rewound() bool { return t.rewound }
-
-// Answered reports whether the transcript ends with a reply of the model's.
-func (t *Transcript) Answered() bool { return t.answered }
-
-// Replied counts the turns up to the last that has any reply. A prompt after it
-// was taken back, or never got anywhere.
-func (t *Transcript) Replied() int { return t.replied }
+// Named returns the paths that Claude's own tools were called with, on any
+// branch: absolute, each once, the latest first. A path that is given to an MCP
+// server may be of another machine, and one in a shell command is a guess.
+func (t *Transcript) Named() ([]string, error) {
+	file, err := os.Open(t.path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the transcript: %w", err)
+	}
+	defer file.Close()
+	var named []string
+	scanner := lines(file)
+	for scanner.Scan() {
+		if !bytes.Contains(scanner.Bytes(), []byte(`"tool_use"`)) {
+			continue
+		}
+		var r callRecord
+		_ = json.Unmarshal(scanner.Bytes(), &r) // An input of another shape leaves the rest readable.
+		for _, block := range r.Message.Content {
+			path := cmp.Or(block.Input.File, block.Input.Notebook, block.Input.Searched)
+			if block.Type != "tool_use" || path == "" || strings.HasPrefix(block.Name, "mcp__") {
+				continue
+			}
+			if full := fspath.From(r.Dir, path); filepath.IsAbs(full) {
+				named = append(named, full)
+			}
+		}
+	}
+	return agent.LatestFirst(named), scanner.Err()
+}

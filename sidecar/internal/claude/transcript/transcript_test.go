@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/berth/berth/sidecar/internal/agent"
 )
 
 // The files in testdata were written by the real CLI, and their bulk removed.
@@ -40,7 +43,7 @@ func save(tb testing.TB, lines ...string) string {
 
 func read(tb testing.TB, path string) *Transcript {
 	tb.Helper()
-	t, err := Read(path)
+	t, err := Read(path, "")
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -48,7 +51,7 @@ func read(tb testing.TB, path string) *Transcript {
 }
 
 func promptsOf(t *Transcript) (prompts []string) {
-	for _, turn := range t.Turns() {
+	for _, turn := range t.Turns {
 		prompts = append(prompts, turn.Prompt)
 	}
 	return prompts
@@ -56,7 +59,8 @@ func promptsOf(t *Transcript) (prompts []string) {
 
 // prompt returns the line of a prompt whose text is its id.
 func prompt(id, parent string) string {
-	return fmt.Sprintf(`{"type":"user","uuid":%q,"parentUuid":%q,"promptSource":"typed","message":{"content":%[1]q}}`+"\n", id, parent)
+	return fmt.Sprintf(`{"type":"user","uuid":%q,"parentUuid":%q,"promptSource":"typed","message":{"content":%[1]q}}`+
+		"\n", id, parent)
 }
 
 func reply(id, parent string) string {
@@ -77,13 +81,15 @@ func TestTurnsOfRealTranscripts(t *testing.T) {
 
 func TestTurnFields(t *testing.T) {
 	got := read(t, save(t, prompt("a", ""),
-		`{"type":"user","uuid":"b","parentUuid":"a","promptId":"P","promptSource":"sdk","timestamp":"2026-01-02T03:04:05.000Z",`+
-			`"message":{"content":[{"type":"text","text":"see"},{"type":"image"},{"type":"text","text":"this"}]}}`)).Turns()
-	want := []Turn{
-		{ID: "a", Prompt: "a"},
-		{ID: "P", Prompt: "see\nthis", At: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)},
+		`{"type":"user","uuid":"b","parentUuid":"a","promptId":"P","promptSource":"sdk",`+
+			`"timestamp":"2026-01-02T03:04:05.000Z",`+
+			`"message":{"content":[{"type":"text","text":"see"},{"type":"image"},`+
+			`{"type":"text","text":"this"}]}}`)).Turns
+	want := []agent.Turn{
+		{IDs: []string{"a"}, Prompt: "a", NoReply: true},
+		{IDs: []string{"P"}, Prompt: "see\nthis", NoReply: true, At: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)},
 	}
-	if !slices.Equal(got, want) {
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -97,10 +103,12 @@ func TestLiveBranch(t *testing.T) {
 		{"the nil UUID takes a mark back", mark(`"r"`) + mark(`"00000000-0000-0000-0000-000000000000"`), "a b"},
 		{"a mark without a leaf", mark("null"), ""},
 		{"a subagent's record", `{"type":"user","uuid":"s","isSidechain":true,"promptSource":"sdk"}` + "\n", "a b"},
-		{"a compaction of an unsaved record", `{"type":"system","uuid":"k","logicalParentUuid":"gone"}` + "\n" + prompt("c", "k"), "a b c"},
+		{"a compaction of an unsaved record", `{"type":"system","uuid":"k","logicalParentUuid":"gone"}` + "\n" +
+			prompt("c", "k"), "a b c"},
 		{"unknown bookkeeping", "\n" + `{"type":"novel","origin":7}` + "\n", "a b"},
 		{"a half-written last line", prompt("c", "b")[:40], "a b"},
-		{"a very long line", `{"type":"novel","x":"` + strings.Repeat("x", 3<<20) + "\"}\n" + prompt("c", "b"), "a b c"},
+		{"a very long line", `{"type":"novel","x":"` + strings.Repeat("x", 3<<20) + "\"}\n" + prompt("c", "b"),
+			"a b c"},
 	} {
 		if got := strings.Join(promptsOf(read(t, save(t, start, test.rest))), " "); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
@@ -113,12 +121,14 @@ func TestReadRefuses(t *testing.T) {
 		"{\"type\":\n" + reply("r", "a"): "line 2: it is not JSON",
 		"[]\n":                           "line 2: it is not a record",
 		`{"type":"assistant"}`:           "line 2: the message has no uuid",
-		`{"type":"user","uuid":"b","parentUuid":7}`:                               "line 2: its parentUuid is an unexpected number",
+
+		`{"type":"user","uuid":"b","parentUuid":7}`: "line 2: its parentUuid is an unexpected number",
+
 		`{"type":"user","uuid":"b","promptSource":"sdk","message":{"content":7}}`: "line 2: the prompt is unreadable",
 		reply("r", "gone"):                "line 2: its parent gone is on no earlier line",
 		reply("x", "y") + reply("y", "x"): "line 2: its parent y is on no earlier line",
 	} {
-		if _, err := Read(save(t, prompt("a", ""), rest)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Read(save(t, prompt("a", ""), rest), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("after %q got %v, want %q", rest, err, want)
 		}
 	}
@@ -135,7 +145,7 @@ func BenchmarkRead100MB(b *testing.B) {
 	}
 	path := save(b, lines...)
 	for b.Loop() {
-		if turns := read(b, path).Turns(); len(turns) != 5000 {
+		if turns := read(b, path).Turns; len(turns) != 5000 {
 			b.Fatalf("got %d turns", len(turns))
 		}
 	}

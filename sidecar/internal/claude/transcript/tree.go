@@ -18,7 +18,7 @@ type tree struct {
 	last, leaf *node
 	whole      prefix
 	// worktree is the one that Claude is in at the end.
-	worktree worktree
+	worktree Worktree
 	// outline is a buffer that each line uses in turn.
 	outline []byte
 }
@@ -78,7 +78,8 @@ func (t *tree) add(line []byte, number int) error {
 	if r.Type == leafMarkType && r.Explicit {
 		// A mark with no leaf empties the conversation. One with a leaf that is
 		// no record, such as the nil UUID, takes back the mark before it.
-		if t.leaf = t.nodes[r.Leaf]; t.leaf == nil && r.Leaf != "" {
+		t.leaf = t.nodes[r.Leaf]
+		if t.leaf == nil && r.Leaf != "" {
 			t.leaf = t.last
 		}
 	}
@@ -88,7 +89,10 @@ func (t *tree) add(line []byte, number int) error {
 	if r.ID == "" || r.Sidechain || t.nodes[r.ID] != nil {
 		return nil
 	}
-	n := &node{id: r.ID, parent: r.Parent, promptID: r.PromptID, line: number, before: t.whole, fromModel: r.Type == "assistant" || r.Summary}
+	n := &node{
+		id: r.ID, parent: r.Parent, promptID: r.PromptID, line: number, before: t.whole,
+		fromModel: r.Type == "assistant" || r.Summary,
+	}
 	switch {
 	case n.parent != "" || r.Compacted == "":
 	case t.nodes[r.Compacted] != nil:

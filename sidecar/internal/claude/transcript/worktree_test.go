@@ -14,7 +14,7 @@ func TestATurnFromBeforeAWorktreeNamesTheFolderToReturnTo(t *testing.T) {
 		sent("c", "r2", in("/p/w/src"), "c") + reply("r3", "c")
 	for end, want := range map[string][]string{"": {"", "/p", ""}, left: {"", "", ""}} {
 		var got []string
-		for _, turn := range read(t, save(t, turns, end)).Turns() {
+		for _, turn := range read(t, save(t, turns, end)).Turns {
 			got = append(got, turn.ReturnTo)
 		}
 		if !slices.Equal(got, want) {

@@ -36,7 +36,8 @@ func New(t testing.TB) Folder {
 		t.Fatal(err)
 	}
 	f := Folder{t: t, Dir: base, Environ: launchspec.Environ{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + base + "/home", "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + base,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + base + "/home", "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CEILING_DIRECTORIES=" + base,
 	}}
 	f.Sh(`mkdir home work; cat > home/.gitconfig <<-END
 		[user]

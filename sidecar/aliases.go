@@ -1,0 +1,97 @@
+package sidecar
+
+import (
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/attach"
+	"github.com/berth/berth/sidecar/internal/checkpoint"
+	"github.com/berth/berth/sidecar/internal/job"
+	"github.com/berth/berth/sidecar/internal/kept"
+	"github.com/berth/berth/sidecar/internal/pane"
+	"github.com/berth/berth/sidecar/internal/prepare"
+	"github.com/berth/berth/sidecar/internal/trust"
+	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/internal/worktree"
+)
+
+// These are the types that callers of a sidecar need. Each is documented where it is declared.
+type (
+	Status        = wire.Status
+	State         = wire.State
+	Size          = wire.Size
+	Seat          = wire.Seat
+	Screen        = wire.Screen
+	Start         = wire.Start
+	Started       = wire.Started
+	Stopped       = wire.Stopped
+	Swept         = wire.Swept
+	Process       = wire.Process
+	Environment   = wire.Environment
+	Send          = wire.Send
+	Prompt        = wire.Prompt
+	Again         = wire.Again
+	Prompted      = wire.Prompted
+	Answer        = wire.Answer
+	Capture       = wire.Capture
+	WaitScreen    = wire.WaitScreen
+	ServiceAccess = wire.ServiceAccess
+	Terms         = wire.Terms
+	Outcome       = wire.Outcome
+	LastTurn      = wire.LastTurn
+	Failure       = wire.Failure
+	Error         = wire.Error
+
+	Spare         = pane.Spare
+	AttachOptions = attach.Options
+	Rendered      = prepare.Rendered
+	Program       = prepare.Program
+	TrustStore    = trust.Store
+	TrustRequest  = trust.Request
+	TrustRefusal  = trust.Refusal
+	Transcript    = agent.Transcript
+	PastTurn      = agent.Turn
+	Change        = checkpoint.Change
+	Files         = checkpoint.Files
+	Left          = checkpoint.Left
+	Restored      = kept.Restored
+	Cause         = kept.Cause
+	NewWorktree   = worktree.Request
+)
+
+// The same goes for these functions, and this error.
+var (
+	Run          = pane.Run
+	NewSpare     = pane.NewSpare
+	Lead         = job.Lead
+	LookPath     = job.LookPath
+	CheckLaunch  = prepare.Check
+	FolderOf     = prepare.FolderOf
+	FindProgram  = prepare.FindProgram
+	MarkProgram  = prepare.MarkProgram
+	VersionIn    = agent.VersionIn
+	Attach       = attach.Run
+	SizeOf       = attach.SizeOf
+	SeatOf       = wire.SeatOf
+	PruneRemoved = kept.PruneRemoved
+	ErrGone      = wire.ErrGone
+)
+
+// An agent goes through all states but Running, which is a plain program's.
+const (
+	Starting = wire.Starting
+	Idle     = wire.Idle
+	Working  = wire.Working
+	Blocked  = wire.Blocked
+	Running  = wire.Running
+	Exited   = wire.Exited
+)
+
+// The outcomes of a turn.
+const (
+	Done        = wire.Done
+	Failed      = wire.Failed
+	Interrupted = wire.Interrupted
+	Unfinished  = wire.Unfinished
+)
+
+// LargestSide is the most columns or rows that a pane has.
+const LargestSide = wire.LargestSide

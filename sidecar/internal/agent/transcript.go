@@ -1,0 +1,103 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/launchspec"
+)
+
+// Transcripts is how berth gets at an agent's saved conversations. Read and Discard are required.
+type Transcripts struct {
+	// Read reads a conversation, which the agent may be running.
+	Read func(launchspec.Conversation) (Transcript, error)
+	// Discard removes a conversation that [Transcript.Rewind] made, and that was never launched.
+	Discard func(launchspec.Conversation)
+	// Folder returns the folder in which the plan's conversation last ran, or "".
+	// The plan may be one for the agent's connector, as may that of Move.
+	Folder func(context.Context, launchspec.Plan, launchspec.Environ) string
+	// Move is for an agent that ties a conversation to a folder. It ties the plan's conversation
+	// to the plan's folder, and returns it. The messages stay as they are.
+	Move func(context.Context, launchspec.Plan, launchspec.Environ) (launchspec.Conversation, error)
+}
+
+// A Transcript is a conversation as it was when it was read.
+type Transcript struct {
+	Turns []Turn
+	// Answered is set if the reply to the last prompt has been written.
+	Answered bool
+	// Rewind makes a new conversation of the first keep turns, and leaves this one as it is.
+	Rewind func(keep int) (launchspec.Conversation, error)
+	// CanRewind returns the reason why Rewind cannot keep exactly that many turns. If it is nil, any number works.
+	CanRewind func(keep int) error
+	// NamedPaths returns the absolute paths that the agent's tool calls named, each once, the latest first.
+	// If it is nil, berth uses the paths that the driver gave to [Pane.NotePaths].
+	NamedPaths func() ([]string, error)
+}
+
+// A Turn is a prompt, with all that follows it up to the next.
+type Turn struct {
+	// IDs has the ids that the driver gave to [Pane.SetTurnID] in this turn. The first is
+	// the prompt's own, and stays the same in a copy of the conversation.
+	IDs    []string
+	Prompt string
+	At     time.Time
+	// NoReply is set for a last prompt that got no reply at all, as after Esc.
+	NoReply bool
+	// ReturnTo is the folder in which the turn began, if the agent has since moved from
+	// there into a worktree. An undo back to this turn takes it out again.
+	ReturnTo string
+}
+
+// RemoveTranscript is [Transcripts.Discard] for an agent whose conversation is one file.
+func RemoveTranscript(c launchspec.Conversation) {
+	if c.Transcript != "" {
+		_ = os.Remove(c.Transcript) // A copy that stays is only an unused conversation.
+	}
+}
+
+// NoTranscript is the error for a saved conversation that is not in the agent's folder.
+func NoTranscript[Folder ~string](id string, folder Folder) error {
+	return fmt.Errorf("there is no transcript of conversation %s in %s", id, folder)
+}
+
+// WrongFolder is the error for a conversation that the agent would not find, because a variable has changed.
+func WrongFolder(c launchspec.Conversation, agentName, now, variable string) error {
+	return fmt.Errorf("its conversation is kept in %s, but %s would now look in %s; set %s as it was",
+		c.ConfigDir, agentName, now, variable)
+}
+
+// IsUUID reports whether a text is a UUID in its usual form, and so is safe in a path or a glob.
+func IsUUID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
+
+// LatestFirst turns the paths that tool calls named, in their order, into [Transcript.NamedPaths].
+func LatestFirst(named []string) (paths []string) {
+	seen := map[string]bool{}
+	for _, path := range slices.Backward(named) {
+		if !seen[path] {
+			paths, seen[path] = append(paths, path), true
+		}
+	}
+	return paths
+}
+
+// Chosen works out which conversation an agent will pick for those arguments. latest names the one
+// that it would continue, and find returns a conversation's transcript, or "".
+func Chosen(asked launchspec.Invocation, latest func() string, find func(id string) string) launchspec.Conversation {
+	c, from := launchspec.Conversation{ID: asked.NewID}, asked.Resume
+	if asked.Continue {
+		from = latest()
+	}
+	switch path := find(from); {
+	case path != "" && asked.Fork:
+		c.ForkOf = from
+	case path != "":
+		c.ID, c.Transcript, c.Saved = from, path, true
+	}
+	return c
+}

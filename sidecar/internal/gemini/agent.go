@@ -1,0 +1,56 @@
+// Package gemini is everything that a sidecar knows about Gemini CLI.
+package gemini
+
+import (
+	"encoding/json"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/acp"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/trust"
+
+	sdk "github.com/coder/acp-go-sdk"
+)
+
+// Agent returns Gemini CLI. It has no ProviderKeys, since it reads its key only from variables with fixed names.
+func Agent() *agent.Agent {
+	const version = "0.72.0"
+	a := &agent.Agent{
+		Kind:     launchspec.Gemini{},
+		Versions: agent.Only(version),
+		Prepare:  prepare,
+		Terminal: drive,
+		Config: agent.Config{
+			Variables:   trust.Variables{Folder: ".gemini", ProjectFiles: projectConfigFiles, Needed: neededVariables},
+			ServerFiles: serverFiles,
+			OwnHooks:    ownHooks,
+		},
+		Transcripts: &agent.Transcripts{
+			Read: readConversation, Discard: discard, Folder: conversationFolder, Move: moveConversation,
+		},
+		RecoverFiles: recoverFiles,
+	}
+	a.Connector = acp.ConnectorOf(a, acp.Connector{
+		Version:       version,
+		SignIn:        `run "gemini" and sign in there, or set GEMINI_API_KEY`,
+		OwnMessages:   []string{"<session_context>", "[Function Response: "},
+		AskingMode:    "default",
+		ModeMessage:   "[MODE_UPDATE] ",
+		MCPTool:       mcpTool,
+		BeforePrompts: guardTranscript,
+	})
+	return a
+}
+
+// mcpTool is [acp.Connector.MCPTool].
+func mcpTool(request sdk.RequestPermissionRequest, _ json.RawMessage) (server, tool string) {
+	var own struct {
+		MCP struct {
+			Server string `json:"server_name"`
+			Tool   string `json:"tool_name"`
+		}
+	}
+	meta, _ := request.ToolCall.Meta.Value()
+	_ = meta.Get("gemini-cli", &own) // Other calls have none.
+	return own.MCP.Server, own.MCP.Tool
+}

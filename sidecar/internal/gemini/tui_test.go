@@ -1,0 +1,55 @@
+package gemini
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// An endWatcher is a pane that passes on the end of a turn, and a terminal that knows its last key.
+type endWatcher struct {
+	agent.Pane
+	agent.Terminal
+	ended   chan wire.Turn
+	lastKey time.Time
+}
+
+func (w endWatcher) EndTurn(turn wire.Turn)                          { w.ended <- turn }
+func (w endWatcher) LastKey() time.Time                              { return w.lastKey }
+func (endWatcher) SetState(wire.State)                               {}
+func (endWatcher) UpdateConversation(func(*launchspec.Conversation)) {}
+
+func TestATurnWhoseEndTheTranscriptLacks(t *testing.T) {
+	for name, c := range map[string]struct {
+		key    time.Duration
+		answer string
+		want   wire.Outcome
+		after  time.Duration
+	}{
+		"after a key":       {time.Millisecond, "half", wire.Interrupted, idleLag},
+		"with its end hook": {0, "whole", wire.Done, idleLag},
+		"with neither":      {0, "", wire.Interrupted, stallLag},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			w := endWatcher{ended: make(chan wire.Turn, 1), lastKey: began.Add(c.key)}
+			driver := &tui{
+				Typist: &typist.Typist{}, pane: w, terminal: w, life: t.Context(), view: view{box: true}, since: began,
+				turn:   &turn{id: "1", shown: true, began: began, hookAnswer: c.answer},
+				unread: jsonl.Since(t.TempDir()+"/gone", 0),
+			}
+			driver.mu.Lock()
+			driver.review()
+			driver.mu.Unlock()
+			if got := <-w.ended; got.Outcome != c.want || time.Since(began) != c.after {
+				t.Errorf("%s: it was %s after %v", name, got.Outcome, time.Since(began))
+			}
+		})
+	}
+}

@@ -1,0 +1,153 @@
+package pane
+
+// This file implements [agent.ACPPane], which documents each method. A launch's
+// hooks implement the part of it that is about tool calls.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/fspath"
+	"github.com/berth/berth/sidecar/internal/turn"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+func (l *launch) SetState(state wire.State)      { l.report(state, agent.Question{}) }
+func (l *launch) Block(question agent.Question)  { l.report(wire.Blocked, question) }
+func (l *launch) Retrying(message string)        { l.turns.Retrying(message) }
+func (l *launch) HistoryLoaded()                 { l.markLoaded() }
+func (l *launch) AwaitTools(ctx context.Context) { l.tools.AwaitIntake(ctx) }
+func (l *launch) Submitting(hooked bool) error   { return l.prompts.Submitting(hooked) }
+func (l *launch) NotePaths(paths []string)       { l.pane.status.NotePaths(paths) }
+func (l *launch) RevokeServices()                { l.Notify(turn.Revoke{}) }
+
+func (l *launch) BeginTurn(ctx context.Context, text string) error {
+	return l.prompts.BeginTurn(ctx, text)
+}
+
+func (l *launch) report(state wire.State, question agent.Question) {
+	l.reporting.Lock()
+	defer l.reporting.Unlock()
+	if state != wire.Starting && !l.reported {
+		l.reported = true
+		if l.firstReport != nil {
+			l.firstReport()
+		}
+	}
+	l.Notify(turn.State{Blocked: state == wire.Blocked, Question: question})
+	l.turns.SetState(state, question)
+}
+
+// onFirstReport calls do just before the agent's first state is published, or at once if that has happened.
+func (l *launch) onFirstReport(do func()) {
+	l.reporting.Lock()
+	defer l.reporting.Unlock()
+	l.firstReport = do
+	if l.reported {
+		do()
+	}
+}
+
+func (l *launch) SetTurnID(id string, begun bool) {
+	l.reporting.Lock()
+	defer l.reporting.Unlock()
+	if l.turns.Begin(id, begun) {
+		l.Notify(turn.Start{ID: id})
+	}
+}
+
+func (l *launch) EndTurn(end wire.Turn) {
+	l.reporting.Lock()
+	defer l.reporting.Unlock()
+	l.NotifyEnd(l.turns.End(end))
+}
+
+func (l *launch) Fail(reason string) {
+	if l.chat != nil {
+		l.chat.View.Note(reason)
+		l.pane.status.SetFault(reason)
+		l.chat.EndWith(exitFailure)
+		return
+	}
+	l.pane.status.SetFault(reason)
+	l.turns.Mute()
+	l.job.End()
+}
+
+func (l *launch) LostMode(reason string) bool {
+	if l.Move {
+		l.Fail(reason + "; a move never widens what an agent may do, so change the mode yourself first")
+	} else if l.chat != nil {
+		l.chat.View.Note(reason)
+	}
+	l.pane.Log.Warn("sidecar.mode_lost", "reason", reason)
+	return l.Move
+}
+
+func (l *launch) ServersRejected() {
+	l.pane.Log.Warn("launch.mcp_unavailable", "reason", "the agent rejects session servers")
+	l.pane.status.MarkToolsRejected()
+	l.Notify(turn.ServersRejected{})
+}
+
+func (l *launch) ResumedID() string {
+	if !l.Plan.Conversation.Saved {
+		return ""
+	}
+	return l.Plan.Conversation.ID
+}
+
+func (l *launch) UpdateConversation(change func(*launchspec.Conversation)) {
+	p := l.pane
+	l.moving.Lock()
+	defer l.moving.Unlock()
+	before := p.status.Current().Conversation
+	after := before
+	change(&after)
+	if after == before {
+		return
+	}
+	// If another pane has this conversation, BeginTurn will say so.
+	if p.Claim.Take(after.ID) != nil {
+		p.Claim.Release()
+	}
+	p.status.SetConversation(after)
+	if after.ID != before.ID {
+		p.file.Save()
+	}
+}
+
+func (l *launch) Claim(conversation string) error {
+	err := l.pane.Claim.Take(conversation)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.HeldBy != "" {
+		return fmt.Errorf(`%w, which "berth attach %s" shows`, err, refusal.HeldBy)
+	}
+	return nil // BeginTurn reports a claim that cannot be written, as on a full disk.
+}
+
+func (l *launch) SetFolder(dir string) {
+	p := l.pane
+	l.moving.Lock()
+	defer l.moving.Unlock()
+	if !filepath.IsAbs(dir) || !isFolder(dir) || fspath.Same(dir, cmp.Or(p.status.Current().Dir, l.Plan.Dir)) {
+		return
+	}
+	dir = filepath.Clean(dir)
+	if fspath.Same(dir, l.Plan.Dir) {
+		dir = l.Plan.Dir // Agents resolve links, and the person's own name for the folder should stay.
+	}
+	l.Notify(turn.Folder{Dir: dir})
+	p.status.SetDir(dir)
+	p.file.Save()
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,261 @@
+package prompt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/console"
+	"github.com/berth/berth/sidecar/internal/status"
+	"github.com/berth/berth/sidecar/internal/turn"
+	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
+)
+
+// stopTimeout is how long a prompt that has timed out waits for its typing to stop.
+const stopTimeout = 700 * time.Millisecond
+
+// An Agent is one launch of an agent, as its prompts see it.
+type Agent struct {
+	// PaneLife ends with the pane, and Life with the agent. Gone is closed once its last report is in.
+	PaneLife, Life context.Context
+	Gone           <-chan struct{}
+	Console        *console.Console
+	Status         *status.Owner
+	Turns          *status.Turns
+	Hooks          turn.Hooks
+	Driver         *agent.Driver
+	// AwaitTools returns once the agent has its tools.
+	AwaitTools func(context.Context)
+	// Piped is set in the chat and ACP lanes.
+	Piped bool
+	// Old is set if the agent's version is older than any that berth is tested with.
+	Old atomic.Bool
+
+	attempts attempts
+}
+
+// prepare returns the current agent, and the text as it can be given to that agent.
+func (q *Queue) prepare(ctx context.Context, text string) (*Agent, agent.Prompt, error) {
+	a, err := q.current(ctx)
+	if err != nil {
+		return nil, agent.Prompt{}, err
+	}
+	prepared, err := a.Driver.PreparePrompt(text)
+	// What is text to the tested version may be a command to an older one.
+	if err == nil && a.Old.Load() && !a.Piped && strings.IndexAny(strings.TrimSpace(prepared.Text), "!/") == 0 {
+		prepared = prepared.AsText()
+	}
+	return a, prepared, err
+}
+
+// submit gives an idle agent the text. With neither a turn nor an error, the agent was no longer idle.
+// A caller that hangs up may call again for the result, so ctx stops the typing only by timing out.
+func (a *Agent) submit(ctx context.Context, text string) (d delivery, err error) {
+	try, begun, result := newAttempt(text), make(chan delivery, 1), make(chan error, 1)
+	typing, stop := context.WithCancelCause(a.PaneLife)
+	defer stop(nil)
+	go func() { result <- a.typePrompt(typing, try, text, begun) }()
+	select {
+	case err = <-result:
+	case <-ctx.Done():
+		if !errors.Is(context.Cause(ctx), errTimedOut) {
+			err = <-result
+			break
+		}
+		abandoned := try.abandon(errTimedOut)
+		stop(errTimedOut)
+		select {
+		case err = <-result:
+		case <-time.After(stopTimeout):
+			if abandoned {
+				err = errTimedOut
+			}
+		}
+	}
+	if len(begun) > 0 {
+		d = <-begun
+	}
+	return d, err
+}
+
+// typePrompt does the typing, if the agent is still idle once berth has the terminal.
+func (a *Agent) typePrompt(ctx context.Context, try *attempt, text string, begun chan<- delivery) error {
+	typed := false
+	err := a.Console.Abortably(ctx, func(ctx context.Context) error {
+		current := a.Status.Current()
+		if wait.Poll(a.Gone) { // The status may be that of the next launch.
+			return context.Cause(ctx)
+		}
+		if ctx.Err() != nil || current.State != wire.Idle {
+			return context.Cause(ctx)
+		}
+		begun <- delivery{a.Turns.NextEnd(), current.Seq}
+		typed = true
+		a.attempts.begin(try)
+		defer context.AfterFunc(ctx, func() { try.abandon(context.Cause(ctx)) })()
+		lastKey := a.Console.LastKey()
+		err := a.Driver.Submit(ctx, text)
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() == nil:
+			try.abandon(err)
+		case !try.abandon(context.Cause(ctx)):
+			return nil // The prompt was admitted, and only the wait for a confirmation was cancelled.
+		default:
+			err = try.admit() // This returns the reason for which it was abandoned.
+		}
+		submitted := try.submitted.Load() && !errors.Is(err, agent.ErrNotSubmitted)
+		a.attempts.finish(try, submitted || a.Piped)
+		if a.Driver.Erase != nil && !a.Console.LastKey().Equal(lastKey) {
+			failed := agent.FailedPrompt{Text: text, Submitted: submitted, CtrlC: errors.Is(err, console.ErrCtrlC)}
+			a.Driver.Erase(a.Life, failed)
+		}
+		return err
+	})
+	if err == nil && typed && a.Driver.AwaitAccepted != nil {
+		err = a.Driver.AwaitAccepted()
+	}
+	if err == nil {
+		err = try.admit() // In the chat lane, the prompt's hook is still to come.
+	}
+	return err
+}
+
+// Submitting implements that method of [agent.Pane].
+func (a *Agent) Submitting(hooked bool) error {
+	try := a.attempts.latest()
+	if try == nil {
+		return nil
+	}
+	try.submitted.Store(true)
+	if !hooked {
+		return try.admit()
+	}
+	return context.Cause(try.abandoned)
+}
+
+// BeginTurn implements that method of [agent.Pane], for berth's prompts and for the person's own.
+func (a *Agent) BeginTurn(ctx context.Context, text string) error {
+	try := a.attempts.match(text)
+	a.Turns.SetCancelled(false)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(try.abandoned, stop)()
+	if err := a.Hooks.Admit(ctx); err != nil && try.abandoned.Err() == nil {
+		return err
+	}
+	if err := try.admit(); err != nil {
+		a.Turns.SetCancelled(true)
+		a.Hooks.Notify(turn.Cancelled{})
+		return err
+	}
+	a.Status.SetPrompt(try.excerpt)
+	return nil
+}
+
+// maxAbandoned bounds the prompts that are remembered for an agent that reads none.
+const maxAbandoned = 16
+
+// An attempt is one prompt on its way to the model. It is either admitted or abandoned,
+// whichever comes first, so that its caller is told the truth at any moment.
+type attempt struct {
+	excerpt string
+	// abandoned is cancelled, with the reason, when the attempt is given up.
+	abandoned context.Context
+	end       context.CancelCauseFunc
+
+	mu       sync.Mutex
+	admitted bool
+	// submitted is set once the key that submits is being pressed.
+	submitted atomic.Bool
+}
+
+// admit lets the prompt pass, unless it has been abandoned.
+func (a *attempt) admit() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.abandoned.Err() != nil {
+		return fmt.Errorf("%w, so the prompt was not sent", context.Cause(a.abandoned))
+	}
+	a.admitted = true
+	return nil
+}
+
+// abandon gives the prompt up, and reports false if it is too late for that.
+func (a *attempt) abandon(cause error) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.admitted {
+		a.end(cause)
+	}
+	return !a.admitted
+}
+
+// attempts has berth's own prompts that the agent has yet to show to BeginTurn.
+type attempts struct {
+	mu      sync.Mutex
+	current *attempt
+	// abandoned has those that were given up after they had been submitted.
+	abandoned []*attempt
+}
+
+func (all *attempts) begin(a *attempt) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.current = a
+}
+
+// finish ends an attempt that has failed. If it cannot arrive any more, a later prompt
+// with the same words counts as the person's own.
+func (all *attempts) finish(a *attempt, mayCome bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.current == a && mayCome {
+		all.abandoned = append(all.abandoned[max(len(all.abandoned)-maxAbandoned, 0):], a)
+	}
+	all.current = nil
+}
+
+func (all *attempts) latest() *attempt {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.current
+}
+
+// match returns the attempt that a prompt belongs to, once. A prompt of the person's gets a new one.
+// An agent takes prompts in order, so the abandoned attempts before the match are forgotten.
+func (all *attempts) match(prompt string) *attempt {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	fits := func(a *attempt) bool { return a != nil && a.excerpt == agent.Excerpt(prompt) }
+	switch i := slices.IndexFunc(all.abandoned, fits); {
+	case fits(all.current): // If an abandoned one has the same words, the second to come is refused.
+		a := all.current
+		all.current = nil
+		if i < 0 {
+			all.abandoned = nil
+		}
+		return a
+	case i >= 0:
+		a := all.abandoned[i]
+		all.abandoned = all.abandoned[i+1:]
+		return a
+	default:
+		all.abandoned = nil
+		return newAttempt(prompt)
+	}
+}
+
+func newAttempt(prompt string) *attempt {
+	a := &attempt{excerpt: agent.Excerpt(prompt)}
+	a.abandoned, a.end = context.WithCancelCause(context.Background())
+	return a
+}

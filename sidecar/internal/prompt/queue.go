@@ -1,0 +1,202 @@
+// Package prompt delivers prompts to a pane's agent: one at a time, in the order in which
+// they came, and so that each sender learns truly whether the model got its prompt.
+package prompt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/status"
+	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/wait"
+)
+
+const (
+	// startTimeout is how long a call waits for the agent's first report.
+	startTimeout = time.Minute
+	// maxRequests is how many prompts a sidecar remembers.
+	maxRequests = 64
+)
+
+// ErrSuspended occurs when the agent is stopped, as after Ctrl-Z.
+var ErrSuspended = errors.New(`the agent is suspended; run "fg" in its terminal`)
+
+var (
+	errTimedOut  = errors.New("timed out")
+	errForgotten = errors.New(`its sidecar cannot tell; "berth capture PANE" shows its screen`)
+)
+
+// A Queue takes all the prompts of one pane, through all its launches. A prompt waits
+// here only for as long as its sender's call does.
+type Queue struct {
+	pane   string
+	status *status.Owner
+	// current returns the agent that runs now, and waits if the pane is between two.
+	current func(context.Context) (*Agent, error)
+	// delivering holds a token while a prompt is being delivered. The others wait for it in order.
+	delivering chan struct{}
+
+	mu sync.Mutex
+	// requests has the latest prompts, so that a call can be repeated if a supervisor dies during it.
+	requests []*request
+	// completeSince is the time since which requests has every prompt with an id.
+	completeSince time.Time
+}
+
+// A request is one prompt, through all the calls that are made for it.
+type request struct {
+	id      string
+	arrived time.Time
+	// calling holds a token during each call, which guards the fields below.
+	calling chan struct{}
+
+	delivery
+	err error
+	end *wire.Turn
+}
+
+// A delivery is a prompt whose typing has begun.
+type delivery struct {
+	// turn gets the end of its turn.
+	turn <-chan wire.Turn
+	// before is the number of the last status ahead of that turn.
+	before uint64
+}
+
+// NewQueue returns the queue of a pane.
+func NewQueue(pane string, owner *status.Owner, current func(context.Context) (*Agent, error)) *Queue {
+	return &Queue{
+		pane: pane, status: owner, current: current, delivering: make(chan struct{}, 1), completeSince: time.Now(),
+	}
+}
+
+// Prompt answers a call of [wire.OpPrompt].
+func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Prompted, err error) {
+	if call.Again != nil {
+		call.Text = call.Again.Text
+	}
+	_, prepared, err := q.prepare(ctx, call.Text)
+	if err != nil {
+		return result, err
+	}
+	result.Changes = prepared.Changes
+	r, err := q.find(call)
+	if err == nil {
+		err = wait.Send(ctx, r.calling, struct{}{})
+	}
+	if err != nil {
+		return result, err
+	}
+	defer func() { <-r.calling }()
+	if call.Timeout > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, call.Timeout, errTimedOut)
+		defer stop()
+	}
+	if r.turn == nil {
+		r.delivery, r.err = q.deliver(ctx, call.Text)
+	}
+	result.Delivered, err = r.err == nil, r.err
+	if result.Delivered && call.Wait {
+		if r.end == nil {
+			_, err = q.status.Follow(ctx, r.before, func(s wire.Status) bool {
+				return s.State == wire.Idle && len(r.turn) > 0 || s.State == wire.Blocked && call.UntilBlocked
+			})
+		}
+		if len(r.turn) > 0 {
+			r.end, err = new(<-r.turn), nil
+		}
+		result.Turn = r.end
+	}
+	if errors.Is(err, errTimedOut) {
+		result.TimedOut, err = true, nil
+	}
+	result.Status = q.status.Current()
+	return result, err
+}
+
+// find returns the request that a call repeats, or else a new one.
+func (q *Queue) find(call wire.Prompt) (*request, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	r := &request{id: call.ID, arrived: time.Now(), calling: make(chan struct{}, 1)}
+	switch i := slices.IndexFunc(q.requests, func(other *request) bool { return other.id == r.id }); {
+	case r.id == "":
+		return r, nil
+	case i >= 0:
+		return q.requests[i], nil
+	case call.Again != nil && call.Again.Began.Before(q.completeSince):
+		return nil, errForgotten
+	}
+	if len(q.requests) == maxRequests {
+		q.completeSince, q.requests = q.requests[0].arrived, slices.Delete(q.requests, 0, 1)
+	}
+	q.requests = append(q.requests, r)
+	return r, nil
+}
+
+// Deliver submits the text once the prompts before it have been submitted, and the agent is idle.
+func (q *Queue) Deliver(ctx context.Context, text string) error {
+	_, err := q.deliver(ctx, text)
+	return err
+}
+
+func (q *Queue) deliver(ctx context.Context, text string) (delivery, error) {
+	if err := wait.Send(ctx, q.delivering, struct{}{}); err != nil {
+		return delivery{}, err
+	}
+	defer func() { <-q.delivering }()
+	for {
+		if err := q.awaitIdle(ctx); err != nil {
+			return delivery{}, err
+		}
+		// The agent may have been launched again while the prompt waited.
+		a, prepared, err := q.prepare(ctx, text)
+		if err != nil {
+			return delivery{}, err
+		}
+		a.AwaitTools(ctx)
+		if d, err := a.submit(ctx, prepared.Text); d.turn != nil || err != nil {
+			return d, err
+		}
+	}
+}
+
+// IfEmpty runs do if no prompt is being delivered, and holds back those that come meanwhile.
+func (q *Queue) IfEmpty(do func()) {
+	if wait.Offer(q.delivering, struct{}{}) {
+		do()
+		<-q.delivering
+	}
+}
+
+// AwaitStarted waits for the agent's first report.
+func (q *Queue) AwaitStarted(ctx context.Context) error {
+	s, err := q.status.AwaitStarted(ctx, startTimeout)
+	if err != nil && ctx.Err() == nil {
+		const silent = `the agent has not reported that it is ready; "berth capture %s" shows its screen`
+		return errors.New(s.WithVersion(fmt.Sprintf(silent, q.pane)))
+	}
+	return err
+}
+
+// awaitIdle waits while the agent is starting or working.
+func (q *Queue) awaitIdle(ctx context.Context) error {
+	if err := q.AwaitStarted(ctx); err != nil {
+		return err
+	}
+	switch s, err := q.status.Await(ctx, func(s wire.Status) bool { return s.State != wire.Working || s.Suspended }); {
+	case err != nil:
+		return err
+	case s.Suspended:
+		return ErrSuspended
+	case s.State == wire.Exited:
+		return status.ExitError(s)
+	default:
+		return s.Busy(q.pane)
+	}
+}

@@ -1,0 +1,223 @@
+package status
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/failure"
+	"github.com/berth/berth/sidecar/internal/lifecycle"
+	"github.com/berth/berth/sidecar/internal/wire"
+)
+
+// signalLag is how long before its exit an agent may have given up its turn, on a signal that berth did not see.
+const signalLag = time.Second
+
+// Turns takes what the program of one launch reports, and derives the pane's state and
+// the outcome of each turn from it. Its fields are guarded by the owner's lock.
+type Turns struct {
+	owner *Owner
+	// zone names the agent's time zone, in which it says when a limit resets.
+	zone string
+
+	// open is the prompt being worked on, and closed the one before it.
+	open, closed string
+	// answered is the prompt of the last turn, if that turn was completed.
+	answered string
+	// working is set from the report that the agent works until its turn's end.
+	working bool
+	// ending counts the turns whose end hooks still run. idleHeld is set if the agent has gone idle meanwhile.
+	ending   int
+	idleHeld bool
+	waiters  []chan<- wire.Turn
+	// last is the outcome of a turn, until it is published with the state Idle.
+	last wire.LastTurn
+	// earlier is the outcome of the turn before the latest. It stands if the latest prompt was cancelled.
+	earlier   wire.LastTurn
+	cancelled bool
+}
+
+// BeginLaunch resets the status for a new launch. From now on, only the reports to the returned Turns count.
+func (o *Owner) BeginLaunch(conversation launchspec.Conversation, last wire.LastTurn, zone string) *Turns {
+	t := &Turns{owner: o, zone: zone}
+	o.update(func(s *wire.Status) {
+		o.turns = t
+		s.State, s.Conversation, s.LastTurn, s.LastIdle = wire.Starting, conversation, last, time.Now()
+		s.Answered, s.Prompt, s.Dir, s.Fault, s.Untested, s.ToolsRejected, s.Touched = "", "", "", "", "", false, nil
+	})
+	return t
+}
+
+func (t *Turns) lock() (unlock func()) {
+	t.owner.mu.Lock()
+	return t.owner.mu.Unlock
+}
+
+// SetState takes a report. The state Idle is held back until the hooks at the end of the turn are done.
+func (t *Turns) SetState(state wire.State, question agent.Question) {
+	defer t.lock()()
+	if state == wire.Working {
+		t.last = wire.LastTurn{}
+	}
+	t.working = state == wire.Working || t.working && state == wire.Blocked
+	if t.idleHeld && state == wire.Blocked { // The turn is over, and a question has followed it.
+		t.report(wire.Idle, agent.Question{})
+	}
+	t.idleHeld = state == wire.Idle && t.ending > 0
+	if !t.idleHeld {
+		t.report(state, question)
+	}
+}
+
+func (t *Turns) report(state wire.State, question agent.Question) {
+	if _, _, err := lifecycle.Next(t.owner.phase, lifecycle.Report); err == nil {
+		t.publish(state, question)
+	}
+}
+
+func (t *Turns) publish(state wire.State, question agent.Question) {
+	t.owner.updateLocked(func(s *wire.Status) {
+		if t.owner.turns != t || s.Restorable || s.Stopped {
+			return
+		}
+		if state == wire.Idle && s.State != wire.Idle {
+			s.LastIdle, s.Answered = time.Now(), t.answered
+		}
+		switch {
+		case state == wire.Working && !s.InTurn:
+			t.earlier, s.LastTurn = s.LastTurn, wire.LastTurn{}
+		case state == wire.Idle && s.InTurn && t.cancelled:
+			s.LastTurn, t.last, t.cancelled = t.earlier, wire.LastTurn{}, false
+		case state == wire.Idle && t.last.Outcome != "":
+			s.LastTurn, t.last = t.last, wire.LastTurn{}
+		}
+		if state != wire.Working {
+			s.Retrying = nil
+		}
+		s.InTurn = state == wire.Working || s.InTurn && state == wire.Blocked
+		s.State, s.Question, s.Choice = state, question.Text, question.Choice
+	})
+}
+
+// Working reports whether the agent is in a turn.
+func (t *Turns) Working() bool {
+	defer t.lock()()
+	return t.working
+}
+
+// SetCancelled says whether berth refused the latest prompt because its sender had
+// given it up. An agent may report that as a failed turn, though there was no turn.
+func (t *Turns) SetCancelled(cancelled bool) {
+	defer t.lock()()
+	t.cancelled = cancelled
+}
+
+// Retrying says why the agent waits to ask the model again, or with "" that the wait is over.
+func (t *Turns) Retrying(message string) {
+	var reason *wire.Failure
+	if message != "" {
+		reason = t.readFailure("", message)
+	}
+	t.owner.update(func(s *wire.Status) {
+		if s.State == wire.Working {
+			s.Retrying = reason
+		}
+	})
+}
+
+// readFailure reads the time zone from disk, so the caller must not hold the lock.
+func (t *Turns) readFailure(code, message string) *wire.Failure {
+	now := time.Now()
+	if zone, err := time.LoadLocation(strings.TrimPrefix(t.zone, ":")); t.zone != "" && err == nil {
+		now = now.In(zone)
+	}
+	return failure.Read(code, message, now)
+}
+
+// Begin takes the arguments of [agent.Pane.SetTurnID], and reports whether they start a new turn.
+func (t *Turns) Begin(id string, begun bool) bool {
+	defer t.lock()()
+	if id == "" || id == t.open || id == t.closed || t.open != "" && !begun {
+		return false
+	}
+	t.open, t.closed = id, cmp.Or(t.open, t.closed)
+	return true
+}
+
+// NextEnd returns a channel that gets the end of the next turn.
+func (t *Turns) NextEnd() <-chan wire.Turn {
+	defer t.lock()()
+	waiter := make(chan wire.Turn, 1)
+	t.waiters = append(t.waiters, waiter)
+	return waiter
+}
+
+// End notes a turn's end, and returns its id, or "" if it had none. The pane is not idle until done is called.
+func (t *Turns) End(turn wire.Turn) (id string, done func()) {
+	last := wire.LastTurn{Outcome: turn.Outcome}
+	switch turn.Outcome {
+	case wire.Failed:
+		last.Failure = t.readFailure(turn.Code, turn.Answer)
+	case wire.Unfinished:
+		turn.Outcome = wire.Failed // That is what a prompt's caller is told.
+	}
+	defer t.lock()()
+	for _, waiter := range t.waiters {
+		waiter <- turn
+	}
+	id, t.open, t.closed = t.open, "", cmp.Or(t.open, t.closed)
+	t.working, t.last, t.waiters, t.answered = false, last, nil, ""
+	if turn.Outcome == wire.Done {
+		t.answered = id
+	}
+	t.ending++
+	return id, func() {
+		defer t.lock()()
+		t.ending--
+		if t.ending == 0 && t.idleHeld {
+			t.idleHeld = false
+			t.report(wire.Idle, agent.Question{})
+		}
+	}
+}
+
+// Mute sets the state to Starting, and ignores the launch's later reports.
+func (t *Turns) Mute() {
+	defer t.lock()()
+	t.publish(wire.Starting, agent.Question{})
+	t.closeLocked()
+}
+
+// Close ignores the later reports of a program that has exited.
+func (t *Turns) Close() {
+	defer t.lock()()
+	t.closeLocked()
+}
+
+func (t *Turns) closeLocked() {
+	if t.owner.turns == t {
+		t.owner.turns = nil
+	}
+}
+
+// RecordExit gives an outcome to the turn, if any, that the program's exit has
+// ended. signalled is set if a signal from outside ended the program.
+func (t *Turns) RecordExit(signalled bool) {
+	t.owner.update(func(s *wire.Status) {
+		s.Restorable = s.Restorable || signalled
+		switch {
+		case s.Restorable && s.Outcome != "" && s.Outcome != wire.Done && time.Since(s.LastIdle) < signalLag:
+			s.LastTurn = wire.LastTurn{Outcome: wire.Unfinished}
+		case !s.InTurn:
+		case t.last.Outcome == wire.Done, t.last.Outcome == wire.Failed && !s.Restorable && !s.Stopped:
+			s.LastTurn = t.last // The turn had ended, and only its hooks were still running.
+		case s.Stopped:
+			s.LastTurn = wire.LastTurn{Outcome: wire.Interrupted}
+		default:
+			s.LastTurn = wire.LastTurn{Outcome: wire.Unfinished}
+		}
+		s.InTurn, s.Retrying = false, nil
+	})
+}

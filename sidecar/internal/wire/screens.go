@@ -1,4 +1,0 @@
-package wire
-
-// OpScreens sends the screen with its colours, and again whenever it has changed.
-const OpScreens Op[None, string] = "screens"

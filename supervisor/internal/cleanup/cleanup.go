@@ -1,0 +1,192 @@
+// Package cleanup removes panes, and what they leave behind: on request, and when they are old.
+package cleanup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/access"
+	"github.com/berth/berth/supervisor/internal/hosts"
+	"github.com/berth/berth/supervisor/internal/launch"
+	"github.com/berth/berth/supervisor/internal/machine"
+	"github.com/berth/berth/supervisor/internal/protocol"
+	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/view"
+)
+
+// A Cleaner removes panes.
+type Cleaner struct{ *launch.Launcher }
+
+// Remove forgets an exited pane, with the worktrees and checkpoints that no other pane uses.
+func (s Cleaner) Remove(
+	ctx context.Context, c access.Caller, pane records.Record, request api.Remove,
+) (api.Removed, error) {
+	if request.Force && c.IsAgent() {
+		return api.Removed{}, api.Errorf(api.Denied, "only the person may delete unsaved work; leave out --force")
+	}
+	pane, unlock, err := s.Panes.Lock(ctx, pane.Pane)
+	if err != nil {
+		return api.Removed{}, err
+	}
+	defer unlock()
+	if pane.Unreachable {
+		return api.Removed{}, fmt.Errorf(`it may still run on the host %s, which is unreachable; `+
+			`if that is gone for good, run "berth host forget %[1]s"`, pane.Host)
+	}
+	if pane.Live() {
+		return api.Removed{}, fmt.Errorf(`it is %s; run "berth stop %s" first`, pane.Status.State, pane.Pane)
+	}
+	site := launch.Site{Machine: s.Monitor.Machines(pane.Host)}
+	if len(pane.Worktrees) > 0 || len(request.Environ) > 0 {
+		// If its host is down, the pane is removed all the same, unless it has worktrees, which may hold work.
+		if connected, err := s.SiteOf(ctx, c, request.Origin, pane); err == nil {
+			site = connected
+		} else if len(pane.Worktrees) > 0 {
+			return api.Removed{}, err
+		}
+	}
+	removed, err := s.removeFiles(ctx, site, pane, request.Force)
+	if err != nil {
+		return api.Removed{}, err
+	}
+	s.Panes.Store.NoteFolders(pane)
+	if err := s.Panes.Remove(pane.Pane); err != nil {
+		return api.Removed{}, err
+	}
+	if len(s.Panes.Faults()) == 0 {
+		_, err := machine.Tidy.Call(ctx, site, remainsOf(pane, s.neighbours(pane)))
+		s.logFailure(err)
+	}
+	removed.Pane = view.Pane(s.Panes, c, pane)
+	return removed, nil
+}
+
+func (s Cleaner) logFailure(err error) {
+	if err != nil {
+		s.Log.Warn("supervisor.prune_failed", "error", err)
+	}
+}
+
+// removeFiles removes a pane's worktrees, or leaves one to another pane that works in it.
+func (s Cleaner) removeFiles(
+	ctx context.Context, site launch.Site, pane records.Record, force bool,
+) (removed api.Removed, err error) {
+	removal := sidecar.Removal{Pane: pane.Pane, Dir: pane.Dir, Environ: site.Environ, Force: force}
+	// A pane that has handed its conversation on never runs again.
+	others := slices.DeleteFunc(s.neighbours(pane), func(r records.Record) bool { return r.Lineage.HandedTo != "" })
+	for _, top := range pane.Worktrees {
+		i := slices.IndexFunc(others, func(r records.Record) bool { return strings.HasPrefix(r.Dir+"/", top+"/") })
+		if i < 0 {
+			removal.Worktrees = append(removal.Worktrees, top)
+		} else {
+			removed.Worktrees = append(removed.Worktrees, api.WorktreeInUse{Path: top, Pane: others[i].Pane})
+		}
+	}
+	removed.Kept, err = machine.RemoveFiles.Call(ctx, site, removal)
+	if hosts.IsUnreachable(err) && len(pane.Worktrees) == 0 {
+		return removed, nil // The host's next tidy keeps the copies that undo made.
+	}
+	for _, used := range removed.Worktrees {
+		if err == nil {
+			err = s.Panes.GiveWorktree(ctx, used.Pane, used.Path)
+		}
+	}
+	return removed, err
+}
+
+// neighbours returns the other panes of a pane's machine.
+func (s Cleaner) neighbours(pane records.Record) []records.Record {
+	return s.Panes.Where(func(r *records.Record) bool { return r.Pane != pane.Pane && r.Host == pane.Host })
+}
+
+func remainsOf(pane records.Record, others []records.Record) machine.Remains {
+	remains := machine.Remains{Pane: pane.Pane, Conversations: pane.Conversations()}
+	for _, record := range others {
+		for _, used := range record.Conversations() {
+			isUsed := func(c launchspec.Conversation) bool { return c.Transcript == used.Transcript }
+			remains.Conversations = slices.DeleteFunc(remains.Conversations, isUsed)
+		}
+		remains.Panes = append(remains.Panes, record.Pane)
+		remains.Dirs = append(remains.Dirs,
+			slices.Concat([]string{record.Dir}, record.Visited, record.Lineage.Dirs())...)
+		if record.Live() {
+			remains.Builds = append(remains.Builds, record.Launch.Binary)
+		}
+	}
+	return remains
+}
+
+// ForgetHost removes the panes of a host that will not come back.
+func (s Cleaner) ForgetHost(
+	ctx context.Context, c access.Caller, host protocol.Named,
+) (forgotten []api.Pane, _ error) {
+	theirs := s.Panes.Where(func(r *records.Record) bool { return r.Host == host.Name })
+	if host.Name == "" || len(theirs) == 0 {
+		return nil, api.Errorf(api.NotFound, "no pane is on a host named %q", host.Name)
+	}
+	on := s.Monitor.Machines(host.Name)
+	if on.Connected(context.WithoutCancel(ctx)) { // A caller that hangs up must not make the host look down.
+		return nil, fmt.Errorf(`the host %s is reachable; `+
+			`"berth stop PANE" and "berth rm PANE" leave nothing behind there`, host.Name)
+	}
+	for _, record := range theirs {
+		on.Release(ctx, record.Pane)
+		s.Panes.Report(record.Pane, sidecar.Status{State: sidecar.Exited, Since: time.Now()})
+		if err := s.Panes.Remove(record.Pane); err != nil {
+			return nil, err
+		}
+		forgotten = append(forgotten, view.Pane(s.Panes, c, record))
+	}
+	return forgotten, nil
+}
+
+const (
+	// keepExited is how long an exited pane can be resumed by its id.
+	keepExited = 30 * 24 * time.Hour
+	// mostEmpty is how many exited panes are kept that have no conversation and no worktree.
+	mostEmpty = 200
+)
+
+// OnReport removes the oldest empty panes when one more has exited than are kept.
+func (s Cleaner) OnReport(_, after records.Record) {
+	if after.Live() {
+		return
+	}
+	empty := s.Panes.Where(isEmpty)
+	slices.SortFunc(empty, func(a, b records.Record) int { return b.Status.Since.Compare(a.Status.Since) })
+	for _, record := range empty[min(mostEmpty, len(empty)):] {
+		go func() { _, _ = s.Remove(s.Monitor.Life, access.Person, record, api.Remove{}) }()
+	}
+}
+
+// isEmpty reports whether a pane has ended with nothing to go on with.
+func isEmpty(r *records.Record) bool {
+	return r.Status.ExitCode != nil && !r.Status.Restorable && !r.Status.Conversation.Saved &&
+		len(r.Lineage.Branches)+len(r.Worktrees) == 0 && !r.Salvaged()
+}
+
+// Prune removes panes that exited long ago, the files that were kept of removed panes, and the
+// copies of berth that nothing runs. binary is the supervisor's own copy. A pane that
+// waits for "berth restore" stays, however long the machine was off.
+func (s Cleaner) Prune(binary string) {
+	inUse := append(machine.RelayBuilds(s.Monitor.Life, s.Monitor.Home), binary)
+	for _, record := range s.Panes.All() {
+		if record.Live() {
+			inUse = append(inUse, record.Launch.Binary)
+		} else if time.Since(record.Status.Since) > keepExited && !record.Status.Restorable &&
+			len(record.Worktrees) == 0 {
+			_, _ = s.Remove(s.Monitor.Life, access.Person, record, api.Remove{})
+		}
+	}
+	s.Panes.Store.PruneFolders()
+	s.logFailure(sidecar.PruneRemoved(s.Monitor.Home))
+	if len(s.Panes.Faults()) == 0 {
+		s.logFailure(s.Monitor.Home.PruneBuilds(inUse))
+	}
+}

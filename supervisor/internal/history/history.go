@@ -1,0 +1,127 @@
+// Package history has the commands that look at what an agent did, and at the files
+// that berth has kept: history, diff and recover. None of them touches a pane's program.
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/access"
+	"github.com/berth/berth/supervisor/internal/launch"
+	"github.com/berth/berth/supervisor/internal/machine"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+// A Reader carries out those commands.
+type Reader struct{ *launch.Launcher }
+
+// turnsOf returns a pane's turns, with the site and the past that they were read from.
+func (r Reader) turnsOf(
+	ctx context.Context, c access.Caller, pane records.Record, given api.Origin,
+) (site launch.Site, past machine.Past, _ []sidecar.PastTurn, err error) {
+	site, err = r.SiteOf(ctx, c, given, pane)
+	if err == nil {
+		past, err = r.PastOf(ctx, site, pane, pane.Dir)
+	}
+	if err != nil {
+		return site, nil, nil, err
+	}
+	transcript, err := past.Read(pane.Status)
+	return site, past, transcript.Turns, err
+}
+
+// History returns a pane's turns, and the conversations that branch off them.
+func (r Reader) History(
+	ctx context.Context, c access.Caller, pane records.Record, given api.Origin,
+) (api.History, error) {
+	site, past, turns, err := r.turnsOf(ctx, c, pane, given)
+	if err != nil {
+		return api.History{}, err
+	}
+	history := api.History{
+		Pane: pane.Pane, Conversation: pane.Status.Conversation.ID,
+		Turns: describeTurns(ctx, past, turns, 0), Branches: []api.Branch{},
+	}
+	shown := [][]sidecar.PastTurn{turns}
+	for _, branch := range pane.Lineage.Branches {
+		status, runsIn := sidecar.Status{State: sidecar.Exited, Conversation: branch.Conversation}, ""
+		for _, record := range r.Panes.Live() {
+			if record.Status.Conversation.ID == branch.Conversation.ID {
+				status, runsIn = record.Status, record.Pane
+			}
+		}
+		past, err := r.PastOf(ctx, site, pane, branch.Dir)
+		if err != nil {
+			return history, err
+		}
+		transcript, err := past.Read(status)
+		if err != nil || runsIn == pane.Pane {
+			continue // The agent prunes old transcripts by itself.
+		}
+		own := transcript.Turns
+		// A second undo leaves a branch that is only the start of another, and says nothing new.
+		startsIt := func(other []sidecar.PastTurn) bool { return SharedTurns(own, other) == len(own) }
+		if branch.Kind != "fork" && branch.Kind != "parent" && slices.ContainsFunc(shown, startsIt) {
+			continue
+		}
+		after := SharedTurns(turns, own)
+		shown = append(shown, own)
+		history.Branches = append(history.Branches, api.Branch{
+			Kind: branch.Kind, Conversation: branch.Conversation.ID, Pane: runsIn,
+			After: after, Turns: describeTurns(ctx, past, own, after),
+		})
+	}
+	return history, nil
+}
+
+// describeTurns describes the turns after the first so many.
+func describeTurns(ctx context.Context, past machine.Past, turns []sidecar.PastTurn, after int) []api.Turn {
+	described := []api.Turn{}
+	for i := after; i < len(turns); i++ {
+		files := filesOf(ctx, past, turns[i])
+		described = append(described,
+			api.Turn{Number: i + 1, Time: turns[i].At, Prompt: turns[i].Prompt, Files: files})
+	}
+	return described
+}
+
+// Diff returns what one turn did to the working folder.
+func (r Reader) Diff(ctx context.Context, c access.Caller, pane records.Record, request api.Diff) (api.Patch, error) {
+	_, past, turns, err := r.turnsOf(ctx, c, pane, request.Origin)
+	if err != nil {
+		return api.Patch{}, err
+	}
+	number := cmp.Or(request.Turn, len(turns))
+	if number < 1 || number > len(turns) {
+		return api.Patch{}, fmt.Errorf("its conversation has %s", CountTurns(len(turns)))
+	}
+	patch, err := past.Diff(ctx, turns[number-1], request.Colour)
+	return api.Patch{Turn: number, Patch: patch, Files: filesOf(ctx, past, turns[number-1])}, err
+}
+
+// filesOf returns what a turn did, with a list of changes that is never null in JSON.
+func filesOf(ctx context.Context, past machine.Past, turn sidecar.PastTurn) sidecar.Files {
+	files := past.Files(ctx, turn)
+	files.Changes = append([]sidecar.Change{}, files.Changes...)
+	return files
+}
+
+// SharedTurns counts the turns that two conversations have in common at their start.
+func SharedTurns(a, b []sidecar.PastTurn) (n int) {
+	for n < min(len(a), len(b)) && a[n].IDs[0] == b[n].IDs[0] {
+		n++
+	}
+	return n
+}
+
+// CountTurns returns "1 turn", "2 turns" and so on.
+func CountTurns(n int) string {
+	if n == 1 {
+		return "1 turn"
+	}
+	return fmt.Sprintf("%d turns", n)
+}

@@ -1,0 +1,180 @@
+// Package httpapi is the supervisor's HTTP layer. It finds the caller and the pane, checks
+// the route's permission, decodes the request, calls one function, and encodes the result.
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/access"
+	"github.com/berth/berth/supervisor/internal/cleanup"
+	"github.com/berth/berth/supervisor/internal/control"
+	"github.com/berth/berth/supervisor/internal/fileaccess"
+	"github.com/berth/berth/supervisor/internal/history"
+	"github.com/berth/berth/supervisor/internal/launch"
+	"github.com/berth/berth/supervisor/internal/lending"
+	"github.com/berth/berth/supervisor/internal/move"
+	"github.com/berth/berth/supervisor/internal/protocol"
+	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/start"
+	"github.com/berth/berth/supervisor/internal/view"
+)
+
+// An API is the routes of one supervisor.
+type API struct {
+	*launch.Launcher
+	// Status describes the supervisor, but for the number of its panes. Shutdown stops it.
+	Status   api.Status
+	Shutdown func()
+
+	control *control.Controller
+	lender  *lending.Lender
+}
+
+type route struct {
+	pattern string
+	needs   access.Permission
+	handler
+}
+
+// routes makes the parts that serve the API, and returns all of its routes.
+func (a *API) routes() []route {
+	a.control = &control.Controller{Panes: a.Panes, Monitor: a.Monitor, Layouts: a.Layouts}
+	a.lender = &lending.Lender{Monitor: a.Monitor}
+	mover, files := &move.Mover{Launcher: a.Launcher}, &fileaccess.Gate{Launcher: a.Launcher}
+	starter := &start.Starter{Mover: mover, Control: a.control}
+	past, cleaner := history.Reader{Launcher: a.Launcher}, cleanup.Cleaner{Launcher: a.Launcher}
+
+	const anyone, reach, person = access.Anyone, access.Reach, access.PersonOnly
+	return []route{
+		{"GET /status", anyone, plain(a.status)},
+		{"GET /unread", anyone, plain(a.unread)},
+		{"POST /shutdown", access.Manage, plain(a.shutdown)},
+		{"GET /events", anyone, handler{serve: a.events}.lasting()},
+		{"GET /panes", anyone, plain(a.control.List)},
+		{"GET /layout", anyone, plain(a.control.ListLayout)},
+		{"POST /panes", anyone, plain(starter.Run)},
+		{"POST /restore", access.Manage, plain(starter.Restore)},
+		{"POST /trust", person, plain(a.Trust)},
+		{"POST /hosts/forget", person, plain(cleaner.ForgetHost)},
+
+		// These find their pane themselves, and then check the caller's reach.
+		{"POST /resume", anyone, plain(starter.Resume)},
+		{"POST /attach", anyone, plain(starter.Attach)},
+		{"POST /recover", anyone, plain(past.Recover)},
+
+		{"GET /panes/{pane}", access.See, onPane("describe", a.control.Describe).foreignToo()},
+		{"DELETE /panes/{pane}", reach, onPane("remove", cleaner.Remove)},
+		{"POST /panes/{pane}/split", reach, onPane("split", starter.Split).foreignToo()},
+		{"POST /panes/{pane}/stop", reach, onPane("stop", a.control.Stop).foreignToo()},
+		{"POST /panes/{pane}/handoff", reach, onPane("hand off", mover.Handoff)},
+		{"POST /panes/{pane}/undo", reach, onPane("undo", mover.Undo)},
+		{"POST /panes/{pane}/redo", reach, onPane("redo", mover.Redo)},
+		{"POST /panes/{pane}/fork", reach, onPane("fork", mover.Fork)},
+		{"POST /panes/{pane}/history", reach, onPane("show the history of", past.History)},
+		{"POST /panes/{pane}/diff", reach, onPane("show a turn of", past.Diff)},
+		{"POST /panes/{pane}/select", reach, onPane("select", a.control.Select).foreignToo()},
+		{"POST /panes/{pane}/rename", reach, onPane("rename", a.control.Rename).foreignToo()},
+		{"POST /panes/{pane}/resize", reach, onPane("resize", a.control.Resize).foreignToo()},
+		{"POST /panes/{pane}/capture", reach, onPane("capture", a.control.Capture).foreignToo()},
+		{"GET /panes/{pane}/screens", reach, handler{verb: "show", serve: a.screens}.lasting()},
+		{"POST /panes/{pane}/wait", reach, onPane("wait for", a.control.Wait).foreignToo().lasting()},
+		{"POST /panes/{pane}/send", access.Type, onPane("send to", a.control.Send).foreignToo()},
+		{"POST /panes/{pane}/prompt", access.Prompt, onPane("prompt", a.control.Prompt)},
+		{"POST /panes/{pane}/interrupt", access.Type, onPane("interrupt", a.control.Interrupt)},
+		{"POST /panes/{pane}/answer", person, onPane("answer", a.control.Answer)},
+		{"POST /panes/{pane}/view", person, onPane("show", a.view)},
+		{"POST /panes/{pane}/copy", person, onPane("copy from", a.control.Copy)},
+
+		// These concern the caller's own services.
+		{"POST /services", anyone, plain(a.lender.SignIn)},
+		{"POST /services/tools", anyone, plain(a.lender.Tools)},
+		{"POST /services/bridge", anyone, plain(a.lender.Address)},
+		{"POST /services/{service}/call", anyone, handler{serve: a.callService}},
+
+		// These need access.Manage, and check that themselves so that they can log a refusal.
+		{"POST /files/targets", anyone, plain(files.Targets)},
+		{"POST /files/named", anyone, plain(files.Named)},
+		{"POST /files/list", anyone, plain(files.List)},
+		{"POST /files/stat", anyone, plain(files.Stat)},
+		{"POST /files/read", anyone, plain(files.Read)},
+		{"POST /files/search", anyone, plain(files.Search)},
+		{"POST /files/write", anyone, plain(files.Write)},
+		{"POST /files/apply", anyone, plain(files.Apply)},
+	}
+}
+
+// The handlers below need more than one call to another package, or stream.
+
+func (a *API) status(context.Context, access.Caller, struct{}) (api.Status, error) {
+	status := a.Status
+	status.Panes = len(a.Panes.Live())
+	return status, nil
+}
+
+func (a *API) shutdown(ctx context.Context, c access.Caller, _ struct{}) (api.Status, error) {
+	defer a.Shutdown()
+	return a.status(ctx, c, struct{}{})
+}
+
+func (a *API) unread(_ context.Context, c access.Caller, _ struct{}) ([]string, error) {
+	if !c.Sees(records.Record{}) {
+		return []string{}, nil
+	}
+	return a.Panes.Faults(), nil
+}
+
+// view answers a layout's viewer once its pane runs. Unlike attach, it never launches a pane again.
+func (a *API) view(ctx context.Context, c access.Caller, pane records.Record, _ struct{}) (api.Launched, error) {
+	return a.Existing(ctx, c, "", pane.Pane)
+}
+
+// writeLines sends each value as a line of JSON, all in one write. It reports whether the client still listens.
+func writeLines[Value any](w http.ResponseWriter, values ...Value) bool {
+	var lines bytes.Buffer
+	for _, value := range values {
+		_ = json.NewEncoder(&lines).Encode(value) // The API's types cannot fail.
+	}
+	_, _ = lines.WriteTo(w) // The flush meets the same fault.
+	return http.NewResponseController(w).Flush() == nil
+}
+
+func (a *API) events(w http.ResponseWriter, request *http.Request, c access.Caller, _ records.Record) error {
+	var heard protocol.Heard
+	if after := request.URL.Query().Get("after"); after != "" && json.Unmarshal([]byte(after), &heard) != nil {
+		return api.Errorf(api.Invalid, "after is unreadable")
+	}
+	view.Events(request.Context(), a.Monitor, c, heard, func(events []api.Event) bool {
+		return writeLines(w, events...)
+	})
+	return nil
+}
+
+func (a *API) screens(w http.ResponseWriter, request *http.Request, c access.Caller, pane records.Record) error {
+	begun := false
+	err := a.control.Screens(request.Context(), c, pane, func(screen api.Captured) bool {
+		begun = true
+		return writeLines(w, screen)
+	})
+	if begun && request.Context().Err() == nil { // It is too late for a refusal.
+		return nil
+	}
+	return err
+}
+
+// callService is the bridge for a shim on a host, which cannot reach this machine's loopback.
+func (a *API) callService(w http.ResponseWriter, request *http.Request, c access.Caller, _ records.Record) error {
+	open, err := a.lender.Bridge(request.Context(), c, request.PathValue("service"))
+	if err != nil {
+		return err
+	}
+	address, err := open.Access()
+	if err == nil {
+		request.Header.Set("Authorization", "Bearer "+string(address.Token))
+		open.ServeHTTP(w, request)
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package notify
+
+import (
+	"context"
+	"path/filepath"
+	"testing"
+
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/layout/builtin"
+	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/testworld"
+)
+
+// A board is a layout that keeps what it was to announce.
+type board struct {
+	builtin.Layout
+	lines []string
+}
+
+func (b *board) Announce(_ context.Context, _ records.Record, line string) {
+	b.lines = append(b.lines, line)
+}
+
+func TestThePersonIsToldOnlyOfAStateThatHoldsAndThatTheyDoNotSee(t *testing.T) {
+	shown := &board{}
+	w := testworld.New(t, shown)
+	n := &Notifier{Monitor: w.Monitor, Layouts: w.Layouts}
+	idle := w.Open("claude")
+	testworld.Must(w.Panes.Rename(idle.Pane, "a\x1bb"))(t)
+	blocked := w.Report(idle.Pane, func(s *sidecar.Status) { s.State = sidecar.Blocked })
+	n.notify(blocked, eventOf(idle.Status, blocked.Status))
+	n.notify(idle, api.EventFinished)
+	n.notify(w.Report(idle.Pane, func(s *sidecar.Status) { s.Clients = 1 }), api.EventBlocked)
+	testworld.Equal(t, "the lines", shown.lines,
+		[]string{"berth: p1 (a?b in " + filepath.Base(idle.Dir) + ") needs you"})
+}
+
+func TestWhichChangesAreNews(t *testing.T) {
+	idle, working := sidecar.Status{State: sidecar.Idle}, sidecar.Status{State: sidecar.Working, InTurn: true}
+	failed := idle
+	failed.Outcome = sidecar.Failed
+	got := []api.EventType{
+		eventOf(working, idle), eventOf(working, failed), eventOf(failed, failed), eventOf(idle, working),
+	}
+	testworld.Equal(t, "the events", got, []api.EventType{api.EventFinished, api.EventFailed, "", ""})
+}
