@@ -2,26 +2,38 @@
 export CGO_ENABLED = 0
 
 # Test binaries get a network and a temporary folder of their own, where the machine allows.
-GOTEST = go test -exec '$(CURDIR)/fixtures/isolated $(CURDIR)/fixtures/in-memory' -timeout 60m
+# Vetting is left to "make lint".
+GOTEST = go test -vet off -exec '$(CURDIR)/fixtures/isolated $(CURDIR)/fixtures/in-memory' -timeout 60m
 
-.PHONY: build dist install-test test quick race chaos fuzz lint bench
+.PHONY: build dist install-test test quick race simulated chaos fuzz lint bench
 
 build:
 	go build -trimpath -o berth ./cmd/berth
 
-# Everything, on the pinned agent CLIs too. One package at a time, since the
-# contract tests use every core by themselves.
+UNITS = ./cmd/... ./launchspec/... ./sidecar/... ./supervisor/... ./fixtures/internal/...
+
+# Everything, on the pinned agent CLIs too. The tests that run agents use every
+# core by themselves, so their packages go one at a time.
 test:
 	fixtures/fetch-agents
-	$(GOTEST) -p 1 -count 1 ./...
+	$(GOTEST) -count 1 $(UNITS)
+	$(GOTEST) -p 1 -count 1 ./fixtures/conformance ./fixtures/contract
+
+# The unit tests, and a few contract tests on the simulator: every launch path, and every stored format.
+SAMPLE = EveryPathKeepsTheContract$$|Opens?Whole$$
+quick:
+	$(GOTEST) -short $(UNITS)
+	$(GOTEST) -short -run '$(SAMPLE)' ./fixtures/contract
+
+# The same under the race detector, which needs cgo, and with their files on the real disk.
+race: export GORACE = atexit_sleep_ms=0
+race:
+	CGO_ENABLED=1 go test -vet off -exec $(CURDIR)/fixtures/isolated -short -race -count 1 $(UNITS)
+	CGO_ENABLED=1 go test -vet off -exec $(CURDIR)/fixtures/isolated -short -race -count 1 -run '$(SAMPLE)' ./fixtures/contract
 
 # Everything but the real agent CLIs.
-quick:
-	$(GOTEST) -short ./...
-
-# The same, with the tests and berth itself under the race detector, which needs cgo.
-race:
-	CGO_ENABLED=1 $(GOTEST) -short -race -p 1 -count 1 ./...
+simulated:
+	$(GOTEST) -short -p 1 -count 1 ./...
 
 # A kill at every step of every change, and then 1,000 seeded faults.
 FAULTS = 1000
@@ -58,7 +70,7 @@ fuzz:
 			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "./$$package" || exit 1; \
 		done
 
-# berth beside tmux and a bare relay; docs/performance.md has the method.
+# berth beside tmux and a bare relay; docs/internals/performance.md has the method.
 bench: build
 	fixtures/fetch-bench
 	fixtures/fetch-agents
