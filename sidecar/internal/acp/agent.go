@@ -188,8 +188,8 @@ type Connector struct {
 	ForkAfter func(message string) sdk.Meta
 	// ForksStayInFolder is set if a fork works in its original's folder, whatever folder it is given.
 	ForksStayInFolder bool
-	// BeforePrompts is called once a conversation is open, and returns a function to call before each prompt.
-	BeforePrompts func(id, dir string, environ launchspec.Environ) func()
+	// AroundTurns is called once a conversation is open, and returns a function to call before and after each turn.
+	AroundTurns func(id, dir string, environ launchspec.Environ) func()
 	// FollowHooks is for a connector that runs berth's hooks. The dispatcher that it returns reports
 	// the turns and the tool calls. berth then uses the twin's transcripts, and keeps no list of turns.
 	FollowHooks func(agent.Pane) hooks.Dispatcher

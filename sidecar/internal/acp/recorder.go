@@ -23,7 +23,7 @@ type recorder struct {
 	reported map[sdk.ToolCallId]bool
 	// returned has the calls whose hooks may still run. The agent's next words end that.
 	returned []string
-	// guard is set for a connector with BeforePrompts.
+	// guard is set for a connector with AroundTurns.
 	guard func()
 }
 
@@ -32,8 +32,8 @@ func (c *recorder) opened(fresh, forks bool) {
 	if c == nil {
 		return
 	}
-	if c.BeforePrompts != nil {
-		c.guard = c.BeforePrompts(string(c.session), c.Dir, c.Environ)
+	if c.AroundTurns != nil {
+		c.guard = c.AroundTurns(string(c.session), c.Dir, c.Environ)
 	}
 	c.path = c.Conversation.Transcript
 	if fresh && IsTurnList(c.path) {
@@ -114,6 +114,9 @@ func (c *recorder) noteProgress() {
 
 // end takes the id of the agent's last message in the turn, if it has one.
 func (c *recorder) end(reply string) {
+	if c != nil && c.guard != nil {
+		c.guard()
+	}
 	if c != nil && reply != "" {
 		c.list.Turns[len(c.list.Turns)-1].Reply = reply
 		c.save()

@@ -31,13 +31,13 @@ func Agent() *agent.Agent {
 		RecoverFiles: recoverFiles,
 	}
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
-		Version:       version,
-		SignIn:        `run "gemini" and sign in there, or set GEMINI_API_KEY`,
-		OwnMessages:   []string{"<session_context>", "[Function Response: "},
-		AskingMode:    "default",
-		ModeMessage:   "[MODE_UPDATE] ",
-		MCPTool:       mcpTool,
-		BeforePrompts: guardTranscript,
+		Version:     version,
+		SignIn:      `run "gemini" and sign in there, or set GEMINI_API_KEY`,
+		OwnMessages: []string{"<session_context>", "[Function Response: "},
+		AskingMode:  "default",
+		ModeMessage: "[MODE_UPDATE] ",
+		MCPTool:     mcpTool,
+		AroundTurns: guardTranscript,
 	})
 	return a
 }

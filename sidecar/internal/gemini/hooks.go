@@ -84,7 +84,7 @@ func (t *tui) checkPrompt(ctx context.Context, event hooks.Event) (refusal error
 		d.End(refusal)
 	} else {
 		if t.turn == nil { // Otherwise one of the person's hooks has the agent go on.
-			replaceDeleted(t.store.own(event.Transcript), event.Conversation)
+			t.guard.protect(t.store.own(event.Transcript), event.Conversation)
 			t.unread = jsonl.FromEnd(t.store.own(event.Transcript))
 		}
 		time.AfterFunc(typist.AcceptTimeout, func() { d.End(nil) }) // A turn that still runs by then has begun.

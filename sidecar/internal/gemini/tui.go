@@ -73,6 +73,7 @@ type tui struct {
 	// id is the conversation's, and unread is the rest of its transcript.
 	id     string
 	unread jsonl.Section
+	guard  guard
 }
 
 // drive is [agent.Agent.Terminal].
@@ -231,6 +232,7 @@ func (t *tui) readTranscriptTail() {
 	if t.unread.Path == "" {
 		t.unread = jsonl.Since(cmp.Or(t.store.files(t.id)...), 0)
 	}
+	t.guard.restore()
 	known := t.turn.id != ""
 	_ = readRecords(&t.unread, t.turn.take) // Without a transcript, the screen alone ends the turn.
 	if known || t.turn.id == "" {
