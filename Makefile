@@ -42,13 +42,14 @@ chaos:
 	$(GOTEST) -timeout 3h -count 1 -parallel 20 -v -run '^TestCrash' ./fixtures/contract \
 		-args -every 1 -faults $(FAULTS) -seed $(SEED)
 
+# The other system's code is never run here, so it is compiled without optimising.
+OTHER_OS = $(filter-out $(shell go env GOHOSTOS),linux darwin)
+CHECK = golangci-lint run ./... && go vet ./... && go build ./...
 lint:
 	@unformatted=$$(gofmt -l cmd fixtures launchspec sidecar supervisor); \
 		test -z "$$unformatted" || { echo "not gofmt-ed: $$unformatted"; exit 1; }
-	for os in linux darwin; do \
-		export GOOS=$$os; \
-		golangci-lint run ./... && go vet ./... && go build ./... || exit 1; \
-	done
+	$(CHECK)
+	export GOOS=$(OTHER_OS) GOFLAGS="'-gcflags=all=-N -l -dwarf=false'"; $(CHECK)
 
 # Static archives for Linux and macOS, with checksums, in dist/.
 dist:
