@@ -5,7 +5,7 @@ export CGO_ENABLED = 0
 # Vetting is left to "make lint".
 GOTEST = go test -vet off -exec '$(CURDIR)/fixtures/isolated $(CURDIR)/fixtures/in-memory' -timeout 60m
 
-.PHONY: build dist install-test test quick race simulated chaos fuzz lint bench
+.PHONY: build dist install-test test thorough quick race simulated chaos fuzz lint bench
 
 build:
 	go build -trimpath -o berth ./cmd/berth
@@ -18,6 +18,11 @@ test:
 	fixtures/fetch-agents
 	$(GOTEST) -count 1 $(UNITS)
 	$(GOTEST) -p 1 -count 1 ./fixtures/conformance ./fixtures/contract
+
+# The contract tests, with the scenarios on real agents whose paths another test takes too.
+thorough:
+	fixtures/fetch-agents
+	$(GOTEST) -count 1 ./fixtures/contract -args -thorough
 
 # The unit tests, and a few contract tests on the simulator: every launch path, and every stored format.
 SAMPLE = EveryPathKeepsTheContract$$|Opens?Whole$$
