@@ -99,7 +99,7 @@ linters:
             *fileaccess, *move, *start, *httpapi, *server,
             &panes {pkg: github.com/berth/berth/supervisor/internal/panes}]
         base:
-          files: ["**/supervisor/internal/{protocol,records,settings,credential,tools,plan,hosts,tmux,bridge,files,doctor}/**", "!$test"]
+          files: ["**/supervisor/internal/{protocol,records,settings,credential,signin,rpc,upstream,shim,tools,plan,hosts,tmux,bridge,files,doctor}/**", "!$test"]
           deny: [*panes, *monitor, *access, *view, *layout, *launch, *control, *lending, *notify, *history,
             *cleanup, *fileaccess, *move, *start, *httpapi, *server,
             &machine {pkg: github.com/berth/berth/supervisor/internal/machine}]

@@ -35,6 +35,7 @@ type (
 	WaitScreen    = wire.WaitScreen
 	ServiceAccess = wire.ServiceAccess
 	Terms         = wire.Terms
+	SignedIn      = wire.SignedIn
 	Outcome       = wire.Outcome
 	LastTurn      = wire.LastTurn
 	Failure       = wire.Failure

@@ -116,6 +116,11 @@ func (c Client) ServiceListed(ctx context.Context, service, tools string) error 
 	return errorOf(wire.OpServiceListed.Call(ctx, c.Socket, wire.ServiceListed{Service: service, Tools: tools}))
 }
 
+// PromptComing reports whether the agent has just been given input, from which it may be putting a prompt together.
+func (c Client) PromptComing(ctx context.Context) (bool, error) {
+	return wire.OpPromptComing.Call(ctx, c.Socket, wire.None{})
+}
+
 // StartSupervisor has the sidecar start the supervisor, unless one runs.
 func (c Client) StartSupervisor(ctx context.Context) error {
 	return errorOf(wire.OpStartSupervisor.Call(ctx, c.Socket, wire.None{}))

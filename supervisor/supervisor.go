@@ -11,13 +11,14 @@ import (
 
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
-	"github.com/berth/berth/supervisor/internal/bridge"
 	"github.com/berth/berth/supervisor/internal/doctor"
 	"github.com/berth/berth/supervisor/internal/files"
 	"github.com/berth/berth/supervisor/internal/hosts"
 	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/server"
 	"github.com/berth/berth/supervisor/internal/settings"
+	"github.com/berth/berth/supervisor/internal/shim"
+	"github.com/berth/berth/supervisor/internal/signin"
 	"github.com/berth/berth/supervisor/internal/tools"
 )
 
@@ -70,7 +71,9 @@ func ServePart(part string, args []string, version string) error {
 		if err != nil {
 			return err
 		}
-		return bridge.ServeShim(context.Background(), place, args[0], version)
+		return shim.Serve(context.Background(), place, args[0], version)
+	case part == "keyring" && len(args) == 2:
+		return signin.ServeKeyring(args[0], args[1])
 	default:
 		return api.Errorf(api.Invalid, "%q is for berth's own use", home.Internal)
 	}

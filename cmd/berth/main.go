@@ -78,7 +78,7 @@ func rootCommand() *cobra.Command {
 		historyCommand(), diffCommand())
 	group("Driving a pane:",
 		promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
-	group("Files:", filesCommand())
+	group("Files and services:", filesCommand(), serviceCommand(), loginCommand(), logoutCommand())
 	group(aboutBerth, configCommand(), trustCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
 		shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(),
 		demoCommand(), versionCommand())

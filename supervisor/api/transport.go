@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -154,6 +155,15 @@ func (c *Client) Call(ctx context.Context, method, route string, request, result
 		return lost(ctx, err)
 	}
 	return nil
+}
+
+// Stream posts to a route whose answer is lines of JSON. The caller must close them.
+func (c *Client) Stream(ctx context.Context, route string, request any) (io.ReadCloser, error) {
+	response, err := c.open(ctx, http.MethodPost, route, request)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
 }
 
 func call[Result any](ctx context.Context, c *Client, method, route string, request any) (result Result, err error) {

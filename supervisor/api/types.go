@@ -139,7 +139,7 @@ type Prompted struct {
 	Pane
 	Outcome sidecar.Outcome `json:"outcome,omitempty"`
 	Answer  string          `json:"answer,omitempty"`
-	// Warnings says how the text had to be changed for the agent to take it.
+	// Warnings says how the text had to be changed for the agent to take it, and which services are away.
 	Warnings []string `json:"warnings,omitempty"`
 }
 

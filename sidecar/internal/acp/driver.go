@@ -159,12 +159,15 @@ func (d *driver) begin(ctx context.Context, t *turn, text string) (begun bool, r
 // cancellations, so none can arrive late and end the next turn.
 func (d *driver) run(t *turn, text string) {
 	d.recorder.begin(text)
+	request := sdk.PromptRequest{SessionId: d.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}
+	// After a command, it would be taken for an argument.
+	if notice := d.Pane.Notice().Tagged(); notice != "" && !strings.HasPrefix(text, "/") {
+		request.Prompt = append(request.Prompt, sdk.TextBlock(notice))
+	}
 	var response sdk.PromptResponse
 	var err error
 	done := wait.Go(nil, func() {
-		response, err = ask[sdk.PromptResponse](d, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{
-			SessionId: d.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)},
-		})
+		response, err = ask[sdk.PromptResponse](d, sdk.AgentMethodSessionPrompt, request)
 	})
 	select {
 	case <-done:

@@ -47,6 +47,8 @@ type Pane interface {
 	// BeginTurn is called before the model sees a prompt, and may take its
 	// time. An error is the reason for which the prompt must be refused.
 	BeginTurn(ctx context.Context, prompt string) error
+	// Notice returns what there is to say about the prompt that BeginTurn has just let pass.
+	Notice() Notice
 	// SetTurnID names the turn that the agent is working on. With begun unset the agent
 	// has only taken the prompt, which may have to wait for the one before.
 	SetTurnID(id string, begun bool)

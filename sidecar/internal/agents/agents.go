@@ -34,6 +34,9 @@ var All = sync.OnceValue(func() []*agent.Agent { return withConnectors(list()) }
 func withConnectors(listed []*agent.Agent) []*agent.Agent {
 	var own, connectors, acpOnly []*agent.Agent
 	for _, a := range listed {
+		if a.Transcripts != nil {
+			a.Transcripts.Read = agent.WithoutNotices(a.Transcripts.Read)
+		}
 		if a.Terminal == nil {
 			acpOnly = append(acpOnly, a)
 		} else {

@@ -41,7 +41,10 @@ type hookTracker struct {
 
 func newHookTracker(pane agent.Pane, submitted func(string, error) error) *hookTracker {
 	h := &hookTracker{pane: pane, submitted: submitted, folder: folderTracker{pane: pane}, resumed: pane.ResumedID()}
-	h.Dispatcher = hooks.Dispatcher{Handle: h.handle, FollowTools: followTools(pane), RefusalDecision: "block"}
+	h.Dispatcher = hooks.Dispatcher{
+		Handle: h.handle, FollowTools: followTools(pane), RefusalDecision: "block",
+		Notice: pane.Notice, PromptEvent: "UserPromptSubmit",
+	}
 	return h
 }
 

@@ -137,6 +137,8 @@ func (*streamRig) AfterHooks(string, time.Time) {}
 func (*streamRig) BeforeStopHooks()             {}
 func (*streamRig) WatchFolder()                 {}
 
+func (*streamRig) Notice() agent.Notice { return agent.Notice{} }
+
 func (r *streamRig) BeginTurn(context.Context, string) error { return r.refusal }
 
 func (r *streamRig) must(err error) {

@@ -80,7 +80,10 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 		// The mode that the transcript has so far is out of date.
 		t.settings = jsonl.FromEnd(run.Conversation.Transcript)
 	}
-	t.Dispatcher = hooks.Dispatcher{Handle: t.handleHook, FollowTools: t.followTools, RefusalDecision: "block"}
+	t.Dispatcher = hooks.Dispatcher{
+		Handle: t.handleHook, FollowTools: t.followTools, RefusalDecision: "block",
+		Notice: run.Pane.Notice, PromptEvent: "UserPromptSubmit",
+	}
 	t.Typist = typist.New(run, t.inputBox())
 	run.Launch.Argv = c.withTitle(run.Launch.Argv)
 	if spec := launchspec.CodexLaunchSpec(run.Plan); spec.Kind().Traits().FolderArg(spec.AllArgs()) != "" {

@@ -86,7 +86,9 @@ func drive(run agent.TerminalLaunch) (_ *agent.Driver, err error) {
 		hooked: config.hooksOff() == "", turnDue: strings.TrimSpace(first) != "" && first[0] != '/',
 	}
 	t.hookDue, t.dir, t.keys = t.hooked, run.Dir, t.store.readBindings()
-	t.Dispatcher = hooks.Dispatcher{Handle: t.handleHook, RefusalDecision: "deny"}
+	t.Dispatcher = hooks.Dispatcher{
+		Handle: t.handleHook, RefusalDecision: "deny", Notice: run.Pane.Notice, PromptEvent: "BeforeAgent",
+	}
 	t.Typist = typist.New(run, t.inputBox())
 	if c.Saved {
 		if err := t.store.checkFolder(c, run.Dir); err != nil {

@@ -109,6 +109,8 @@ func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 		if err := d.begin(ctx, m.Prompt, m.Agent); err != nil {
 			return json.Marshal(message{Refusal: err.Error()})
 		}
+		notice := d.run.Pane.Notice()
+		return json.Marshal(map[string]string{"warning": strings.Join(notice.Person, "; "), "notice": notice.Tagged()})
 	case "state":
 		d.setState(m)
 	case "mode":

@@ -237,7 +237,12 @@ class Pane {
         const admitted = this.admit(request)
         if (delivery) delivery.admitted = admitted
         try {
-          await admitted
+          const { warning, notice } = (await admitted) ?? {}
+          if (warning) this.api.ui.toast({ variant: "warning", title: "berth", message: warning, duration: 15000 })
+          // The interface does not show a synthetic part. A command takes only files as parts.
+          if (notice && method === "prompt") {
+            request = { ...request, parts: [...request.parts, { type: "text", text: notice, synthetic: true }] }
+          }
         } catch (error) {
           this.api.ui.toast({ variant: "error", title: "berth", message: reason(error), duration: 15000 })
           return { error }
@@ -271,6 +276,7 @@ class Pane {
       }
       turn.admitted = true
       this.calls++
+      return answer
     }).finally(() => this.admitting--)
   }
 

@@ -262,6 +262,11 @@ func (p *pane) toolsListed(ctx context.Context, _ wire.None) (wire.None, error) 
 	return p.serviceListed(ctx, wire.ServiceListed{Service: turn.OwnTools})
 }
 
+func (p *pane) promptComing(ctx context.Context, _ wire.None) (bool, error) {
+	l, err := p.awaitProgram(ctx)
+	return err == nil && l.prompts.PromptComing(), err
+}
+
 func (p *pane) serviceListed(ctx context.Context, listed wire.ServiceListed) (wire.None, error) {
 	l, err := p.awaitProgram(ctx)
 	if err == nil {

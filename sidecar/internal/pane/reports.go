@@ -28,8 +28,16 @@ func (l *launch) NotePaths(paths []string)       { l.pane.status.NotePaths(paths
 func (l *launch) RevokeServices()                { l.Notify(turn.Revoke{}) }
 
 func (l *launch) BeginTurn(ctx context.Context, text string) error {
-	return l.prompts.BeginTurn(ctx, text)
+	err := l.prompts.BeginTurn(ctx, text)
+	if err == nil && l.chat != nil { // In a terminal, the agent shows it.
+		for _, line := range l.Notice().Person {
+			l.chat.View.Note("berth: " + line)
+		}
+	}
+	return err
 }
+
+func (l *launch) Notice() agent.Notice { return l.services.Notice() }
 
 func (l *launch) report(state wire.State, question agent.Question) {
 	l.reporting.Lock()

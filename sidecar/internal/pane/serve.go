@@ -40,6 +40,7 @@ func (p *pane) routes() *router {
 	call(r, wire.OpHook, p.hook)
 	call(r, wire.OpToolsListed, p.toolsListed)
 	call(r, wire.OpServiceListed, p.serviceListed)
+	call(r, wire.OpPromptComing, p.promptComing)
 	call(r, wire.OpVariables, p.variables)
 	call(r, wire.OpStartSupervisor, p.startSupervisor)
 	stream(r, wire.OpHandOver, p.handOver)

@@ -21,6 +21,9 @@ import (
 // stopTimeout is how long a prompt that has timed out waits for its typing to stop.
 const stopTimeout = 700 * time.Millisecond
 
+// composeTime is how long after its last input an agent may be putting a prompt together.
+const composeTime = 10 * time.Second
+
 // An Agent is one launch of an agent, as its prompts see it.
 type Agent struct {
 	// PaneLife ends with the pane, and Life with the agent. Gone is closed once its last report is in.
@@ -33,12 +36,16 @@ type Agent struct {
 	Driver         *agent.Driver
 	// AwaitTools returns once the agent has its tools.
 	AwaitTools func(context.Context)
+	// Notice is [agent.Pane.Notice].
+	Notice func() agent.Notice
 	// Piped is set in the chat and ACP lanes.
 	Piped bool
 	// Old is set if the agent's version is older than any that berth is tested with.
 	Old atomic.Bool
 
 	attempts attempts
+	// lastSubmit is when berth last began to give the agent a prompt.
+	lastSubmit atomic.Pointer[time.Time]
 }
 
 // prepare returns the current agent, and the text as it can be given to that agent.
@@ -99,6 +106,7 @@ func (a *Agent) typePrompt(ctx context.Context, try *attempt, text string, begun
 		begun <- delivery{a.Turns.NextEnd(), current.Seq}
 		typed = true
 		a.attempts.begin(try)
+		a.lastSubmit.Store(new(time.Now()))
 		defer context.AfterFunc(ctx, func() { try.abandon(context.Cause(ctx)) })()
 		lastKey := a.Console.LastKey()
 		err := a.Driver.Submit(ctx, text)
@@ -127,6 +135,16 @@ func (a *Agent) typePrompt(ctx context.Context, try *attempt, text string, begun
 		err = try.admit() // In the chat lane, the prompt's hook is still to come.
 	}
 	return err
+}
+
+// PromptComing reports whether the agent has had input so recently that it may be putting a prompt together, as by
+// fetching what the prompt mentions. Input from before the last turn's end does not count.
+func (a *Agent) PromptComing() bool {
+	input, current := a.Console.LastKey(), a.Status.Current()
+	if submitted := a.lastSubmit.Load(); submitted != nil && submitted.After(input) {
+		input = *submitted
+	}
+	return time.Since(input) < composeTime && (current.State != wire.Idle || input.After(current.Since))
 }
 
 // Submitting implements that method of [agent.Pane].

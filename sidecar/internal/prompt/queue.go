@@ -79,7 +79,7 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 	if call.Again != nil {
 		call.Text = call.Again.Text
 	}
-	_, prepared, err := q.prepare(ctx, call.Text)
+	a, prepared, err := q.prepare(ctx, call.Text)
 	if err != nil {
 		return result, err
 	}
@@ -101,6 +101,9 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 		r.delivery, r.err = q.deliver(ctx, call.Text)
 	}
 	result.Delivered, err = r.err == nil, r.err
+	if result.Delivered {
+		result.Changes = append(result.Changes, a.Notice().Person...)
+	}
 	if result.Delivered && call.Wait {
 		if r.end == nil {
 			_, err = q.status.Follow(ctx, r.before, func(s wire.Status) bool {

@@ -51,7 +51,7 @@ func withQueue(t *testing.T, test func(*testing.T, *Queue, *fakeAgent)) {
 		f := &fakeAgent{Agent: &Agent{
 			PaneLife: t.Context(), Life: t.Context(), Console: console.New(nil, wire.Size{}), Status: owner,
 			Turns:      owner.BeginLaunch(launchspec.Conversation{}, wire.LastTurn{}, ""),
-			AwaitTools: func(context.Context) {},
+			AwaitTools: func(context.Context) {}, Notice: func() agent.Notice { return agent.Notice{} },
 		}}
 		f.Driver = &agent.Driver{Controls: f}
 		f.Turns.SetState(wire.Idle, agent.Question{})

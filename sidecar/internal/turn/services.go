@@ -7,14 +7,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/lifecycle"
 	"github.com/berth/berth/sidecar/internal/status"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -44,7 +48,7 @@ type Services struct {
 	// Working reports whether the agent is in a turn.
 	Working func() bool
 	// SignIn is [SignIn], for this launch.
-	SignIn func(context.Context) (map[string]wire.Terms, error)
+	SignIn func(context.Context) (wire.SignedIn, error)
 	// AwaitTools is [ToolsReady.AwaitCurrent].
 	AwaitTools func(context.Context, map[string]wire.Terms)
 	// PromptsOnly is set in the chat and ACP lanes, where only a prompt gives access.
@@ -54,6 +58,8 @@ type Services struct {
 
 	// signingIn is held during a sign-in.
 	signingIn sync.Mutex
+	// away is [wire.SignedIn.Away], from the last sign-in.
+	away atomic.Pointer[map[string]string]
 }
 
 // Admit signs in for a prompt. A prompt that joins a running turn leaves that
@@ -70,10 +76,29 @@ func (s *Services) Admit(ctx context.Context) error {
 		}
 		// If the turn before has ended meanwhile, this prompt needs access of its own.
 		if access := s.Status.Current().Services; access != nil {
-			s.AwaitTools(ctx, access.Terms)
+			present := maps.Clone(access.Terms)
+			maps.DeleteFunc(present, func(_ string, terms wire.Terms) bool { return terms.Tools == "" })
+			s.AwaitTools(ctx, present)
 			return nil
 		}
 	}
+}
+
+// Notice names the services that were away at the last sign-in.
+func (s *Services) Notice() (notice agent.Notice) {
+	away := s.away.Load()
+	if away == nil {
+		return notice
+	}
+	var sentences []string
+	for _, name := range slices.Sorted(maps.Keys(*away)) {
+		notice.Person = append(notice.Person,
+			fmt.Sprintf("this turn runs without the service %s, which is not available: %s", name, (*away)[name]))
+		sentences = append(sentences, fmt.Sprintf("The service %q (the MCP server %s) is not available in this turn. "+
+			"Do what you can without it, and say what is left undone.", name, launchspec.Service{Name: name}.ServerName()))
+	}
+	notice.Model = strings.Join(sentences, " ")
+	return notice
 }
 
 // Observe is the hook's [Hook.Observe].
@@ -123,7 +148,8 @@ func (s *Services) open(ctx context.Context) error {
 	if before == nil {
 		return lifecycle.ErrExited
 	}
-	terms, err := s.SignIn(ctx)
+	signedIn, err := s.SignIn(ctx)
+	s.away.Store(&signedIn.Away)
 	s.Status.ChangeAccess(func(access *wire.ServiceAccess) *wire.ServiceAccess {
 		switch {
 		case access == nil || access.Turn != before.Turn || before.Terms != nil:
@@ -131,7 +157,7 @@ func (s *Services) open(ctx context.Context) error {
 		case err != nil:
 			return nil
 		default:
-			return &wire.ServiceAccess{Turn: before.Turn, Terms: terms}
+			return &wire.ServiceAccess{Turn: before.Turn, Terms: signedIn.Terms}
 		}
 	})
 	return err
@@ -142,49 +168,49 @@ func (s *Services) end() {
 }
 
 // SignIn has the supervisor sign in to the services of the token's launch. It starts a supervisor if none runs.
-func SignIn(ctx context.Context, h home.Home, token launchspec.Token) (terms map[string]wire.Terms, err error) {
+func SignIn(ctx context.Context, h home.Home, token launchspec.Token) (got wire.SignedIn, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, signInTimeout, errSignInTimeout)
 	defer cancel()
 	for range signInTries {
 		if err := h.ReviveSupervisor(ctx); err != nil {
-			return nil, fmt.Errorf("cannot start the supervisor, which signs in to the services: %w", err)
+			return got, fmt.Errorf("cannot start the supervisor, which signs in to the services: %w", err)
 		}
-		terms, err = postSignIn(ctx, h, token)
+		got, err = postSignIn(ctx, h, token)
 		if !errors.Is(err, errSupervisorLost) {
 			break
 		}
 		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+			return got, context.Cause(ctx)
 		}
 	}
-	return terms, err
+	return got, err
 }
 
-func postSignIn(ctx context.Context, h home.Home, token launchspec.Token) (map[string]wire.Terms, error) {
+func postSignIn(ctx context.Context, h home.Home, token launchspec.Token) (none wire.SignedIn, _ error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://berth/v1/services", nil)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	request.Header.Set("Authorization", "Bearer "+string(token))
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return home.Dial(ctx, h.Socket()) }
 	response, err := (&http.Transport{DialContext: dial, DisableKeepAlives: true}).RoundTrip(request)
 	if err != nil {
-		return nil, errSupervisorLost
+		return none, errSupervisorLost
 	}
 	defer response.Body.Close()
 	// The answer has the terms, or an error's message.
 	var answer struct {
-		wire.ServiceAccess
+		wire.SignedIn
 		Message string `json:"message"`
 	}
 	switch err := json.NewDecoder(response.Body).Decode(&answer); {
 	case answer.Message != "":
-		return nil, errors.New(answer.Message)
+		return none, errors.New(answer.Message)
 	case response.StatusCode != http.StatusOK:
-		return nil, fmt.Errorf(`the supervisor answered %q; it may be of another version, `+
+		return none, fmt.Errorf(`the supervisor answered %q; it may be of another version, `+
 			`so try "berth supervisor restart"`, response.Status)
 	case err != nil || answer.Terms == nil:
-		return nil, errSupervisorLost
+		return none, errSupervisorLost
 	}
-	return answer.Terms, nil
+	return answer.SignedIn, nil
 }

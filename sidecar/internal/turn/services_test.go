@@ -25,9 +25,9 @@ func newLending(t *testing.T) *lending {
 	l.Life, l.exit = context.WithCancel(t.Context())
 	l.Status, l.Working = status.New(), func() bool { return l.working }
 	l.AwaitTools = func(context.Context, map[string]wire.Terms) {}
-	l.SignIn = func(context.Context) (map[string]wire.Terms, error) {
+	l.SignIn = func(context.Context) (wire.SignedIn, error) {
 		l.signIns++
-		return map[string]wire.Terms{"notes": {}}, l.during()
+		return wire.SignedIn{Terms: map[string]wire.Terms{"notes": {}}}, l.during()
 	}
 	return l
 }

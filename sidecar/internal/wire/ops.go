@@ -39,6 +39,8 @@ const (
 	OpServiceListed   Op[ServiceListed, None] = "service-listed"
 	OpStartSupervisor Op[None, None]          = "start-supervisor"
 
+	// OpPromptComing reports whether the agent may be putting a prompt together.
+	OpPromptComing Op[None, bool] = "prompt-coming"
 	// OpVariables returns berth's own variables, as the agent has them.
 	OpVariables Op[None, launchspec.Environ] = "variables"
 )
@@ -172,7 +174,7 @@ type Prompted struct {
 	Status    Status `json:"status"`
 	Delivered bool   `json:"delivered"`
 	TimedOut  bool   `json:"timed_out,omitempty"`
-	// Changes says how the text that the agent got differs from the one given.
+	// Changes says how the text that the agent got differs from the one given, and what its turn lacks.
 	Changes []string `json:"changes,omitempty"`
 	// Turn is set when the turn was waited for, and ended.
 	Turn *Turn `json:"turn,omitempty"`

@@ -153,8 +153,15 @@ type ServiceAccess struct {
 type Terms struct {
 	// Login is a digest of its URL and the login.
 	Login string `json:"login"`
-	// Tools is a digest of its tools.
+	// Tools is a digest of its tools, or "" if it was away.
 	Tools string `json:"tools"`
+}
+
+// SignedIn is the supervisor's answer when a prompt may go ahead.
+type SignedIn struct {
+	Terms map[string]Terms `json:"terms"`
+	// Away has the reason for each service that the turn runs without. It may quote the service, and is never stored.
+	Away map[string]string `json:"away,omitempty"`
 }
 
 // An Outcome is how a turn ended.

@@ -4,22 +4,18 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/berth/berth/launchspec"
-	"github.com/berth/berth/supervisor/internal/credential"
 	"github.com/berth/berth/supervisor/internal/protocol"
+	"github.com/berth/berth/supervisor/internal/signin"
 )
 
 const (
@@ -30,12 +26,10 @@ const (
 	headerTimeout = 10 * time.Second
 )
 
-// A Bridge forwards one turn's calls to one service. Its handler checks only the temporary credential, so it
-// can be served on any listener.
+// A Bridge forwards one turn's calls to one service. Its handler checks only the temporary credential.
 type Bridge struct {
 	turn    *Turn
-	service string
-	up      *upstream
+	session *Session
 	// login is the digest of the login that the turn began with.
 	login  string
 	access protocol.Bridge
@@ -44,33 +38,36 @@ type Bridge struct {
 }
 
 // listen serves a bridge on loopback until it expires.
-func listen(t *Turn, service string, up *upstream) (*Bridge, error) {
+func listen(t *Turn, session *Session, p pass) (*Bridge, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the bridge to the service %s: %w", service, err)
+		return nil, fmt.Errorf("cannot open the bridge: %w", err)
 	}
-	host := listener.Addr().String()
-	b := &Bridge{turn: t, service: service, up: up, login: up.first.digest(t.ID)}
+	host, log := listener.Addr().String(), t.launch.log
+	b := &Bridge{turn: t, session: session, login: p.login.Digest(t.ID)}
 	b.access = protocol.Bridge{URL: "http://" + host + "/mcp", Token: launchspec.Token(rand.Text())}
 	b.life, b.expire = context.WithCancelCause(t.life)
+	session.bridge.Store(b)
 	web := &http.Server{
 		Handler:           requireHost(host, b),
 		ReadHeaderTimeout: headerTimeout,
-		ErrorLog:          t.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Error}),
+		ErrorLog:          log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Error}),
 	}
 	go func() { _ = web.Serve(listener) }()
 	context.AfterFunc(b.life, func() {
 		if t.life.Err() == nil {
-			t.log.Info("service.expired", "service", service, "reason", context.Cause(b.life))
+			log.Info("service.expired", "service", session.service, "reason", context.Cause(b.life))
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
 		_ = web.Shutdown(ctx)
 		web.Close()
-		up.close()
 	})
 	return b, nil
 }
+
+// isOpen reports whether there is a bridge, and it has not expired.
+func (b *Bridge) isOpen() bool { return b != nil && b.life.Err() == nil }
 
 // requireHost rejects requests from a web page, which name another host or origin.
 func requireHost(host string, next http.Handler) http.Handler {
@@ -96,9 +93,6 @@ func (b *Bridge) Access() (protocol.Bridge, error) {
 	return b.access, nil
 }
 
-// Tools returns what the service offered at the turn's start.
-func (b *Bridge) Tools() protocol.ServiceTools { return b.up.catalog }
-
 // ServeHTTP answers one JSON-RPC request.
 func (b *Bridge) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	got, want := []byte(request.Header.Get("Authorization")), []byte("Bearer "+b.access.Token)
@@ -106,69 +100,72 @@ func (b *Bridge) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "that is not the credential of an open turn", http.StatusUnauthorized)
 		return
 	}
-	// The server notices that a client has disconnected only after the body has been read to its end.
-	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, mcp.DefaultMaxLineLength))
-	var call rpcRequest
-	if err != nil || request.Method != http.MethodPost || json.Unmarshal(body, &call) != nil {
-		http.Error(w, "the bridge takes a POST of one JSON-RPC request", http.StatusBadRequest)
+	r, err := ReadRequest(w, request)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	response := rpcResponse{Version: rpcVersion, ID: call.ID}
-	if call.Method == methodCall {
-		response.answer, err = b.call(request.Context(), call.Params)
-	} else {
-		response.Error = &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the bridge takes only tools/call"}
-	}
-	if err != nil {
-		response.answer = errorResult(b.service, err)
-	}
-	if b.life.Err() != nil {
-		w.Header().Set("Connection", "close") // The shim must not reuse a connection that is closing.
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(encode(response)) // The shim may have gone.
+	r.w = closingWriter{w, b}
+	b.Serve(r)
 }
 
-func (b *Bridge) call(ctx context.Context, params callParams) (answer, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
+// A closingWriter keeps the shim from using a connection again whose bridge is closing.
+type closingWriter struct {
+	http.ResponseWriter
+	bridge *Bridge
+}
+
+func (w closingWriter) Write(p []byte) (int, error) {
+	if !w.bridge.isOpen() {
+		w.Header().Set("Connection", "close")
+	}
+	return w.ResponseWriter.Write(p)
+}
+
+func (w closingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// Serve answers a request whose sender is known to be the turn's agent.
+func (b *Bridge) Serve(r Request) {
+	ctx, cancel := context.WithCancelCause(r.ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(b.life, func() { cancel(expired(context.Cause(b.life))) })()
-	token, err := b.recheck(ctx)
-	if err != nil {
-		return answer{}, notMade(err)
-	}
 	defer time.AfterFunc(recheckInterval, func() { b.watch(ctx) }).Stop()
-	return b.up.call(ctx, token, params)
+	b.session.serve(ctx, b.life, r, b.recheck)
 }
 
 // watch cancels a long call if the login changes. It polls, because only running the commands shows a change.
 func (b *Bridge) watch(ctx context.Context) {
 	for ; ctx.Err() == nil; time.Sleep(recheckInterval) {
-		_, _ = b.recheck(ctx) // It expires the bridge, if need be.
+		// It expires the bridge, if need be. A renewed token is for the replies to the service's questions.
+		if p, err := b.recheck(ctx); err == nil {
+			_, _ = b.session.linkFor(p)
+		}
 	}
 }
 
-// recheck reads the settings and the login again, and returns the credential if they have not changed since the
-// turn began. Otherwise it expires the bridge.
-func (b *Bridge) recheck(ctx context.Context) (credential.Secret, error) {
-	service, err := b.turn.borrower.Service(b.service)
+// recheck reads the settings and the login again, and returns them if they have not changed since the turn began.
+// Otherwise it expires the bridge.
+func (b *Bridge) recheck(ctx context.Context) (p pass, err error) {
+	if _, err := b.Access(); err != nil {
+		return p, err
+	}
+	source, err := b.turn.launch.borrower.Load().source(b.session.service)
 	if err != nil && !errors.Is(err, ErrWithdrawn) {
-		return credential.Secret{}, err // A file that is being edited may load again by the next call.
+		return p, err // A file that is being edited may load again by the next call.
 	}
-	var l login
 	if err == nil {
-		// A sign-out shows as a command that fails.
-		l, err = b.turn.borrower.login(ctx, service)
+		p, err = passFrom(ctx, source) // A sign-out shows as a command that fails.
 	}
-	if err == nil && l.digest(b.turn.ID) != b.login {
-		err = errChanged
-	}
-	if ctx.Err() != nil {
-		return credential.Secret{}, context.Cause(ctx)
-	}
-	if err != nil {
+	switch {
+	case ctx.Err() != nil:
+		return p, context.Cause(ctx)
+	case errors.Is(err, signin.ErrAway):
+		return p, err
+	case err != nil:
 		b.expire(err)
+	case p.login.Digest(b.turn.ID) != b.login:
+		b.expire(p.change())
 	}
 	_, err = b.Access()
-	return l.token, err
+	return p, err
 }

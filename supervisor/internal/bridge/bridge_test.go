@@ -11,61 +11,83 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/internal/protocol"
+	"github.com/berth/berth/supervisor/internal/rpc"
 	"github.com/berth/berth/supervisor/internal/settings"
 )
 
 const firstToken, secondToken = "made-up-token-1", "made-up-token-2"
 
-// A fixture is a service on loopback, and a pane that borrows it as "notes".
+// A fixture is a service on loopback, and a launch that borrows it as "notes".
 type fixture struct {
 	t        *testing.T
 	borrower Borrower
-	service  settings.Service
+	launch   *Launch
+	service  settings.Server
+	server   *mcp.Server
 	// calls counts the calls that reached a tool, and entered gets a value when the tool "hang" starts.
 	calls   atomic.Int32
 	entered chan struct{}
-	// failNext, if it is not 0, is the HTTP status of the next call of a tool.
-	failNext atomic.Int32
+	// failure, if set, answers the next request with its method. requests counts all that came.
+	failure  atomic.Pointer[failure]
+	requests atomic.Int32
 }
 
-func newFixture(t *testing.T) *fixture {
+type failure struct {
+	method     string
+	status     int
+	retryAfter string
+}
+
+func newFixture(t *testing.T, tools ...string) *fixture {
 	f := &fixture{t: t, entered: make(chan struct{}, 1)}
-	server := mcp.NewServer(&mcp.Implementation{Name: "notes"}, &mcp.ServerOptions{PageSize: 1})
-	for _, name := range []string{"read", "write", "hang"} {
-		server.AddTool(&mcp.Tool{
+	f.server = mcp.NewServer(&mcp.Implementation{Name: "notes"}, &mcp.ServerOptions{PageSize: 1})
+	for _, name := range tools {
+		f.server.AddTool(&mcp.Tool{
 			Name: name, InputSchema: json.RawMessage(`{"type":"object"}`),
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: name == "read"},
 		}, f.tool)
 	}
-	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return f.server }, nil)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
 		request.Body = io.NopCloser(bytes.NewReader(body))
-		if bytes.Contains(body, []byte(methodCall)) && f.failNext.Load() != 0 {
-			http.Error(w, "no", int(f.failNext.Swap(0)))
+		f.requests.Add(1)
+		if next := f.failure.Load(); next != nil && bytes.Contains(body, []byte(next.method)) {
+			f.failure.Store(nil)
+			w.Header().Set("Retry-After", next.retryAfter)
+			http.Error(w, "no", next.status)
 			return
 		}
 		handler.ServeHTTP(w, request)
 	}))
 	t.Cleanup(web.Close)
-	f.service = settings.Service{URL: web.URL, TokenCommand: []string{"cat", "token"}}
-	f.borrower = Borrower{Dir: t.TempDir(), Environ: launchspec.Environ{"PATH=/usr/bin:/bin"}, Service: f.lookUp}
+	f.service.URL, f.service.TokenCommand = web.URL, []string{"cat", "token"}
+	f.borrower = Borrower{Dir: t.TempDir(), Environ: launchspec.Environ{"PATH=/usr/bin:/bin"}, Server: f.lookUp}
 	f.writeToken(firstToken)
+	f.startSupervisor()
 	return f
 }
 
-// tool answers with its arguments and the credential that it got.
+// startSupervisor gives the fixture the launch as another supervisor would have it.
+func (f *fixture) startSupervisor() (stop func()) {
+	life, stop := context.WithCancel(f.t.Context())
+	f.launch = NewLaunch(life, "launch", f.borrower.Dir, f.borrower, hclog.NewNullLogger())
+	f.t.Cleanup(f.launch.End)
+	return stop
+}
+
+// tool answers with its arguments, the credential that it got, and its session.
 func (f *fixture) tool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	f.calls.Add(1)
 	if call.Params.Name == "hang" {
@@ -75,13 +97,13 @@ func (f *fixture) tool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.Cal
 		case <-f.t.Context().Done():
 		}
 	}
-	text := fmt.Sprintf("%s %s", call.Params.Arguments, call.Extra.Header.Get("Authorization"))
+	text := fmt.Sprintf("%s %s in %s", call.Params.Arguments, call.Extra.Header.Get("Authorization"), call.Session.ID())
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
 }
 
-func (f *fixture) lookUp(name string) (settings.Service, error) {
+func (f *fixture) lookUp(name string) (settings.Server, error) {
 	if name != "notes" {
-		return settings.Service{}, ErrWithdrawn
+		return settings.Server{}, ErrWithdrawn
 	}
 	return f.service, nil
 }
@@ -92,34 +114,41 @@ func (f *fixture) writeToken(content string) {
 	}
 }
 
-func (f *fixture) newTurn() *Turn {
-	return NewTurn(f.t.Context(), "turn-1", 1, f.borrower, hclog.NewNullLogger())
-}
+func (f *fixture) newTurn() *Turn { return f.launch.NewTurn("turn-1", 1) }
 
-func (f *fixture) begin() (*Turn, protocol.Bridge, sidecar.Terms) {
+func (f *fixture) begin() (*Turn, protocol.Bridge, sidecar.SignedIn) {
 	f.t.Helper()
 	turn := f.newTurn()
-	terms, err := turn.Begin(f.t.Context(), []string{"notes", "withdrawn"})
-	if err != nil || len(terms) != 1 {
-		f.t.Fatalf("the turn began with %v, %v", terms, err)
+	signedIn, err := turn.Begin(f.t.Context(), []string{"notes", "withdrawn"})
+	if err != nil || len(signedIn.Terms) != 1 {
+		f.t.Fatalf("the turn began with %v, %v", signedIn, err)
 	}
 	access, err := turn.Bridge("notes").Access()
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	return turn, access, terms["notes"]
+	return turn, access, signedIn
 }
 
-// call calls a tool as the shim does, and returns the result's JSON or the error's text.
+func (f *fixture) request(access protocol.Bridge, tool, arguments string) *http.Request {
+	body := fmt.Sprintf(`{"id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, arguments)
+	request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, access.URL, strings.NewReader(body))
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	request.Header.Set("Authorization", "Bearer "+string(access.Token))
+	return request
+}
+
+// call calls a tool as a shim does, and returns the answer's text.
 func (f *fixture) call(access protocol.Bridge, tool, arguments string) string {
-	c := newCaller(nil, "notes", false)
-	defer c.transport.CloseIdleConnections()
-	ctx := context.WithValue(f.t.Context(), mayDial{}, true)
-	got, err := c.post(ctx, access, callParams{tool, json.RawMessage(arguments)})
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(f.request(access, tool, arguments))
 	if err != nil {
 		return err.Error()
 	}
-	return string(got.Result)
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return string(body)
 }
 
 func (f *fixture) expect(got, fragment string, calls int32) {
@@ -130,27 +159,25 @@ func (f *fixture) expect(got, fragment string, calls int32) {
 }
 
 func TestACallKeepsItsArgumentsAndHidesTheCredential(t *testing.T) {
-	f := newFixture(t)
-	turn, access, _ := f.begin()
+	f := newFixture(t, "read", "write", "hang")
+	_, access, _ := f.begin()
 	f.expect(f.call(access, "write", `{"n":12345678901234567890}`), `12345678901234567890} Bearer [hidden]`, 1)
-	if tools := turn.Bridge("notes").Tools().Tools; len(tools) != 3 {
-		t.Errorf("the three pages of tools gave %s", tools)
+	if catalog, err := f.launch.Session("notes").Tools(t.Context()); len(catalog.Tools) != 3 {
+		t.Errorf("the three pages of tools gave %s, %v", catalog.Tools, err)
 	}
 }
 
 func TestOnlyTheTurnsCredentialOpensTheBridge(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, "read")
 	turn, access, _ := f.begin()
-	f.expect(f.call(protocol.Bridge{URL: access.URL, Token: firstToken}, "read", "{}"), errStale.Error(), 0)
+	f.expect(f.call(protocol.Bridge{URL: access.URL, Token: firstToken}, "read", "{}"), "not the credential", 0)
 	bridge := turn.Bridge("notes")
 	turn.End()
 	if _, err := bridge.Access(); !errors.Is(err, errTurnEnded) || turn.Bridge("notes") != nil {
 		t.Errorf("after the turn: %v", err)
 	}
-	request := httptest.NewRequest(http.MethodPost, access.URL, bytes.NewReader(callParams{Name: "read"}.request()))
-	request.Header.Set("Authorization", "Bearer "+string(access.Token))
 	response := httptest.NewRecorder()
-	bridge.ServeHTTP(response, request)
+	bridge.ServeHTTP(response, f.request(access, "read", "{}"))
 	f.expect(fmt.Sprint(response.Code), "401", 0)
 }
 
@@ -180,7 +207,7 @@ func TestAWebPageIsKeptOut(t *testing.T) {
 }
 
 func TestAnotherLoginExpiresTheBridge(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, "write")
 	turn, access, _ := f.begin()
 	f.writeToken(secondToken)
 	f.expect(f.call(access, "write", "{}"), "the call was not made", 0)
@@ -190,48 +217,136 @@ func TestAnotherLoginExpiresTheBridge(t *testing.T) {
 }
 
 func TestARenewedTokenOfTheSameAccountGoesOn(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, "write")
 	f.service.AccountCommand = []string{"echo", "ada"}
 	_, access, _ := f.begin()
 	f.writeToken(secondToken)
 	f.expect(f.call(access, "write", "{}"), "Bearer [hidden]", 1)
 }
 
+func TestASessionLastsAsLongAsTheLaunchAndTheLogin(t *testing.T) {
+	f := newFixture(t, "write")
+	session := func() string {
+		turn, access, _ := f.begin()
+		defer turn.End()
+		return f.call(access, "write", "{}")
+	}
+	stop := f.startSupervisor()
+	first := session()
+	f.expect(session(), first, 2)
+	stop()
+	f.startSupervisor()
+	f.expect(session(), first, 3)
+	open := slices.Collect(f.server.Sessions())
+
+	f.writeToken(secondToken)
+	if session() == first {
+		t.Error("another login has the same session")
+	}
+	_ = open[0].Wait() // It returns once the session has been closed.
+	f.launch.End()
+	for last := range f.server.Sessions() {
+		_ = last.Wait()
+	}
+	if left, _ := filepath.Glob(filepath.Join(f.borrower.Dir, "session-*")); len(open) != 1 || left != nil {
+		t.Errorf("there were %d sessions, and %q is left", len(open), left)
+	}
+}
+
 func TestAnotherSupervisorResumesOnlyTheSameLogin(t *testing.T) {
-	f := newFixture(t)
-	_, _, terms := f.begin()
-	if _, err := f.newTurn().Resume(t.Context(), "notes", terms); err != nil {
+	f := newFixture(t, "read")
+	_, _, signedIn := f.begin()
+	if _, err := f.newTurn().Resume(t.Context(), "notes", signedIn.Terms["notes"]); err != nil {
 		t.Errorf("with the same login: %v", err)
 	}
 	f.writeToken(secondToken)
-	if _, err := f.newTurn().Resume(t.Context(), "notes", terms); !errors.Is(err, errChanged) {
+	if _, err := f.newTurn().Resume(t.Context(), "notes", signedIn.Terms["notes"]); !errors.Is(err, errChanged) {
 		t.Errorf("with another login: %v", err)
 	}
 }
 
-func TestAFailedSignInFailsTheTurn(t *testing.T) {
+func TestOnlyASignInThatFailsStopsThePrompt(t *testing.T) {
+	for _, test := range []struct {
+		failure
+		token, away, refusal string
+	}{
+		{failure: failure{rpc.Discover, http.StatusTooManyRequests, "0"}},
+		{failure: failure{rpc.ListTools, http.StatusServiceUnavailable, "Mon, 02 Jan 2006 15:04:05 GMT"}},
+		{failure: failure{rpc.ListTools, http.StatusTooManyRequests, "3600"}, away: "left alone for another 1h0m0s"},
+		{failure: failure{rpc.Initialize, http.StatusBadGateway, ""}, away: "502 Bad Gateway: no"},
+		{failure: failure{rpc.Initialize, http.StatusNotFound, ""}, away: "404 Not Found"},
+		{failure: failure{rpc.ListTools, http.StatusUnauthorized, ""}, refusal: "renew what the token_command"},
+		{failure: failure{rpc.Initialize, http.StatusForbidden, ""}, refusal: "403 Forbidden"},
+		{token: " ", refusal: "cannot sign in to the service notes: token_command printed nothing"},
+	} {
+		f := newFixture(t, "read")
+		f.failure.Store(&test.failure)
+		if test.token != "" {
+			f.writeToken(test.token)
+		}
+		signedIn, err := f.newTurn().Begin(t.Context(), []string{"notes"})
+		away := signedIn.Away["notes"]
+		if (err != nil) != (test.refusal != "") || !strings.Contains(fmt.Sprint(err), test.refusal) ||
+			(away != "") != (test.away != "") || !strings.Contains(away, test.away) {
+			t.Errorf("%+v: got %+v, %v", test, signedIn, err)
+		}
+	}
+}
+
+func TestAServiceThatAsksForAPauseGetsIt(t *testing.T) {
+	f := newFixture(t, "read")
+	f.failure.Store(&failure{rpc.Discover, http.StatusTooManyRequests, "3600"})
+	f.begin()
+	_, access, _ := f.begin()
+	f.expect(f.call(access, "read", "{}"), "the call was not made", 0)
+	if f.requests.Load() != 1 {
+		t.Errorf("it got %d requests", f.requests.Load())
+	}
+}
+
+func TestAServiceThatComesBackServesTheTurn(t *testing.T) {
+	f := newFixture(t, "write")
+	f.failure.Store(&failure{rpc.Initialize, http.StatusBadGateway, ""})
+	_, access, signedIn := f.begin()
+	f.expect(signedIn.Away["notes"], "502", 0)
+	f.expect(f.call(access, "write", "{}"), "Bearer [hidden]", 1)
+}
+
+func TestAServiceNeedsNoTools(t *testing.T) {
 	f := newFixture(t)
-	f.writeToken("")
-	_, err := f.newTurn().Begin(t.Context(), []string{"notes"})
-	f.expect(fmt.Sprint(err), "cannot sign in to the service notes: token_command printed nothing", 0)
+	f.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if method == rpc.ListTools {
+				return nil, errors.New("there are none")
+			}
+			return next(ctx, method, request)
+		}
+	})
+	if _, _, signedIn := f.begin(); len(signedIn.Away) > 0 {
+		t.Errorf("it is away: %v", signedIn.Away)
+	}
 }
 
 func TestOnlyAReadIsSentAgain(t *testing.T) {
 	for _, test := range []struct {
 		tool   string
-		status int32
+		status int
 		want   string
 		calls  int32
 	}{
 		{"read", http.StatusNotFound, "Bearer [hidden]", 1},
 		{"write", http.StatusNotFound, "the call was not made", 0},
+		{"read", http.StatusTooManyRequests, "Bearer [hidden]", 1},
+		{"write", http.StatusTooManyRequests, "the call was refused", 0},
+		{"read", http.StatusServiceUnavailable, "Bearer [hidden]", 1},
+		{"write", http.StatusServiceUnavailable, "outcome is unknown", 0},
 		{"read", http.StatusBadGateway, "outcome is unknown", 0},
 		{"write", http.StatusForbidden, "the call was refused", 0},
 	} {
 		t.Run(fmt.Sprint(test.tool, test.status), func(t *testing.T) {
-			f := newFixture(t)
+			f := newFixture(t, "read", "write")
 			_, access, _ := f.begin()
-			f.failNext.Store(test.status)
+			f.failure.Store(&failure{rpc.CallTool, test.status, "0"})
 			f.expect(f.call(access, test.tool, "{}"), test.want, test.calls)
 			f.expect(f.call(access, test.tool, "{}"), "Bearer [hidden]", test.calls+1)
 		})
@@ -239,26 +354,11 @@ func TestOnlyAReadIsSentAgain(t *testing.T) {
 }
 
 func TestTheEndOfATurnCancelsItsCalls(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, "hang")
 	turn, access, _ := f.begin()
 	go func() {
 		<-f.entered
 		turn.End()
 	}()
 	f.expect(f.call(access, "hang", "{}"), "outcome is unknown", 1)
-}
-
-func TestAnAnswerReachesTheAgentUnchanged(t *testing.T) {
-	const raw = `{"content":[],"later":12345678901234567890}`
-	result, err := answer{Result: json.RawMessage(raw)}.forAgent()
-	if got := encode(result); err != nil || string(got) != raw {
-		t.Errorf("got %s, %v", got, err)
-	}
-	_, err = answer{Error: &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "no such tool"}}.forAgent()
-	if got, ok := errors.AsType[*jsonrpc.Error](err); !ok || got.Message != "no such tool" {
-		t.Errorf("got the error %v", err)
-	}
-	if _, err := (answer{Result: json.RawMessage("[]")}).forAgent(); err == nil {
-		t.Error("a result that is no object was passed on")
-	}
 }

@@ -2,21 +2,13 @@ package bridge
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"sync"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/berth/berth/sidecar"
-	"github.com/berth/berth/supervisor/internal/protocol"
 )
 
-var (
-	errTurnEnded = errors.New("the turn has ended")
-	errStopping  = errors.New("the supervisor is stopping")
-)
+var errTurnEnded = errors.New("the turn has ended")
 
 // A Turn has the bridges of one turn of one agent.
 type Turn struct {
@@ -24,10 +16,9 @@ type Turn struct {
 	ID    string
 	Since uint64
 
-	borrower Borrower
-	log      hclog.Logger
-	life     context.Context
-	end      context.CancelCauseFunc
+	launch *Launch
+	life   context.Context
+	end    context.CancelCauseFunc
 
 	// resuming lets calls that come at once share one sign-in.
 	resuming sync.Mutex
@@ -35,12 +26,10 @@ type Turn struct {
 	bridges  map[string]*Bridge
 }
 
-// NewTurn returns a turn without bridges. It ends when life does, at the latest.
-func NewTurn(life context.Context, id string, since uint64, borrower Borrower, log hclog.Logger) *Turn {
-	t := &Turn{ID: id, Since: since, borrower: borrower, log: log, bridges: map[string]*Bridge{}}
-	t.life, t.end = context.WithCancelCause(context.Background())
-	stop := context.AfterFunc(life, func() { t.end(errStopping) })
-	context.AfterFunc(t.life, func() { stop() })
+// NewTurn returns a turn without bridges. It ends with the launch, at the latest.
+func (l *Launch) NewTurn(id string, since uint64) *Turn {
+	t := &Turn{ID: id, Since: since, launch: l, bridges: map[string]*Bridge{}}
+	t.life, t.end = context.WithCancelCause(l.life)
 	return t
 }
 
@@ -57,89 +46,93 @@ func (t *Turn) Bridge(service string) *Bridge {
 	return t.bridges[service]
 }
 
-// Begin opens a bridge to each service that the settings still lend. If one
-// fails, the turn must not start.
-func (t *Turn) Begin(ctx context.Context, services []string) (map[string]sidecar.Terms, error) {
+// Begin opens a bridge to each service that the settings still lend. A service that is away gets one too, since it
+// may come back. After an error the turn must not start.
+func (t *Turn) Begin(ctx context.Context, services []string) (sidecar.SignedIn, error) {
 	var mu sync.Mutex
 	terms := map[string]sidecar.Terms{}
-	return terms, t.each(services, func(name string) error {
-		up, err := t.borrower.signIn(ctx, name, nil)
-		if err != nil {
-			return err
+	away, err := t.checkEach(ctx, services, func(session *Session, p pass, tools string) error {
+		bridge, err := t.open(session, p)
+		if err == nil {
+			mu.Lock()
+			defer mu.Unlock()
+			terms[session.service] = sidecar.Terms{Login: bridge.login, Tools: tools}
 		}
-		bridge, err := t.open(name, up)
-		if err != nil {
-			return err
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		terms[name] = sidecar.Terms{Login: bridge.login, Tools: digestOf(bridge.Tools())}
-		return nil
+		return err
 	})
+	return sidecar.SignedIn{Terms: terms, Away: away}, err
 }
 
 // Verify signs in for a prompt that joins the turn, and leaves the bridges as they are.
-func (t *Turn) Verify(ctx context.Context, services []string) error {
-	return t.each(services, func(name string) error {
-		_, err := t.borrower.Tools(ctx, name)
-		return err
-	})
+func (t *Turn) Verify(ctx context.Context, services []string) (away map[string]string, err error) {
+	return t.checkEach(ctx, services, func(*Session, pass, string) error { return nil })
 }
 
-func (t *Turn) each(services []string, signIn func(name string) error) error {
-	failures := make([]error, len(services))
+// checkEach signs in to all services at once, and calls lend for each that does not stop the prompt. tools is the
+// digest of its tools, or "" if it is away. checkEach returns the reason for each that is away.
+func (t *Turn) checkEach(
+	ctx context.Context, services []string, lend func(session *Session, p pass, tools string) error,
+) (map[string]string, error) {
+	failures, reasons := make([]error, len(services)), make([]error, len(services))
 	var all sync.WaitGroup
 	for i, name := range services {
 		all.Go(func() {
-			if err := signIn(name); err != nil && !errors.Is(err, ErrWithdrawn) {
-				// The reason may quote the service, which is for the person and not for the log.
-				t.log.Warn("service.sign_in_failed", "service", name)
-				failures[i] = err
+			session := t.launch.Session(name)
+			p, catalog, err := session.check(ctx)
+			// A reason may quote the service, which is for the person and not for the log.
+			switch {
+			case errors.Is(err, ErrWithdrawn):
+				return
+			case errors.As(err, new(AwayError)):
+				t.launch.log.Warn("service.away", "service", name)
+				reasons[i], err = err, lend(session, p, "")
+			case err == nil:
+				err = lend(session, p, catalog.Digest())
+			}
+			if err != nil {
+				t.launch.log.Warn("service.sign_in_failed", "service", name)
+				failures[i] = explainSignIn(name, err)
 			}
 		})
 	}
 	all.Wait()
-	return errors.Join(failures...)
+	away := map[string]string{}
+	for i, reason := range reasons {
+		if reason != nil {
+			away[services[i]] = reason.Error()
+		}
+	}
+	return away, errors.Join(failures...)
 }
 
-// Resume opens the bridge of a turn that began under another supervisor, if the
-// login is still the same.
+// Resume opens the bridge of a turn that began under another supervisor, if the login is still the same.
 func (t *Turn) Resume(ctx context.Context, service string, terms sidecar.Terms) (*Bridge, error) {
 	t.resuming.Lock()
 	defer t.resuming.Unlock()
 	if bridge := t.Bridge(service); bridge != nil {
 		return bridge, nil
 	}
-	up, err := t.borrower.signIn(ctx, service, func(l login) error {
-		if l.digest(t.ID) != terms.Login {
-			return expired(errChanged)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
+	session := t.launch.Session(service)
+	p, err := session.pass(ctx)
+	if err == nil && p.login.Digest(t.ID) != terms.Login {
+		err = expired(p.change())
 	}
-	return t.open(service, up)
+	if err != nil {
+		return nil, explainSignIn(service, err)
+	}
+	// The list says which calls are safe to repeat, and which headers they need. A call meets any error again.
+	_, _ = session.list(ctx, p)
+	return t.open(session, p)
 }
 
 // open keeps the first bridge, should two sign-ins race.
-func (t *Turn) open(service string, up *upstream) (*Bridge, error) {
+func (t *Turn) open(session *Session, p pass) (_ *Bridge, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if first := t.bridges[service]; first != nil {
-		go up.close()
-		return first, nil
+	bridge := t.bridges[session.service]
+	if bridge == nil {
+		bridge, err = listen(t, session, p)
+		t.bridges[session.service] = bridge
 	}
-	bridge, err := listen(t, service, up)
-	if err != nil {
-		go up.close()
-		return nil, err
-	}
-	t.bridges[service] = bridge
-	return bridge, nil
-}
-
-func digestOf(catalog protocol.ServiceTools) string {
-	sum := sha256.Sum256(encode(catalog.Tools))
-	return hex.EncodeToString(sum[:])
+	return bridge, err
 }

@@ -51,29 +51,36 @@ func IsLoopback(address *url.URL) bool {
 	return ip.IsLoopback() || strings.EqualFold(address.Hostname(), "localhost")
 }
 
-// Client returns a client that sends token() as the bearer token of each request. It connects only to the
-// origin of address: a redirect to another is an error, since the body is as private as the token. The proxy
-// and the certificates come from environ. Call CloseIdleConnections when done with it.
-func Client(address *url.URL, environ launchspec.Environ, token func() Secret) (*http.Client, error) {
-	proxy, err := proxyFor(address, environ)
+// Client returns a client that sends token() with each request, unless that is empty. It goes into the named header
+// as it is, or with "" into Authorization as a bearer token. The client connects only to the origin of address: a
+// redirect to another is an error, since the body is as private as the token. Call CloseIdleConnections when done.
+func Client(address *url.URL, environ launchspec.Environ, header string, token func() Secret) (*http.Client, error) {
+	transport, err := Transport(environ, address.Scheme == "https")
 	if err != nil {
 		return nil, err
 	}
+	return &http.Client{
+		Transport: presenter{transport, Origin(address), header, token}, CheckRedirect: checkRedirect,
+	}, nil
+}
+
+// Transport returns a transport that takes its proxy from environ, and with secure set its certificates too.
+func Transport(environ launchspec.Environ, secure bool) (*http.Transport, error) {
 	transport := &http.Transport{
-		Proxy:               http.ProxyURL(proxy),
+		Proxy:               func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL, environ) },
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout: connectTimeout,
 		IdleConnTimeout:     idleTimeout,
 		ForceAttemptHTTP2:   true,
 	}
-	if path := environ.Get("SSL_CERT_FILE"); path != "" && address.Scheme == "https" {
+	if path := environ.Get("SSL_CERT_FILE"); path != "" && secure {
 		roots := x509.NewCertPool()
 		if pem, err := os.ReadFile(path); err != nil || !roots.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("SSL_CERT_FILE names %s, from which no certificate can be read", path)
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	return &http.Client{Transport: bearer{transport, Origin(address), token}, CheckRedirect: checkRedirect}, nil
+	return transport, nil
 }
 
 func checkRedirect(next *http.Request, before []*http.Request) error {
@@ -86,14 +93,15 @@ func checkRedirect(next *http.Request, before []*http.Request) error {
 	return nil
 }
 
-type bearer struct {
+// A presenter adds the credential to requests for its origin, and refuses all others.
+type presenter struct {
 	*http.Transport
-	origin string
-	token  func() Secret
+	origin, header string
+	token          func() Secret
 }
 
-func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
-	if origin := Origin(request.URL); origin != b.origin {
+func (p presenter) RoundTrip(request *http.Request) (*http.Response, error) {
+	if origin := Origin(request.URL); origin != p.origin {
 		if request.Body != nil {
 			request.Body.Close()
 		}
@@ -101,8 +109,14 @@ func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 			"if you trust it, put it in url", origin)
 	}
 	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", scheme+b.token().text)
-	return b.Transport.RoundTrip(request)
+	switch token := p.token().text; {
+	case token == "":
+	case p.header == "":
+		request.Header.Set("Authorization", scheme+token)
+	default:
+		request.Header.Set(p.header, token)
+	}
+	return p.Transport.RoundTrip(request)
 }
 
 // proxyFor stands in for http.ProxyFromEnvironment, which reads only our own

@@ -46,6 +46,18 @@ func (c Command) Token(ctx context.Context) (Secret, error) {
 	return Secret{lines[0]}, nil
 }
 
+// Line is like Token, but allows spaces, as a header's value such as "Basic …" has them.
+func (c Command) Line(ctx context.Context) (Secret, error) {
+	lines, err := c.lines(ctx)
+	if err != nil {
+		return Secret{}, err
+	}
+	if strings.ContainsFunc(lines[0], func(r rune) bool { return r < ' ' || r > '~' }) {
+		return Secret{}, fmt.Errorf("%s printed a character outside ASCII; have it print the value alone", c.Setting)
+	}
+	return Secret{lines[0]}, nil
+}
+
 // Output returns all that the command prints, less blank lines and the space
 // around each line.
 func (c Command) Output(ctx context.Context) (Secret, error) {

@@ -74,7 +74,7 @@ func TestTheBearerStaysWithItsOrigin(t *testing.T) {
 	own := httptest.NewServer(mux)
 	defer own.Close()
 	address, _ := ParseURL(own.URL)
-	client, err := Client(address, nil, func() Secret { return Secret{"s3cret"} })
+	client, err := Client(address, nil, "", func() Secret { return Secret{"s3cret"} })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,9 +17,14 @@ import (
 // hidden is printed in place of a secret.
 const hidden = "[hidden]"
 
-// A Secret is what a command printed. It can be compared, but neither printed
-// nor encoded.
+// A Secret is a credential, or what a command printed. It can be compared, but neither printed nor encoded.
 type Secret struct{ text string }
+
+// NewSecret wraps a text.
+func NewSecret(text string) Secret { return Secret{text} }
+
+// Reveal returns the text, for a library that must send it.
+func (s Secret) Reveal() string { return s.text }
 
 // Format hides the secret, whatever the verb.
 func (Secret) Format(to fmt.State, _ rune) { _, _ = io.WriteString(to, hidden) }
@@ -82,3 +87,10 @@ func (s Secret) RedactJSON(text []byte) []byte {
 }
 
 func escapable(r rune) bool { return strings.ContainsRune("\"\\/+=<>&'`", r) }
+
+// Printable shortens a server's text and escapes its control characters, so that a terminal can show it. Secrets
+// must be taken out first.
+func Printable(text string) string {
+	quoted := fmt.Sprintf("%.500q", text)
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+}

@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -50,14 +51,18 @@ func (c *checker) services(ctx context.Context, config settings.Settings) {
 
 func (c *checker) service(ctx context.Context, config settings.Settings, name string, agents []plan.Draft) {
 	check := "service " + name
-	report, err := bridge.Borrower{Environ: c.environ, Dir: c.dir, Service: config.Service}.Examine(ctx, name)
-	if err != nil {
+	borrower := bridge.Borrower{Home: c.place.Home, Environ: c.environ, Dir: c.dir, Server: config.ServiceServer}
+	report, err := borrower.Examine(ctx, name)
+	if errors.As(err, new(bridge.AwayError)) {
+		c.fail(check, err.Error(), fmt.Sprintf("check the url in [services.%s]; turns run without it until then", name))
+		return
+	} else if err != nil {
 		c.fail(check, err.Error(), fmt.Sprintf(
 			"sign in again, or correct [services.%s]; an agent that has it starts no turn until then", name))
 		return
 	}
-	c.ok(check, fmt.Sprintf("signed in at %s, which has %d tools", credential.Origin(report.URL), report.Tools))
-	if report.URL.Scheme != "https" && !credential.IsLoopback(report.URL) {
+	c.ok(check, report.String())
+	if report.SignedIn && report.URL.Scheme != "https" && !credential.IsLoopback(report.URL) {
 		c.warn(check, "its credential crosses the network in the clear", "use an https URL")
 	}
 	var passed []string

@@ -13,13 +13,13 @@ import (
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
-	"github.com/berth/berth/supervisor/internal/credential"
 	"github.com/berth/berth/supervisor/internal/files"
 	"github.com/berth/berth/supervisor/internal/hosts"
 	"github.com/berth/berth/supervisor/internal/launch"
 	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/records"
 	"github.com/berth/berth/supervisor/internal/settings"
+	"github.com/berth/berth/supervisor/internal/signin"
 )
 
 // A Gate is what the supervisor keeps between those calls.
@@ -159,11 +159,11 @@ func (g *Gate) target(ctx context.Context, c access.Caller, at api.FileAt) (file
 		target.Policy.Roots, target.Policy.Writable = declared.Roots, declared.Writable
 		target.Backend = on(machine.HostOf(declared.Host))
 		if declared.URL != "" {
-			token := credential.Command{
-				Setting: "token_command", Argv: declared.TokenCommand, Dir: cmp.Or(from.Dir, c.Dir),
+			source := signin.Source{
+				Server: config.TargetServer(declared), Home: g.Monitor.Home, Dir: cmp.Or(from.Dir, c.Dir),
 				Environ: sidecar.WithoutPane(from.Environ),
 			}
-			target.Backend = files.Remote{URL: declared.URL, Token: token, Bearers: &g.bearers, Caller: c.Pane}
+			target.Backend = files.Remote{Source: source, Bearers: &g.bearers, Caller: c.Pane}
 		}
 		return target, from, declared.Check()
 	}

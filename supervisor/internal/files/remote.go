@@ -8,17 +8,16 @@ import (
 
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
-	"github.com/berth/berth/supervisor/internal/credential"
 	"github.com/berth/berth/supervisor/internal/hosts"
+	"github.com/berth/berth/supervisor/internal/signin"
 )
 
 // Remote is a files server that somebody else runs. It enforces its own policy, which ours can only narrow. If
 // ours has no roots, the server's roots apply.
 type Remote struct {
-	URL string
-	// Token prints the bearer token, if the server needs one.
-	Token credential.Command
-	// Bearers caches that command's output, separately for each Caller.
+	// Source has its address, and gives its credential if it needs one.
+	Source signin.Source
+	// Bearers caches the output of its token_command, separately for each Caller.
 	Bearers *Bearers
 	Caller  string
 }

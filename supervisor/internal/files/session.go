@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/credential"
+	"github.com/berth/berth/supervisor/internal/signin"
 )
 
 // bearerCacheTime is how long a token is reused, so that a password manager does not ask at each key press.
@@ -29,62 +31,85 @@ type Bearers struct{ kept sync.Map }
 type session struct {
 	client *mcp.ClientSession
 	web    *http.Client
+	guard  *guard
+	source signin.Source
 	bearer credential.Secret
 }
 
-var errBearer = api.Errorf(api.Denied, "the server refuses the bearer; check the target's token_command")
+// A refusedError says that the server has turned down the credential, or the lack of one.
+type refusedError struct{ error }
 
-// connect tries the cached token first, and fetches a new one if the server rejects it.
-func (r Remote) connect(ctx context.Context, maxSize int) (_ *session, err error) {
-	key := fmt.Sprintf("%q %q %q", r.Caller, r.URL, r.Token.Argv)
+func (e refusedError) Unwrap() error { return e.error }
+
+// connect tries the cached or stored token first, and gets a new one if the server rejects it.
+func (r Remote) connect(ctx context.Context, maxSize int) (*session, error) {
+	key := fmt.Sprintf("%q %q %q %q", r.Caller, r.Source.URL, r.Source.Header, r.Source.TokenCommand)
 	if kept, ok := r.Bearers.kept.Load(key); ok {
-		if s, err := r.dial(ctx, kept.(credential.Secret), maxSize); !errors.Is(err, errBearer) {
+		if s, err := r.dial(ctx, kept.(signin.Login), maxSize); !errors.As(err, new(refusedError)) {
 			return s, err
 		}
 	}
-	var bearer credential.Secret
-	if len(r.Token.Argv) > 0 {
-		bearer, err = r.Token.Token(ctx)
-		if err != nil {
-			return nil, err
-		}
-		r.Bearers.kept.Store(key, bearer)
-		time.AfterFunc(bearerCacheTime, func() { r.Bearers.kept.CompareAndDelete(key, bearer) })
-	}
-	return r.dial(ctx, bearer, maxSize)
-}
-
-func (r Remote) dial(ctx context.Context, bearer credential.Secret, maxSize int) (*session, error) {
-	address, err := credential.ParseURL(r.URL)
+	login, err := r.Source.Login(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{bearer: bearer}
-	s.web, err = credential.Client(address, r.Token.Environ, func() credential.Secret { return bearer })
+	if r.Source.UsesCommand() {
+		r.Bearers.kept.Store(key, login)
+		time.AfterFunc(bearerCacheTime, func() { r.Bearers.kept.CompareAndDelete(key, login) })
+		return r.dial(ctx, login, maxSize)
+	}
+	s, err := r.dial(ctx, login, maxSize)
+	if !errors.As(err, new(refusedError)) {
+		return s, err
+	}
+	renewed, failed := r.Source.Renew(ctx, login.Token)
+	if failed != nil || renewed.Token == login.Token {
+		return nil, cmp.Or(failed, err)
+	}
+	return r.dial(ctx, renewed, maxSize)
+}
+
+func (r Remote) dial(ctx context.Context, login signin.Login, maxSize int) (_ *session, err error) {
+	s := &session{bearer: login.Token, source: r.Source}
+	s.web, err = r.Source.Client(login, func() credential.Secret { return login.Token })
 	if err != nil {
 		return nil, err
 	}
 	// A reply may hold a whole file in a diff, and repeat itself as text.
 	guard := &guard{next: s.web.Transport, limit: 4*maxSize + 2*LargestCall}
+	s.guard = guard
 	s.client, err = mcp.NewClient(&mcp.Implementation{Name: "berth"}, nil).Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: r.URL, HTTPClient: &http.Client{Transport: guard, CheckRedirect: s.web.CheckRedirect},
+		Endpoint: r.Source.URL, HTTPClient: &http.Client{Transport: guard, CheckRedirect: s.web.CheckRedirect},
 		MaxRetries: -1, DisableStandaloneSSE: true, MaxEventSize: guard.limit,
 	}, nil)
 	if err == nil {
 		return s, nil
 	}
 	s.web.CloseIdleConnections()
-	if guard.refused.Load() {
-		return nil, errBearer
+	if err := s.refusal(); err != nil {
+		return nil, err
 	}
-	return nil, s.failure(ctx, "the server at "+address.Host+" cannot be reached", err)
+	return nil, s.failure(ctx, "the server at "+login.URL.Host+" cannot be reached", err)
+}
+
+// refusal returns nil unless the server has turned down the credential.
+func (s *session) refusal() error {
+	response := s.guard.refused.Load()
+	if response == nil {
+		return nil
+	}
+	what := "the server refuses the bearer"
+	if s.bearer.Reveal() == "" {
+		what = "the server needs a sign-in"
+	}
+	return refusedError{api.Errorf(api.Denied, "%s; %s", what, s.source.WayOut(response.StatusCode, response.Header))}
 }
 
 // A guard limits the size of each reply, and records whether the server rejected the token.
 type guard struct {
 	next    http.RoundTripper
 	limit   int
-	refused atomic.Bool
+	refused atomic.Pointer[http.Response]
 }
 
 func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -92,7 +117,7 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err == nil {
 		response.Body = http.MaxBytesReader(nil, response.Body, int64(g.limit))
 		if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
-			g.refused.Store(true)
+			g.refused.Store(response)
 		}
 	}
 	return response, err
@@ -130,6 +155,9 @@ func (s *session) call(ctx context.Context, op Op, in, out any) error {
 // callError says why a call failed. Servers report a missing tool in different ways, so it lists the server's
 // tools to find out.
 func (s *session) callError(ctx context.Context, op Op, result *mcp.CallToolResult, err error) error {
+	if refusal := s.refusal(); err != nil && refusal != nil {
+		return refusal
+	}
 	code, texts := api.Failed, []string{}
 	if err == nil {
 		for _, content := range result.Content {

@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
+	"github.com/berth/berth/supervisor/internal/bridge"
 	"github.com/berth/berth/supervisor/internal/cleanup"
 	"github.com/berth/berth/supervisor/internal/control"
 	"github.com/berth/berth/supervisor/internal/fileaccess"
@@ -94,6 +96,9 @@ func (a *API) routes() []route {
 		{"POST /services/tools", anyone, plain(a.lender.Tools)},
 		{"POST /services/bridge", anyone, plain(a.lender.Address)},
 		{"POST /services/{service}/call", anyone, handler{serve: a.callService}},
+		{"POST /services/{service}/watch", anyone, handler{serve: a.watchService}},
+		// It can only take away what the stored logins no longer give.
+		{"POST /logins/recheck", anyone, plain(a.lender.RecheckLogins)},
 
 		// These need access.Manage, and check that themselves so that they can log a refusal.
 		{"POST /files/targets", anyone, plain(files.Targets)},
@@ -165,16 +170,22 @@ func (a *API) screens(w http.ResponseWriter, request *http.Request, c access.Cal
 	return err
 }
 
-// callService is the bridge for a shim on a host, which cannot reach this machine's loopback.
 func (a *API) callService(w http.ResponseWriter, request *http.Request, c access.Caller, _ records.Record) error {
-	open, err := a.lender.Bridge(request.Context(), c, request.PathValue("service"))
+	message, err := bridge.ReadRequest(w, request)
 	if err != nil {
-		return err
+		return api.Errorf(api.Invalid, "%v", err)
 	}
-	address, err := open.Access()
+	return a.lender.Serve(request.Context(), c, request.PathValue("service"), message)
+}
+
+func (a *API) watchService(w http.ResponseWriter, request *http.Request, c access.Caller, _ records.Record) error {
+	var watch protocol.Watch
+	if body, err := io.ReadAll(request.Body); err != nil || json.Unmarshal(body, &watch) != nil {
+		return api.Errorf(api.Invalid, "unreadable request")
+	}
+	session, err := a.lender.Session(request.Context(), c, request.PathValue("service"))
 	if err == nil {
-		request.Header.Set("Authorization", "Bearer "+string(address.Token))
-		open.ServeHTTP(w, request)
+		session.Watch(request.Context(), w, watch.Capabilities)
 	}
 	return err
 }

@@ -11,23 +11,23 @@ import (
 	"sync"
 
 	"github.com/berth/berth/sidecar"
-	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
 	"github.com/berth/berth/supervisor/internal/bridge"
 	"github.com/berth/berth/supervisor/internal/monitor"
 	"github.com/berth/berth/supervisor/internal/protocol"
 	"github.com/berth/berth/supervisor/internal/records"
-	"github.com/berth/berth/supervisor/internal/settings"
 )
 
 var errNoTurn = errors.New("no turn is open, and a service is lent for one turn at a time; " +
 	`if the agent is working, either its hooks are off or the sign-in fails, which "berth doctor" would show`)
 
-// A Lender opens and closes the bridges to services. They all end with the supervisor.
+// A Lender opens and closes the sessions with services, and the bridges to them.
 type Lender struct {
 	Monitor *monitor.Monitor
 	mu      sync.Mutex
-	// turns has the open turn of each pane that has services.
+	// launches has the running launches that have services, by their ids.
+	launches map[string]*bridge.Launch
+	// turns has the open turn of each of their panes.
 	turns map[string]*bridge.Turn
 }
 
@@ -39,27 +39,9 @@ func (l *Lender) openBridge(pane, service string) *bridge.Bridge {
 	return turn.Bridge(service)
 }
 
-// borrower returns what it takes to sign in to the caller's services.
-func (l *Lender) borrower(ctx context.Context, c access.Caller) (bridge.Borrower, error) {
-	if !c.IsAgent() {
-		return bridge.Borrower{}, api.Errorf(api.Denied, "only an agent's pane has services")
-	}
-	environ, dir, err := l.Monitor.HelperEnviron(ctx, c.Record)
-	return bridge.Borrower{Environ: environ, Dir: dir, Service: func(name string) (settings.Service, error) {
-		config, err := settings.Load(c.Launch.Settings)
-		if err != nil {
-			return settings.Service{}, err
-		}
-		if config.Services[name] == nil || !c.MayUseService(config, name) {
-			return settings.Service{}, bridge.ErrWithdrawn
-		}
-		return config.Service(name)
-	}}, err
-}
-
 // turnOf returns the turn that the caller's sidecar has open, and what the sidecar has kept of it.
 func (l *Lender) turnOf(ctx context.Context, c access.Caller) (*bridge.Turn, sidecar.ServiceAccess, error) {
-	borrower, err := l.borrower(ctx, c)
+	launch, err := l.launchOf(ctx, c)
 	if err != nil {
 		return nil, sidecar.ServiceAccess{}, err
 	}
@@ -81,7 +63,7 @@ func (l *Lender) turnOf(ctx context.Context, c access.Caller) (*bridge.Turn, sid
 	case l.turns == nil:
 		l.turns = map[string]*bridge.Turn{}
 	}
-	turn := bridge.NewTurn(l.Monitor.Life, lent.Turn, status.Seq, borrower, l.Monitor.Log.With("pane", c.Pane))
+	turn := launch.NewTurn(lent.Turn, status.Seq)
 	l.turns[c.Pane] = turn
 	go l.endWhenOver(c.Pane, turn)
 	return turn, lent, nil
@@ -106,19 +88,19 @@ func (l *Lender) endWhenOver(pane string, turn *bridge.Turn) {
 }
 
 // SignIn signs in to each of the caller's services for a prompt, or checks that it still is.
-func (l *Lender) SignIn(ctx context.Context, c access.Caller, _ struct{}) (sidecar.ServiceAccess, error) {
+func (l *Lender) SignIn(ctx context.Context, c access.Caller, _ struct{}) (sidecar.SignedIn, error) {
 	turn, lent, err := l.turnOf(ctx, c)
 	switch {
 	case errors.Is(err, errNoTurn):
 		// The sidecar knows that its turn has ended.
-		return sidecar.ServiceAccess{Terms: map[string]sidecar.Terms{}}, nil
+		return sidecar.SignedIn{Terms: map[string]sidecar.Terms{}}, nil
 	case err != nil:
-		return sidecar.ServiceAccess{}, err
+		return sidecar.SignedIn{}, err
 	case lent.Terms != nil:
-		return lent, turn.Verify(ctx, c.Launch.Services)
+		away, err := turn.Verify(ctx, c.Launch.Services)
+		return sidecar.SignedIn{Terms: lent.Terms, Away: away}, err
 	}
-	lent.Terms, err = turn.Begin(ctx, c.Launch.Services)
-	return lent, err
+	return turn.Begin(ctx, c.Launch.Services)
 }
 
 // Bridge returns the caller's bridge to a service. A supervisor that has taken over
@@ -150,14 +132,29 @@ func (l *Lender) Address(ctx context.Context, c access.Caller, service protocol.
 	return open.Access()
 }
 
-// Tools lists a service's tools. That needs no open turn.
-func (l *Lender) Tools(ctx context.Context, c access.Caller, service protocol.Named) (protocol.ServiceTools, error) {
-	if open := l.openBridge(c.Pane, service.Name); open != nil {
-		return open.Tools(), nil
+// Serve passes on a shim's message that does not come through a bridge's own address: any from a host, and any but
+// the call of a tool.
+func (l *Lender) Serve(ctx context.Context, c access.Caller, service string, r bridge.Request) error {
+	if r.IsRequest() && r.Need() != bridge.NeedsLaunch {
+		open, err := l.Bridge(ctx, c, service)
+		if err == nil {
+			open.Serve(r)
+			return nil
+		}
+		if r.Need() == bridge.NeedsTurn || !errors.Is(err, errNoTurn) {
+			return err
+		}
+		if coming, _ := l.Monitor.Sidecar(c.Pane).PromptComing(ctx); !coming {
+			return err
+		}
 	}
-	borrower, err := l.borrower(ctx, c)
-	if err != nil {
-		return protocol.ServiceTools{}, err
+	session, err := l.Session(ctx, c, service)
+	switch {
+	case err != nil:
+	case r.IsRequest():
+		session.ServeBetweenTurns(r)
+	default:
+		session.Take(r.Message)
 	}
-	return borrower.Tools(ctx, service.Name)
+	return err
 }

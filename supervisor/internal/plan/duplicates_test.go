@@ -48,7 +48,9 @@ func TestDuplicatesAreFoundInEachAgentsOwnFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		config := settings.Defaults()
-		config.Services["notes"] = &settings.Service{Name: "notes", URL: "https://notes.example/mcp"}
+		config.Services["notes"] = &settings.Service{
+			Name: "notes", Remote: settings.Remote{URL: "https://notes.example/mcp"},
+		}
 		config.Profiles[c.profile].Services = []string{"notes"}
 		draft, err := New(config, Request{Profile: c.profile, Dir: filepath.Join(root, "work", "deep")})
 		if err != nil {

@@ -3,12 +3,15 @@
 package protocol
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/supervisor/internal/rpc"
 )
 
 // LargestRequest is in bytes. It has room for any environment that a system allows.
@@ -46,11 +49,29 @@ type ServiceTools struct {
 	// Tools has every page of its list, as the service wrote each tool.
 	Tools        []json.RawMessage `json:"tools"`
 	Instructions string            `json:"instructions,omitempty"`
+	Capabilities rpc.Object        `json:"capabilities,omitempty"`
 }
+
+// Digest is the same for two equal lists of tools.
+func (t ServiceTools) Digest() string {
+	text, _ := json.Marshal(t.Tools) // It has been through a decoder. Marshal writes it alike however it travelled.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
+}
+
+// A Watch asks for what a service says outside any call.
+type Watch struct {
+	// Capabilities are the agent's, as an MCP client.
+	Capabilities rpc.Object `json:"capabilities"`
+}
+
+// Streamed is the query of a call to a service whose notifications and requests are to come before its response,
+// each on a line. Without it they go to the shims that watch.
+const Streamed = "streamed"
 
 // A Bridge is the way to a service for one turn.
 type Bridge struct {
-	// URL takes a JSON-RPC request for tools/call, with Token as its bearer.
+	// URL takes a JSON-RPC request, with Token as its bearer.
 	URL   string           `json:"url"`
 	Token launchspec.Token `json:"token"`
 }

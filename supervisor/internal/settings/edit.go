@@ -23,6 +23,8 @@ type statement struct {
 	// valueStart and valueEnd are the offsets of the value, and comments are those inside it.
 	valueStart, valueEnd int
 	comments             []string
+	// trailing is the comment at the end of its last line.
+	trailing string
 }
 
 // statements parses content, which must end with a newline.
@@ -51,6 +53,9 @@ func statements(content string) ([]statement, error) {
 		}
 		last := max(keyEnd, s.valueEnd)
 		s.end = last + strings.IndexByte(content[last:], '\n') + 1
+		if i := strings.IndexByte(content[last:s.end], '#'); i >= 0 {
+			s.trailing = strings.TrimRight(content[last+i:s.end], "\r\n")
+		}
 		all = append(all, s)
 	}
 	return all, parser.Error()
@@ -76,26 +81,33 @@ func parseKey(dotted string) toml.Key {
 	return nil
 }
 
-// edit returns content with key set to a literal.
-func edit(content string, key toml.Key, literal string) (string, error) {
-	if rest, ok := strings.CutPrefix(content, bom); ok {
-		edited, err := edit(rest, key, literal)
-		return bom + edited, err
-	}
-	newline := "\n"
+// wholeLines returns content with a last newline, and the kind of newline that it uses.
+func wholeLines(content string) (_, newline string) {
+	newline = "\n"
 	if strings.Contains(content, "\r\n") {
 		newline = "\r\n"
 	}
 	if content != "" && !strings.HasSuffix(content, "\n") {
 		content += newline
 	}
+	return content, newline
+}
+
+// edit returns content with key set to a literal.
+func edit(content string, key toml.Key, literal string) (string, error) {
+	if rest, ok := strings.CutPrefix(content, bom); ok {
+		edited, err := edit(rest, key, literal)
+		return bom + edited, err
+	}
+	content, newline := wholeLines(content)
 	all, err := statements(content)
 	if err != nil {
 		return "", err
 	}
 	for _, s := range all {
 		if s.key != nil && hasPrefix(key, s.key) {
-			return s.replaceValue(content, key, literal, newline)
+			old, err := s.value(content)
+			return s.withValue(content, setInline(old, key, len(s.key), literal), newline), err
 		}
 	}
 	table := key[:len(key)-1]
@@ -132,19 +144,20 @@ func hasPrefix(key, prefix toml.Key) bool {
 	return true
 }
 
-// replaceValue sets key, which is the statement's own or one inside its inline table.
-// Comments from inside the old value move above the statement.
-func (s statement) replaceValue(content string, key toml.Key, literal, newline string) (string, error) {
-	var old struct{ V any }
-	if _, err := toml.Decode("V = "+content[s.valueStart:s.valueEnd], &old); err != nil {
-		return "", err
-	}
+// value decodes the statement's value.
+func (s statement) value(content string) (any, error) {
+	var decoded struct{ V any }
+	_, err := toml.Decode("V = "+content[s.valueStart:s.valueEnd], &decoded)
+	return decoded.V, err
+}
+
+// withValue replaces the statement's value. Comments from inside the old one move above the statement.
+func (s statement) withValue(content, value, newline string) string {
 	above := content[:s.start]
 	for _, comment := range s.comments {
 		above += comment + newline
 	}
-	value := setInline(old.V, key, len(s.key), literal)
-	return above + content[s.start:s.valueStart] + value + content[s.valueEnd:], nil
+	return above + content[s.start:s.valueStart] + value + content[s.valueEnd:]
 }
 
 // setInline spells a decoded table on one line, with key set inside it. The

@@ -22,14 +22,18 @@ import (
 
 // Load reads the settings file. A file that does not exist gives the defaults.
 func Load(path string) (Settings, error) {
-	content, err := read(path)
+	content, err := Text(path)
+	if err == nil {
+		err = CheckBounds(path, content)
+	}
 	if err != nil {
 		return Settings{}, err
 	}
 	return parse(path, content)
 }
 
-func read(path string) (string, error) {
+// Text returns the content of the settings file, which need not load. A file that does not exist is empty.
+func Text(path string) (string, error) {
 	// O_NONBLOCK keeps a FIFO in the file's place from hanging every launch.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -40,10 +44,10 @@ func read(path string) (string, error) {
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err != nil {
-		return "", err
+	if len(content) > maxFileSize {
+		return "", CheckBounds(path, string(content))
 	}
-	return string(content), CheckBounds(path, string(content))
+	return string(content), err
 }
 
 // A reader walks a decoded file along the schema.

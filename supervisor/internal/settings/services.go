@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/berth/berth/supervisor/internal/credential"
 )
 
 // maxServiceName leaves room for a tool's name, in the 64 characters that
@@ -17,10 +15,7 @@ const maxServiceName = 32
 // A Service is a remote MCP server whose credential no agent sees.
 type Service struct {
 	Name string
-	URL  string
-	// TokenCommand prints the credential. AccountCommand, if set, prints whose
-	// it is, so that a renewed credential counts as the same login.
-	TokenCommand, AccountCommand []string
+	Remote
 	// Default lends the service to every agent.
 	Default bool
 }
@@ -28,17 +23,9 @@ type Service struct {
 func newService(name string) *Service { return &Service{Name: name} }
 
 func serviceSchema(service *Service) node {
-	return node{keys: table{
-		"url":             text(&service.URL, checkURL),
-		"token_command":   list(&service.TokenCommand, nil),
-		"account_command": list(&service.AccountCommand, nil),
-		"default":         boolean(&service.Default),
-	}}
-}
-
-func checkURL(address string) error {
-	_, err := credential.ParseURL(address)
-	return err
+	keys := remoteSchema(&service.Remote)
+	keys["account_command"], keys["default"] = list(&service.AccountCommand, nil), boolean(&service.Default)
+	return node{keys: keys}
 }
 
 // complete checks no more than the name, since "berth config set" writes one
@@ -62,17 +49,14 @@ func (s Settings) ServiceNames() []string { return slices.Sorted(maps.Keys(s.Ser
 
 // Service returns the named service, if it has all that it takes to sign in.
 func (s Settings) Service(name string) (Service, error) {
-	const unset = `the service %[1]s has no %[2]s; run "berth config set services.%[1]s.%[2]s %[3]s"`
-	switch service := s.Services[name]; {
+	service := s.Services[name]
+	switch {
 	case service == nil:
 		return Service{}, noSuch("service", name, s.ServiceNames())
 	case service.URL == "":
-		return Service{}, fmt.Errorf(unset, name, "url", "URL")
-	case len(service.TokenCommand) == 0:
-		return Service{}, fmt.Errorf(unset, name, "token_command", "COMMAND,ARG")
-	default:
-		return *service, nil
+		return Service{}, fmt.Errorf(`the service %[1]s has no url; run "berth config set services.%[1]s.url URL"`, name)
 	}
+	return *service, service.check(servicesTable + name)
 }
 
 // ServicesOf returns the names that a profile gives and those of the default

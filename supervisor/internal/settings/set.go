@@ -23,7 +23,47 @@ func Set(path, dotted, text string) error {
 	if err := setFromText(n, text); err != nil {
 		return fmt.Errorf("%s cannot be %q: %w", key, text, err)
 	}
+	return rewrite(path, func(content string) (string, error) {
+		return editValid(path, content, func() (string, error) { return edit(content, key, n.get().TOML()) })
+	})
+}
 
+// editValid makes a change to content, unless that is not TOML.
+func editValid(path, content string, change func() (string, error)) (string, error) {
+	if err := CheckBounds(path, content); err != nil {
+		return "", err
+	}
+	if _, err := decode(content, new(map[string]toml.Primitive)); err != nil {
+		return "", (&reader{path: path}).locate(err)
+	}
+	edited, err := change()
+	if err != nil {
+		return "", fmt.Errorf("cannot edit %s: %w", path, err)
+	}
+	return edited, nil
+}
+
+// Replace writes the whole settings file, if that still has the text before and would then load.
+func Replace(path, before, after string) error {
+	return rewrite(path, func(content string) (string, error) {
+		if content != before {
+			return "", fmt.Errorf("%s has changed meanwhile", path)
+		}
+		return after, nil
+	})
+}
+
+// Check returns why a file at path with that content would not load, or else its warnings.
+func Check(path, content string) (warnings []string, _ error) {
+	if err := CheckBounds(path, content); err != nil {
+		return nil, err
+	}
+	config, err := parse(path, content)
+	return config.Warnings, err
+}
+
+// rewrite replaces the settings file with what change makes of it, if that differs and would load.
+func rewrite(path string, change func(content string) (string, error)) error {
 	path = followLinks(path)
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -33,25 +73,21 @@ func Set(path, dotted, text string) error {
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	_ = lock.Lock() // Not every file system has locks.
 	defer lock.Close()
-	content, err := read(path)
+	before, err := Text(path)
 	if err != nil {
 		return err
 	}
-	if _, err := decode(content, new(map[string]toml.Primitive)); err != nil {
-		return (&reader{path: path}).locate(err)
-	}
-	content, err = edit(content, key, n.get().TOML())
+	after, err := change(before)
 	if err != nil {
-		return fmt.Errorf("cannot edit %s: %w", path, err)
+		return err
 	}
-	err = CheckBounds(path, content)
-	if err == nil {
-		_, err = parse(path, content)
-	}
-	if err != nil {
+	if _, err := Check(path, after); err != nil {
 		return fmt.Errorf("nothing was changed, since the file would not load: %w", err)
 	}
-	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(dir))
+	if after == before {
+		return nil
+	}
+	return renameio.WriteFile(path, []byte(after), 0o600, renameio.WithTempDir(dir))
 }
 
 // followLinks returns the file that path leads to, which need not exist yet. A settings file that is a link, as

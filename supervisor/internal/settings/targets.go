@@ -12,13 +12,12 @@ import (
 // A Target is a place that the files broker reaches: on this machine, on a
 // Host, or behind the files server at URL.
 type Target struct {
-	Name         string
-	Roots        []string
-	Writable     bool
-	Host         string
-	URL          string
-	TokenCommand []string
-	unknown      error
+	Name     string
+	Roots    []string
+	Writable bool
+	Host     string
+	Remote
+	unknown error
 }
 
 // Check refuses a target whose location is unclear. After a typo in "url" or "host", its roots would be taken
@@ -33,19 +32,16 @@ func (t *Target) Check() error {
 		return fmt.Errorf(`the target has a token_command and no url; run "berth config set targets.%s.url URL"`,
 			t.Name)
 	}
-	return nil
+	return t.check(targetsTable + t.Name)
 }
 
 func newTarget(name string) *Target { return &Target{Name: name} }
 
 func targetSchema(target *Target) node {
-	return node{unknown: &target.unknown, keys: table{
-		"roots":         list(&target.Roots, checkRoot),
-		"writable":      boolean(&target.Writable),
-		"host":          text(&target.Host, nil),
-		"url":           text(&target.URL, checkURL),
-		"token_command": list(&target.TokenCommand, nil),
-	}}
+	keys := remoteSchema(&target.Remote)
+	keys["roots"], keys["writable"] = list(&target.Roots, checkRoot), boolean(&target.Writable)
+	keys["host"] = text(&target.Host, nil)
+	return node{unknown: &target.unknown, keys: keys}
 }
 
 // complete checks the name, which must be usable in TARGET:PATH and must not look like a pane's id.

@@ -68,6 +68,9 @@ type Dispatcher struct {
 	FollowTools func(Event)
 	// RefusalDecision is the agent's word for refusing a prompt, such as "block".
 	RefusalDecision string
+	// Notice, if set, is asked after each event with the name PromptEvent whose prompt has passed.
+	Notice      func() agent.Notice
+	PromptEvent string
 }
 
 // Hook takes a hook's input, and returns its output.
@@ -83,10 +86,24 @@ func (d Dispatcher) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	if d.FollowTools != nil {
 		d.FollowTools(event)
 	}
-	if refusal == nil {
+	if refusal != nil {
+		return json.Marshal(map[string]string{"decision": d.RefusalDecision, "reason": "berth: " + refusal.Error()})
+	}
+	if d.Notice == nil || event.Name != d.PromptEvent {
 		return nil, nil
 	}
-	return json.Marshal(map[string]string{"decision": d.RefusalDecision, "reason": "berth: " + refusal.Error()})
+	return noticeOutput(event.Name, d.Notice())
+}
+
+// noticeOutput returns the output of a prompt's hook that shows a notice to the person and to the model.
+func noticeOutput(event string, notice agent.Notice) ([]byte, error) {
+	if notice.Model == "" {
+		return nil, nil
+	}
+	return json.Marshal(map[string]any{
+		"systemMessage":      "berth: " + strings.Join(notice.Person, "; "),
+		"hookSpecificOutput": map[string]string{"hookEventName": event, "additionalContext": notice.Model},
+	})
 }
 
 // Mentioned looks for the names of hook events in an agent's configuration. A false alarm

@@ -1,0 +1,43 @@
+package agent
+
+import (
+	"strings"
+
+	"github.com/berth/berth/launchspec"
+)
+
+const noticeOpening, noticeClosing = "<berth-notice>", "</berth-notice>"
+
+// A Notice is what berth has to say as a turn begins. Most are empty.
+type Notice struct {
+	// Person has lines for the person.
+	Person []string
+	// Model is for the model, beside the prompt. It has no text from outside berth and its settings.
+	Model string
+}
+
+// Tagged returns the text for the model, marked so that it is not taken for the person's words. It is "" if there
+// is none.
+func (n Notice) Tagged() string {
+	if n.Model == "" {
+		return ""
+	}
+	return noticeOpening + n.Model + noticeClosing
+}
+
+// WithoutNotices wraps a [Transcripts.Read], so that each prompt has only the person's words. An agent in the ACP lane
+// saves a notice as part of the prompt.
+func WithoutNotices(
+	read func(launchspec.Conversation) (Transcript, error),
+) func(launchspec.Conversation) (Transcript, error) {
+	return func(c launchspec.Conversation) (Transcript, error) {
+		transcript, err := read(c)
+		for i, turn := range transcript.Turns {
+			at := strings.LastIndex(turn.Prompt, noticeOpening)
+			if at > 0 && strings.HasSuffix(turn.Prompt, noticeClosing) {
+				transcript.Turns[i].Prompt = strings.TrimRight(turn.Prompt[:at], "\n")
+			}
+		}
+		return transcript, err
+	}
+}
