@@ -103,7 +103,7 @@ func (a *Agent) typePrompt(ctx context.Context, try *attempt, text string, begun
 		if ctx.Err() != nil || current.State != wire.Idle {
 			return context.Cause(ctx)
 		}
-		begun <- delivery{a.Turns.NextEnd(), current.Seq}
+		begun <- delivery{a.Turns.NextEnd(), current.Seq, try}
 		typed = true
 		a.attempts.begin(try)
 		a.lastSubmit.Store(new(time.Now()))
@@ -175,6 +175,7 @@ func (a *Agent) BeginTurn(ctx context.Context, text string) error {
 		a.Hooks.Notify(turn.Cancelled{})
 		return err
 	}
+	try.notice.Store(new(a.Notice()))
 	a.Status.SetPrompt(try.excerpt)
 	return nil
 }
@@ -194,6 +195,16 @@ type attempt struct {
 	admitted bool
 	// submitted is set once the key that submits is being pressed.
 	submitted atomic.Bool
+	// notice is set once the prompt has begun a turn.
+	notice atomic.Pointer[agent.Notice]
+}
+
+// warnings returns what the person was told as the prompt's turn began.
+func (a *attempt) warnings() []string {
+	if a == nil || a.notice.Load() == nil {
+		return nil
+	}
+	return a.notice.Load().Person
 }
 
 // admit lets the prompt pass, unless it has been abandoned.

@@ -64,7 +64,8 @@ type delivery struct {
 	// turn gets the end of its turn.
 	turn <-chan wire.Turn
 	// before is the number of the last status ahead of that turn.
-	before uint64
+	before  uint64
+	attempt *attempt
 }
 
 // NewQueue returns the queue of a pane.
@@ -79,7 +80,7 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 	if call.Again != nil {
 		call.Text = call.Again.Text
 	}
-	a, prepared, err := q.prepare(ctx, call.Text)
+	_, prepared, err := q.prepare(ctx, call.Text)
 	if err != nil {
 		return result, err
 	}
@@ -101,9 +102,6 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 		r.delivery, r.err = q.deliver(ctx, call.Text)
 	}
 	result.Delivered, err = r.err == nil, r.err
-	if result.Delivered {
-		result.Changes = append(result.Changes, a.Notice().Person...)
-	}
 	if result.Delivered && call.Wait {
 		if r.end == nil {
 			_, err = q.status.Follow(ctx, r.before, func(s wire.Status) bool {
@@ -114,6 +112,9 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 			r.end, err = new(<-r.turn), nil
 		}
 		result.Turn = r.end
+	}
+	if result.Delivered {
+		result.Changes = append(result.Changes, r.attempt.warnings()...)
 	}
 	if errors.Is(err, errTimedOut) {
 		result.TimedOut, err = true, nil

@@ -362,3 +362,12 @@ func TestTheEndOfATurnCancelsItsCalls(t *testing.T) {
 	}()
 	f.expect(f.call(access, "hang", "{}"), "outcome is unknown", 1)
 }
+
+func TestTheStoredSampleOfASessionOpens(t *testing.T) {
+	const pane = "../../../fixtures/contract/testdata/stored/services/berth/state/panes/p1"
+	saved := NewLaunch(t.Context(), "launch", pane, Borrower{}, nil).Session("notes").saved
+	if !saved.Resumable || saved.State.Session != "made-up-session" || saved.State.Client["elicitation"] == nil ||
+		!slices.Equal(saved.State.Subscribed, []string{"note://a"}) {
+		t.Errorf("got %+v", saved)
+	}
+}
