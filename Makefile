@@ -56,9 +56,9 @@ lint:
 	$(CHECK)
 	export GOOS=$(OTHER_OS) GOFLAGS="'-gcflags=all=-N -l -dwarf=false'"; $(CHECK)
 
-# Static archives for Linux and macOS, with checksums, in dist/.
+# Static archives for Linux and macOS, with checksums, in dist/. PLATFORMS=linux-arm64 builds only that one.
 dist:
-	packaging/dist dist
+	packaging/dist dist $(PLATFORMS)
 
 # An archive, and "go install" in a clone of HEAD, each run by a user who is not root.
 install-test:

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -43,6 +44,32 @@ func (h Host) Install(ctx context.Context) (string, error) {
 	facts, err := hosts.Describe(ctx, channel)
 	return facts.Binary, err
 }
+
+// InstallFrom is [Host.Install] with the binary of an archive, which [ImportArchive] keeps.
+func (h Host) InstallFrom(ctx context.Context, archive, version string) (path string, err error) {
+	if h.target.Binary != "" {
+		return "", fmt.Errorf("hosts.%s.binary is set, and would be used instead of the archive; remove that setting",
+			h.target.Name)
+	}
+	h.target.Imported, _, err = hosts.Import(h.place.Home, archive, version)
+	if err != nil {
+		return "", err
+	}
+	return h.Install(ctx)
+}
+
+// ImportArchive keeps the binary of a release archive for all hosts of its platform, and returns where. The archive
+// must be of that version.
+func ImportArchive(place home.Place, archive, version string) (path string, err error) {
+	_, path, err = hosts.Import(place.Home, archive, version)
+	return path, err
+}
+
+// IsSSHShim reports whether a host's command has started this process in place of ssh.
+func IsSSHShim() bool { return hosts.IsShim() }
+
+// RunSSHShim replaces such a process with the real ssh. It returns only if that fails.
+func RunSSHShim() error { return hosts.Shim() }
 
 // Check installs this build, and checks all that a launch there depends on.
 func (h Host) Check(ctx context.Context) []Finding {

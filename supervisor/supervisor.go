@@ -64,8 +64,9 @@ func ServePart(part string, args []string, version string) error {
 		return server.Serve(home.Home(args[0]), version)
 	case part == "relay" && len(args) == 2: // It owns a host's channel.
 		return hosts.Relay(home.Home(args[0]), args[1])
-	case part == "host" && len(args) == 1: // berth on a host, with all that it can be asked.
-		return hosts.Serve(home.Home(args[0]), append(machine.Ops(), doctor.OnHost, files.OnHost)...)
+	case (part == hosts.Part || part == hosts.TerminalPart) && len(args) == 1: // berth on a host.
+		ops := append(machine.Ops(), doctor.OnHost, files.OnHost)
+		return hosts.Serve(home.Home(args[0]), part == hosts.TerminalPart, ops...)
 	case part == "shim" && len(args) == 1: // The MCP server that stands in for a service.
 		place, err := home.Find(os.Environ())
 		if err != nil {

@@ -44,7 +44,7 @@ func hostCommand() *cobra.Command {
 	connect.Flags().BoolVar(&fresh, "fresh", false,
 		"replace an open channel, so that new panes get the host's environment as it is now")
 	command.AddCommand(
-		on("install", "Copy this build of berth there, as its first use would", installHost),
+		hostInstallCommand(),
 		on("check", "Report what works there; exit 1 if a check fails",
 			func(s *session, _ string, host supervisor.Host) error { return s.printFindings(host.Check(s)) }),
 		connect,
@@ -56,7 +56,7 @@ func hostCommand() *cobra.Command {
 
 // A shownHost is the JSON output of the host commands.
 type shownHost struct {
-	Name   string         `json:"host"`
+	Name   string         `json:"host,omitempty"`
 	Exec   json.Marshaler `json:"exec,omitempty"`
 	Binary string         `json:"binary,omitempty"`
 }
@@ -80,12 +80,39 @@ func listHosts(s *session, _ []string) error {
 	return nil
 }
 
-func installHost(s *session, name string, host supervisor.Host) error {
-	path, err := host.Install(s)
-	if err == nil && !s.json {
-		printText(path)
+func hostInstallCommand() *cobra.Command {
+	command := simpleCommand("install [HOST]", "Copy this build of berth there, as its first use would", takes(0, 1))
+	command.Long = command.Short + ".\n" +
+		"A host of another platform needs --from. berth keeps that binary for all hosts of its platform,\n" +
+		"and without HOST it does only that."
+	command.Example = "  berth host install box --from dist/berth-v1.2.3-linux-arm64.tar.gz"
+	archive := command.Flags().String("from", "", "take berth from this `ARCHIVE` of \"make dist\"")
+	return jsonAction(command, func(s *session, args []string) error {
+		if *archive == "" && (len(args) == 0 || command.Flags().Changed("from")) {
+			return usagef("give a HOST, or an ARCHIVE with --from, or both")
+		}
+		path, err := s.installHost(args, *archive)
+		if err == nil && !s.json {
+			printText(path)
+		}
+		return s.finish(shownHost{Name: optional(args), Binary: path}, err)
+	})
+}
+
+// installHost returns the binary's path on the host in args, or on this machine if there is none.
+func (s *session) installHost(args []string, archive string) (string, error) {
+	if len(args) == 0 {
+		return supervisor.ImportArchive(s.place, archive, version())
 	}
-	return s.finish(shownHost{Name: name, Binary: path}, err)
+	host, err := s.host(args[0])
+	switch {
+	case err != nil:
+		return "", err
+	case archive != "":
+		return host.InstallFrom(s, archive, version())
+	default:
+		return host.Install(s)
+	}
 }
 
 // connect opens the link to a host before a launch, so that it can show the progress of copying berth there.

@@ -43,6 +43,9 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 func main() {
+	if supervisor.IsSSHShim() {
+		os.Exit(report(supervisor.RunSSHShim()))
+	}
 	if len(os.Args) > 2 && os.Args[1] == home.Internal {
 		os.Exit(report(runPart(os.Args[2], os.Args[3:])))
 	}

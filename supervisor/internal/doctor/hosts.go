@@ -59,7 +59,10 @@ func CheckHost(
 	progress func(hosts.Progress),
 ) []Finding {
 	c := &checker{place: place}
-	switch err := c.checkOverChannel(ctx, config, target, progress); {
+	err := c.checkOverChannel(ctx, config, target, progress)
+	switch failure, advised := errors.AsType[*hosts.Failure](err); {
+	case advised:
+		c.fail("channel", failure.Cause.Error(), failure.Next)
 	case errors.Is(err, hosts.ErrNotInstalled):
 		c.ok("channel", fmt.Sprintf(`it answers; its first use, or "berth host check %s", copies berth there`,
 			target.Name))

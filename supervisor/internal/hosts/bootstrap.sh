@@ -11,15 +11,21 @@
 		umask 077
 		berth_part=$2.$$
 		trap 'rm -f "$berth_part"' EXIT
+		trap 'exit 1' HUP PIPE TERM
 		mkdir -p "${2%/*}" && : >"$berth_part" || exit
-		printf '\n@MARK@ missing\n'
-		head -c @SIZE@ >"$berth_part" || exit
+		berth_unpack=cat
+		! gzip </dev/null >/dev/null 2>&1 || berth_unpack='gzip -d'
+		printf '\n@MARK@ missing %s\n' "$berth_unpack"
+		read -r berth_size && [ "$berth_size" != 0 ] || exit
+		printf '\n@MARK@ send\n'
+		head -c "$berth_size" | @DECODE@ | $berth_unpack >"$berth_part" || exit
 		berth_whole "$berth_part" || {
-			echo 'the copy of berth has the wrong hash, or there is neither sha256sum nor shasum' >&2
+			command -v sha256sum >/dev/null || command -v shasum >/dev/null || echo 'sha256sum: not found' >&2
+			echo 'the copy of berth has the wrong hash' >&2
 			exit 1
 		}
 		chmod 700 "$berth_part" && mv -f "$berth_part" "$2"
 	) || exit
 	printf '\n@MARK@ whole\n'
-	exec "$2" internal host "$1"
+	exec "$2" internal @PART@ "$1"
 }

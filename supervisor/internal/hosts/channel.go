@@ -1,99 +1,59 @@
 package hosts
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/hashicorp/yamux"
 
-	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/wait"
-	"github.com/berth/berth/supervisor/internal/settings"
 )
 
 const (
 	// pingTimeout is how long a host may take to answer a ping.
 	pingTimeout = 10 * time.Second
+	// lastPingTimeout is the same for a channel that is being closed.
+	lastPingTimeout = 2 * time.Second
 	// exitTimeout is how long the command has to end, once its channel is closed.
 	exitTimeout = time.Second
 )
 
-// A Target is all that it takes to open a channel.
-type Target struct {
-	settings.Host
-	// Environ is that of the command or pane for which the host is reached.
-	Environ launchspec.Environ
-	// Build is the berth to copy to a host of this platform. Left out, it is
-	// the one that dials.
-	Build string
-}
-
-// sameEnd reports whether a channel to one target will do for the other.
-func (t Target) sameEnd(other Target) bool {
-	return slices.Equal(t.Exec, other.Exec) && t.Binary == other.Binary && t.Build == other.Build
-}
-
 // A Channel is a host's command, with berth running at its far end.
 type Channel struct {
 	name    string
-	session *yamux.Session
 	command *exec.Cmd
-	ends    [2]*os.File
-	stderr  stderrTail
+	stderr  tail
 	exited  <-chan struct{}
-}
-
-// Dial opens a channel. Unless progress is nil, it copies berth to a host that
-// lacks it. ctx bounds only the opening.
-func Dial(ctx context.Context, h home.Home, target Target, progress func(Progress)) (*Channel, error) {
-	guest, err := guestID(h, target.Name)
-	if err == nil && target.Build == "" {
-		target.Build, err = os.Executable()
-	}
-	if err != nil {
-		return nil, err
-	}
-	c := &Channel{name: target.Name}
-	if err := c.start(target); err != nil {
-		return nil, &Unreachable{c.name, err.Error()}
-	}
-	defer context.AfterFunc(ctx, c.hangUp)()
-	b := bootstrap{target: target, in: c.ends[0], out: c.ends[1], reader: bufio.NewReader(c.ends[1])}
-	err = b.run(guest, progress)
-	if err == nil {
-		c.session, err = yamux.Client(pipes{b.reader, b.in, c.hangUp}, multiplexing(pingTimeout))
-	}
-	if err == nil {
-		c.stderr.forget()
-		return c, nil
-	}
-	c.Close()
-	if errors.Is(err, ErrNotInstalled) {
-		return nil, err
-	}
-	return nil, &Unreachable{c.name, strings.Replace(err.Error(), errEnded.Error(), c.why(), 1)}
+	shell   *bootstrap
+	// writer is what session writes to. Closing it gives berth on the host its end of file.
+	writer  io.WriteCloser
+	session *yamux.Session
+	closing sync.Once
 }
 
 // start runs the command without a terminal, and without any pane's token or mark.
-func (c *Channel) start(target Target) error {
+func (c *Channel) start(h home.Home, target Target, mode sharing) error {
 	dir := cmp.Or(target.Environ.Get("HOME"), "/")
 	if _, err := os.Stat(dir); err != nil {
 		dir = "/"
 	}
 	path, err := sidecar.LookPath(target.Exec[0], target.Environ, dir)
+	if err != nil {
+		return err
+	}
+	path, environ, err := Link{Home: h, Name: c.name}.withShim(path, sidecar.WithoutPane(target.Environ), mode)
 	if err != nil {
 		return err
 	}
@@ -107,36 +67,75 @@ func (c *Channel) start(target Target) error {
 		return errors.Join(err, in.Close())
 	}
 	defer stdout.Close()
-	c.ends = [2]*os.File{in, out}
-	c.command = home.Command(context.Background(), sidecar.WithoutPane(target.Environ), dir, path)
+	c.shell = newBootstrap(in, out)
+	c.command = home.Command(context.Background(), environ, dir, path)
 	c.command.Args = slices.Concat(target.Exec, []string{"sh"})
 	c.command.Stdin, c.command.Stdout, c.command.Stderr = stdin, stdout, &c.stderr
 	c.command.WaitDelay = 100 * time.Millisecond // A shared ssh connection keeps our standard error open.
 	if err := c.command.Start(); err != nil {
-		c.hangUp()
+		c.cut()
 		return err
 	}
 	c.exited = wait.Go(nil, func() { _ = c.command.Wait() })
 	return nil
 }
 
-func (c *Channel) hangUp() {
-	c.ends[0].Close()
-	c.ends[1].Close()
+// multiplex starts the session, once berth runs on the host.
+func (c *Channel) multiplex() (err error) {
+	var reader io.Reader = c.shell.reader
+	c.writer = c.shell.in
+	if c.shell.terminal {
+		reader, c.writer = &textReader{from: c.shell.reader}, &textWriter{to: c.shell.in}
+	}
+	c.session, err = yamux.Client(pipes{reader, c.writer, c.cut}, multiplexing(pingTimeout))
+	return err
 }
 
-// Close ends the channel and its command. What runs on the host goes on.
-func (c *Channel) Close() {
-	c.hangUp()
+// cut closes our ends of the command's pipes.
+func (c *Channel) cut() {
+	c.shell.in.Close()
+	c.shell.out.Close()
+}
+
+// abandon ends a command that cannot be trusted to end by itself.
+func (c *Channel) abandon() {
+	c.cut()
 	if !wait.Within(exitTimeout, c.exited) {
 		_ = syscall.Kill(-c.command.Process.Pid, syscall.SIGKILL)
 		<-c.exited
 	}
 }
 
-// why says what became of a channel that is closed.
-func (c *Channel) why() string {
-	return cmp.Or(c.stderr.line(), fmt.Sprintf("%s ended (%v)", c.command.Args[0], c.command.ProcessState))
+// Close ends the channel. What runs on the host goes on.
+//
+// If the link works, the command is not killed: it ends with berth on the host, unless it carries someone else's
+// sessions too. An ssh that a script runs by its full path, past the shim, can be such a master.
+func (c *Channel) Close() {
+	c.closing.Do(func() {
+		answered := make(chan struct{})
+		go func() {
+			if _, err := c.Ping(); err == nil {
+				close(answered)
+			}
+		}()
+		select {
+		case <-answered:
+			_ = c.shell.in.SetDeadline(time.Now().Add(exitTimeout))
+			_ = c.writer.Close()
+			wait.Within(exitTimeout, c.session.CloseChan())
+			c.cut()
+			wait.Within(exitTimeout, c.exited)
+		case <-c.session.CloseChan():
+			c.abandon()
+		case <-time.After(lastPingTimeout):
+			c.abandon()
+		}
+	})
+}
+
+// ending says how the command of an abandoned channel ended.
+func (c *Channel) ending() string {
+	return fmt.Sprintf("%s ended (%v)", c.command.Args[0], c.command.ProcessState)
 }
 
 func (c *Channel) Do(ctx context.Context, call Call) error {
@@ -161,33 +160,3 @@ func (c *Channel) open(stream string) (net.Conn, error) {
 
 // Ping returns the time of a round trip.
 func (c *Channel) Ping() (time.Duration, error) { return c.session.Ping() }
-
-// stderrTail keeps the end of a command's standard error.
-type stderrTail struct {
-	mu   sync.Mutex
-	tail []byte
-}
-
-func (w *stderrTail) Write(p []byte) (int, error) {
-	const most = 500
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.tail = append(w.tail, p...)
-	w.tail = w.tail[max(len(w.tail)-most, 0):]
-	return len(p), nil
-}
-
-// line returns the last line, which unlike those before it is seldom a banner.
-func (w *stderrTail) line() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	text := strings.TrimSpace(string(w.tail))
-	return text[strings.LastIndexByte(text, '\n')+1:]
-}
-
-// forget drops what was said so far, which explains no later fault.
-func (w *stderrTail) forget() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.tail = nil
-}

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 	"testing"
-	"time"
 )
 
 // Whatever a login prints, our line is heard, and nothing after it is taken.
@@ -19,7 +18,7 @@ func FuzzBanner(f *testing.F) {
 		}
 		// A small buffer makes most lines too long for it.
 		b := bootstrap{reader: bufio.NewReaderSize(strings.NewReader(banner+"\n"+mark+" Linux x86_64\n"+after), 40)}
-		heard, err := b.expect(mark, time.Minute)
+		heard, err := b.readUntil(mark)
 		if rest, _ := io.ReadAll(b.reader); err != nil || platformOf(heard) != "linux/amd64" || string(rest) != after {
 			t.Fatalf("heard %q, and left %q: %v", heard, rest, err)
 		}

@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/hashicorp/yamux"
+	"golang.org/x/term"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
@@ -66,8 +68,8 @@ type guest struct {
 }
 
 // Serve is berth on a host, with its channel on standard input and output.
-func Serve(h home.Home, ops ...Handler) error {
-	facts, err := gather(h)
+func Serve(h home.Home, onTerminal bool, ops ...Handler) error {
+	facts, err := gather(h, onTerminal)
 	if err != nil {
 		return err
 	}
@@ -76,8 +78,14 @@ func Serve(h home.Home, ops ...Handler) error {
 	// A signal that we catch is back at its default in every pane. SIGPIPE
 	// may come from any caller's socket, and says nothing about the channel.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGPIPE)
+	channel, hangUp := pipes{os.Stdin, os.Stdout, func() {}}, os.Stdout.Close
+	if onTerminal {
+		_, _ = term.MakeRaw(int(os.Stdin.Fd())) // The host may have no stty.
+		writer := &textWriter{to: os.Stdout}
+		channel.Reader, channel.Writer, hangUp = &textReader{from: bufio.NewReader(os.Stdin)}, writer, writer.Close
+	}
 	fmt.Printf("%s %d\n", greeting, protocol)
-	session, err := yamux.Server(pipes{os.Stdin, os.Stdout, func() {}}, multiplexing(3*pingTimeout))
+	session, err := yamux.Server(channel, multiplexing(3*pingTimeout))
 	if err != nil {
 		return err
 	}
@@ -93,13 +101,13 @@ func Serve(h home.Home, ops ...Handler) error {
 		calls.Go(func() { g.answer(ctx, withLines(conn), ops) })
 	}
 	end()
-	os.Stdout.Close()
 	time.AfterFunc(finishTimeout, func() { os.Exit(1) })
+	go func() { _ = hangUp() }() // A terminal whose link is dead may take no more.
 	calls.Wait()
 	return nil
 }
 
-func gather(h home.Home) (facts Facts, err error) {
+func gather(h home.Home, onTerminal bool) (facts Facts, err error) {
 	facts = Facts{Platform: ownPlatform, Umask: syscall.Umask(0)}
 	syscall.Umask(facts.Umask)
 	dir, _ := os.Getwd()
@@ -111,9 +119,12 @@ func gather(h home.Home) (facts Facts, err error) {
 	facts.Home = home.Home(facts.Folder(string(h)))
 
 	// With BERTH_HOME, a command in a pane would look for the host's own supervisor.
-	isHome := func(entry string) bool { return strings.HasPrefix(entry, home.Env+"=") }
-	facts.Environ = slices.DeleteFunc(os.Environ(), isHome)
-	if term := facts.Environ.Get("TERM"); term == "" || term == "dumb" {
+	// A command such as sudo passes the shim on from the other end.
+	facts.Environ = withoutShim(without(os.Environ(), home.Env))
+	if onTerminal { // These describe the channel's terminal, and no pane's.
+		facts.Environ = without(facts.Environ, "TERM", "SSH_TTY", "GPG_TTY", "COLUMNS", "LINES")
+	}
+	if kind := facts.Environ.Get("TERM"); kind == "" || kind == "dumb" {
 		facts.Environ = facts.Environ.With("TERM", "xterm-256color")
 	}
 	if path := facts.Environ.Get("PATH"); path != "" {
@@ -123,6 +134,13 @@ func gather(h home.Home) (facts Facts, err error) {
 		facts.Environ = facts.Environ.With(sshAgent, sshAgentLink(facts.Home))
 	}
 	return facts, facts.Home.CreateHosted()
+}
+
+func without(environ launchspec.Environ, names ...string) launchspec.Environ {
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 }
 
 // commandLink is the berth on the panes' PATH. It leads to the build of the

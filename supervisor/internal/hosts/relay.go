@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"log"
 	"net"
@@ -130,10 +129,7 @@ func (r *relay) try(life context.Context) time.Duration {
 		}
 	}
 	if err != nil {
-		if unreachable, ok := errors.AsType[*Unreachable](err); ok {
-			err = errors.New(unreachable.Reason)
-		}
-		r.drop(err.Error(), asked)
+		r.drop(reasonOf(err), asked)
 		return 0
 	}
 
@@ -143,7 +139,7 @@ func (r *relay) try(life context.Context) time.Duration {
 	r.update(func() {
 		r.current, r.dialled, r.state = channel, target, State{Channel: opened.UnixNano()}
 		if !target.sameEnd(r.target) {
-			channel.hangUp()
+			go channel.Close()
 		}
 	})
 	if wait.For(life, channel.session.CloseChan()) == nil {

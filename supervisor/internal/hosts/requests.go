@@ -45,7 +45,7 @@ func (r *relay) answer(life context.Context, conn lineConn) {
 		r.report(wait.UntilClosed(life, conn), nil, func() bool { return r.current != nil })
 	case "hang-up":
 		if channel, _ := r.now(); channel != nil {
-			channel.hangUp()
+			go channel.Close()
 			r.report(life, nil, func() bool { return r.current != channel })
 		}
 	case "nudge":
@@ -106,7 +106,7 @@ func (r *relay) connect(ctx context.Context, conn lineConn, target Target) {
 			return
 		}
 		if r.current != nil {
-			r.current.hangUp()
+			go r.current.Close()
 		}
 		r.tryNow()
 	})

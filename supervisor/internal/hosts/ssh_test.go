@@ -1,0 +1,44 @@
+package hosts
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/home"
+)
+
+func TestOurOptionsGoAfterSSHsOwn(t *testing.T) {
+	// "|" marks the end of the options, and "!" a call that manages a master.
+	for _, line := range []string{
+		"box | sh", "-tt -p 22 -l Oscar box | sudo -S -N sh", "-vp22 box -S /socket | sh", "-oUser=NO | -- box sh",
+		"-W [box]:22 jump |", "-p |", "-MNf box | !", "-O check box | !",
+	} {
+		words := strings.Fields(line)
+		args := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "|" || word == "!" })
+		if end, manages := parseSSH(args); end != slices.Index(words, "|") || manages != slices.Contains(words, "!") {
+			t.Errorf("%s: got %d, %v", line, end, manages)
+		}
+	}
+}
+
+func TestOnlyOurOwnShellLosesItsHistory(t *testing.T) {
+	for given, want := range map[string]string{
+		"box sudo sh": "box sudo env HISTFILE= sh", "box bash -lc sh": "box bash -lc 'env HISTFILE= sh'",
+		"box uptime": "box uptime",
+	} {
+		if got := strings.Join(withoutHistory(strings.Fields(given)), " "); got != want {
+			t.Errorf("%s: got %s", given, got)
+		}
+	}
+}
+
+func TestAPaneGetsNothingOfTheShim(t *testing.T) {
+	before := launchspec.Environ{"PATH=/usr/bin::/bin"}
+	path, shimmed, err := Link{Home: home.Home(t.TempDir()), Name: "box"}.withShim("/bin/sudo", before, useMaster)
+	if err != nil || path != "/bin/sudo" || slices.Equal(shimmed, before) ||
+		!slices.Equal(withoutShim(shimmed), before) {
+		t.Errorf("got %s with %q: %v", path, []string(shimmed), err)
+	}
+}
