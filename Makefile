@@ -19,7 +19,8 @@ test:
 	$(GOTEST) -count 1 $(UNITS)
 	$(GOTEST) -p 1 -count 1 ./fixtures/conformance ./fixtures/contract
 
-# The contract tests, with the scenarios on real agents whose paths another test takes too.
+# The contract tests, with the scenarios on real agents whose paths another test takes too,
+# and those that wait for minutes.
 thorough:
 	fixtures/fetch-agents
 	$(GOTEST) -count 1 ./fixtures/contract -args -thorough

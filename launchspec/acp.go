@@ -95,6 +95,9 @@ func (s ACPLaunchSpec) Plan() Plan {
 // A Session is what an ACP agent is given with each session that it opens.
 type Session struct {
 	Servers []SessionServer `json:"servers,omitempty"`
+	// ConfiguredAgent, if set, is the name of an agent that takes the same servers from the launch's
+	// configuration. One that introduces itself by this name is not given them again.
+	ConfiguredAgent string `json:"configured_agent,omitempty"`
 	// Meta is a JSON object of options that are particular to the agent.
 	Meta json.RawMessage `json:"meta,omitempty"`
 }

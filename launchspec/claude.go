@@ -33,6 +33,9 @@ func (s ClaudeLaunchSpec) Render(rt Runtime) Launch {
 	}
 	if s.MCP != nil || len(s.Services) > 0 {
 		ours = append(ours, "--mcp-config="+launch.addClaudeServers(rt, s.Plan()))
+		if s.Lane != LaneChat {
+			launch.keepClaudeWaiting()
+		}
 	}
 	if s.MCP != nil && len(s.Approved) > 0 {
 		prefix := "mcp__" + ServerName + "__"

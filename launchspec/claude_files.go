@@ -3,6 +3,7 @@ package launchspec
 import (
 	"encoding/json"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -67,6 +68,8 @@ func (l *Launch) addClaudeServers(rt Runtime, plan Plan) string {
 		Env map[string]string `json:"env"`
 		// AlwaysLoad keeps the tools out from behind Claude's tool search.
 		AlwaysLoad bool `json:"alwaysLoad"`
+		// Timeout is in milliseconds. It replaces both the limit on a call and the limit on its silence.
+		Timeout int64 `json:"timeout"`
 	}
 	env := map[string]string{}
 	for _, name := range serverVariables {
@@ -76,11 +79,21 @@ func (l *Launch) addClaudeServers(rt Runtime, plan Plan) string {
 	}
 	servers := map[string]server{}
 	for name, recipe := range plan.Servers() {
-		servers[name] = server{recipe.Command, recipe.Args, env, true}
+		servers[name] = server{recipe.Command, recipe.Args, env, true, CallLimit.Milliseconds()}
 	}
 	path := filepath.Join(rt.FilesDir, "mcp.json")
 	l.addJSON(path, map[string]any{"mcpServers": servers})
 	return path
+}
+
+// keepClaudeWaiting stops Claude's own interface from moving a call to the background after two minutes.
+// The turn would end without the result, and a service's call would end with the turn. Claude has this
+// setting only for all servers together, so the person's own value stays.
+func (l *Launch) keepClaudeWaiting() {
+	const variable = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
+	if l.Env.Get(variable) == "" {
+		l.Env = l.Env.With(variable, strconv.FormatInt(CallLimit.Milliseconds(), 10))
+	}
 }
 
 func (l *Launch) addJSON(path string, value any) {

@@ -90,7 +90,7 @@ func TestAProgramGetsOnlyItsOwnPanesVariables(t *testing.T) {
 		spec Spec
 		want Environ
 	}{
-		"tools on":  {fullSpec(), claude},
+		"tools on":  {fullSpec(), claude.With("CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS", "3900000")},
 		"tools off": {noTools, claude},
 		"a command": {Command{}.Spec(fullSpec().Plan()), inPane},
 		"no pane":   {claudeWith("-p"), inPane[:2]},

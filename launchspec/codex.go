@@ -132,6 +132,7 @@ func (Codex) Traits() Traits {
 			"CODEX_VERSION", "CODEX_PERMISSION_PROFILE", "CODEX_APPLY_PATCH_*",
 			"NO_COLOR", "PAGER", "GIT_PAGER", "GH_PAGER",
 		},
+		RestoreEnv: outsideCodexConnector,
 		StatePaths: func(e Environ) []string {
 			return append(pathsIn(e.Get("HOME"), ".codex"), pathsIn(e.Get("CODEX_HOME"), ".")...)
 		},
@@ -149,6 +150,7 @@ var codexConnector = &Connector{
 	Install: "npm install -g @agentclientprotocol/codex-acp",
 	Twin:    Codex{},
 	Needs:   []string{"MODEL_PROVIDER", "DEFAULT_AUTH_REQUEST", "INITIAL_AGENT_MODE", "NO_BROWSER"},
+	Extend:  (*Launch).addCodexConnectorServers,
 }
 
 func (Codex) ParseArgs(args []string) Invocation { return parseCodexArgs(args).codexInvocation() }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/BurntSushi/toml"
 
@@ -14,9 +15,8 @@ import (
 )
 
 const (
-	codexResumeDir = "tui.resume_cwd"
-	// codexToolSeconds is longer than any call of berth's tools takes.
-	codexToolSeconds = 3700
+	codexResumeDir   = "tui.resume_cwd"
+	codexToolSeconds = int(CallLimit / time.Second)
 	// codexToolsGrace is how long, in milliseconds, a prompt from the command line
 	// waits for MCP servers. Codex chooses a turn's tools before any hook runs.
 	codexToolsGrace = 15000

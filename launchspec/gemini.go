@@ -40,8 +40,7 @@ func (s GeminiLaunchSpec) Render(rt Runtime) Launch {
 	asked := args.geminiInvocation()
 
 	overlay := Gemini{}.Overlay(rt.FilesDir)
-	launch.Env = launch.Env.With(geminiHome, overlay).With(geminiRealHome, Gemini{}.Home(rt.Environ))
-	launch.addGeminiExtension(filepath.Join(overlay, ".gemini", "extensions", ServerName), s, rt)
+	launch.addGeminiExtension(rt, geminiServers(s.Plan()), geminiHooks(rt))
 	var ours []string
 	if args.has("--extensions") {
 		ours = append(ours, "--extensions="+ServerName)
@@ -104,6 +103,7 @@ var geminiConnector = &Connector{
 	ACPArg:  "--acp",
 	Install: "npm install -g @google/gemini-cli",
 	Twin:    Gemini{},
+	Extend:  (*Launch).addGeminiConnectorServers,
 }
 
 func (Gemini) ParseArgs(args []string) Invocation { return parseGeminiArgs(args).geminiInvocation() }
@@ -139,30 +139,63 @@ func (Gemini) Spec(p Plan) Spec { return GeminiLaunchSpec(p) }
 
 var geminiHookEvents = []string{"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"}
 
-// addGeminiExtension adds the extension that holds our servers and hooks.
-func (l *Launch) addGeminiExtension(dir string, s GeminiLaunchSpec, rt Runtime) {
-	type server struct {
-		MCPRecipe
-		// Env refers to variables by name. Gemini withholds a token that is not named.
-		Env map[string]string `json:"env"`
-	}
+// A geminiServer is an MCP server in an extension's manifest.
+type geminiServer struct {
+	MCPRecipe
+	// Env refers to variables by name. Gemini withholds a token that is not named.
+	Env map[string]string `json:"env,omitempty"`
+	// Timeout is in milliseconds. Progress does not extend it.
+	Timeout int64 `json:"timeout"`
+}
+
+func geminiServers(plan Plan) map[string]geminiServer {
 	env := map[string]string{}
 	for _, name := range serverVariables {
 		env[name] = "${" + name + "}"
 	}
-	servers := map[string]server{}
-	for name, recipe := range s.Plan().Servers() {
-		servers[name] = server{recipe, env}
+	servers := map[string]geminiServer{}
+	for name, recipe := range plan.Servers() {
+		servers[name] = geminiServer{recipe, env, CallLimit.Milliseconds()}
 	}
+	return servers
+}
+
+func geminiHooks(rt Runtime) map[string][]hookGroup {
 	// A Gemini that the agent runs in its shell has the same home, and is not the pane's.
 	ours := hook{ServerName, "command", `[ -n "$GEMINI_CLI" ] || exec ` + ShellJoin(rt.Hook), signInSeconds * 1000}
 	hooks := map[string][]hookGroup{}
 	for _, event := range geminiHookEvents {
 		hooks[event] = []hookGroup{{Hooks: []hook{ours}}}
 	}
+	return hooks
+}
+
+// addGeminiExtension gives Gemini the overlay as its home, with an extension that holds those servers and hooks.
+func (l *Launch) addGeminiExtension(rt Runtime, servers map[string]geminiServer, hooks map[string][]hookGroup) {
+	overlay := Gemini{}.Overlay(rt.FilesDir)
+	l.Env = l.Env.With(geminiHome, overlay).With(geminiRealHome, Gemini{}.Home(rt.Environ))
+	dir := filepath.Join(overlay, ".gemini", "extensions", ServerName)
 	manifest := map[string]any{"name": ServerName, "version": "1", "mcpServers": servers}
 	l.addJSON(filepath.Join(dir, "gemini-extension.json"), manifest)
 	l.addJSON(filepath.Join(dir, "hooks", "hooks.json"), map[string]any{"hooks": hooks})
+}
+
+// addGeminiConnectorServers puts the session's servers in an extension too, since ACP cannot give
+// a server a time limit. The sidecar reads Gemini's settings, and then uses one of the two.
+func (l *Launch) addGeminiConnectorServers(s ACPLaunchSpec, rt Runtime) {
+	if len(l.Session.Servers) == 0 {
+		return
+	}
+	servers := map[string]geminiServer{}
+	for _, server := range l.Session.Servers {
+		recipe := MCPRecipe{Command: server.Argv[0], Args: server.Argv[1:]}
+		servers[server.Name] = geminiServer{MCPRecipe: recipe, Timeout: CallLimit.Milliseconds()}
+	}
+	// The empty hooks replace those of an earlier launch in the terminal lane.
+	l.addGeminiExtension(rt, servers, map[string][]hookGroup{})
+	if parseGeminiArgs(s.AllArgs()).has("--extensions") {
+		l.Argv = append(l.Argv, "--extensions="+ServerName)
+	}
 }
 
 // addGeminiPolicy adds the rules that approve tools, and returns their path. An

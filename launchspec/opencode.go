@@ -48,8 +48,15 @@ var openCodeConnector = &Connector{
 	Install:          "npm install -g opencode-ai",
 	Twin:             OpenCode{},
 	PasswordVariable: "OPENCODE_SERVER_PASSWORD",
-	// Only its log tells that it is waiting to ask the model again.
-	Extend: func(l *Launch, _ ACPLaunchSpec, _ Runtime) { l.Argv = append(l.Argv, "--print-logs") },
+	Extend: func(l *Launch, s ACPLaunchSpec, _ Runtime) {
+		// Only its log tells that it is waiting to ask the model again.
+		l.Argv = append(l.Argv, "--print-logs")
+		// ACP cannot give a server a time limit. OpenCode takes that of the
+		// configured server of the same name, even if that one is disabled.
+		if len(l.Session.Servers) > 0 {
+			l.addOpenCodeServers(s.Plan(), false)
+		}
+	},
 }
 
 func (OpenCode) ParseArgs(args []string) Invocation {
@@ -98,7 +105,7 @@ func (s OpenCodeLaunchSpec) Render(rt Runtime) Launch {
 	}
 	launch.Argv = slices.Concat([]string{s.Command}, args.words(), ours)
 	if s.MCP != nil || len(s.Services) > 0 {
-		launch.addOpenCodeServers(s.Plan())
+		launch.addOpenCodeServers(s.Plan(), true)
 	}
 	if s.MCP != nil {
 		launch.addOpenCodeRules(s.Approved)
@@ -106,19 +113,15 @@ func (s OpenCodeLaunchSpec) Render(rt Runtime) Launch {
 	return launch
 }
 
-// openCodeCallLimit is in milliseconds, and is longer than any call of berth's tools
-// takes. By default OpenCode gives a call up after a minute.
-const openCodeCallLimit = 65 * 60 * 1000
-
 // addOpenCodeServers adds the servers to the variable whose configuration OpenCode applies on top of its files.
 // If the person's own value is unreadable, it stays, so that OpenCode complains about it.
-func (l *Launch) addOpenCodeServers(plan Plan) {
+func (l *Launch) addOpenCodeServers(plan Plan, enabled bool) {
 	const variable = "OPENCODE_CONFIG_CONTENT"
 	type server struct {
 		Type    string   `json:"type"`
 		Command []string `json:"command"`
 		Enabled bool     `json:"enabled"`
-		Timeout int      `json:"timeout"`
+		Timeout int64    `json:"timeout"`
 	}
 	config, err := readObject([]byte(l.Env.Get(variable)))
 	if err != nil {
@@ -132,7 +135,7 @@ func (l *Launch) addOpenCodeServers(plan Plan) {
 	literal := strings.NewReplacer("{env:", `\u007benv:`, "{file:", `\u007bfile:`)
 	for name, recipe := range plan.Servers() {
 		command := append([]string{recipe.Command}, recipe.Args...)
-		entry, _ := json.Marshal(server{"local", command, true, openCodeCallLimit})
+		entry, _ := json.Marshal(server{"local", command, enabled, CallLimit.Milliseconds()})
 		servers[name] = json.RawMessage(literal.Replace(string(entry)))
 	}
 	config["mcp"], _ = json.Marshal(servers) // All of it has been parsed or made here.

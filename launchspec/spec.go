@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Spec is one launch of one kind of program.
@@ -193,6 +194,10 @@ func (t Token) GoString() string { return t.String() }
 
 // ServerName is the name under which an agent knows berth's MCP server.
 const ServerName = "berth"
+
+// CallLimit is how long an agent is told to wait for a call to one of berth's servers. It is longer
+// than any of berth's tools takes. Left to themselves, agents give up after 1 to 30 minutes.
+const CallLimit = 65 * time.Minute
 
 // An MCPRecipe says how an agent starts berth's MCP server. It has no field
 // for an environment, so a recipe can be logged and printed whole.

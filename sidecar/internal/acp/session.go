@@ -85,6 +85,9 @@ func (o *opener) greet() error {
 		ClientInfo:      &sdk.Implementation{Name: launchspec.ServerName, Version: "1"},
 	})
 	o.can = response.AgentCapabilities
+	if info := response.AgentInfo; info != nil && info.Name != "" && info.Name == o.Session.ConfiguredAgent {
+		o.servers = []sdk.McpServer{}
+	}
 	switch {
 	case err != nil:
 		return o.failure("the agent did not start", err)

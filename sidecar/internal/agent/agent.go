@@ -37,6 +37,9 @@ type Agent struct {
 	Chat func(ChatLaunch) *Driver
 	// ACP returns the driver for the ACP lane.
 	ACP func(ACPLaunch) *Driver
+	// BeforeACP, if set, is called before the program starts in the ACP lane. It may still change
+	// the rendered launch's Env and Session, and an error refuses the launch.
+	BeforeACP func(Request, *launchspec.Launch) (Upkeep, error)
 
 	// Config tells what the agent's own configuration asks for.
 	Config Config
@@ -51,6 +54,14 @@ type Agent struct {
 	// RecoverFiles, if set, puts back what the agent saved among a launch's files, when the driver's
 	// Exited did not get to do that. It is also called for folders that another agent has used.
 	RecoverFiles func(filesDir string) error
+}
+
+// Upkeep looks after what [Agent.BeforeACP] has set up. Either function may be nil.
+type Upkeep struct {
+	// Output is called whenever the agent has written something, and must not block.
+	Output func()
+	// Exited is called once the agent's processes are gone, or have failed to start.
+	Exited func()
 }
 
 // A Request is a launch that an agent is asked to prepare.

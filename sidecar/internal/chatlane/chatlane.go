@@ -66,6 +66,7 @@ type Lane struct {
 	// log is the last lines of an ACP agent's standard error. readingLog is done at the end of that.
 	log        []string
 	readingLog sync.WaitGroup
+	upkeep     agent.Upkeep
 	// exitCode is set if the lane has ended the agent, whose own exit code then says nothing.
 	exitCode atomic.Pointer[int]
 
@@ -103,12 +104,17 @@ func (l *Lane) Start(
 	l.pipes[2], theirs[2], failed[4] = os.Pipe()
 	defer closeAll(theirs[:]...)
 	err = errors.Join(failed[:]...)
+	if before := launch.Agent.BeforeACP; err == nil && before != nil {
+		request := agent.Request{Plan: launch.Plan, Environ: launch.Environ, Relaunch: launch.Relaunch}
+		l.upkeep, err = before(request, &launch.Rendered.Launch)
+	}
 	if err == nil {
 		l.Job, err = startJob(l.Session.TTY, theirs[:]...)
 	}
 	if err != nil {
 		closeAll(l.tty, l.pipes[0], l.pipes[1], l.pipes[2])
 		l.Session.Abandon()
+		l.endUpkeep()
 		return err
 	}
 
@@ -132,6 +138,9 @@ func (l *Lane) newDriver(pane agent.ACPPane) *agent.Driver {
 	if !l.isACP() {
 		return launch.Agent.Chat(agent.ChatLaunch{Launch: launch.Rendered.Launch, Pane: pane, Pipes: pipes})
 	}
+	if l.upkeep.Output != nil {
+		pipes.Stdout = watchedReader{pipes.Stdout, l.upkeep.Output}
+	}
 	if launch.Agent.Versions.Newest == "" {
 		l.Tools.Timeout = min(l.Tools.Timeout, untestedToolsTimeout)
 	}
@@ -141,6 +150,23 @@ func (l *Lane) newDriver(pane agent.ACPPane) *agent.Driver {
 		Plan: plan, Session: launch.Rendered.Session, Environ: launch.Environ, Pane: acpPane{pane, l}, Pipes: pipes,
 		Cautious: launch.Move || launch.Rendered.SkipsProject, TurnLists: prepare.TurnListRoot(l.Pane.Home),
 	})
+}
+
+// A watchedReader calls a function after each read.
+type watchedReader struct {
+	io.Reader
+	afterRead func()
+}
+
+func (r watchedReader) Read(buf []byte) (int, error) {
+	defer r.afterRead()
+	return r.Reader.Read(buf)
+}
+
+func (l *Lane) endUpkeep() {
+	if l.upkeep.Exited != nil {
+		l.upkeep.Exited()
+	}
 }
 
 func closeAll(files ...*os.File) {
@@ -260,6 +286,7 @@ func (l *Lane) StopReading() {
 // Close closes the view of an agent that has exited, and returns the exit code for the pane.
 func (l *Lane) Close(exitCode int, halted bool) int {
 	l.readingLog.Wait()
+	l.endUpkeep()
 	if own := l.exitCode.Load(); own != nil {
 		exitCode = *own
 	} else if exitCode != 0 && exitCode != 128+int(syscall.SIGTERM) && !halted {

@@ -39,6 +39,7 @@ func Agent() *agent.Agent {
 		MCPTool:     mcpTool,
 		AroundTurns: guardTranscript,
 	})
+	a.Connector.BeforeACP = beforeACP
 	return a
 }
 

@@ -3,7 +3,6 @@ package gemini
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
-	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -99,18 +97,9 @@ func drive(run agent.TerminalLaunch) (_ *agent.Driver, err error) {
 		t.store.removeStubs(c.ID)
 		t.loading = newLoading(c.ID, c.Transcript)
 	}
-	const variable = "GEMINI_CLI_HOME"
-	if home := fspath.From(run.Dir, launchspec.Gemini{}.Home(run.Runtime.Environ)); config.extensionOff() != "" {
-		run.Launch.Env = run.Launch.Env.With(variable, home) // Links would lead out of a sandbox.
-	} else {
-		t.overlay, err = openOverlay(run.Launch.Env.Get(variable), home)
-	}
+	t.overlay, err = chooseHome(run.Launch, run.Runtime.Environ, config.extensionOff() == "")
 	if err != nil {
 		return nil, err
-	}
-	// Gemini adds to this file under a lock, which works only if all panes use the same path.
-	if trusted := "GEMINI_CLI_TRUSTED_FOLDERS_PATH"; t.overlay != nil && run.Launch.Env.Get(trusted) == "" {
-		run.Launch.Env = run.Launch.Env.With(trusted, filepath.Join(string(t.store), "trustedFolders.json"))
 	}
 	go t.watch()
 	go agent.FollowRetries(run, func(s *screen.Screen) string { return readView(s).retry })

@@ -8,7 +8,7 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-// A tool that waits always has a timeout.
+// A tool that waits always has a timeout. The longest must stay below launchspec.CallLimit.
 const (
 	defaultTimeout = 2 * time.Minute
 	maxTimeout     = time.Hour

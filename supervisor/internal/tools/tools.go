@@ -61,7 +61,8 @@ func define[In, Out any](name string, effect effect, description string,
 	return tool{name, effect, func(server *mcp.Server, client *api.Client) {
 		annotations := &mcp.ToolAnnotations{ReadOnlyHint: effect == reads, DestructiveHint: new(effect == destroys)}
 		mcp.AddTool(server, &mcp.Tool{Name: name, Description: description, Annotations: annotations},
-			func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+			func(ctx context.Context, call *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+				defer reportProgress(ctx, call)()
 				out, err := do(ctx, client, in)
 				return nil, out, err
 			})
