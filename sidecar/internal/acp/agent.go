@@ -54,6 +54,7 @@ func (p peer) agent(kind launchspec.Kind) *agent.Agent {
 		Config:             p.config(),
 		Transcripts:        transcripts,
 		ChecksResumeItself: true,
+		RefetchesTools:     p.twin != nil && p.twin.RefetchesTools,
 		RunsCLIAsChild:     p.RunsCLIAsChild,
 	}
 }

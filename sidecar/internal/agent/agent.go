@@ -49,6 +49,9 @@ type Agent struct {
 	// ChecksResumeItself is set if only the running agent can tell whether it still has a conversation.
 	// A resume then waits until the agent is ready, so that a refusal reaches whoever asked.
 	ChecksResumeItself bool
+	// RefetchesTools is set if the agent fetches a server's tools again when told that they have changed.
+	// A turn then waits longer for that.
+	RefetchesTools bool
 	// RunsCLIAsChild is set for a connector that starts the agent's own CLI as a child process.
 	RunsCLIAsChild bool
 	// RecoverFiles, if set, puts back what the agent saved among a launch's files, when the driver's

@@ -29,6 +29,7 @@ func Agent() *agent.Agent {
 		Transcripts: &agent.Transcripts{
 			Read: readConversation, Discard: agent.RemoveTranscript, Folder: conversationFolder,
 		},
+		RefetchesTools: true,
 	}
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
 		Version:        "0.101.0",

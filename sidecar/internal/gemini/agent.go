@@ -28,7 +28,8 @@ func Agent() *agent.Agent {
 		Transcripts: &agent.Transcripts{
 			Read: readConversation, Discard: discard, Folder: conversationFolder, Move: moveConversation,
 		},
-		RecoverFiles: recoverFiles,
+		RecoverFiles:   recoverFiles,
+		RefetchesTools: true,
 	}
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
 		Version:     version,

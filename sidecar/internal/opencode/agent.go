@@ -29,6 +29,7 @@ func Agent() *agent.Agent {
 			Read: readConversation, Discard: lists.Discard, Folder: conversationFolder, Move: moveConversation,
 		},
 		ChecksResumeItself: true, // Its conversations are in a database.
+		RefetchesTools:     true,
 	}
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
 		Version: version, SignIn: `run "opencode auth login"`, ForksStayInFolder: true,

@@ -68,6 +68,7 @@ func (p *pane) newLaunch(prepared *prepare.Launch) *launch {
 	}
 	l.turns = p.status.BeginLaunch(l.Conversation, l.LastTurn, l.Environ.Get("TZ"))
 	l.tools = turn.NewToolsReady(l.Plan, p.Binary)
+	l.tools.Refetches = l.Agent != nil && l.Agent.RefetchesTools
 	l.recorder = checkpoint.NewRecorder(l.checkpointStore(l.Plan.Dir), p.ID)
 	l.Hooks = l.turnHooks()
 	l.prompts = &prompt.Agent{

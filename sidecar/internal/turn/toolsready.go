@@ -25,6 +25,9 @@ const (
 const (
 	ownServerTimeout   = 15 * time.Second
 	otherServerTimeout = 3 * time.Second
+	// refetchTimeout is for a changed list that is sure to come. A shim whose service is slow to answer
+	// sends an empty list first, and the true one may take as long as a sign-in.
+	refetchTimeout = 25 * time.Second
 )
 
 // OwnTools stands for berth's own server, among the names of services.
@@ -35,6 +38,8 @@ const OwnTools = ""
 type ToolsReady struct {
 	// Timeout bounds the wait for the first lists. It may be lowered before the first prompt.
 	Timeout time.Duration
+	// Refetches is set, before the first prompt, if the agent is known to fetch a list that has changed.
+	Refetches bool
 	// foreign is set if the recipe is not berth's own, and so reports no list.
 	foreign bool
 	ready   chan struct{}
@@ -47,6 +52,10 @@ type ToolsReady struct {
 	awaited map[string]bool
 	// lists has the digest of each service's list, as last sent or waited for.
 	lists map[string]string
+	// running has the servers that have sent a list.
+	running map[string]bool
+	// changedAt is when a server last sent a new list, other than one that Admit has waited for.
+	changedAt time.Time
 	// ignored has the services whose changed tools the agent did not fetch.
 	ignored map[string]bool
 	// relisted holds a token when a list was sent.
@@ -58,7 +67,7 @@ func NewToolsReady(plan launchspec.Plan, berth string) *ToolsReady {
 	t := &ToolsReady{
 		Timeout: ownServerTimeout, foreign: plan.MCP != nil && plan.MCP.Command != berth,
 		awaited: map[string]bool{}, lists: map[string]string{}, ignored: map[string]bool{},
-		ready: make(chan struct{}), relisted: make(chan struct{}, 1),
+		running: map[string]bool{}, ready: make(chan struct{}), relisted: make(chan struct{}, 1),
 	}
 	if t.foreign {
 		t.Timeout = otherServerTimeout
@@ -119,7 +128,10 @@ func (t *ToolsReady) setReady(at time.Time) {
 func (t *ToolsReady) Listed(service, digest string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.lists[service] = digest
+	if t.lists[service] != digest && (t.running[service] || wait.Poll(t.ready)) {
+		t.changedAt = time.Now()
+	}
+	t.lists[service], t.running[service] = digest, true
 	delete(t.awaited, service)
 	if len(t.awaited) == 0 {
 		t.setReady(time.Now())
@@ -130,11 +142,10 @@ func (t *ToolsReady) Listed(service, digest string) {
 // AwaitCurrent gives the agent time to fetch the tools of a service whose tools have
 // changed. Not every agent does that, so each change is waited for only once.
 func (t *ToolsReady) AwaitCurrent(ctx context.Context, terms map[string]wire.Terms) {
-	timeout := time.After(otherServerTimeout)
+	timeout := time.After(t.changeTimeout(t.outdated(terms)))
 	for len(t.outdated(terms)) > 0 {
 		select {
 		case <-t.relisted:
-			time.Sleep(toolsLag)
 		case <-ctx.Done():
 			return
 		case <-timeout:
@@ -149,6 +160,21 @@ func (t *ToolsReady) AwaitCurrent(ctx context.Context, terms map[string]wire.Ter
 			return
 		}
 	}
+	// The list may also have come during the sign-in, just before this call.
+	t.mu.Lock()
+	takenIn := t.changedAt.Add(toolsIntake)
+	t.mu.Unlock()
+	time.Sleep(time.Until(takenIn))
+}
+
+// changeTimeout returns how long to wait for the changed lists of those services.
+func (t *ToolsReady) changeTimeout(services []string) time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.Refetches && slices.ContainsFunc(services, func(service string) bool { return t.running[service] }) {
+		return refetchTimeout
+	}
+	return otherServerTimeout
 }
 
 func (t *ToolsReady) outdated(terms map[string]wire.Terms) []string {
