@@ -42,7 +42,8 @@ func TestOverACPGeminiGetsItsServersInOneWayOnly(t *testing.T) {
 			if c.extended {
 				wantHome, wantAgent = overlay, "gemini-cli"
 			}
-			if got := launch.Env.Get("GEMINI_CLI_HOME"); got != wantHome || launch.Session.ConfiguredAgent != wantAgent {
+			got := launch.Env.Get("GEMINI_CLI_HOME")
+			if got != wantHome || launch.Session.ConfiguredAgent != wantAgent {
 				t.Fatalf("it has the home %s, and the session %+v", got, launch.Session)
 			}
 			if !c.extended {
