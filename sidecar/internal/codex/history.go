@@ -7,11 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/google/renameio/v2"
@@ -30,7 +28,7 @@ type history struct {
 	// starts has the number of each turn's first line, and then that of all lines.
 	starts   []int
 	answered bool
-	// named has the files that Codex has edited, the latest last.
+	// named has the files that Codex has read or edited, the latest last.
 	named []string
 }
 
@@ -71,7 +69,7 @@ func readConversation(c launchspec.Conversation) (_ agent.Transcript, err error)
 			kept := min(max(len(h.turns)-e.Dropped, 0), len(h.turns))
 			h.turns, h.starts = h.turns[:kept], h.starts[:kept]
 		}
-		h.named = append(h.named, slices.Sorted(maps.Keys(e.Item.Changes))...)
+		h.named = append(h.named, e.paths()...)
 		number++
 	}
 	h.starts = append(h.starts, number)

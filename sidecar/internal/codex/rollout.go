@@ -53,7 +53,7 @@ type event struct {
 		Content []struct {
 			Text string `json:"text"`
 		} `json:"content"`
-		Changes map[string]struct{} `json:"changes"`
+		itemFiles
 	} `json:"item"`
 	at time.Time
 }

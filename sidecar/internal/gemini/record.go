@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ type record struct {
 	Type      string
 	Content   jsonl.Content[part]
 	ToolCalls []struct {
+		Name string
 		Args struct {
 			File string `json:"file_path"`
 			Dir  string `json:"dir_path"`
@@ -45,6 +47,21 @@ type part struct {
 	Text    string
 	Thought bool
 	Result  *struct{} `json:"functionResponse"`
+}
+
+// paths returns the paths that the record's calls name. One that is given to an MCP server may be of another machine.
+func (r record) paths() (paths []string) {
+	for _, call := range r.ToolCalls {
+		if named := cmp.Or(call.Args.File, call.Args.Dir); named != "" && !strings.HasPrefix(call.Name, "mcp_") {
+			paths = append(paths, named)
+		}
+	}
+	if r.Set != nil {
+		for _, m := range r.Set.Messages {
+			paths = append(paths, m.paths()...)
+		}
+	}
+	return paths
 }
 
 func (r record) text() string {

@@ -33,6 +33,14 @@ type transcript struct {
 	dropped []droppedTurn
 	// droppedBefore is how many there were before the last record.
 	droppedBefore int
+	// named has the paths of the tool calls, even those whose messages an interrupt or a compression has dropped.
+	named []namedPath
+}
+
+// A namedPath is a path of a tool call, with the offset of its record in the file.
+type namedPath struct {
+	path   string
+	offset int64
 }
 
 func readTranscript(path string) (*transcript, error) { return readSection(jsonl.Since(path, 0)) }
@@ -49,11 +57,17 @@ func readSection(unread jsonl.Section) (*transcript, error) {
 func (t *transcript) apply(r record) {
 	droppedBefore := t.droppedBefore
 	t.droppedBefore = len(t.dropped)
+	for _, path := range r.paths() {
+		t.named = append(t.named, namedPath{path, t.size})
+	}
 	switch {
 	case r.Session != "": // In a copy, a header follows berth's own rewind, which drops nothing.
 		t.dropped = t.dropped[:droppedBefore]
 	case r.RewindTo != "":
 		t.noteDropped(r.RewindTo)
+		if from, known := t.offsets[r.RewindTo]; known && len(t.dropped) == t.droppedBefore { // The turns were undone.
+			t.named = slices.DeleteFunc(t.named, func(n namedPath) bool { return n.offset >= from })
+		}
 		t.messages = t.messages[:max(t.index(r.RewindTo), 0)]
 	case r.Patch != nil:
 		t.noteDropped(r.Patch.RemoveIDs...)
@@ -164,12 +178,8 @@ func (t *transcript) rewind(c launchspec.Conversation, keep int) (launchspec.Con
 
 func (t *transcript) namedPaths() (paths []string, _ error) {
 	root := rootOf(projectOf(t.path))
-	for _, m := range t.messages {
-		for _, call := range m.ToolCalls {
-			if named := cmp.Or(call.Args.File, call.Args.Dir); named != "" {
-				paths = append(paths, fspath.From(root, named))
-			}
-		}
+	for _, named := range t.named {
+		paths = append(paths, fspath.From(root, named.path))
 	}
 	return agent.LatestFirst(paths), nil
 }

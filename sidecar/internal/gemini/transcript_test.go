@@ -44,7 +44,8 @@ func TestATranscriptIsReadAndCopied(t *testing.T) {
 		return found
 	}
 	whole := read(launchspec.Conversation{ID: "12345678-a", ConfigDir: dir, Saved: true}, "1 one", "3 three")
-	if named, _ := whole.NamedPaths(); !slices.Equal(named, []string{"/work/a.txt"}) || !whole.Turns[1].NoReply {
+	named, _ := whole.NamedPaths()
+	if !slices.Equal(named, []string{"/b.txt", "/work/a.txt"}) || !whole.Turns[1].NoReply {
 		t.Errorf("it names %q, and has the turns %+v", named, whole.Turns)
 	}
 	for keep := range 3 {
@@ -109,5 +110,22 @@ func TestUndoingADroppedTurnRemovesItAlsoIfALaterOneWasRewoundFirst(t *testing.T
 	must(t, err)
 	if turns := copied.turns(); len(turns) != 1 {
 		t.Errorf("the copy has the turns %+v", turns)
+	}
+}
+
+func TestAnInterruptedTurnKeepsItsPathsAndAnUndoneOneDoesNot(t *testing.T) {
+	path := t.TempDir() + "/session.jsonl"
+	save(t, path, `{"id":"1","type":"user","content":[{"text":"interrupted"}]}
+{"id":"1a","type":"gemini","toolCalls":[{"args":{"file_path":"/a"}},{"name":"mcp_x_y","args":{"file_path":"/far"}}]}
+{"$rewindTo":"1"}
+{"id":"2","type":"user","content":[{"text":"undone"}]}
+{"id":"2a","type":"gemini","toolCalls":[{"args":{"file_path":"/b"}}]}
+{"id":"2b","type":"gemini","content":"done"}
+{"$rewindTo":"2"}
+`, 0)
+	read, err := readTranscript(path)
+	must(t, err)
+	if named, _ := read.namedPaths(); !slices.Equal(named, []string{"/a"}) {
+		t.Errorf("it names %q", named)
 	}
 }

@@ -28,6 +28,8 @@ type message struct {
 	// Session comes with "conversation", as does Turns unless they were unreadable.
 	Session string           `json:"session"`
 	Turns   []turnlist.Entry `json:"turns"`
+	// Earlier has the calls that named files in a conversation that has just been opened.
+	Earlier []toolReport `json:"earlier"`
 	// Dir is the folder that the conversation works in.
 	Dir string `json:"dir"`
 	// Prompt and Agent come with "begin", and Agent and Auto with "mode".
@@ -105,6 +107,7 @@ func (d *driver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 			return json.Marshal(message{Refusal: err.Error()})
 		}
 		d.reportConversation(m.Session, m.Dir, m.Turns)
+		d.noteEarlier(m.Earlier, m.Dir)
 	case "begin":
 		if err := d.begin(ctx, m.Prompt, m.Agent); err != nil {
 			return json.Marshal(message{Refusal: err.Error()})
@@ -287,6 +290,17 @@ func (r toolReport) call(dir string) toolcall.Call {
 		call.Writes, call.Paths = toolcall.Nothing, named.Paths
 	}
 	return call
+}
+
+// noteEarlier tells the pane of the paths that the conversation's calls named before this launch.
+func (d *driver) noteEarlier(calls []toolReport, dir string) {
+	var named []string
+	for _, r := range calls {
+		named = append(named, r.call(cmp.Or(dir, d.run.Dir)).Paths...)
+	}
+	named = agent.LatestFirst(named)
+	slices.Reverse(named)
+	d.run.Pane.NotePaths(named)
 }
 
 // followTool tells the pane of a call. Plugins and formatters run before it ends.

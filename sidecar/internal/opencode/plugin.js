@@ -134,7 +134,7 @@ class Pane {
       if (m.info.role !== "user") replied = m.info.time.completed ?? 0
       return m.info.role === "user" && textOf(m) !== "" && m.info.time.created >= replied
     })
-    return { turns, end, directory, last: messages.at(-1) }
+    return { turns, messages, end, directory, last: messages.at(-1) }
   }
 
   // Reports. Each is worked out when its time has come, so none is out of date.
@@ -196,10 +196,9 @@ class Pane {
   reportTool({ id, tool, sessionID, state: { status, input, time, metadata } }) {
     if (this.tools.get(id) === status || this.tools.get(id) === "over") return
     this.tools.set(id, status === "running" ? status : "over")
-    const text = (value) => (typeof value === "string" ? value : undefined)
     const call = {
       ...{ id, tool, start: time.start, end: time.end, failed: status === "error", created: metadata?.exists === false },
-      ...{ command: text(input.command), file: text(input.filePath), patch: text(input.patchText) },
+      ...{ command: ifText(input.command), ...filesIn(input) },
       plugins: this.api.state.config.plugin?.length > 0,
     }
     this.inOrder(() => this.tell("tool", { call, callDir: this.api.state.session.get(sessionID)?.directory }))
@@ -208,9 +207,11 @@ class Pane {
   // list reports a conversation with its turns, and returns its last message.
   async list(session) {
     const home = { turns: [], directory: this.api.state.path.directory }
-    const { turns, last, directory } = session ? await this.read(session).catch(() => ({})) : home
+    const { turns, messages, last, directory } = session ? await this.read(session).catch(() => ({})) : home
     const listed = turns?.map((m) => ({ prompt: gist(textOf(m)), at: m.info.time.created }))
-    const answer = await this.tell("conversation", { session, dir: directory, turns: listed })
+    // The calls of the conversation that runs have been reported one by one.
+    const earlier = session === this.session ? undefined : messages?.flatMap(fileCalls).slice(-500)
+    const answer = await this.tell("conversation", { session, dir: directory, turns: listed, earlier })
     if (answer?.refusal) this.turnBack(answer.refusal)
     else this.session = session
     return last
@@ -362,6 +363,20 @@ const textOf = ({ parts }) =>
     .filter((part) => part.type === "text" && !part.synthetic)
     .map((part) => part.text)
     .join("\n")
+
+const ifText = (value) => (typeof value === "string" ? value : undefined)
+
+// filesIn returns the file that a call's input names, or the headers of its patch.
+const filesIn = (input) => ({
+  file: ifText(input.filePath),
+  patch: ifText(input.patchText)?.match(/^[ \t]*\*\*\* .*/gm)?.join("\n"),
+})
+
+const fileCalls = ({ parts }) =>
+  parts
+    .filter((part) => part.type === "tool" && part.state.status === "completed")
+    .map(({ tool, state }) => ({ tool, ...filesIn(state.input) }))
+    .filter((call) => call.file || call.patch)
 
 // outcome tells how a turn ended, from its last message.
 function outcome(last, { began, stopped, error }) {
