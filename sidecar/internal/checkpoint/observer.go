@@ -19,6 +19,8 @@ import (
 type step struct {
 	path          string
 	before, after state
+	// beforeSince is the path's change time while it had the state before, in nanoseconds.
+	beforeSince int64
 	// The change was made after since and before seen.
 	since, seen time.Time
 	// latest is the latest time at which the change can have been made, if the file system's times show that.
@@ -175,6 +177,7 @@ func reaches(m manifest, name string) bool {
 // note adds a step, if the path has changed.
 func (o *observer) note(name string, was, is entry, seen time.Time) {
 	st := step{path: name, before: was.state, after: is.state, since: o.scanned, seen: seen, exact: is.Kind != folder}
+	st.beforeSince = was.changed
 	if at, ok := o.checked[name]; ok {
 		st.since = at
 	}

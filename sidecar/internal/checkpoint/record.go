@@ -44,6 +44,8 @@ type edit struct {
 	Path   filename `json:"path"`
 	Before state    `json:"before,omitzero"`
 	After  state    `json:"after,omitzero"`
+	// Since is a time from which the path had the state Before, in nanoseconds, or 0 if that is unknown.
+	Since int64 `json:"since,omitempty"`
 	// Call is the label of the last tool call that changed the path. Named is set
 	// if every such call named it, so that it is surely the agent's change.
 	Call  string `json:"call,omitempty"`

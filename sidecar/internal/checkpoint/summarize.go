@@ -188,6 +188,9 @@ func (o *observer) withoutAgent(ctx context.Context, name string, steps []step) 
 	if !merged {
 		e.Before, e.Conflict = steps[0].before, &unmerged
 	}
+	if e.Before == steps[0].before && e.Before.hasContent() {
+		e.Since = steps[0].beforeSince
+	}
 	return e, nil
 }
 

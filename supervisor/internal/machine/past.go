@@ -19,6 +19,7 @@ type Past interface {
 	Named(sidecar.Status) ([]string, error)
 	Files(context.Context, sidecar.PastTurn) sidecar.Files
 	Diff(ctx context.Context, turn sidecar.PastTurn, colour bool) ([]byte, error)
+	ReadAt(context.Context, sidecar.VersionRequest) ([]byte, error)
 	PlanRevert(context.Context, sidecar.RevertRequest) (sidecar.Revert, error)
 	Apply(ctx context.Context, revert sidecar.Revert, name string, cause sidecar.Cause) (copies string, _ error)
 	RollBack(ctx context.Context, name, pane string) error
@@ -35,11 +36,12 @@ type hostedPast struct {
 // A pastCall names a method of a past, and has the arguments of any.
 type pastCall struct {
 	sidecar.PastOwner
-	Method string
-	Status sidecar.Status
-	Keep   int
-	Turn   sidecar.PastTurn
-	Colour bool
+	Method  string
+	Status  sidecar.Status
+	Keep    int
+	Turn    sidecar.PastTurn
+	Colour  bool
+	Version sidecar.VersionRequest
 	// Revert is one that was planned, or only the request for one. Name, Pane and Cause go with it.
 	Revert     sidecar.Revert
 	Name, Pane string
@@ -56,6 +58,7 @@ type pastResult struct {
 	Revert       sidecar.Revert
 	Copies       string
 	Patch        []byte
+	Content      []byte
 }
 
 // onPast is the host's end of a hostedPast.
@@ -88,6 +91,8 @@ var onPast = hosts.NewOp("past", func(ctx context.Context, h home.Home, call pas
 		r.Files = past.Files(ctx, call.Turn)
 	case "diff":
 		r.Patch, err = past.Diff(ctx, call.Turn, call.Colour)
+	case "read-at":
+		r.Content, err = past.ReadAt(ctx, call.Version)
 	case "plan":
 		r.Revert, err = past.PlanRevert(ctx, call.Revert.Request)
 	case "apply":
@@ -151,6 +156,11 @@ func (p *hostedPast) Files(ctx context.Context, turn sidecar.PastTurn) sidecar.F
 func (p *hostedPast) Diff(ctx context.Context, turn sidecar.PastTurn, colour bool) ([]byte, error) {
 	r, err := p.call(ctx, "diff", pastCall{Turn: turn, Colour: colour})
 	return r.Patch, err
+}
+
+func (p *hostedPast) ReadAt(ctx context.Context, request sidecar.VersionRequest) ([]byte, error) {
+	r, err := p.call(ctx, "read-at", pastCall{Version: request})
+	return r.Content, err
 }
 
 func (p *hostedPast) PlanRevert(ctx context.Context, request sidecar.RevertRequest) (sidecar.Revert, error) {

@@ -1,0 +1,169 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/fspath"
+)
+
+// A Moment is the start or the end of one of a conversation's turns.
+type Moment struct {
+	// Turn counts from 1.
+	Turn  int
+	Start bool
+}
+
+func (m Moment) String() string {
+	if m.Start {
+		return fmt.Sprintf("before:%d", m.Turn)
+	}
+	return fmt.Sprintf("turn:%d", m.Turn)
+}
+
+// errAbsent occurs when a file is known not to have existed at a moment.
+var errAbsent = errors.New("the file did not exist then")
+
+// A fileHistory is what the records of a conversation's turns say about one file.
+type fileHistory struct {
+	name filename
+	// turns has the records of each turn, or nil if it has none.
+	turns [][]record
+}
+
+// ReadAt returns the content that a file had at a moment, if that has at most limit bytes. turns has, for each turn
+// of the conversation, the names under which it was recorded.
+//
+// Records hold only the versions on both sides of the agent's changes. One of those, or the file as it is now,
+// stands for another moment only if its change time shows that it was there by then. Nothing is guessed.
+func (s *Store) ReadAt(ctx context.Context, path string, turns [][]string, at Moment, limit int) ([]byte, error) {
+	names := s.namesOf([]string{path})
+	h := fileHistory{name: filename(names[0]), turns: make([][]record, len(turns))}
+	if filepath.IsAbs(names[0]) {
+		return nil, fmt.Errorf("checkpoints cover only the files of the project in %s", s.place().work)
+	}
+	for i, names := range turns {
+		var err error
+		h.turns[i], err = s.records(names...)
+		if err != nil && i+1 == at.Turn {
+			return nil, err
+		}
+	}
+	version, found := h.recorded(at)
+	switch {
+	case !found:
+		return s.readUnchanged(h, at, limit)
+	case version.Kind == absent:
+		return nil, errAbsent
+	case version.Kind != file || version.Size > int64(limit):
+		return nil, whyUnreadable(version, limit)
+	}
+	lock, err := s.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	var content []byte
+	err = s.eachContent(ctx, []edit{{Path: h.name, After: version}}, func(_ edit, stored []byte) error {
+		content = stored
+		return nil
+	})
+	return content, err
+}
+
+func whyUnreadable(version state, limit int) error {
+	switch version.Kind {
+	case file:
+		return fmt.Errorf("the file is larger than the cap of %s", mebibytes(int64(limit)))
+	case symlink:
+		return errors.New("it is a symbolic link; name the file that it leads to")
+	}
+	return errors.New("it is not a regular file")
+}
+
+func (h fileHistory) editIn(r record) (edit, bool) {
+	i := slices.IndexFunc(r.Edits, func(e edit) bool { return e.Path == h.name })
+	if i < 0 {
+		return edit{}, false
+	}
+	return r.Edits[i], true
+}
+
+// recorded returns the file's state at a moment, if a record proves it.
+func (h fileHistory) recorded(at Moment) (state, bool) {
+	own, later := h.turns[at.Turn-1], slices.Concat(h.turns[at.Turn-1:]...)
+	if !at.Start {
+		if e, edited := h.editIn(own[len(own)-1]); edited {
+			return e.After, true
+		}
+		later = later[len(own):]
+	} else if e, edited := h.editIn(own[0]); edited && e.Since == 0 {
+		// A new file has no time, and neither has one in a record of an older berth's.
+		return e.Before, !slices.Contains(own[0].Others, h.name)
+	}
+	for _, r := range later {
+		if e, edited := h.editIn(r); edited {
+			return e.Before, h.precedes(e.Since, at)
+		}
+	}
+	return state{}, false
+}
+
+// precedes reports whether a file's change time, in nanoseconds, is surely before a moment.
+func (h fileHistory) precedes(changed int64, at Moment) bool {
+	own := h.turns[at.Turn-1]
+	when := time.Unix(0, changed)
+	if when.Nanosecond() == 0 { // The file system may round down to two seconds.
+		when = when.Add(2 * time.Second)
+	}
+	began, ended := own[0].Began, own[len(own)-1].Ended
+	return changed != 0 && (when.Before(began) || !at.Start && when.Add(clockTick).Before(ended))
+}
+
+// readUnchanged reads the file as it is now, if it has not changed since a moment.
+func (s *Store) readUnchanged(h fileHistory, at Moment, limit int) ([]byte, error) {
+	path := filepath.Join(s.place().work, string(h.name))
+	now := (&observer{Store: s}).describe(string(h.name))
+	if now.Kind == absent {
+		return nil, h.notRecorded("there is no such file now")
+	}
+	if now.Kind != file || now.Size > int64(limit) {
+		return nil, whyUnreadable(now.state, limit)
+	}
+	content, err := readContent(path, now.state)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, failed.Err
+	}
+	// The time is taken after the content, so that a write in between shows.
+	if changed, exists := fspath.ChangeTime(path); !exists || !h.precedes(changed.UnixNano(), at) {
+		return nil, h.notRecorded("the file has been changed since")
+	}
+	return content, err
+}
+
+// notRecorded is the error for a version that is unknown. It names the latest moments that are known.
+func (h fileHistory) notRecorded(why string) error {
+	const most = 6
+	var known []Moment
+	for i, records := range h.turns {
+		if !slices.ContainsFunc(records, func(r record) bool { _, edited := h.editIn(r); return edited }) {
+			continue
+		}
+		for _, at := range []Moment{{i + 1, true}, {i + 1, false}} {
+			if version, found := h.recorded(at); found && version.Kind == file {
+				known = append(known, at)
+			}
+		}
+	}
+	if len(known) == 0 {
+		return fmt.Errorf("%s, and berth records only the files that the agent changed; try a git ref", why)
+	}
+	return fmt.Errorf("%s, and berth has no record of it at that moment; it has %s", why,
+		strings.Trim(fmt.Sprint(known[max(len(known)-most, 0):]), "[]"))
+}
