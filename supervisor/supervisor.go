@@ -48,6 +48,19 @@ func ReadSettings(path, key string) (found []Setting, warnings []string, err err
 // WriteSetting changes one key of the settings file, and keeps its comments.
 func WriteSetting(path, key, value string) error { return settings.Set(path, key, value) }
 
+// UnsetSetting removes a key or a table from the settings file, and keeps its comments. It reports whether the
+// file had it.
+func UnsetSetting(path, key string) (bool, error) { return settings.Unset(path, key) }
+
+// SettingsText returns the content of the settings file, which need not load.
+func SettingsText(path string) (string, error) { return settings.Text(path) }
+
+// CheckSettings returns why a settings file with that content would not load, or else its warnings.
+func CheckSettings(path, content string) ([]string, error) { return settings.Check(path, content) }
+
+// ReplaceSettings writes the whole settings file, if that still has the text before and would then load.
+func ReplaceSettings(path, before, after string) error { return settings.Replace(path, before, after) }
+
 // A Finding is the result of one of [Diagnose]'s checks.
 type Finding = doctor.Finding
 
