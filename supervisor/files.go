@@ -43,6 +43,8 @@ func UnopenedHost(ctx context.Context, place home.Place, target string) string {
 type FileServer struct {
 	Roots    []string
 	Writable bool
+	// IgnoreClientRoots gives a client all of Roots, whichever roots it declares.
+	IgnoreClientRoots bool
 	// MaxSize is a size such as "10MiB", or empty for that.
 	MaxSize string
 	// Listen is an address for HTTP, which takes a Bearer. Without one, the
@@ -62,7 +64,7 @@ func (f FileServer) Serve(ctx context.Context) error {
 		return err
 	}
 	log := hclog.New(&hclog.LoggerOptions{Name: "files", JSONFormat: true, Output: f.Log})
-	served := files.NewServer(policy, log, f.Version)
+	served := files.NewServer(policy, f.IgnoreClientRoots, log, f.Version)
 	if f.Listen == "" {
 		if err := served.Run(ctx, &mcp.StdioTransport{MaxLineLength: files.LargestCall}); ctx.Err() == nil {
 			return err

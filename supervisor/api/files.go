@@ -75,6 +75,8 @@ type FileRead struct {
 	Line   int `json:"line,omitempty"`
 	Offset int `json:"offset,omitempty"`
 	Limit  int `json:"limit,omitempty"`
+	// At asks for an earlier version: a git ref, or of a pane "turn:N" or "before:N".
+	At string `json:"at,omitempty"`
 }
 
 // FileContent is a range of a file. A range of text ends with a line if it can,
@@ -90,6 +92,8 @@ type FileContent struct {
 	Line int `json:"line"`
 	// Next is the offset of the rest, if there is any.
 	Next int `json:"next_offset,omitempty"`
+	// At is the commit or the turn of an earlier version.
+	At string `json:"at,omitempty"`
 }
 
 // FileSearch asks for the lines that match a regular expression, in a file or
@@ -123,6 +127,8 @@ type FileWrite struct {
 	FileAt
 	Content []byte `json:"content"`
 	Old     string `json:"old,omitempty"`
+	// DryRun checks the write and returns its diff, but stages nothing.
+	DryRun bool `json:"dry_run,omitempty"`
 }
 
 // A StagedWrite has changed nothing yet. It takes the place of its caller's
@@ -170,7 +176,12 @@ func (c *Client) StatFile(ctx context.Context, at FileAt) (FileInfo, error) {
 
 // ReadFile reads a file.
 func (c *Client) ReadFile(ctx context.Context, read FileRead) (FileContent, error) {
-	return look[FileContent](ctx, c, "read", read)
+	content, err := look[FileContent](ctx, c, "read", read)
+	if err == nil && read.At != "" && content.At == "" { // An older berth has skipped the field.
+		return FileContent{}, Errorf(Failed, `the running berth is too old to read an earlier version; `+
+			`run "berth supervisor restart"`)
+	}
+	return content, err
 }
 
 // SearchFiles searches a file, or all below a folder.

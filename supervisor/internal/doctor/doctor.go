@@ -71,7 +71,7 @@ func Check(ctx context.Context, place home.Place, environ launchspec.Environ, di
 	}
 	c.recipe(ctx, config)
 	c.services(ctx, config)
-	c.targets(config)
+	c.targets(ctx, config)
 	c.checkpoints(ctx, config)
 	c.hosts(ctx, config)
 	return c.findings

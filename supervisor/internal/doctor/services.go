@@ -1,12 +1,9 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -75,35 +72,5 @@ func (c *checker) service(ctx context.Context, config settings.Settings, name st
 	if len(passed) > 0 {
 		c.warn(check, "agents can read its credential in "+strings.Join(slices.Compact(passed), ", "),
 			"add that name to env.drop")
-	}
-}
-
-// targets checks each target as far as that is possible without connecting to it.
-func (c *checker) targets(config settings.Settings) {
-	for _, name := range slices.Sorted(maps.Keys(config.Targets)) {
-		target, check, fix := config.Targets[name], "target "+name, fmt.Sprintf("correct [targets.%s]", name)
-		hosted := target.Host != "" && target.Host != settings.Local
-		err := target.Check()
-		if err == nil && hosted {
-			_, err = config.Host(target.Host)
-		}
-		missing := slices.IndexFunc(target.Roots, func(root string) bool {
-			info, err := os.Stat(root)
-			return err != nil || !info.IsDir()
-		})
-		switch address, _ := credential.ParseURL(target.URL); {
-		case err != nil:
-			c.warn(check, err.Error(), fix)
-		case address != nil && address.Scheme != "https" && !credential.IsLoopback(address):
-			c.warn(check, "its bearer and its files cross the network in the clear", "use an https URL")
-		case address != nil:
-			c.ok(check, "at "+credential.Origin(address))
-		case len(target.Roots) == 0:
-			c.warn(check, "it offers no files, because it declares no roots", fix)
-		case !hosted && missing >= 0:
-			c.warn(check, "there is no folder "+target.Roots[missing], fix)
-		default:
-			c.ok(check, fmt.Sprintf("%q on %s", target.Roots, cmp.Or(target.Host, "this machine")))
-		}
 	}
 }

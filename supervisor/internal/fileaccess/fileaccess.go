@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
 	"github.com/berth/berth/supervisor/internal/files"
@@ -19,7 +18,6 @@ import (
 	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/records"
 	"github.com/berth/berth/supervisor/internal/settings"
-	"github.com/berth/berth/supervisor/internal/signin"
 )
 
 // A Gate is what the supervisor keeps between those calls.
@@ -43,8 +41,12 @@ func (g *Gate) Stat(ctx context.Context, c access.Caller, at api.FileAt) (api.Fi
 
 // Read reads a file.
 func (g *Gate) Read(ctx context.Context, c access.Caller, in api.FileRead) (api.FileContent, error) {
-	result, err := g.do(ctx, c, in.FileAt,
-		files.Request{Op: files.Read, Line: in.Line, Offset: in.Offset, Limit: in.Limit})
+	request := files.Request{Op: files.Read, Path: in.Path, Line: in.Line, Offset: in.Offset, Limit: in.Limit}
+	if in.At != "" {
+		result, err := g.readVersion(ctx, c, in, request)
+		return result.Content, g.audit(c, in.Target, request, result, err)
+	}
+	result, err := g.do(ctx, c, in.FileAt, request)
 	return result.Content, err
 }
 
@@ -56,7 +58,8 @@ func (g *Gate) Search(ctx context.Context, c access.Caller, in api.FileSearch) (
 
 // Write stages a write.
 func (g *Gate) Write(ctx context.Context, c access.Caller, in api.FileWrite) (api.StagedWrite, error) {
-	result, err := g.do(ctx, c, in.FileAt, files.Request{Op: files.Write, Content: in.Content, Old: in.Old})
+	result, err := g.do(ctx, c, in.FileAt,
+		files.Request{Op: files.Write, Content: in.Content, Old: in.Old, DryRun: in.DryRun})
 	return result.Staged, err
 }
 
@@ -144,30 +147,35 @@ func (g *Gate) admit(
 	return from, config, err
 }
 
-// target chooses the backend and the policy. A declared target comes before a pane of that name.
+// target checks the grant, and returns the target that a call names.
 func (g *Gate) target(ctx context.Context, c access.Caller, at api.FileAt) (files.Target, launch.Origin, error) {
 	from, config, err := g.admit(ctx, c, at.Origin)
 	if err != nil {
 		return files.Target{}, from, err
 	}
-	on := func(host string) files.Host {
-		m := g.Monitor.Machines(host)
-		return func(ctx context.Context) (hosts.Endpoint, error) { return m, m.Connect(ctx, from.Launcher) }
+	target, err := g.choose(c, from, config, at.Target)
+	return target, from, err
+}
+
+// choose picks the backend and the policy. A declared target comes before a pane of that name.
+func (g *Gate) choose(
+	c access.Caller, from launch.Origin, config settings.Settings, name string,
+) (files.Target, error) {
+	on := func(host string) files.Backend {
+		m := g.Monitor.Machines(machine.HostOf(host))
+		return files.Host(func(ctx context.Context) (hosts.Endpoint, error) {
+			return m, m.Connect(ctx, from.Launcher)
+		})
 	}
-	target := files.Target{Name: at.Target, Policy: files.Policy{MaxSize: config.Files.MaxSize}}
-	if declared := config.Targets[at.Target]; declared != nil {
-		target.Policy.Roots, target.Policy.Writable = declared.Roots, declared.Writable
-		target.Backend = on(machine.HostOf(declared.Host))
-		if declared.URL != "" {
-			source := signin.Source{
-				Server: config.TargetServer(declared), Home: g.Monitor.Home, Dir: cmp.Or(from.Dir, c.Dir),
-				Environ: sidecar.WithoutPane(from.Environ),
-			}
-			target.Backend = files.Remote{Source: source, Bearers: &g.bearers, Caller: c.Pane}
+	if declared := config.Targets[name]; declared != nil {
+		dialer := files.Dialer{
+			Machine: on, Environ: from.Environ, Dir: cmp.Or(from.Dir, c.Dir), Bearers: &g.bearers, Caller: c.Pane,
+			Home: g.Monitor.Home,
 		}
-		return target, from, declared.Check()
+		return dialer.Target(config, declared)
 	}
-	pane, err := c.Find(g.Panes, at.Target)
+	target := files.Target{Policy: files.Policy{MaxSize: config.Files.MaxSize}}
+	pane, err := c.Find(g.Panes, name)
 	if err != nil && len(config.Targets) > 0 {
 		declared := slices.Sorted(maps.Keys(config.Targets))
 		err = fmt.Errorf("%w; the declared targets are %s", err, strings.Join(declared, ", "))
@@ -177,5 +185,5 @@ func (g *Gate) target(ctx context.Context, c access.Caller, at api.FileAt) (file
 	}
 	target.Name, target.Backend, target.Policy.Roots = pane.Pane, on(pane.Host), []string{pane.Dir}
 	target.Policy.Anywhere = c.IsPerson() || config.Files.AgentsReadAnywhere
-	return target, from, err
+	return target, err
 }

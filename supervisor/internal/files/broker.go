@@ -64,7 +64,7 @@ func (b *Broker) Do(ctx context.Context, caller string, target Target, request R
 		result.Content, err = boundContent(result.Content, request, target.Policy)
 	case request.Op == Search:
 		result.Found = boundMatches(result.Found, request)
-	case request.Op == Write:
+	case request.Op == Write && !request.DryRun:
 		err = b.stage.add(caller, target, request, &result)
 	case request.Op == Apply:
 		b.stage.drop(pending)
@@ -103,7 +103,7 @@ func Audit(log hclog.Logger, request Request, result Result, err error) {
 	case err != nil:
 		log.Warn("files.refused", "op", request.Op, "path", truncate(request.Path), "code", api.CodeOf(err), "reason",
 			truncate(err.Error()))
-	case request.Op == Write:
+	case request.Op == Write && !request.DryRun:
 		log.Info("files.staged", "path", result.Staged.Path, "id", result.Staged.ID)
 	case request.Op == Apply:
 		log.Info("files.applied", "path", result.Info.Path, "size", result.Info.Size)

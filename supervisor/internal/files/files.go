@@ -27,6 +27,8 @@ type Policy struct {
 	MaxSize int `json:"max_size"`
 	// Anywhere lets a read, and nothing else, take any absolute path.
 	Anywhere bool `json:"anywhere,omitempty"`
+	// bounds is set if a files server's client chose the roots. It has the server's own, without links.
+	bounds []string
 }
 
 func (p Policy) allows(op Op) error {
@@ -59,12 +61,15 @@ type Request struct {
 	// Within narrows the roots to a folder, which no link may then leave.
 	Within string `json:"within,omitempty"`
 	// Limit counts entries, bytes or matches.
-	Limit   int    `json:"limit,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	Offset  int    `json:"offset,omitempty"`
-	Pattern string `json:"pattern,omitempty"`
-	Content []byte `json:"content,omitempty"`
-	Old     string `json:"old,omitempty"`
+	Limit   int     `json:"limit,omitempty"`
+	Line    int     `json:"line,omitempty"`
+	Offset  int     `json:"offset,omitempty"`
+	Pattern string  `json:"pattern,omitempty"`
+	Content []byte  `json:"content,omitempty"`
+	Old     string  `json:"old,omitempty"`
+	Commit  *Commit `json:"commit,omitempty"`
+	// DryRun keeps the broker from staging a Write.
+	DryRun bool `json:"-"`
 	// Base is what a backend's Apply checks. A caller gives the broker an ID instead, and the broker looks up
 	// the base.
 	Base string `json:"base,omitempty"`

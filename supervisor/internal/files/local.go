@@ -26,6 +26,9 @@ func (Local) Do(ctx context.Context, policy Policy, request Request) (result Res
 	}
 	if request.Op == Read && policy.Anywhere && filepath.IsAbs(request.Path) {
 		path, err := filepath.EvalSymlinks(request.Path)
+		if request.Commit != nil { // The file may be gone by now.
+			path, err = filepath.Clean(request.Path), nil
+		}
 		if err != nil {
 			return result, err
 		}
@@ -78,8 +81,7 @@ func openPlace(policy Policy, request Request) (place, error) {
 		return place{}, err
 	}
 	p := place{Policy: policy, name: name, path: filepath.Join(dir, name)}
-	// With the dot, a FIFO at the root's path gives an error instead of blocking.
-	p.root, err = os.OpenRoot(dir + "/.")
+	p.root, err = policy.openRoot(dir)
 	if err != nil {
 		return p, api.Errorf(api.Failed, "the root %s cannot be opened: %v", dir, errors.Unwrap(err))
 	}

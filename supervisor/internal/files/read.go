@@ -70,6 +70,9 @@ func readFile(ctx context.Context, from opener, name string, limit int) ([]byte,
 func isBinary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content) }
 
 func (p place) read(ctx context.Context, from opener, request Request) (api.FileContent, error) {
+	if request.Commit != nil {
+		return p.readCommitted(ctx, from, request)
+	}
 	content, _, err := readFile(ctx, from, p.name, p.MaxSize)
 	if err != nil {
 		return api.FileContent{}, err

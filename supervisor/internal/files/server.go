@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,34 +21,44 @@ const LargestCall = 6*LargestWrite + 64<<10
 
 // A server offers one target. Its clients share a bearer, so they are one caller.
 type server struct {
+	mcp    *mcp.Server
 	policy Policy
-	broker Broker
-	log    hclog.Logger
+	// ignoreClientRoots is set if every client gets all the policy's roots.
+	ignoreClientRoots bool
+	broker            Broker
+	log               hclog.Logger
 }
 
 // peerKey is where a request's context has the address that it came from.
 type peerKey struct{}
 
 // NewServer returns a files server for this machine.
-func NewServer(policy Policy, log hclog.Logger, version string) *mcp.Server {
-	s := &server{policy: policy, log: log}
+func NewServer(policy Policy, ignoreClientRoots bool, log hclog.Logger, version string) *mcp.Server {
 	mcpServer := mcp.NewServer(&mcp.Implementation{Name: "berth-files", Version: version}, nil)
-	addTool(mcpServer, List, "List a folder, and the roots. cut says that there is more.", s.list)
-	addTool(mcpServer, Stat, "Describe a file or a folder.", s.stat)
-	addTool(mcpServer, Read, "Read a range of a file.", s.read)
-	addTool(mcpServer, Search, "Find lines in a file, or below a folder. cut says that it stopped early.", s.search)
-	addTool(mcpServer, Write, "Stage a write, and get its diff. Nothing changes until files_apply.", s.write)
-	addTool(mcpServer, Apply, "Carry out a file's staged write, unless the file has changed since.", s.apply)
+	s := &server{mcp: mcpServer, policy: policy, ignoreClientRoots: ignoreClientRoots, log: log}
+	addTool(s, List, "List a folder, and the roots. cut says that there is more.", s.list)
+	addTool(s, Stat, "Describe a file or a folder.", s.stat)
+	addTool(s, Read, "Read a range of a file.", s.read)
+	addTool(s, Search, "Find lines in a file, or below a folder. cut says that it stopped early.", s.search)
+	addTool(s, Write, "Stage a write, and get its diff. Nothing changes until files_apply.", s.write)
+	addTool(s, Apply, "Carry out a file's staged write, unless the file has changed since.", s.apply)
 	mcpServer.AddReceivingMiddleware(addCodes)
 	return mcpServer
 }
 
-func addTool[In, Out any](mcpServer *mcp.Server, op Op, description string,
-	do func(context.Context, In) (Out, error)) {
+// addTool adds the tool of an operation. do gets the URIs of the client's roots.
+func addTool[In, Out any](s *server, op Op, description string,
+	do func(ctx context.Context, roots []string, in In) (Out, error)) {
 	annotations := &mcp.ToolAnnotations{ReadOnlyHint: op != Write && op != Apply, DestructiveHint: new(op == Apply)}
-	mcp.AddTool(mcpServer, &mcp.Tool{Name: toolOf(op), Description: description, Annotations: annotations},
-		func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
-			out, err := do(ctx, in)
+	mcp.AddTool(s.mcp, &mcp.Tool{Name: toolOf(op), Description: description, Annotations: annotations},
+		func(ctx context.Context, call *mcp.CallToolRequest, in In) (_ *mcp.CallToolResult, out Out, _ error) {
+			roots, ask := clientRoots(call)
+			if s.ignoreClientRoots {
+				roots = nil
+			} else if ask != nil {
+				return ask, out, nil
+			}
+			out, err := do(ctx, roots, in)
 			if read, ok := any(in).(readCall); ok && read.Raw {
 				// Otherwise the SDK would send the result twice, once as text.
 				return &mcp.CallToolResult{Content: []mcp.Content{}}, out, err
@@ -70,41 +81,44 @@ func addCodes(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (s *server) do(ctx context.Context, in scope, request Request) (Result, error) {
-	target := Target{Backend: Local{}, Policy: s.policy}
+func (s *server) do(ctx context.Context, roots []string, in scope, request Request) (result Result, _ error) {
+	policy, err := s.policy.narrowedTo(roots)
 	if in.MaxSize > 0 {
-		target.Policy.MaxSize = min(in.MaxSize, s.policy.MaxSize)
+		policy.MaxSize = min(in.MaxSize, policy.MaxSize)
 	}
 	request.Path, request.Within = in.Path, in.Within
-	result, err := s.broker.Do(ctx, "", target, request)
+	if err == nil {
+		result, err = s.broker.Do(ctx, "", Target{Backend: Local{}, Policy: policy}, request)
+	}
 	peer, _ := ctx.Value(peerKey{}).(string)
 	Audit(s.log.With("by", cmp.Or(peer, "stdio")), request, result, err)
 	return result, err
 }
 
-func (s *server) list(ctx context.Context, in listCall) (api.FileListing, error) {
-	result, err := s.do(ctx, in.scope, Request{Op: List, Limit: cmp.Or(in.Limit, ModelEntries)})
+func (s *server) list(ctx context.Context, roots []string, in listCall) (api.FileListing, error) {
+	result, err := s.do(ctx, roots, in.scope, Request{Op: List, Limit: cmp.Or(in.Limit, ModelEntries)})
 	return result.Listing, err
 }
 
-func (s *server) stat(ctx context.Context, in scope) (api.FileInfo, error) {
-	result, err := s.do(ctx, in, Request{Op: Stat})
+func (s *server) stat(ctx context.Context, roots []string, in scope) (api.FileInfo, error) {
+	result, err := s.do(ctx, roots, in, Request{Op: Stat})
 	return result.Info, err
 }
 
-func (s *server) read(ctx context.Context, in readCall) (Range, error) {
-	result, err := s.do(ctx, in.scope, Request{
+func (s *server) read(ctx context.Context, roots []string, in readCall) (Range, error) {
+	result, err := s.do(ctx, roots, in.scope, Request{
 		Op: Read, Line: in.Line, Offset: in.Offset, Limit: cmp.Or(in.Limit, ModelBytes),
 	})
 	return RangeOf(result.Content, in.Raw), err
 }
 
-func (s *server) search(ctx context.Context, in searchCall) (api.FileMatches, error) {
-	result, err := s.do(ctx, in.scope, Request{Op: Search, Pattern: in.Pattern, Limit: cmp.Or(in.Limit, ModelMatches)})
+func (s *server) search(ctx context.Context, roots []string, in searchCall) (api.FileMatches, error) {
+	result, err := s.do(ctx, roots, in.scope,
+		Request{Op: Search, Pattern: in.Pattern, Limit: cmp.Or(in.Limit, ModelMatches)})
 	return result.Found, err
 }
 
-func (s *server) write(ctx context.Context, in writeCall) (_ writeReply, err error) {
+func (s *server) write(ctx context.Context, roots []string, in writeCall) (_ writeReply, err error) {
 	content := []byte(in.Content)
 	if in.Raw {
 		content, err = base64.StdEncoding.DecodeString(in.Content)
@@ -112,7 +126,7 @@ func (s *server) write(ctx context.Context, in writeCall) (_ writeReply, err err
 			return writeReply{}, api.Errorf(api.Invalid, "with raw, the content is base64: %v", err)
 		}
 	}
-	result, err := s.do(ctx, in.scope, Request{Op: Write, Content: content, Old: in.Old})
+	result, err := s.do(ctx, roots, in.scope, Request{Op: Write, Content: content, Old: in.Old})
 	staged := result.Staged
 	reply := writeReply{
 		ID: staged.ID, Path: staged.Path, Diff: staged.Diff, Base: result.Base, Expires: staged.Expires,
@@ -123,19 +137,22 @@ func (s *server) write(ctx context.Context, in writeCall) (_ writeReply, err err
 	return reply, err
 }
 
-func (s *server) apply(ctx context.Context, in applyCall) (api.FileInfo, error) {
-	result, err := s.do(ctx, in.scope, Request{Op: Apply, ID: in.ID})
+func (s *server) apply(ctx context.Context, roots []string, in applyCall) (api.FileInfo, error) {
+	result, err := s.do(ctx, roots, in.scope, Request{Op: Apply, ID: in.ID})
 	return result.Info, err
 }
 
 // Handler serves over HTTP, to clients that send the bearer token.
 func Handler(mcpServer *mcp.Server, bearer string, log hclog.Logger) http.Handler {
-	options := &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: LargestCall, PropagateRequestCancellation: true,
+	handler := func(options mcp.StreamableHTTPOptions) http.Handler {
+		options.MaxRequestBodyBytes = LargestCall
 		// A web page does not have the token, and a reverse proxy sends its own host name.
-		DisableLocalhostProtection: true,
+		options.DisableLocalhostProtection = true
+		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return mcpServer }, &options)
 	}
-	next := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return mcpServer }, options)
+	stateless := handler(
+		mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, PropagateRequestCancellation: true})
+	withSessions := handler(mcp.StreamableHTTPOptions{SessionTimeout: 24 * time.Hour})
 	want := sha256.Sum256([]byte(bearer))
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
@@ -146,6 +163,16 @@ func Handler(mcpServer *mcp.Server, bearer string, log hclog.Logger) http.Handle
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "this server takes a bearer", http.StatusUnauthorized)
 			return
+		}
+		next := stateless
+		if needsSession(request) {
+			// A stream that stands open would hold up the server's exit, and the server has nothing to say on one.
+			if request.Method == http.MethodGet {
+				w.Header().Set("Allow", "POST, DELETE")
+				http.Error(w, "this server opens no stream of its own", http.StatusMethodNotAllowed)
+				return
+			}
+			next = withSessions
 		}
 		next.ServeHTTP(w, request.WithContext(context.WithValue(request.Context(), peerKey{}, request.RemoteAddr)))
 	})

@@ -78,7 +78,7 @@ func (r Remote) dial(ctx context.Context, login signin.Login, maxSize int) (_ *s
 	// A reply may hold a whole file in a diff, and repeat itself as text.
 	guard := &guard{next: s.web.Transport, limit: 4*maxSize + 2*LargestCall}
 	s.guard = guard
-	s.client, err = mcp.NewClient(&mcp.Implementation{Name: "berth"}, nil).Connect(ctx, &mcp.StreamableClientTransport{
+	s.client, err = newClient().Connect(ctx, &mcp.StreamableClientTransport{
 		Endpoint: r.Source.URL, HTTPClient: &http.Client{Transport: guard, CheckRedirect: s.web.CheckRedirect},
 		MaxRetries: -1, DisableStandaloneSSE: true, MaxEventSize: guard.limit,
 	}, nil)
@@ -103,6 +103,12 @@ func (s *session) refusal() error {
 		what = "the server needs a sign-in"
 	}
 	return refusedError{api.Errorf(api.Denied, "%s; %s", what, s.source.WayOut(response.StatusCode, response.Header))}
+}
+
+// newClient returns a client that does not offer roots, as the SDK's would. A server would ask for them at each call.
+func newClient() *mcp.Client {
+	return mcp.NewClient(&mcp.Implementation{Name: "berth"},
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 }
 
 // A guard limits the size of each reply, and records whether the server rejected the token.
