@@ -32,6 +32,9 @@ func configCommand() *cobra.Command {
 	command.AddCommand(
 		jsonAction(simpleCommand("get KEY", "Print one setting", takes(1, 1)), getSetting),
 		set,
+		action(simpleCommand("unset KEY", "Remove a setting or a table, and keep the file's comments", takes(1, 1)),
+			unsetSetting),
+		configEditCommand(),
 		jsonAction(simpleCommand("path", "Print the path of the settings file", takes(0, 0)),
 			func(s *session, _ []string) error { return s.printValue(s.place.Settings) }),
 	)
@@ -57,6 +60,14 @@ func getSetting(s *session, args []string) error {
 		return err
 	}
 	return s.printValue(found[0].Value)
+}
+
+func unsetSetting(s *session, args []string) error {
+	removed, err := supervisor.UnsetSetting(s.place.Settings, args[0])
+	if err == nil && !removed {
+		notef("%s does not set %s", s.place.Settings, args[0])
+	}
+	return err
 }
 
 func (s *session) printValue(value any) error {

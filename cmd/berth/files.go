@@ -30,8 +30,9 @@ func filesCommand() *cobra.Command {
 	command.AddCommand(
 		withOrigin(simpleCommand("ls [TARGET[:PATH]]", "List a folder", takes(0, 1)), listFiles),
 		withFile(simpleCommand("stat TARGET[:PATH]", "Describe a file or a folder", takes(1, 1)), statFile),
-		withFile(simpleCommand("cat TARGET:PATH", "Print a file", oneFile), catFile),
+		catCommand(),
 		grepCommand(),
+		editCommand(),
 		withFile(simpleCommand("put TARGET:PATH", "Stage standard input as a file's content, and print the diff",
 			oneFile), putFile),
 		applyCommand(),
@@ -140,8 +141,20 @@ func statFile(s *session, at api.FileAt, _ string) error {
 	return nil
 }
 
-func catFile(s *session, at api.FileAt, arg string) error {
-	file, err := s.client.ReadFile(s, api.FileRead{FileAt: at})
+func catCommand() *cobra.Command {
+	command := simpleCommand("cat TARGET:PATH [--at REF|turn:N|before:N]", "Print a file", oneFile)
+	version := command.Flags().String("at", "",
+		"print it as of a git `REF`, as a pane's turn N left it (turn:N), or as that found it (before:N)")
+	return withFile(command, func(s *session, at api.FileAt, arg string) error {
+		if err := checkText(*version); err != nil {
+			return err
+		}
+		return catFile(s, api.FileRead{FileAt: at, At: *version}, arg)
+	})
+}
+
+func catFile(s *session, read api.FileRead, arg string) error {
+	file, err := s.client.ReadFile(s, read)
 	switch {
 	case err != nil || s.json:
 		return s.finish(shownContentOf(file), err)
@@ -158,13 +171,14 @@ type shownContent struct {
 	Binary bool    `json:"binary"`
 	Text   *string `json:"text,omitempty"`
 	Base64 []byte  `json:"base64,omitempty"`
+	At     string  `json:"at,omitempty"`
 }
 
 func shownContentOf(file api.FileContent) shownContent {
 	if file.Binary {
-		return shownContent{Path: file.Path, Size: file.Size, Binary: true, Base64: file.Content}
+		return shownContent{Path: file.Path, Size: file.Size, Binary: true, Base64: file.Content, At: file.At}
 	}
-	return shownContent{Path: file.Path, Size: file.Size, Text: new(string(file.Content))}
+	return shownContent{Path: file.Path, Size: file.Size, Text: new(string(file.Content)), At: file.At}
 }
 
 // printFile prints content unchanged to a pipe, and without control characters to a terminal.
@@ -268,5 +282,5 @@ func browseFiles(s *session, args []string) error {
 		return errors.New(`cannot show the browser without a terminal; ` +
 			`"berth files ls" and "berth files cat" need none`)
 	}
-	return browse.Run(s, s.client, at)
+	return browse.Run(s, s.client, at, s.editFromBrowser)
 }

@@ -29,6 +29,8 @@ func serveCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringArrayVar(&server.Roots, "root", nil, "a folder `DIR` to offer; may be repeated")
 	flags.BoolVar(&server.Writable, "writable", false, "allow writes")
+	flags.BoolVar(&server.IgnoreClientRoots, "ignore-client-roots", false,
+		"offer all the folders, even to a client that declares roots of its own")
 	flags.StringVar(&server.MaxSize, "max-size", "", "read no file larger than `SIZE` (default 10MiB)")
 	flags.StringVar(&server.Listen, "listen", "", "serve HTTP at `ADDRESS`, such as 127.0.0.1:7420, and print the URL")
 	tokenFile := flags.String("token-file", "", "the `FILE` that holds the bearer token")

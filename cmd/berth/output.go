@@ -2,14 +2,18 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/clipperhouse/displaywidth"
+	"github.com/muesli/cancelreader"
 	"golang.org/x/term"
 )
 
@@ -85,12 +89,33 @@ func printTable(rows [][]string) {
 
 // confirm asks at the terminal. Any answer but yes counts as no.
 func confirm(question string) bool {
-	fmt.Print(question + " [y/N] ")
-	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	answer, _ := readAnswer(os.Stdin, question+" [y/N]")
+	return isYes(answer)
+}
+
+func isYes(answer string) bool { return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) }
+
+// readAnswer prints a question, and reads a line.
+func readAnswer(from io.Reader, question string) (string, error) {
+	fmt.Print(question + " ")
+	answer, err := bufio.NewReader(from).ReadString('\n')
 	if err != nil {
 		fmt.Println()
 	}
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+	return strings.TrimSpace(answer), err
+}
+
+// askUnlessInterrupted is readAnswer at the terminal, for a command that must outlive Ctrl-C to say what it kept.
+func askUnlessInterrupted(ctx context.Context, question string) (string, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	keys, err := cancelreader.NewReader(os.Stdin)
+	if err != nil {
+		return "", err
+	}
+	defer keys.Close()
+	defer context.AfterFunc(ctx, func() { keys.Cancel() })()
+	return readAnswer(keys, question)
 }
 
 // joinSome joins the first of some words, and counts the rest.

@@ -1,5 +1,5 @@
-// Package browse is "berth files browse": a listing beside a viewer. It only
-// reads, and only through the supervisor.
+// Package browse is "berth files browse": a listing beside a viewer. It reads only
+// through the supervisor, and leaves an edit to its caller.
 package browse
 
 import (
@@ -17,6 +17,9 @@ type browser struct {
 	ctx    context.Context
 	client *api.Client
 	start  api.FileAt
+	editor Editor
+	// writable is set once the target is known to allow writes.
+	writable bool
 
 	width, height int
 	theme         ui.Theme
@@ -40,8 +43,8 @@ type browser struct {
 }
 
 // Run shows a target until the person quits.
-func Run(ctx context.Context, client *api.Client, at api.FileAt) error {
-	b := &browser{ctx: ctx, client: client, start: at, theme: ui.AnyBackground}
+func Run(ctx context.Context, client *api.Client, at api.FileAt, editor Editor) error {
+	b := &browser{ctx: ctx, client: client, start: at, editor: editor, theme: ui.AnyBackground}
 	if err := ui.Run(b); err != nil {
 		return err
 	}
@@ -145,7 +148,7 @@ func (b *browser) reload() tea.Cmd {
 		return b.Init()
 	}
 	dir, file := b.list.dir, b.file
-	return tea.Batch(b.askNamed, b.ask(func(a *answer) (err error) {
+	return tea.Batch(b.askNamed, b.askWritable, b.ask(func(a *answer) (err error) {
 		a.reloaded = true
 		if dir != "" {
 			err = b.listInto(a, dir)
@@ -157,7 +160,9 @@ func (b *browser) reload() tea.Cmd {
 	}))
 }
 
-func (b *browser) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, b.begin(), b.askNamed) }
+func (b *browser) Init() tea.Cmd {
+	return tea.Batch(tea.RequestBackgroundColor, b.begin(), b.askNamed, b.askWritable)
+}
 
 func (b *browser) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	switch msg := msg.(type) {
@@ -176,6 +181,10 @@ func (b *browser) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 			b.take(msg)
 			cmd = b.replayTypedAhead()
 		}
+	case writable:
+		b.writable = bool(msg)
+	case edited:
+		cmd = b.showEdited(msg)
 	case namedPaths:
 		b.named = msg.paths
 		if msg.err != nil {

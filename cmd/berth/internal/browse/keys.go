@@ -44,6 +44,8 @@ func (b *browser) press(key tea.KeyPressMsg) tea.Cmd {
 		b.inViewer = !b.inViewer && b.file != nil
 	case "a":
 		return b.toggleNamed()
+	case "e":
+		return b.edit()
 	case "o":
 		b.askFor("open", b.open)
 	case "/", "n", "N":

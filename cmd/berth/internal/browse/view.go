@@ -70,6 +70,9 @@ func pathRow(lead, path, right ui.Line, width int) ui.Line {
 
 func (b *browser) head() ui.Line {
 	state := "  read-only  "
+	if b.writable {
+		state = "  writable  "
+	}
 	if b.waiting {
 		state = "  reading; esc gives up  "
 	}
@@ -93,6 +96,9 @@ func (b *browser) foot() (ui.Line, *tea.Cursor) {
 		hints = []string{"tab list", "/ search", "n next", "N previous", "←→ scroll"}
 	case b.list.showsNamed:
 		hints = []string{"enter open", "a folder", "o path", "r reload"}
+	}
+	if b.writable && len(b.roots) > 0 {
+		hints = slices.Insert(hints, 1, "e edit")
 	}
 	if len(b.named) > 0 && len(b.roots) > 0 && !b.list.showsNamed {
 		hints = slices.Insert(hints, 0, fmt.Sprintf("a agent's paths (%d)", len(b.named)))
