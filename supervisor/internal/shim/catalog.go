@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,8 +18,13 @@ import (
 	"github.com/berth/berth/supervisor/internal/rpc"
 )
 
-// firstListTimeout is how long the handshake waits for the service. Some agents give a server ten seconds to start.
-const firstListTimeout = 8 * time.Second
+const (
+	// greetingTimeout is how long the handshake waits for the service. Some agents give a server ten seconds to start.
+	greetingTimeout = 8 * time.Second
+	// firstListTimeout is how much longer the first list of tools waits, since some agents never ask for a second.
+	// Together they last as long as a sign-in may.
+	firstListTimeout = 18 * time.Second
+)
 
 const instructions = "These tools are the person's service %[1]q, signed in as the account that they chose " +
 	"for this session. Use them for everything that concerns %[1]q, in place of any other server or command for " +
@@ -29,6 +35,8 @@ type catalog struct {
 	// fetching is held while the service is asked, and opening while the watch is opened.
 	fetching, opening sync.Mutex
 	first             sync.Once
+	// late is set if the first answer has missed the greeting. It is closed when that has come.
+	late atomic.Pointer[<-chan struct{}]
 
 	mu sync.Mutex
 	// known is nil until the service has answered.
@@ -125,7 +133,8 @@ func (s *shim) greet(agent client) rpc.Object {
 	s.mu.Unlock()
 	s.catalog.first.Do(func() {
 		fetched := wait.Go(nil, func() { s.fetch(s.life, false) })
-		if !wait.Within(firstListTimeout, fetched) {
+		if !wait.Within(greetingTimeout, fetched) {
+			s.catalog.late.Store(&fetched)
 			wait.Go(fetched, s.announceLists)
 		}
 	})
@@ -172,6 +181,9 @@ func (s *shim) answerFromCatalog(ctx context.Context, request rpc.Message) (_ rp
 	}
 	switch request.Method {
 	case rpc.ListTools: // All pages go on one, since not every agent asks for a second.
+		if late := s.catalog.late.Load(); late != nil {
+			wait.Within(firstListTimeout, *late)
+		}
 		known := s.current(ctx)
 		s.listed(known.Digest())
 		return rpc.Answer{Result: rpc.Object{}.With("tools", known.Tools)}, true
