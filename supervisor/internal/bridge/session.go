@@ -40,6 +40,8 @@ type Session struct {
 	catalog atomic.Pointer[protocol.ServiceTools]
 	// away is set while the service is away. outdated is set if the agent's lists may not be the service's.
 	away, outdated atomic.Bool
+	// shaken is set after a call that may have failed because the service went down.
+	shaken atomic.Bool
 
 	mu   sync.Mutex
 	link *link
@@ -134,6 +136,10 @@ func (s *Session) Tools(ctx context.Context) (protocol.ServiceTools, error) {
 
 // call sends a request to the service, and returns the answer for the agent.
 func (s *Session) call(ctx context.Context, p pass, request rpc.Message, peer upstream.Peer) rpc.Answer {
+	// A write is not sent again, so a session that may not have outlasted a failure is tried with a list first.
+	if s.shaken.Swap(false) {
+		_, _ = s.list(ctx, p) // The call meets any error again.
+	}
 	var got rpc.Answer
 	called := false
 	err := s.do(ctx, p, request, func(conn *upstream.Conn) (err error) {
@@ -145,6 +151,9 @@ func (s *Session) call(ctx context.Context, p pass, request rpc.Message, peer up
 		return got
 	}
 	failure, reached := errors.AsType[*upstream.Error](err)
+	if reached && ctx.Err() == nil && failure.Status/100 != 4 {
+		s.shaken.Store(true)
+	}
 	switch reason := s.explain(p, err); {
 	case !reached || !called || !failure.Sent:
 		err = rpc.NotMade(reason)
