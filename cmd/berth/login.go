@@ -26,8 +26,8 @@ func loginCommand() *cobra.Command {
 	return withOrigin(&cobra.Command{
 		Use:   "login SERVICE",
 		Short: "Sign in to a service or a files server, in a browser",
-		Long: "Sign in with OAuth. The page opens in $BROWSER, or in the system's browser. Over ssh, open it on your\n" +
-			"own machine, and paste back the address that it ends on. Agents never get the credential.",
+		Long: "Sign in with OAuth. The page opens in $BROWSER, or in the system's browser. Over ssh, open it\n" +
+			"on your own machine, and paste back the address that it ends on.",
 		Example: "  berth login notes",
 		Args:    takes(1, 1),
 	}, func(s *session, from api.Origin, args []string) error {
@@ -55,7 +55,9 @@ func (s *session) login(from api.Origin, name string) (saved supervisor.SavedLog
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	talk := &loginTalk{name: name, ctx: ctx, cancel: cancel, pasted: make(chan string), out: os.Stderr, restore: func() {}}
+	talk := &loginTalk{
+		name: name, ctx: ctx, cancel: cancel, pasted: make(chan string), out: os.Stderr, restore: func() {},
+	}
 	saved, err = supervisor.Login(ctx, s.place, from, name, supervisor.Person{
 		Visit: talk.visit, Pasted: talk.pasted,
 		Mistaken: func(err error) { fmt.Fprintf(talk.out, "berth: %v\n", err) },
@@ -93,7 +95,8 @@ func (t *loginTalk) visit(page string) {
 	if openBrowser(page) {
 		opening = "Sign in to %s in your browser. If it has not opened, go to:"
 	}
-	fmt.Fprintf(os.Stderr, opening+"\n\n%s\n\nIf the browser is on another machine, it ends on a page that does not load.\n"+
+	fmt.Fprintf(os.Stderr, opening+"\n\n%s\n\n"+
+		"If the browser is on another machine, it ends on a page that does not load.\n"+
 		"Paste that page's address here, where it will not show, and press Enter.\n", t.name, page)
 	lines := bufio.NewReader(os.Stdin)
 	readLine := func() (string, error) { return lines.ReadString('\n') }

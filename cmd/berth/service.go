@@ -30,7 +30,7 @@ func addServiceCommand() *cobra.Command {
 		Use:   "add [--profile PROFILE] [--token-command COMMAND,ARG] [--header NAME] NAME URL",
 		Short: "Add a service, and sign in if it needs that",
 		Example: "  berth service add notes https://notes.example/mcp\n" +
-			"  berth service add search https://search.example/mcp --header X-API-Key --token-command pass,show,search",
+			"  berth service add find https://find.example/mcp --header X-API-Key --token-command pass,show,find",
 		Args: takes(2, 2),
 	}
 	var service supervisor.NewService

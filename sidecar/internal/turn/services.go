@@ -94,8 +94,9 @@ func (s *Services) Notice() (notice agent.Notice) {
 	for _, name := range slices.Sorted(maps.Keys(*away)) {
 		notice.Person = append(notice.Person,
 			fmt.Sprintf("this turn runs without the service %s, which is not available: %s", name, (*away)[name]))
+		server := launchspec.Service{Name: name}.ServerName()
 		sentences = append(sentences, fmt.Sprintf("The service %q (the MCP server %s) is not available in this turn. "+
-			"Do what you can without it, and say what is left undone.", name, launchspec.Service{Name: name}.ServerName()))
+			"Do what you can without it, and say what is left undone.", name, server))
 	}
 	notice.Model = strings.Join(sentences, " ")
 	return notice

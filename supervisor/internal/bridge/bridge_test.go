@@ -97,7 +97,8 @@ func (f *fixture) tool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.Cal
 		case <-f.t.Context().Done():
 		}
 	}
-	text := fmt.Sprintf("%s %s in %s", call.Params.Arguments, call.Extra.Header.Get("Authorization"), call.Session.ID())
+	text := fmt.Sprintf("%s %s in %s",
+		call.Params.Arguments, call.Extra.Header.Get("Authorization"), call.Session.ID())
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
 }
 

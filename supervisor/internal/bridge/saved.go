@@ -40,7 +40,8 @@ func (s *Session) save(k *link, conn *upstream.Conn) {
 		return
 	}
 	s.wanted.Subscribed, s.wanted.LogLevel = state.Subscribed, state.LogLevel
-	_ = os.WriteFile(s.path(), s.secrets.redact(rpc.Encode(savedSession{savedVersion, k.login, resumable, state})), 0o600)
+	content := rpc.Encode(savedSession{savedVersion, k.login, resumable, state})
+	_ = os.WriteFile(s.path(), s.secrets.redact(content), 0o600)
 }
 
 // load returns the zero value if there is no saved session that can be read.

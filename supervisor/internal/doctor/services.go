@@ -51,7 +51,7 @@ func (c *checker) service(ctx context.Context, config settings.Settings, name st
 	borrower := bridge.Borrower{Home: c.place.Home, Environ: c.environ, Dir: c.dir, Server: config.ServiceServer}
 	report, err := borrower.Examine(ctx, name)
 	if errors.As(err, new(bridge.AwayError)) {
-		c.fail(check, err.Error(), fmt.Sprintf("check the url in [services.%s]; turns run without it until then", name))
+		c.fail(check, err.Error(), fmt.Sprintf("check services.%s.url; turns run without it until then", name))
 		return
 	} else if err != nil {
 		c.fail(check, err.Error(), fmt.Sprintf(

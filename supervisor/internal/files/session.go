@@ -94,15 +94,15 @@ func (r Remote) dial(ctx context.Context, login signin.Login, maxSize int) (_ *s
 
 // refusal returns nil unless the server has turned down the credential.
 func (s *session) refusal() error {
-	response := s.guard.refused.Load()
-	if response == nil {
+	refused := s.guard.refused.Load()
+	if refused == nil {
 		return nil
 	}
 	what := "the server refuses the bearer"
 	if s.bearer.Reveal() == "" {
 		what = "the server needs a sign-in"
 	}
-	return refusedError{api.Errorf(api.Denied, "%s; %s", what, s.source.WayOut(response.StatusCode, response.Header))}
+	return refusedError{api.Errorf(api.Denied, "%s; %s", what, s.source.WayOut(refused.status, refused.header))}
 }
 
 // newClient returns a client that does not offer roots, as the SDK's would. A server would ask for them at each call.
@@ -115,7 +115,12 @@ func newClient() *mcp.Client {
 type guard struct {
 	next    http.RoundTripper
 	limit   int
-	refused atomic.Pointer[http.Response]
+	refused atomic.Pointer[refusal]
+}
+
+type refusal struct {
+	status int
+	header http.Header
 }
 
 func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -123,7 +128,7 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err == nil {
 		response.Body = http.MaxBytesReader(nil, response.Body, int64(g.limit))
 		if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
-			g.refused.Store(response)
+			g.refused.Store(&refusal{response.StatusCode, response.Header})
 		}
 	}
 	return response, err

@@ -152,7 +152,8 @@ func Duplicates(
 	told.Profiles[request.Profile] = &draft.Profile
 	for _, name := range draft.AllowedServices {
 		if address, err := credential.ParseURL(config.Services[name].URL); err == nil {
-			told.Services[name] = &settings.Service{Name: name, Remote: settings.Remote{URL: credential.Origin(address)}}
+			origin := settings.Remote{URL: credential.Origin(address)}
+			told.Services[name] = &settings.Service{Name: name, Remote: origin}
 		}
 	}
 	return duplicates.Call(ctx, on, duplicatesRequest{told, request, draft.AllowedServices})

@@ -46,6 +46,9 @@ const (
 // answers "input_required" instead, and the client calls again.
 const Stateless = "2026-07-28"
 
+// LogLevelKey is where a request of that version asks for logs, in its "_meta".
+const LogLevelKey = "io.modelcontextprotocol/logLevel"
+
 // SessionVersions lists the earlier versions, newest first.
 var SessionVersions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
 

@@ -46,7 +46,9 @@ type assignment struct {
 
 func (service NewService) values(config Settings) ([]assignment, error) {
 	own := func(key, text string) assignment { return assignment{toml.Key{"services", service.Name, key}, text} }
-	values := []assignment{own("url", service.URL), own("token_command", service.TokenCommand), own("header", service.Header)}
+	values := []assignment{
+		own("url", service.URL), own("token_command", service.TokenCommand), own("header", service.Header),
+	}
 	if len(service.Profiles) == 0 {
 		values = append(values, own("default", "true"))
 	}

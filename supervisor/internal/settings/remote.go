@@ -125,6 +125,7 @@ func (s Settings) Server(name string) (Server, error) {
 	case s.hasFilesServer(target):
 		return s.TargetServer(s.Targets[target]), s.Targets[target].Check()
 	}
-	servers := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Targets)), func(t string) bool { return !s.hasFilesServer(t) })
+	servers := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Targets)),
+		func(t string) bool { return !s.hasFilesServer(t) })
 	return Server{}, noSuch("service", name, append(s.ServiceNames(), servers...))
 }

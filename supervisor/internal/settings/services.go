@@ -54,7 +54,8 @@ func (s Settings) Service(name string) (Service, error) {
 	case service == nil:
 		return Service{}, noSuch("service", name, s.ServiceNames())
 	case service.URL == "":
-		return Service{}, fmt.Errorf(`the service %[1]s has no url; run "berth config set services.%[1]s.url URL"`, name)
+		return Service{}, fmt.Errorf(`the service %[1]s has no url; run "berth config set services.%[1]s.url URL"`,
+			name)
 	}
 	return *service, service.check(servicesTable + name)
 }

@@ -18,7 +18,8 @@ func downgrade(result rpc.Object, version string) rpc.Object {
 		result = result.Without("structuredContent")
 	}
 	result = replaceEach(result, "tools", func(tool rpc.Object) rpc.Object {
-		if tool["outputSchema"] != nil && rpc.Get[string](rpc.Get[rpc.Object](tool, "outputSchema"), "type") != "object" {
+		schema := rpc.Get[rpc.Object](tool, "outputSchema")
+		if tool["outputSchema"] != nil && rpc.Get[string](schema, "type") != "object" {
 			return tool.Without("outputSchema")
 		}
 		return nil

@@ -30,7 +30,8 @@ func (s *shim) answerStateless(ctx context.Context, request rpc.Message) rpc.Ans
 	supported := append([]string{rpc.Stateless}, rpc.SessionVersions...)
 	if agent.version != rpc.Stateless {
 		refusal := rpc.Failure(mcp.CodeUnsupportedProtocolVersion, "unsupported protocol version")
-		refusal.Error.Data = rpc.Encode(mcp.UnsupportedProtocolVersionData{Supported: supported, Requested: agent.version})
+		refusal.Error.Data = rpc.Encode(
+			mcp.UnsupportedProtocolVersionData{Supported: supported, Requested: agent.version})
 		return refusal
 	}
 	request.Params = request.Params.WithoutMeta(
@@ -50,7 +51,8 @@ func (s *shim) answerStateless(ctx context.Context, request rpc.Message) rpc.Ans
 		return got
 	}
 	got.Result = got.Result.With("resultType", "complete").WithMeta(mcp.MetaKeyServerInfo, s.identity())
-	if strings.HasSuffix(request.Method, "/list") || request.Method == rpc.ReadResource || request.Method == rpc.Discover {
+	if strings.HasSuffix(request.Method, "/list") ||
+		request.Method == rpc.ReadResource || request.Method == rpc.Discover {
 		got.Result = got.Result.With("ttlMs", 0).With("cacheScope", "private") // The login may change.
 	}
 	return got
@@ -106,7 +108,8 @@ func (s *shim) takeUp(request rpc.Message) *flight {
 		return nil
 	}
 	f.meta.Store(new(request.Params.Meta()))
-	reply := rpc.Answer{Result: rpc.Get[rpc.Object](rpc.Get[rpc.Object](request.Params, "inputResponses"), questionKey)}
+	replies := rpc.Get[rpc.Object](request.Params, "inputResponses")
+	reply := rpc.Answer{Result: rpc.Get[rpc.Object](replies, questionKey)}
 	if !reply.Valid() {
 		reply = rpc.Failure(jsonrpc.CodeInternalError, "the agent gave no answer")
 	}
@@ -129,7 +132,7 @@ func (s *shim) start(request rpc.Message) *flight {
 		case message.Method == rpc.Progress && (*meta)["progressToken"] != nil:
 			message.Params = message.Params.With("progressToken", (*meta)["progressToken"])
 			s.write(message)
-		case message.Method == rpc.Log && (*meta)[mcp.MetaKeyLogLevel] != nil:
+		case message.Method == rpc.Log && (*meta)[rpc.LogLevelKey] != nil:
 			s.write(message)
 		}
 	}

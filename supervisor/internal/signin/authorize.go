@@ -186,7 +186,9 @@ func (a *authorization) chooseScopes(suggested []string) []string {
 	return suggested
 }
 
-func (a *authorization) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+func (a *authorization) fetchCode(
+	ctx context.Context, args *auth.AuthorizationArgs,
+) (*auth.AuthorizationResult, error) {
 	page, err := credential.ParseURL(args.URL)
 	if err != nil {
 		return nil, errors.New("its page for signing in is no web address")
@@ -198,7 +200,9 @@ func (a *authorization) fetchCode(ctx context.Context, args *auth.AuthorizationA
 	return &auth.AuthorizationResult{Code: a.code, State: answer.Get("state"), Iss: issuer}, err
 }
 
-func (a *authorization) takeToken(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+func (a *authorization) takeToken(
+	_ context.Context, c *oauth2.Config, token *oauth2.Token,
+) (oauth2.TokenSource, error) {
 	a.grant.ClientID, a.grant.ClientSecret = c.ClientID, c.ClientSecret
 	a.grant.TokenURL, a.grant.AuthStyle = c.Endpoint.TokenURL, c.Endpoint.AuthStyle
 	a.grant.RevokeURL = a.metadata.revokeURL

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
@@ -106,14 +105,12 @@ func (s Source) WayOut(status int, header http.Header) string {
 
 func (s Source) loginCommand() string { return fmt.Sprintf("%q", "berth login "+s.Name) }
 
-// LacksScopes reports whether an answer with that header says that the login allows too little.
-func LacksScopes(header http.Header) bool { return len(missingScopes(header)) > 0 }
-
 func missingScopes(header http.Header) []string {
 	challenges, _ := oauthex.ParseWWWAuthenticate(header.Values("Www-Authenticate"))
-	i := slices.IndexFunc(challenges, func(c oauthex.Challenge) bool { return c.Params["error"] == "insufficient_scope" })
-	if i < 0 {
-		return nil
+	for _, challenge := range challenges {
+		if challenge.Params["error"] == "insufficient_scope" {
+			return strings.Fields(challenge.Params["scope"])
+		}
 	}
-	return strings.Fields(challenges[i].Params["scope"])
+	return nil
 }

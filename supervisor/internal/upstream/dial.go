@@ -110,7 +110,7 @@ func mayBeOlderTransport(err error) bool {
 // ends with that stream.
 func (c *Conn) openOlderTransport(ctx context.Context) *Error {
 	defer context.AfterFunc(ctx, func() { c.end(context.Cause(ctx)) })()
-	response, err := c.openStream(c.life, position{})
+	response, err := c.openStream(c.life, position{}) //nolint:bodyclose // The goroutine below closes it.
 	if failure, ok := errors.AsType[*Error](err); ok {
 		return failure
 	}

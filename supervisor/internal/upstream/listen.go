@@ -100,7 +100,8 @@ func (c *Conn) openSubscription(ctx context.Context) (*http.Response, error) {
 		return nil, errNothingToHear
 	}
 	params := c.withClient(rpc.Object{}.With("notifications", wanted))
-	response, err := c.sendMessage(ctx, rpc.Message{ID: rpc.Encode(c.lastID.Add(1)), Method: rpc.Listen, Params: params})
+	request := rpc.Message{ID: rpc.Encode(c.lastID.Add(1)), Method: rpc.Listen, Params: params}
+	response, err := c.sendMessage(ctx, request)
 	if err == nil && mediaType(response.Header) != eventsType {
 		response.Body.Close()
 		return nil, errNothingToHear

@@ -30,7 +30,7 @@ func (c *Conn) withClient(params rpc.Object) rpc.Object {
 	meta := params.Meta().With(mcp.MetaKeyProtocolVersion, state.Version).With(mcp.MetaKeyClientInfo, self).
 		With(mcp.MetaKeyClientCapabilities, state.Client)
 	if state.LogLevel != "" {
-		meta = meta.With(mcp.MetaKeyLogLevel, state.LogLevel)
+		meta = meta.With(rpc.LogLevelKey, state.LogLevel)
 	}
 	return params.With("_meta", meta)
 }

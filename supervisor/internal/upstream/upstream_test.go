@@ -116,7 +116,8 @@ func TestAWebPageIsNoService(t *testing.T) {
 		fmt.Fprint(w, "<html>Welcome</html>")
 	}))
 	defer web.Close()
-	if _, err := Dial(t.Context(), Options{URL: web.URL, HTTP: web.Client()}, State{}); !errors.Is(err, errUnreadable) {
+	_, err := Dial(t.Context(), Options{URL: web.URL, HTTP: web.Client()}, State{})
+	if !errors.Is(err, errUnreadable) {
 		t.Errorf("got %v", err)
 	}
 }
