@@ -91,6 +91,17 @@ func AddService(place home.Place, service NewService) error {
 	return settings.AddService(place.Settings, service)
 }
 
+// RemoveService takes a service out of the settings, and signs out of it.
+func RemoveService(ctx context.Context, place home.Place, from api.Origin, name string) (LoggedOut, error) {
+	if err := settings.RemoveService(place.Settings, name); err != nil {
+		return LoggedOut{}, err
+	}
+	if table := settings.ServiceTable(name); signin.Has(place.Home, table) {
+		return Logout(ctx, place, from, table)
+	}
+	return LoggedOut{}, nil
+}
+
 // A ServiceState is how a turn would find a service.
 type ServiceState string
 
@@ -162,7 +173,7 @@ func describeService(ctx context.Context, config settings.Settings, borrower bri
 	case err == nil:
 		service.Detail = report.String()
 		return service
-	case rejected && rejection.Stranger:
+	case rejected && rejection.Stranger, errors.Is(err, signin.ErrExpired):
 		service.State = ServiceSignedOut
 	case errors.As(err, new(bridge.AwayError)):
 		service.State = ServiceAway

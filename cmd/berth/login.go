@@ -47,9 +47,11 @@ type shownLogin struct {
 	Keyring  bool   `json:"keyring,omitempty"`
 }
 
-func (s *session) login(from api.Origin, name string) (saved supervisor.SavedLogin, err error) {
+// login signs in to the server with that name, or that table in the settings.
+func (s *session) login(from api.Origin, server string) (saved supervisor.SavedLogin, err error) {
+	name := strings.TrimPrefix(server, "services.")
 	if s.place.Pane != "" {
-		return saved, api.Errorf(api.Denied, "only the person signs in; run %q outside any pane", "berth login "+name)
+		return saved, api.Errorf(api.Denied, "only the person signs in; run %q outside any pane", "berth login "+server)
 	}
 	ctx, stop := signal.NotifyContext(s, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -58,7 +60,7 @@ func (s *session) login(from api.Origin, name string) (saved supervisor.SavedLog
 	talk := &loginTalk{
 		name: name, ctx: ctx, cancel: cancel, pasted: make(chan string), out: os.Stderr, restore: func() {},
 	}
-	saved, err = supervisor.Login(ctx, s.place, from, name, supervisor.Person{
+	saved, err = supervisor.Login(ctx, s.place, from, server, supervisor.Person{
 		Visit: talk.visit, Pasted: talk.pasted,
 		Mistaken: func(err error) { fmt.Fprintf(talk.out, "berth: %v\n", err) },
 	})

@@ -22,9 +22,7 @@ func logoutCommand() *cobra.Command {
 
 func (s *session) logout(from api.Origin, name string) error {
 	out, err := supervisor.Logout(s, s.place, from, name)
-	if out.NotRevoked != nil {
-		notef("warning: berth has deleted the tokens, but could not have them revoked: %v", out.NotRevoked)
-	}
+	warnNotRevoked(out)
 	switch {
 	case err != nil:
 		return fmt.Errorf("cannot sign out of %s: %w", name, err)
@@ -35,4 +33,10 @@ func (s *session) logout(from api.Origin, name string) error {
 		notef("there was no login for %s", name)
 	}
 	return nil
+}
+
+func warnNotRevoked(out supervisor.LoggedOut) {
+	if out.NotRevoked != nil {
+		notef("warning: berth has deleted the tokens, but could not have them revoked: %v", out.NotRevoked)
+	}
 }

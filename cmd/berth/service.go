@@ -14,14 +14,15 @@ import (
 func serviceCommand() *cobra.Command {
 	command := withOrigin(&cobra.Command{
 		Use:   "service",
-		Short: "Add or list the remote MCP servers that agents may borrow",
+		Short: "Add, list or remove the remote MCP servers that agents may borrow",
 		Long: "A service is a remote MCP server that agents use as your account, without its credential.\n" +
 			"With no command, this lists the services.",
 		Example: "  berth service add notes https://notes.example/mcp\n  berth service ls",
 		Args:    takes(0, 0),
 	}, listServices)
 	command.AddCommand(addServiceCommand(),
-		withOrigin(simpleCommand("ls", "List the services, and try each as a turn would", takes(0, 0)), listServices))
+		withOrigin(simpleCommand("ls", "List the services, and try each as a turn would", takes(0, 0)), listServices),
+		withOrigin(simpleCommand("rm NAME", "Remove a service, and sign out of it", takes(1, 1)), removeService))
 	return command
 }
 
@@ -41,6 +42,9 @@ func addServiceCommand() *cobra.Command {
 	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
 		if service.Header != "" && service.TokenCommand == "" {
 			return usagef("--header needs --token-command, which prints its value")
+		}
+		if strings.Contains(service.TokenCommand, " ") && !strings.ContainsAny(service.TokenCommand, ",/") {
+			return usagef("--token-command takes commas between its words, as in pass,show,notes")
 		}
 		service.Name, service.URL = args[0], args[1]
 		if err := supervisor.AddService(s.place, service); err != nil {
@@ -75,6 +79,18 @@ func (s *session) tryNewService(from api.Origin, added supervisor.NewService) (s
 		printText(added.Name + ": " + found[0].Detail)
 	}
 	return found[0], nil
+}
+
+func removeService(s *session, from api.Origin, args []string) error {
+	out, err := supervisor.RemoveService(s, s.place, from, args[0])
+	if err != nil {
+		return fmt.Errorf("cannot remove the service %s: %w", args[0], err)
+	}
+	warnNotRevoked(out)
+	if !s.json {
+		printText("Removed " + args[0] + ".")
+	}
+	return s.finish(shownLogin{Name: args[0]}, nil)
 }
 
 func listServices(s *session, from api.Origin, _ []string) error {

@@ -7,7 +7,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -189,10 +188,6 @@ func (p acpPane) BeginTurn(ctx context.Context, prompt string) error {
 	if missing := l.Tools.GiveUp(); len(missing) > 0 {
 		l.View.Note("The agent has not asked for the tools of " + strings.Join(missing, ", ") +
 			". Some agents start servers only in a folder that they trust.")
-	}
-	for _, service := range l.Tools.TakeIgnored() {
-		l.View.Note(fmt.Sprintf(`The agent has not fetched the current tools of the service %s. `+
-			`It has them after "berth stop %s" and "berth resume %[2]s".`, service, l.Pane.ID))
 	}
 	if err == nil || ctx.Err() != nil {
 		return err

@@ -150,7 +150,7 @@ func (s *stream) stop() {
 		s.outbox.request(request{Subtype: "interrupt"})
 	}
 	for _, q := range s.questions.Open {
-		s.outbox.decide(q.id, decision{Behavior: "deny", Message: "The user rejected this tool use.", Interrupt: true})
+		s.outbox.decide(q.id, q.denial())
 	}
 	s.questions.Withdraw(func(question) bool { return true })
 }

@@ -83,11 +83,20 @@ type request struct {
 	Tool            string          `json:"tool_name,omitempty"`
 	Input           json.RawMessage `json:"input,omitempty"`
 	Subagent        string          `json:"agent_id,omitempty"`
+	// The rest is an MCP server's question, which may have a page to open or a form.
+	Server  string `json:"mcp_server_name,omitempty"`
+	Message string `json:"message,omitempty"`
+	URL     string `json:"url,omitempty"`
+	Form    struct {
+		Fields map[string]json.RawMessage `json:"properties"`
+	} `json:"requested_schema,omitzero"`
 }
 
-// A decision answers a permission question.
+// A decision answers a permission question, or with Action and Content an MCP server's.
 type decision struct {
-	Behavior    string          `json:"behavior"`
+	Action      string          `json:"action,omitempty"`
+	Content     json.RawMessage `json:"content,omitempty"`
+	Behavior    string          `json:"behavior,omitempty"`
 	Message     string          `json:"message,omitempty"`
 	Interrupt   bool            `json:"interrupt,omitempty"`
 	Permissions json.RawMessage `json:"updatedPermissions,omitempty"`

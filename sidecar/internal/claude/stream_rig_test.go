@@ -181,7 +181,7 @@ func (r *streamRig) controlled(want ...string) {
 	var got []string
 	for _, f := range r.sent() {
 		got = append(got, strings.TrimSpace(f.Request.Subtype+f.Response.Subtype+" "+f.Response.RequestID+" "+
-			f.Response.Decision.Behavior))
+			f.Response.Decision.Behavior+f.Response.Decision.Action))
 	}
 	if !slices.Equal(got, want) {
 		r.t.Fatalf("the CLI got %q, want %q", got, want)

@@ -78,18 +78,22 @@ func failureOf(result block) string {
 // longestPreview is how many lines of a file's old or new text a question shows.
 const longestPreview = 20
 
-// A question is a tool call that waits for permission.
+// A question is a tool call that waits for permission, or an MCP server that waits for a yes.
 type question struct {
 	id string
 	// text is what the pane reports. The view adds the preview.
 	text, preview string
 	fromSubagent  bool
-	tool          string
+	// tool is "" for an MCP server's own question.
+	tool string
 }
 
 // allowance allows the call and no more. Left to itself, Claude would go from a plan
 // back to the mode that it had before, which may be one that asks nothing.
 func (q question) allowance() decision {
+	if q.tool == "" {
+		return decision{Action: "accept", Content: json.RawMessage("{}")}
+	}
 	allow := decision{Behavior: "allow"}
 	if q.tool == "ExitPlanMode" {
 		allow.Permissions = json.RawMessage(`[{"type":"setMode","mode":"default","destination":"session"}]`)
@@ -97,9 +101,23 @@ func (q question) allowance() decision {
 	return allow
 }
 
+// denial turns the question down. For a tool call it also ends the turn.
+func (q question) denial() decision {
+	if q.tool == "" {
+		return decision{Action: "decline"}
+	}
+	return decision{Behavior: "deny", Message: "The user rejected this tool use.", Interrupt: true}
+}
+
 // asked handles a control request. Each needs a reply, since Claude waits for one without a timeout.
 func (s *stream) asked(id string, r request) {
 	switch {
+	case r.Subtype == "elicitation" && len(r.Form.Fields) == 0:
+		s.questions.Add(question{id: id, text: strings.TrimSpace(r.Server + " asks: " + r.Message + " " + r.URL)})
+	case r.Subtype == "elicitation":
+		s.view.Note(fmt.Sprintf(`%s asks: %s (This chat shows no forms, so that was cancelled. `+
+			`The terminal lane shows them.)`, r.Server, r.Message))
+		s.outbox.decide(id, decision{Action: "cancel"})
 	case r.Subtype != "can_use_tool":
 		s.outbox.refuse(id, fmt.Sprintf("berth does not support the control request %q", r.Subtype))
 	case r.Tool == "AskUserQuestion":

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -101,7 +102,7 @@ func TestStreamQuestionFromTheBackgroundOutlivesTheTurn(t *testing.T) {
 
 func TestStreamRepliesToWhatItCannotAsk(t *testing.T) {
 	withTurn(t, func(r *streamRig) {
-		r.prints(`{"type":"control_request","request_id":"1","request":{"subtype":"elicitation"},"message":"of `+
+		r.prints(`{"type":"control_request","request_id":"1","request":{"subtype":"later"},"message":"of `+
 			`another type"}`,
 			`{"type":"control_request","request_id":"2","request":{"subtype":"can_use_tool",`+
 				`"tool_name":"AskUserQuestion"}}`)
@@ -206,5 +207,15 @@ func TestStreamDrivesTheView(t *testing.T) {
 		)
 		r.shows("> go", "", "Streamed.", "Whole.", "", "• Agent look", "! Exit code 1 no", "! not a frame", "",
 			"? approve Edit: a", "  - x", "  + y", "", "! API Error", "", ">")
+	})
+}
+
+func TestStreamAsksAServersQuestionUnlessItHasAForm(t *testing.T) {
+	withTurn(t, func(r *streamRig) {
+		const asks = `{"type":"control_request","request_id":"%d","request":{"subtype":"elicitation",` +
+			`"mcp_server_name":"notes","message":"Sure?","requested_schema":{"properties":%s}}}`
+		r.prints(fmt.Sprintf(asks, 1, `{"name":{}}`), fmt.Sprintf(asks, 2, "{}"))
+		r.must(r.Answer(r.t.Context(), true))
+		r.controlled("success 1 cancel", "success 2 accept")
 	})
 }

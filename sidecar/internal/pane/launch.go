@@ -31,7 +31,7 @@ type launch struct {
 	turns    *status.Turns
 	prompts  *prompt.Agent
 	tools    *turn.ToolsReady
-	services *turn.Services
+	notices  *turn.Notices
 	recorder *checkpoint.Recorder
 	session  *console.Session
 	job      *job.Job
@@ -74,7 +74,7 @@ func (p *pane) newLaunch(prepared *prepare.Launch) *launch {
 	l.prompts = &prompt.Agent{
 		PaneLife: p.life, Life: l.life, Gone: l.gone, Console: p.console, Status: p.status, Turns: l.turns,
 		Hooks: l.Hooks, Piped: l.Plan.Piped(), AwaitTools: func(ctx context.Context) { _ = l.tools.Admit(ctx) },
-		Notice: l.services.Notice,
+		Notice: l.Notice,
 	}
 	return l
 }
@@ -84,16 +84,18 @@ func (l *launch) turnHooks() turn.Hooks {
 	p := l.pane
 	holdClaim := func(context.Context) error { return p.Claim.Take(p.status.Current().Conversation.ID) }
 	signIn := func(ctx context.Context) (wire.SignedIn, error) { return turn.SignIn(ctx, p.Home, l.Token) }
-	l.services = &turn.Services{
+	services := &turn.Services{
 		Life: l.life, Status: p.status, Working: l.turns.Working,
 		SignIn: signIn, AwaitTools: l.tools.AwaitCurrent, PromptsOnly: l.Plan.Piped(),
 	}
-	l.services.Off.Store(len(l.Plan.Services) == 0)
+	services.Off.Store(len(l.Plan.Services) == 0)
+	l.notices = &turn.Notices{Pane: p.ID, Away: services.Away, Ignored: l.tools.TakeIgnored}
 	files := &turn.Checkpoints{Life: l.life, Recorder: l.recorder, Open: l.checkpointStore, ReadOwnHooks: l.ownHooks}
 	return turn.Hooks{
 		{Name: "tools ready", Admit: l.tools.Admit, Observe: l.tools.Observe},
 		{Name: "claim", Admit: holdClaim},
-		{Name: "services", Admit: l.services.Admit, Observe: l.services.Observe},
+		{Name: "services", Admit: services.Admit, Observe: services.Observe},
+		{Name: "notices", Admit: l.notices.Admit},
 		{Name: "checkpoints", Observe: files.Observe},
 	}
 }

@@ -37,7 +37,7 @@ func (l *launch) BeginTurn(ctx context.Context, text string) error {
 	return err
 }
 
-func (l *launch) Notice() agent.Notice { return l.services.Notice() }
+func (l *launch) Notice() agent.Notice { return l.notices.Last() }
 
 func (l *launch) report(state wire.State, question agent.Question) {
 	l.reporting.Lock()

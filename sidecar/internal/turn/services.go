@@ -10,15 +10,12 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
-	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/lifecycle"
 	"github.com/berth/berth/sidecar/internal/status"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -84,22 +81,12 @@ func (s *Services) Admit(ctx context.Context) error {
 	}
 }
 
-// Notice names the services that were away at the last sign-in.
-func (s *Services) Notice() (notice agent.Notice) {
-	away := s.away.Load()
-	if away == nil {
-		return notice
+// Away returns the reason for each service that was away at the last sign-in.
+func (s *Services) Away() map[string]string {
+	if away := s.away.Load(); away != nil {
+		return *away
 	}
-	var sentences []string
-	for _, name := range slices.Sorted(maps.Keys(*away)) {
-		notice.Person = append(notice.Person,
-			fmt.Sprintf("this turn runs without the service %s, which is not available: %s", name, (*away)[name]))
-		server := launchspec.Service{Name: name}.ServerName()
-		sentences = append(sentences, fmt.Sprintf("The service %q (the MCP server %s) is not available in this turn. "+
-			"Do what you can without it, and say what is left undone.", name, server))
-	}
-	notice.Model = strings.Join(sentences, " ")
-	return notice
+	return nil
 }
 
 // Observe is the hook's [Hook.Observe].

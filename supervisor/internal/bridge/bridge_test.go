@@ -310,6 +310,8 @@ func TestAServiceThatComesBackServesTheTurn(t *testing.T) {
 	f.failure.Store(&failure{rpc.Initialize, http.StatusBadGateway, ""})
 	_, access, signedIn := f.begin()
 	f.expect(signedIn.Away["notes"], "502", 0)
+	f.failure.Store(&failure{rpc.ListTools, http.StatusBadGateway, ""})
+	f.expect(f.call(access, "write", "{}"), "the call was not made", 0)
 	f.expect(f.call(access, "write", "{}"), "Bearer [hidden]", 1)
 }
 
@@ -329,14 +331,16 @@ func TestAServiceNeedsNoTools(t *testing.T) {
 }
 
 func TestOnlyAReadIsSentAgain(t *testing.T) {
+	const sessionLost = 0
 	for _, test := range []struct {
 		tool   string
 		status int
 		want   string
 		calls  int32
 	}{
-		{"read", http.StatusNotFound, "Bearer [hidden]", 1},
-		{"write", http.StatusNotFound, "the call was not made", 0},
+		{"read", sessionLost, "Bearer [hidden]", 1},
+		{"write", sessionLost, "the call was not made", 0},
+		{"write", http.StatusNotFound, "the call was refused", 0},
 		{"read", http.StatusTooManyRequests, "Bearer [hidden]", 1},
 		{"write", http.StatusTooManyRequests, "the call was refused", 0},
 		{"read", http.StatusServiceUnavailable, "Bearer [hidden]", 1},
@@ -347,7 +351,13 @@ func TestOnlyAReadIsSentAgain(t *testing.T) {
 		t.Run(fmt.Sprint(test.tool, test.status), func(t *testing.T) {
 			f := newFixture(t, "read", "write")
 			_, access, _ := f.begin()
-			f.failure.Store(&failure{rpc.CallTool, test.status, "0"})
+			if test.status == sessionLost {
+				for session := range f.server.Sessions() {
+					session.Close()
+				}
+			} else {
+				f.failure.Store(&failure{rpc.CallTool, test.status, "0"})
+			}
 			f.expect(f.call(access, test.tool, "{}"), test.want, test.calls)
 			f.expect(f.call(access, test.tool, "{}"), "Bearer [hidden]", test.calls+1)
 		})

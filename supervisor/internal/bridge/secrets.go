@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/berth/berth/supervisor/internal/credential"
@@ -18,27 +17,29 @@ var errGarbled = errors.New("its answer cannot be read once the credential is ta
 
 // secrets has the tokens that a service has been given, and may quote.
 type secrets struct {
-	mu  sync.Mutex
-	all []credential.Secret
+	mu sync.Mutex
+	// tokens has the latest ones, and parts what to look for.
+	tokens, parts []credential.Secret
 }
 
 func (s *secrets) add(token credential.Secret) {
-	// Of a header's value such as "Token abc", the last word is the secret.
-	text := token.Reveal()
-	token = credential.NewSecret(text[strings.LastIndex(text, " ")+1:])
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.all, token) {
-		s.all = append(slices.Clone(s.all[max(0, len(s.all)-maxSecrets+1):]), token)
+	if slices.Contains(s.tokens, token) {
+		return
+	}
+	s.tokens, s.parts = append(s.tokens[max(0, len(s.tokens)-maxSecrets+1):], token), nil
+	for _, token := range s.tokens {
+		s.parts = append(s.parts, token.Parts()...)
 	}
 }
 
 func (s *secrets) redact(text []byte) []byte {
 	s.mu.Lock()
-	all := s.all
+	parts := s.parts
 	s.mu.Unlock()
-	for _, token := range all {
-		text = token.RedactJSON(text)
+	for _, part := range parts {
+		text = part.RedactJSON(text)
 	}
 	return text
 }

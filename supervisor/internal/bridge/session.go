@@ -97,11 +97,27 @@ func (s *Session) check(ctx context.Context) (pass, protocol.ServiceTools, error
 	return p, catalog, nil
 }
 
-func (s *Session) list(ctx context.Context, p pass) (catalog protocol.ServiceTools, err error) {
-	limit := answerTimeout
-	if s.away.Load() {
-		limit = awayTimeout
+// list asks the service what it offers. One that is away gets less time.
+func (s *Session) list(ctx context.Context, p pass) (protocol.ServiceTools, error) {
+	if !s.away.Load() {
+		return s.listWithin(ctx, p, answerTimeout)
 	}
+	began := time.Now()
+	catalog, err := s.listWithin(ctx, p, awayTimeout)
+	if err != nil && time.Since(began) >= awayTimeout {
+		// It may only be slow, and must not count as away for ever.
+		go func() {
+			if _, err := s.listWithin(s.launch.life, p, answerTimeout); err == nil {
+				s.away.Store(false)
+			}
+		}()
+	}
+	return catalog, err
+}
+
+func (s *Session) listWithin(
+	ctx context.Context, p pass, limit time.Duration,
+) (catalog protocol.ServiceTools, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errNoAnswer)
 	defer cancel()
 	err = s.do(ctx, p, rpc.Message{Method: rpc.ListTools}, func(conn *upstream.Conn) (err error) {
@@ -117,7 +133,7 @@ func (s *Session) list(ctx context.Context, p pass) (catalog protocol.ServiceToo
 	switch {
 	case err == nil:
 		return redacted(&s.secrets, catalog)
-	case reached && failure.Rejected():
+	case reached && p.rejectedBy(failure):
 		return catalog, s.explain(p, err)
 	case reached, errors.Is(err, signin.ErrAway):
 		return catalog, AwayError{s.explain(p, err)}
@@ -137,8 +153,13 @@ func (s *Session) Tools(ctx context.Context) (protocol.ServiceTools, error) {
 // call sends a request to the service, and returns the answer for the agent.
 func (s *Session) call(ctx context.Context, p pass, request rpc.Message, peer upstream.Peer) rpc.Answer {
 	// A write is not sent again, so a session that may not have outlasted a failure is tried with a list first.
-	if s.shaken.Swap(false) {
-		_, _ = s.list(ctx, p) // The call meets any error again.
+	// That also keeps a call from hanging on a service that is away.
+	if s.shaken.Swap(false) || s.away.Load() {
+		_, err := s.list(ctx, p)
+		s.away.Store(errors.As(err, new(AwayError)) && ctx.Err() == nil)
+		if err != nil {
+			return rpc.Explain(s.service, request.Method, rpc.NotMade(err))
+		}
 	}
 	var got rpc.Answer
 	called := false
@@ -183,7 +204,7 @@ func (s *Session) explain(p pass, err error) error {
 	if after, asked := failure.RetryAfter(); asked {
 		return fmt.Errorf("%s; it asks to be tried again in %v", text, after.Round(time.Second))
 	}
-	if errors.Is(err, errRenewed) || !failure.Rejected() {
+	if errors.Is(err, errRenewed) || !p.rejectedBy(failure) {
 		return errors.New(text)
 	}
 	stranger := p.login.Token.Reveal() == ""
@@ -209,6 +230,11 @@ func (s *Session) recheckStoredLogin(ctx context.Context) {
 		b.expire(p.change())
 	}
 	s.disconnect(p.change())
+}
+
+// rejectedBy reports whether it is the sign-in that a request has failed for.
+func (p pass) rejectedBy(failure *upstream.Error) bool {
+	return failure.Challenged() || failure.Rejected() && p.login.Token.Reveal() != ""
 }
 
 // change says why the pass is not the one that a turn began with.

@@ -21,6 +21,8 @@ import (
 const (
 	connectTimeout = 10 * time.Second
 	idleTimeout    = time.Minute
+	pingAfter      = 15 * time.Second
+	pingTimeout    = 5 * time.Second
 	maxRedirects   = 5
 
 	scheme = "Bearer "
@@ -72,6 +74,8 @@ func Transport(environ launchspec.Environ, secure bool) (*http.Transport, error)
 		TLSHandshakeTimeout: connectTimeout,
 		IdleConnTimeout:     idleTimeout,
 		ForceAttemptHTTP2:   true,
+		// All requests share one connection, which dies unnoticed when the machine sleeps or changes networks.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingTimeout},
 	}
 	if path := environ.Get("SSL_CERT_FILE"); path != "" && secure {
 		roots := x509.NewCertPool()

@@ -61,6 +61,22 @@ func (s Secret) In(text string) bool {
 	return s.text != "" && text == s.text || len(s.text) >= minSearchable && strings.Contains(text, s.text)
 }
 
+// Parts returns the secret, and each piece of it that a server may quote alone. A header's value may be such as
+// "Token abc" or "sid=abc; lang=en".
+func (s Secret) Parts() []Secret {
+	parts := []Secret{s}
+	for i, word := range strings.FieldsFunc(s.text, func(r rune) bool { return strings.ContainsRune(" ;,", r) }) {
+		_, value, _ := strings.Cut(word, "=")
+		if strings.Trim(value, "=") != "" { // Otherwise that is the padding of base64.
+			word = strings.Trim(value, `"`)
+		} else if i == 0 {
+			continue // It is all of the secret, or the name of a scheme.
+		}
+		parts = append(parts, Secret{word})
+	}
+	return parts
+}
+
 // RedactJSON is [Secret.Redact] for JSON, whose encoder may have escaped the secret's punctuation, and done so
 // again for JSON inside a string. A short secret is redacted only after "Bearer", since it could match a word
 // of the JSON by chance.

@@ -1,6 +1,9 @@
 package credential
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestASecretIsFoundInJSONHoweverItIsEscaped(t *testing.T) {
 	for _, text := range []string{`"key-a/b+c<"`, `"key-a\/b\u002Bc\u003c"`, `"key-a\\\/b+c\\u003c"`} {
@@ -22,6 +25,20 @@ func TestAShortSecretIsNotFoundByChance(t *testing.T) {
 		}
 		if s.In("/usr/"+secret) || !s.In(secret) {
 			t.Errorf("%s counts as a part of a text, or not as the whole", secret)
+		}
+	}
+}
+
+func TestThePartsOfASecret(t *testing.T) {
+	for text, want := range map[string]string{
+		"YWJj==": "", "Negotiate YWJj==": "YWJj==", `sid=abc; lang="en"`: "abc en", "": "",
+	} {
+		var got []string
+		for _, part := range NewSecret(text).Parts()[1:] {
+			got = append(got, part.text)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q has the parts %q", text, got)
 		}
 	}
 }

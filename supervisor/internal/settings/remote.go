@@ -106,6 +106,9 @@ func (s Settings) hasFilesServer(name string) bool {
 	return s.Targets[name] != nil && s.Targets[name].URL != ""
 }
 
+// ServiceTable returns the name of a service's table.
+func ServiceTable(name string) string { return servicesTable + name }
+
 // TablesNamed returns the tables that a name given to "berth login" or "berth logout" may stand for.
 func TablesNamed(name string) []string {
 	if strings.HasPrefix(name, servicesTable) || strings.HasPrefix(name, targetsTable) {

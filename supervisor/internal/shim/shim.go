@@ -171,8 +171,8 @@ func (s *shim) hear(message rpc.Message) {
 		s.catalog.markChanged()
 	}
 	switch agent := s.client(); {
-	case agent.stateless() && message.IsRequest(): // That version has requests only as part of a call.
-		go s.lender.tell(s.life, rpc.Message{ID: message.ID, Answer: rpc.Unsupported()})
+	case agent.stateless() && message.IsRequest():
+		go s.lender.tell(s.life, rpc.Message{ID: message.ID, Answer: answerOutsideCall(agent, message)})
 	case agent.stateless():
 		s.publish(message)
 	case s.catalog.mayAnnounce(message.Method):

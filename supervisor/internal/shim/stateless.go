@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -56,6 +58,17 @@ func (s *shim) answerStateless(ctx context.Context, request rpc.Message) rpc.Ans
 		got.Result = got.Result.With("ttlMs", 0).With("cacheScope", "private") // The login may change.
 	}
 	return got
+}
+
+// answerOutsideCall answers a request of the service's in the agent's place, since this version has them only as part
+// of a call. Many services ask for the roots just once, after the handshake. The agent has started the shim in its own.
+func answerOutsideCall(agent client, request rpc.Message) rpc.Answer {
+	dir, err := os.Getwd()
+	if request.Method != rpc.ListRoots || agent.capabilities["roots"] == nil || err != nil {
+		return rpc.Unsupported()
+	}
+	root := rpc.Object{}.With("uri", (&url.URL{Scheme: "file", Path: dir}).String())
+	return rpc.Answer{Result: rpc.Object{}.With("roots", []rpc.Object{root})}
 }
 
 // A flight is a call that the service is working on. When the service asks something, the agent's request is answered

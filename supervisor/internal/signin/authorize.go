@@ -103,7 +103,7 @@ func (s Source) challenge(ctx context.Context) (http.Header, error) {
 		defer conn.Close(context.Canceled)
 		_, err = conn.Tools(ctx)
 	}
-	if failure, ok := errors.AsType[*upstream.Error](err); ok && failure.Rejected() {
+	if failure, ok := errors.AsType[*upstream.Error](err); ok && failure.Challenged() {
 		return failure.Header, nil
 	} else if ok {
 		return nil, errors.New(credential.Printable(err.Error()))

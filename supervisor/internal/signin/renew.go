@@ -116,7 +116,7 @@ func (s Source) renewalFailure(g grant, err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		status := refusal.Response.StatusCode
 		if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
-			return fmt.Errorf("the login has expired (%s); run %s", reason, s.loginCommand())
+			return fmt.Errorf("%w (%s); run %s", ErrExpired, reason, s.loginCommand())
 		}
 	}
 	return fmt.Errorf("%w: %s", ErrAway, reason)

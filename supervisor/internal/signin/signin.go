@@ -20,8 +20,12 @@ import (
 	"github.com/berth/berth/supervisor/internal/settings"
 )
 
-// ErrAway marks the failure to reach an authorization server. The login itself may be good.
-var ErrAway = errors.New("the login could not be renewed")
+var (
+	// ErrAway marks the failure to reach an authorization server. The login itself may be good.
+	ErrAway = errors.New("the login could not be renewed")
+	// ErrExpired marks that server's refusal to renew a login.
+	ErrExpired = errors.New("the login has expired")
+)
 
 // A Source is a server, and the surroundings in which its credential is fetched.
 type Source struct {

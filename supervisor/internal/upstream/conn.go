@@ -178,9 +178,13 @@ func (c *Conn) exchange(ctx context.Context, method string, params rpc.Object, p
 			err = &Error{Sent: true, Cause: context.Cause(ctx)}
 		}
 	}
-	// Without a session, the end of the request's stream is the cancellation.
-	if failure, _ := errors.AsType[*Error](err); failure.Sent && caller.Err() != nil && !c.stateless() &&
-		method != rpc.Initialize {
+	switch failure, _ := errors.AsType[*Error](err); {
+	case failure.SessionLost && method != rpc.Ping:
+		// The same status may be about the request alone.
+		_, gone := c.exchange(ctx, rpc.Ping, nil, peer)
+		failure.SessionLost = gone != nil
+	case failure.Sent && caller.Err() != nil && !c.stateless() && method != rpc.Initialize:
+		// Without a session, the end of the request's stream is the cancellation.
 		c.tell(rpc.Cancellation(x.request.ID))
 	}
 	return rpc.Answer{}, err

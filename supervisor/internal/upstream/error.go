@@ -44,9 +44,16 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Cause }
 
-// Rejected reports whether the service has turned down the credential, or the lack of one.
+// Challenged reports whether the service asks for a credential, or for another.
+func (e *Error) Challenged() bool {
+	return e.Status == http.StatusUnauthorized ||
+		e.Status == http.StatusForbidden && e.Header.Get("Www-Authenticate") != ""
+}
+
+// Rejected reports whether the service has turned down a credential that it was sent. A 403 with a web page comes
+// from something in front of it, such as a firewall.
 func (e *Error) Rejected() bool {
-	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
+	return e.Challenged() || e.Status == http.StatusForbidden && mediaType(e.Header) != "text/html"
 }
 
 // Busy reports whether the service has turned the request away because it gets too many.

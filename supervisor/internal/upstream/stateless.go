@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/berth/berth/sidecar/wait"
@@ -68,7 +69,9 @@ func askAll(ctx context.Context, peer Peer, questions map[string]rpc.Message) (j
 	for _, key := range slices.Sorted(maps.Keys(questions)) {
 		question := questions[key]
 		reply := peer.Ask(ctx, question.Method, question.Params)
-		if reply.Error != nil {
+		if reply.Error != nil && reply.Error.Code == jsonrpc.CodeMethodNotFound {
+			return nil, fmt.Errorf("it has asked for input (%s) that this agent cannot give", question.Method)
+		} else if reply.Error != nil {
 			return nil, fmt.Errorf("its request %s got no answer: %s", question.Method, reply.Error.Message)
 		}
 		replies[key] = reply.Result

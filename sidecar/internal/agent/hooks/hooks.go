@@ -97,13 +97,14 @@ func (d Dispatcher) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 
 // noticeOutput returns the output of a prompt's hook that shows a notice to the person and to the model.
 func noticeOutput(event string, notice agent.Notice) ([]byte, error) {
-	if notice.Model == "" {
+	if len(notice.Person) == 0 {
 		return nil, nil
 	}
-	return json.Marshal(map[string]any{
-		"systemMessage":      "berth: " + strings.Join(notice.Person, "; "),
-		"hookSpecificOutput": map[string]string{"hookEventName": event, "additionalContext": notice.Model},
-	})
+	output := map[string]any{"systemMessage": "berth: " + strings.Join(notice.Person, "; ")}
+	if notice.Model != "" {
+		output["hookSpecificOutput"] = map[string]string{"hookEventName": event, "additionalContext": notice.Model}
+	}
+	return json.Marshal(output)
 }
 
 // Mentioned looks for the names of hook events in an agent's configuration. A false alarm

@@ -38,6 +38,28 @@ func AddService(path string, service NewService) error {
 	})
 }
 
+// RemoveService takes a service out of the settings file, and out of each profile that lists it.
+func RemoveService(path, name string) error {
+	return rewrite(path, func(content string) (string, error) {
+		config, err := parse(path, content)
+		if err != nil {
+			return "", err
+		}
+		if config.Services[name] == nil {
+			return "", noSuch("service", name, config.ServiceNames())
+		}
+		content, err = remove(content, toml.Key{"services", name})
+		for _, profile := range config.ProfileNames() {
+			listed := config.Profiles[profile].Services
+			if rest := slices.DeleteFunc(slices.Clone(listed), func(s string) bool { return s == name }); err == nil &&
+				len(rest) < len(listed) {
+				content, err = edit(content, toml.Key{"profiles", profile, "services"}, Value{value: rest}.TOML())
+			}
+		}
+		return content, err
+	})
+}
+
 // An assignment is a key, and its value as a command line gives it.
 type assignment struct {
 	key  toml.Key
