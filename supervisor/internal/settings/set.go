@@ -59,6 +59,9 @@ func Check(path, content string) (warnings []string, _ error) {
 		return nil, err
 	}
 	config, err := parse(path, content)
+	for _, r := range config.brokenReferences() {
+		config.Warnings = append(config.Warnings, fmt.Sprintf("%s: %s, which is not there", path, r))
+	}
 	return config.Warnings, err
 }
 

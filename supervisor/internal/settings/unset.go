@@ -10,7 +10,8 @@ import (
 )
 
 // Unset removes a key, or a table with all its keys, from the settings file, and reports whether the file had it.
-// Comments stay. The key may be one that berth does not know. The file is written only if it would then load.
+// Comments stay. The key may be one that berth does not know. The file is written only if it would then load,
+// and no profile or target would lose its service or host.
 func Unset(path, dotted string) (removed bool, _ error) {
 	key := parseKey(dotted)
 	if key == nil {
@@ -19,6 +20,9 @@ func Unset(path, dotted string) (removed bool, _ error) {
 	err := rewrite(path, func(content string) (string, error) {
 		edited, err := editValid(path, content, func() (string, error) { return remove(content, key) })
 		removed = edited != content
+		if err == nil && removed {
+			err = checkUnused(path, edited, key)
+		}
 		return edited, err
 	})
 	if err != nil || removed {
@@ -34,6 +38,22 @@ func Unset(path, dotted string) (removed bool, _ error) {
 		n = child
 	}
 	return false, nil
+}
+
+// checkUnused refuses content, from which key was removed, if it still names a table that went with key.
+func checkUnused(path, content string, key toml.Key) error {
+	config, _ := parse(path, content) // If it does not load, rewrite says so.
+	var uses []string
+	for _, r := range config.brokenReferences() {
+		if hasPrefix(r.to, key) || hasPrefix(key, r.to) {
+			uses = append(uses, r.String())
+		}
+	}
+	if len(uses) > 0 {
+		return fmt.Errorf(`nothing was changed, since %s; change that first, or both with "berth config edit"`,
+			strings.Join(uses, ", and "))
+	}
+	return nil
 }
 
 // remove returns content without key and all below it.

@@ -43,3 +43,29 @@ func TestUnsetLeavesAFileThatLoads(t *testing.T) {
 		t.Errorf("the file has %q: %v", contentOf(t, path), err)
 	}
 }
+
+func TestUnsetKeepsAServiceOrAHostThatIsInUse(t *testing.T) {
+	const content = "services.a.url = 'https://a.example'\nservices.b.url = 'https://b.example'\n" +
+		"hosts.box.exec = ['sh']\ntargets.t.host = 'box'\nprofiles.claude = { services = ['a'], host = 'box' }\n" +
+		"profiles.codex.services = ['never']\n"
+	path := fileWith(t, content)
+	for key, use := range map[string]string{
+		"services.a": "profiles.claude.services names services.a", "Services.a.url": "names services.a",
+		"services": "names services.a", "hosts.box": "profiles.claude.host names hosts.box, and targets.t.host",
+	} {
+		if _, err := Unset(path, key); err == nil || !strings.Contains(err.Error(), use) {
+			t.Errorf("unsetting %s: %v", key, err)
+		}
+	}
+	if contentOf(t, path) != content {
+		t.Errorf("the file has %q", contentOf(t, path))
+	}
+	for _, key := range []string{"services.b", "profiles.claude.services", "services.a"} {
+		_, err := Unset(path, key)
+		must(t, err)
+	}
+	warnings, err := Check(path, contentOf(t, path))
+	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "names services.never, which is not there") {
+		t.Errorf("the warnings are %q: %v", warnings, err)
+	}
+}
