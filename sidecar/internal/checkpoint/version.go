@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,8 +41,9 @@ type fileHistory struct {
 // ReadAt returns the content that a file had at a moment, if that has at most limit bytes. turns has, for each turn
 // of the conversation, the names under which it was recorded.
 //
-// Records hold only the versions on both sides of the agent's changes. One of those, or the file as it is now,
-// stands for another moment only if its change time shows that it was there by then. Nothing is guessed.
+// Records hold only the versions on both sides of the agent's changes, and the latest manifest those of all files
+// after the last turn. A recorded version, or the file as it is now, stands for another moment only if its change
+// time shows that it was there by then.
 func (s *Store) ReadAt(ctx context.Context, path string, turns [][]string, at Moment, limit int) ([]byte, error) {
 	names := s.namesOf([]string{path})
 	h := fileHistory{name: filename(names[0]), turns: make([][]record, len(turns))}
@@ -55,7 +57,15 @@ func (s *Store) ReadAt(ctx context.Context, path string, turns [][]string, at Mo
 			return nil, err
 		}
 	}
+	lock, err := s.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
 	version, found := h.recorded(at)
+	if !found {
+		version, found = s.inLatest(h, at)
+	}
 	switch {
 	case !found:
 		return s.readUnchanged(h, at, limit)
@@ -64,11 +74,6 @@ func (s *Store) ReadAt(ctx context.Context, path string, turns [][]string, at Mo
 	case version.Kind != file || version.Size > int64(limit):
 		return nil, whyUnreadable(version, limit)
 	}
-	lock, err := s.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Close()
 	var content []byte
 	err = s.eachContent(ctx, []edit{{Path: h.name, After: version}}, func(_ edit, stored []byte) error {
 		content = stored
@@ -115,6 +120,30 @@ func (h fileHistory) recorded(at Moment) (state, bool) {
 	return state{}, false
 }
 
+// mentions reports whether a record has a change to the file, whoever made it.
+func (h fileHistory) mentions(r record) bool {
+	_, edited := h.editIn(r)
+	return edited || slices.Contains(r.Others, h.name) ||
+		slices.ContainsFunc(r.Left, func(l Left) bool { return l.Path == string(h.name) })
+}
+
+// inLatest returns the file's state at a moment, if the store's latest manifest is still the one that closed that
+// turn. The caller holds the lock.
+func (s *Store) inLatest(h fileHistory, at Moment) (state, bool) {
+	own := h.turns[at.Turn-1]
+	last := own[len(own)-1]
+	info, err := os.Stat(s.place().path("latest"))
+	if err != nil || info.ModTime().Nanosecond() == 0 || info.ModTime().After(last.Ended) ||
+		info.ModTime().Before(last.Began.Add(-clockTick)) || at.Start && (len(own) > 1 || h.mentions(last)) {
+		return state{}, false
+	}
+	m, name := s.place().latest(), string(h.name)
+	// A manifest lacks what a scan skips, so absence counts only in a folder that it has.
+	dir := filepath.Dir(name)
+	covered := len(m) > 0 && (dir == "." || m[dir].Kind == folder)
+	return m[name].state, covered && m[name].restorable()
+}
+
 // precedes reports whether a file's change time, in nanoseconds, is surely before a moment.
 func (h fileHistory) precedes(changed int64, at Moment) bool {
 	own := h.turns[at.Turn-1]
@@ -141,10 +170,32 @@ func (s *Store) readUnchanged(h fileHistory, at Moment, limit int) ([]byte, erro
 		return nil, failed.Err
 	}
 	// The time is taken after the content, so that a write in between shows.
-	if changed, exists := fspath.ChangeTime(path); !exists || !h.precedes(changed.UnixNano(), at) {
+	changed, exists := fspath.ChangeTime(path)
+	if !exists || !h.precedes(changed.UnixNano(), at) || s.movedSince(h, at) {
 		return nil, h.notRecorded("the file has been changed since")
 	}
 	return content, err
+}
+
+// movedSince reports whether the file may have come to its path after a moment. The rename of a folder leaves the
+// times of its files alone. It shows in a record, or as a change to the folder that was not one to its entries.
+func (s *Store) movedSince(h fileHistory, at Moment) bool {
+	later := h.turns[at.Turn:]
+	if at.Start {
+		later = h.turns[at.Turn-1:]
+	}
+	if slices.ContainsFunc(slices.Concat(later...), h.mentions) {
+		return true
+	}
+	for parent := range parents(string(h.name)) {
+		dir := filepath.Join(s.place().work, parent)
+		changed, _ := fspath.ChangeTime(dir)
+		info, err := os.Lstat(dir)
+		if err != nil || !changed.Equal(info.ModTime()) && !h.precedes(changed.UnixNano(), at) {
+			return true
+		}
+	}
+	return false
 }
 
 // notRecorded is the error for a version that is unknown. It names the latest moments that are known.

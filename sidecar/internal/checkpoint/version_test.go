@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func TestAFileIsReadAsItWasAtATurnOrNotAtAll(t *testing.T) {
@@ -38,4 +39,40 @@ func TestAFileIsReadAsItWasAtATurnOrNotAtAll(t *testing.T) {
 	if _, err := r.ReadAt(t.Context(), filepath.Join(r.Dir, "a"), turns, end(1), 3); err == nil {
 		t.Error("a file above the cap was read")
 	}
+}
+
+func TestTheLastTurnIsReadWhateverThePersonHasDoneSince(t *testing.T) {
+	r := newRig(t, "for name in a untouched removed; do echo first >$name; done")
+	turns := [][]string{{r.turn("echo one >a")}, {r.turn("true")}}
+	time.Sleep(2 * clockTick) // A change in the tick of the turn's end cannot be placed.
+	r.Sh("for name in a untouched new; do echo person >$name; done; rm removed")
+	for name, want := range map[string]string{
+		"a": "one\n", "untouched": "first\n", "removed": "first\n", "new": errAbsent.Error(),
+	} {
+		r.equal(r.readAt(name, turns, Moment{2, false}), want)
+		r.equal(r.readAt(name, turns, Moment{2, true}), want)
+	}
+	r.contains(r.readAt("untouched", turns, Moment{1, false}), "has been changed since")
+	r.must(r.Warm(t.Context()))
+	r.contains(r.readAt("untouched", turns, Moment{2, false}), "has been changed since")
+}
+
+// A file keeps its change time when a folder above it is renamed.
+func TestAFileInARenamedFolderIsNotTakenForTheOneBefore(t *testing.T) {
+	r := newRig(t, "for dir in a b c d; do mkdir $dir; echo $dir >$dir/file; done")
+	time.Sleep(2 * clockTick)
+	turns := [][]string{{r.turn("true")}, {r.turn("mv a moved; touch moved/more")}}
+	r.Sh("mv b old; mv c b; touch d/more")
+	r.contains(r.readAt("moved/file", turns, Moment{1, false}), "has been changed since")
+	r.contains(r.readAt("b/file", turns, Moment{1, false}), "has been changed since")
+	r.equal(r.readAt("d/file", turns, Moment{1, false}), "d\n")
+}
+
+// readAt returns a file's content at a moment, or else the error.
+func (r rig) readAt(name string, turns [][]string, at Moment) string {
+	content, err := r.ReadAt(r.t.Context(), filepath.Join(r.Dir, name), turns, at, 100)
+	if err != nil {
+		return err.Error()
+	}
+	return string(content)
 }
