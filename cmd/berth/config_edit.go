@@ -20,7 +20,7 @@ func configEditCommand() *cobra.Command {
 		return finishEdit(s.runEdit(edit{
 			name: filepath.Base(s.place.Settings), text: []byte(before), resume: *resume,
 			command: []string{"berth", "config", "edit"},
-			save:    func(edited []byte) error { return s.saveSettings(before, string(edited)) },
+			save:    func(s *session, edited []byte) error { return s.saveSettings(before, string(edited)) },
 		}))
 	})
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"os/signal"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,7 +27,7 @@ type edit struct {
 	// command is the command line that resumes the edit, up to the copy's path.
 	command []string
 	// save applies the edited text. If it returns errEditAgain, the editor opens again.
-	save func(edited []byte) error
+	save func(s *session, edited []byte) error
 }
 
 var errEditAgain = errors.New("the person wants to edit the text again")
@@ -70,7 +73,7 @@ func (s *session) runEdit(e edit) (note string, _ error) {
 		case err == nil && editor.HasConflict(edited) && !editor.HasConflict(e.text):
 			err = errors.New("the edit still has conflict markers")
 		case err == nil:
-			err = e.save(edited)
+			err = s.saveUnlessInterrupted(e, edited)
 		}
 		if err == nil {
 			draft.Discard()
@@ -80,6 +83,20 @@ func (s *session) runEdit(e edit) (note string, _ error) {
 			return "", keptError{err, launchspec.ShellJoin(append(e.command, "--resume", draft.Path))}
 		}
 	}
+}
+
+// saveUnlessInterrupted outlives a Ctrl-C, as at a host that does not answer, so that the person learns where the
+// edit is kept.
+func (s *session) saveUnlessInterrupted(e edit, edited []byte) error {
+	ctx, stop := signal.NotifyContext(s, os.Interrupt)
+	defer stop()
+	saving := *s
+	saving.Context = ctx
+	err := e.save(&saving, edited)
+	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
+		return errors.New("the write was interrupted before it was confirmed")
+	}
+	return err
 }
 
 func (s *session) copyFor(e edit) (editor.Copy, error) {

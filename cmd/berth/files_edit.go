@@ -74,7 +74,7 @@ func (s *session) editFile(at api.FileAt, resume string, agreed bool) (note stri
 	return s.runEdit(edit{
 		name: filepath.Base(filepath.Clean(at.Path)), text: before.Content, resume: resume,
 		command: []string{"berth", "files", "edit", arg},
-		save:    func(edited []byte) error { return s.saveFile(at, before, edited, agreed) },
+		save:    func(s *session, edited []byte) error { return s.saveFile(at, before, edited, agreed) },
 	})
 }
 

@@ -115,10 +115,21 @@ func (g *Gate) do(
 ) (result files.Result, _ error) {
 	request.Path = at.Path
 	target, _, err := g.target(ctx, c, at)
+	if err == nil && request.Op == files.Write && !target.Policy.Writable && c.IsPerson() {
+		err = readOnly(target)
+	}
 	if err == nil {
 		result, err = g.broker.Do(ctx, c.Pane, target, request)
 	}
 	return result, g.audit(c, cmp.Or(target.Name, at.Target), request, result, err)
+}
+
+// readOnly refuses the person's write with the way to allow it, in words that fit the browser's one row.
+func readOnly(target files.Target) error {
+	if target.Policy.Anywhere { // For the person, that is every pane and no declared target.
+		return api.Errorf(api.Denied, "a pane is read-only; open the file yourself, or declare a writable target")
+	}
+	return api.Errorf(api.Denied, "the target is read-only; set writable = true in [targets.%s]", target.Name)
 }
 
 // audit logs a write or a refusal, and returns the error with what it concerns.
