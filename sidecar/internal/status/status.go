@@ -193,11 +193,11 @@ func (o *Owner) ClearProgram() {
 }
 
 // SetConversation notes the conversation. If a running agent has switched to
-// another, the last turn's outcome is dropped, because it belongs to the old one.
+// another, the last turn's outcome and the paths are dropped, because they belong to the old one.
 func (o *Owner) SetConversation(next launchspec.Conversation) {
 	o.update(func(s *wire.Status) {
 		if s.Conversation.ID != "" && s.Conversation.ID != next.ID && s.State != wire.Starting {
-			s.LastTurn = wire.LastTurn{}
+			s.LastTurn, s.Touched = wire.LastTurn{}, nil
 		}
 		s.Conversation = next
 	})
