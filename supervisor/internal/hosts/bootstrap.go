@@ -17,16 +17,16 @@ import (
 	"github.com/berth/berth/sidecar/home"
 )
 
-// The exec command gets one more word, "sh", which means the same whether or
-// not a shell splits it again. The scripts go to its standard input, and hold
-// nothing of the person's: only a hash, sizes and random ids are filled in.
+// The scripts go to the standard input of the shell that shell.go starts. They hold nothing of the person's: only a
+// hash, sizes and random ids are filled in.
 //
-// On a terminal, the first two are typed at an interactive shell, which echoes and wraps them. So each is one
-// short line, in which the mark is split in two.
+// A terminal echoes the first two, and limits their length. So each is one short line, in which the mark is split in
+// two. The shell is interactive only if the host's command has dropped all but our first word.
 const (
-	probeScript = `if [ -t 0 ] || [ -t 1 ]; then unset HISTFILE; set terminal; else set pipe; fi; ` +
+	probeScript = `{ true >&9; } 2>/dev/null && exec 2>&9 9>&-; case $- in *i*) unset HISTFILE; esac; ` +
+		`if [ -t 0 ] || [ -t 1 ]; then set terminal; else set pipe; fi; ` +
 		`printf '\nberth-%s %s %s\n' @ID@ "$1" "$(uname -sm)"` + "\n"
-	// plainShellScript replaces that shell with one that has no prompt, line editor or history. It keeps icrnl
+	// plainShellScript replaces that shell with one that takes a script of a known length. It keeps icrnl
 	// because AWS's session plugin sends a lone line feed as a carriage return.
 	plainShellScript = `stty raw -echo -iexten icrnl 2>/dev/null; ` +
 		`exec sh -c 'printf "\nberth-%s ready\n" @ID@; eval "$(head -c @LENGTH@)"'` + "\n"

@@ -44,7 +44,7 @@ type Channel struct {
 }
 
 // start runs the command without a terminal, and without any pane's token or mark.
-func (c *Channel) start(h home.Home, target Target, mode sharing) error {
+func (c *Channel) start(h home.Home, target Target, mode sharing, shell []string) error {
 	dir := cmp.Or(target.Environ.Get("HOME"), "/")
 	if _, err := os.Stat(dir); err != nil {
 		dir = "/"
@@ -69,7 +69,7 @@ func (c *Channel) start(h home.Home, target Target, mode sharing) error {
 	defer stdout.Close()
 	c.shell = newBootstrap(in, out)
 	c.command = home.Command(context.Background(), environ, dir, path)
-	c.command.Args = slices.Concat(target.Exec, []string{"sh"})
+	c.command.Args = slices.Concat(target.Exec, shell)
 	c.command.Stdin, c.command.Stdout, c.command.Stderr = stdin, stdout, &c.stderr
 	c.command.WaitDelay = 100 * time.Millisecond // A shared ssh connection keeps our standard error open.
 	if err := c.command.Start(); err != nil {

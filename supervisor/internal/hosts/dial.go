@@ -128,28 +128,44 @@ func reachShell(ctx context.Context, h home.Home, target Target) (*Channel, erro
 
 // probe starts the host's command, and returns once its shell has answered.
 func probe(ctx context.Context, h home.Home, target Target, mode sharing, onSharing func()) (*Channel, error) {
-	c := &Channel{name: target.Name, stderr: tail{onSharing: onSharing}}
-	if err := c.start(h, target, mode); err != nil {
-		return nil, target.failure(err.Error(), "")
+	var earlier []string
+	for forms := shellForms(target.Exec); ; forms = forms[1:] {
+		c := &Channel{name: target.Name, stderr: tail{onSharing: onSharing}}
+		if err := c.start(h, target, mode, forms[0]); err != nil {
+			return nil, target.failure(err.Error(), "")
+		}
+		keep := context.AfterFunc(ctx, c.cut)
+		err := c.shell.probe()
+		if keep() && err == nil {
+			c.stderr.forget()
+			return c, nil
+		}
+		c.abandon()
+		// A banner goes to either stream, and the command's own complaint mostly to standard error.
+		said := slices.Concat(c.shell.noise.lines(), c.stderr.lines())
+		code := c.command.ProcessState.ExitCode()
+		if couldNotRun(code) { // The host may have no sh at all, and only the line lets it say so.
+			said = slices.Concat(earlier, said)
+		}
+		if len(forms) == 1 || ctx.Err() != nil || !refusedLine(code, said) {
+			return nil, c.explainProbe(target, said, err)
+		}
+		earlier = said
 	}
-	keep := context.AfterFunc(ctx, c.cut)
-	err := c.shell.probe()
-	if keep() && err == nil {
-		c.stderr.forget()
-		return c, nil
-	}
-	c.abandon()
-	// A banner goes to either stream, and the command's own complaint mostly to standard error.
-	cause, next := explain(slices.Concat(c.shell.noise.lines(), c.stderr.lines()), beforeShell)
+}
+
+// explainProbe returns the error for a channel whose shell never answered.
+func (c *Channel) explainProbe(target Target, said []string, err error) error {
+	cause, next := explain(said, beforeShell)
 	switch {
 	case errors.Is(err, errSilent) && cause == "":
-		return nil, target.failure(err.Error(), "check that the host is up, and "+runByHand)
+		return target.failure(err.Error(), "check that the host is up, and "+runByHand)
 	case errors.Is(err, errSilent):
 		cause = fmt.Sprintf("%v, after %q", err, cause)
 	case next == "" && c.command.ProcessState.Success():
 		next = "it must pass its input on to sh; docker and kubectl need -i for that in @SETTING@"
 	}
-	return nil, target.failure(cmp.Or(cause, c.ending()), cmp.Or(next, runByHand))
+	return target.failure(cmp.Or(cause, c.ending()), cmp.Or(next, runByHand))
 }
 
 // explainStart returns the error for a channel that failed after its shell had answered.

@@ -80,7 +80,7 @@ var beforeShell = []remedy{
 	{`execute command was not enabled`, `start the task again with --enable-execute-command`},
 	{`TargetNotConnectedException`, `check that the task runs, and that its role allows the ssmmessages actions`},
 	{`AccessDeniedException`, `ask for the right ecs:ExecuteCommand on that task`},
-	{`Unknown options:.* sh$|arguments are required: --command`, `end @SETTING@ with "--command"`},
+	{`Unknown options:.* sh\b|arguments are required: --command`, `end @SETTING@ with "--command"`},
 	// Any command
 	{`Could not resolve hostname|no such host`, `check the name in @SETTING@ and ~/.ssh/config, and your VPN`},
 	{`Connection refused`, `check the port, and that the server runs there`},

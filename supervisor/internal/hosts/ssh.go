@@ -98,12 +98,8 @@ func Shim() error {
 		// In the second case, a wrapper named ssh has looked for the real one on PATH, and must not find us again.
 		environ = withoutShim(environ)
 	} else {
-		config := readSSHConfig(ssh, args)
-		options := sharingOptions(config.controlPath, sharing(environ.Get(sharingVariable)))
-		args = slices.Concat([]string{shimOption}, args[:end], options, args[end:])
-		if config.forcesTerminal {
-			args = withoutHistory(args)
-		}
+		options := sharingOptions(controlPathOf(ssh, args), sharing(environ.Get(sharingVariable)))
+		args = keepLineWhole(slices.Concat([]string{shimOption}, args[:end], options, args[end:]))
 	}
 	// For ProxyJump, ssh starts the program that has its own name, which PATH leads here.
 	return fmt.Errorf("cannot run %s: %w", ssh, syscall.Exec(ssh, append([]string{"ssh"}, args...), environ))
@@ -127,42 +123,19 @@ func sharingOptions(controlPath string, mode sharing) []string {
 	return []string{"-S", "none"}
 }
 
-// withoutHistory keeps the sh at the end of the arguments away from the person's history. On a terminal it is
-// interactive, and if it is bash, it cuts ~/.bash_history down to 500 lines as it starts.
-func withoutHistory(args []string) []string {
-	last := len(args) - 1
-	if args[last] != "sh" {
-		return args
-	}
-	command := "env HISTFILE= sh"
-	if before := args[last-1]; strings.HasPrefix(before, "-") && strings.HasSuffix(before, "c") { // As in "bash -lc".
-		command = "'" + command + "'"
-	}
-	return append(args[:last], command)
-}
-
-// An sshConfig is what the shim needs of ssh's options and configuration files.
-type sshConfig struct {
-	// controlPath is the socket of the master, if connections are shared.
-	controlPath    string
-	forcesTerminal bool
-}
-
-func readSSHConfig(ssh string, args []string) (config sshConfig) {
+// controlPathOf returns the socket of the master, if connections are shared.
+func controlPathOf(ssh string, args []string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), configTimeout)
 	defer cancel()
 	ask := exec.CommandContext(ctx, ssh, append([]string{"-G"}, args...)...)
 	ask.Env, ask.WaitDelay = withoutShim(os.Environ()), time.Second
 	printed, _ := ask.Output() // The real run reports whatever is wrong.
 	for line := range strings.SplitSeq(string(printed), "\n") {
-		switch key, value, _ := strings.Cut(line, " "); key {
-		case "controlpath":
-			config.controlPath = value
-		case "requesttty":
-			config.forcesTerminal = value == "force"
+		if path, ok := strings.CutPrefix(line, "controlpath "); ok {
+			return path
 		}
 	}
-	return config
+	return ""
 }
 
 // parseSSH returns where ssh's options end, which may be after the destination. It also reports whether the call

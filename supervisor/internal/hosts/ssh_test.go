@@ -23,17 +23,6 @@ func TestOurOptionsGoAfterSSHsOwn(t *testing.T) {
 	}
 }
 
-func TestOnlyOurOwnShellLosesItsHistory(t *testing.T) {
-	for given, want := range map[string]string{
-		"box sudo sh": "box sudo env HISTFILE= sh", "box bash -lc sh": "box bash -lc 'env HISTFILE= sh'",
-		"box uptime": "box uptime",
-	} {
-		if got := strings.Join(withoutHistory(strings.Fields(given)), " "); got != want {
-			t.Errorf("%s: got %s", given, got)
-		}
-	}
-}
-
 func TestAPaneGetsNothingOfTheShim(t *testing.T) {
 	before := launchspec.Environ{"PATH=/usr/bin::/bin"}
 	path, shimmed, err := Link{Home: home.Home(t.TempDir()), Name: "box"}.withShim("/bin/sudo", before, useMaster)
