@@ -115,7 +115,7 @@ func (b *bootstrap) start(guest string, binary *os.File, progress func(Progress)
 	if version, err := b.expect(greeting); err != nil || version != strconv.Itoa(protocol) {
 		return errNoStartup
 	}
-	return errors.Join(b.in.SetDeadline(time.Time{}), b.out.SetDeadline(time.Time{}))
+	return nil
 }
 
 func (b *bootstrap) sendStartScript(guest, hash string) error {

@@ -85,7 +85,13 @@ func (c *Channel) multiplex() (err error) {
 	var reader io.Reader = c.shell.reader
 	c.writer = c.shell.in
 	if c.shell.terminal {
-		reader, c.writer = &textReader{from: c.shell.reader}, &textWriter{to: c.shell.in}
+		reader, c.writer, err = openText(c.shell.reader, c.shell.in)
+		if err != nil {
+			return fmt.Errorf("exchanging keys with berth there: %w", err)
+		}
+	}
+	if err := c.shell.out.SetDeadline(time.Time{}); err != nil {
+		return err
 	}
 	c.session, err = yamux.Client(pipes{reader, c.writer, c.cut}, multiplexing(pingTimeout))
 	return err

@@ -73,18 +73,23 @@ func Serve(h home.Home, onTerminal bool, ops ...Handler) error {
 	if err != nil {
 		return err
 	}
+	channel, hangUp := pipes{os.Stdin, os.Stdout, func() {}}, os.Stdout.Close
+	if onTerminal {
+		_, _ = term.MakeRaw(int(os.Stdin.Fd())) // The host may have no stty.
+	}
+	fmt.Printf("%s %d\n", greeting, protocol)
+	if onTerminal {
+		reader, writer, err := openText(bufio.NewReader(os.Stdin), os.Stdout)
+		if err != nil {
+			return err
+		}
+		channel.Reader, channel.Writer, hangUp = reader, writer, writer.Close
+	}
 	ctx, end := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer end()
 	// A signal that we catch is back at its default in every pane. SIGPIPE
 	// may come from any caller's socket, and says nothing about the channel.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGPIPE)
-	channel, hangUp := pipes{os.Stdin, os.Stdout, func() {}}, os.Stdout.Close
-	if onTerminal {
-		_, _ = term.MakeRaw(int(os.Stdin.Fd())) // The host may have no stty.
-		writer := &textWriter{to: os.Stdout}
-		channel.Reader, channel.Writer, hangUp = &textReader{from: bufio.NewReader(os.Stdin)}, writer, writer.Close
-	}
-	fmt.Printf("%s %d\n", greeting, protocol)
 	session, err := yamux.Server(channel, multiplexing(3*pingTimeout))
 	if err != nil {
 		return err
