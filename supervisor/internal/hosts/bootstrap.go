@@ -103,12 +103,12 @@ func (b *bootstrap) start(guest string, binary *os.File, progress func(Progress)
 	if err != nil {
 		return err
 	}
-	if unpacker, missing := strings.CutPrefix(found, "missing "); missing {
+	if best, missing := strings.CutPrefix(found, "missing "); missing {
 		if progress == nil {
 			b.send("0\n")
 			return ErrNotInstalled
 		}
-		if err := b.copy(binary, unpacker != "cat", progress); err != nil {
+		if err := b.copy(binary, form(best), progress); err != nil {
 			return err
 		}
 	}

@@ -13,11 +13,18 @@
 		trap 'rm -f "$berth_part"' EXIT
 		trap 'exit 1' HUP PIPE TERM
 		mkdir -p "${2%/*}" && : >"$berth_part" || exit
+		berth_ask() {
+			printf '\n@MARK@ %s\n' "$1"
+			read -r berth_size berth_form && [ "$berth_size" != 0 ] || exit
+			printf '\n@MARK@ send\n'
+		}
+		if gzip </dev/null >/dev/null 2>&1; then berth_ask 'missing gzip'; else berth_ask 'missing plain'; fi
+		if [ "$berth_form" = trial ]; then
+			head -c "$berth_size" >/dev/null || exit
+			berth_ask taken
+		fi
 		berth_unpack=cat
-		! gzip </dev/null >/dev/null 2>&1 || berth_unpack='gzip -d'
-		printf '\n@MARK@ missing %s\n' "$berth_unpack"
-		read -r berth_size && [ "$berth_size" != 0 ] || exit
-		printf '\n@MARK@ send\n'
+		[ "$berth_form" = plain ] || berth_unpack='gzip -d'
 		head -c "$berth_size" | @DECODE@ | $berth_unpack >"$berth_part" || exit
 		berth_whole "$berth_part" || {
 			command -v sha256sum >/dev/null || command -v shasum >/dev/null || echo 'sha256sum: not found' >&2

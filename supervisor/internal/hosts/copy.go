@@ -3,6 +3,7 @@ package hosts
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -26,20 +27,53 @@ type Progress struct {
 	Size int64 `json:"size"`
 }
 
-// copy sends the binary to the start script, and returns once that has checked it.
-func (b *bootstrap) copy(binary *os.File, compress bool, progress func(Progress)) error {
-	packed, err := pack(io.NewSectionReader(binary, 0, math.MaxInt64), compress, b.terminal)
+// A form tells the start script what to do with the bytes that follow.
+type form string
+
+const (
+	plain   form = "plain"
+	gzipped form = "gzip"
+	// A trial is thrown away. It shows how fast the link is.
+	trial form = "trial"
+)
+
+// Compressing berth takes about a second and saves 15 MB, so it is a loss on a link that is faster than this.
+const (
+	trialSize = 512 << 10
+	fastTrial = 35 * time.Millisecond
+)
+
+// copy sends the binary to the start script, and returns once that has checked it. best is gzipped if the host can
+// unpack that.
+func (b *bootstrap) copy(binary *os.File, best form, progress func(Progress)) error {
+	if best == gzipped && !b.terminal { // A terminal is never that fast.
+		noise := make([]byte, trialSize)
+		_, _ = rand.Read(noise) // ssh may compress.
+		start := time.Now()
+		if err := b.transfer(noise, trial, func(Progress) {}); err != nil {
+			return err
+		}
+		if time.Since(start) < fastTrial {
+			best = plain
+		}
+	}
+	packed, err := pack(io.NewSectionReader(binary, 0, math.MaxInt64), best == gzipped, b.terminal)
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", binary.Name(), err)
 	}
-	b.send(fmt.Sprintln(len(packed)))
+	return b.transfer(packed, best, progress)
+}
+
+// transfer returns once the start script has taken those bytes.
+func (b *bootstrap) transfer(packed []byte, as form, progress func(Progress)) error {
+	b.send(fmt.Sprintln(len(packed), as))
 	if _, err := b.expect(b.mark()); err != nil {
 		return err
 	}
 	// Read meanwhile: a host that fails says why, and a terminal without stty echoes all that it gets.
 	_ = b.out.SetDeadline(time.Time{})
 	sending := wait.Go(nil, func() { b.sendPieces(packed, progress) })
-	_, err = b.readUntil(b.mark())
+	_, err := b.readUntil(b.mark())
 	if err != nil {
 		b.in.Close()
 	}
