@@ -53,13 +53,20 @@ func (t Target) binaryFor(ctx context.Context, h home.Home, platform string) (*o
 	if t.Binary != "" {
 		return os.Open(t.Binary)
 	}
-	if dir := platformDir(h, platform); len(home.Names(dir)) > 0 {
+	dir := platformDir(h, platform)
+	if names := home.Names(dir); len(names) > 0 {
 		version, err := versionOf(ctx, t.Build)
 		if err != nil {
 			return nil, err
 		}
 		if imported, err := os.Open(filepath.Join(dir, url.PathEscape(version))); err == nil {
 			return imported, nil
+		}
+		if platform != ownPlatform {
+			kept, _ := url.PathUnescape(names[0])
+			return nil, fmt.Errorf(`it is %s, for which you gave berth %s, and this is now berth %s; run "berth host `+
+				`install %s --from berth-%[3]s-%[5]s.tar.gz" with the new archive, which "make dist PLATFORMS=%[5]s" `+
+				`builds in a checkout; its agents continue meanwhile`, platform, kept, version, t.Name, dashed(platform))
 		}
 	}
 	if platform != ownPlatform {
