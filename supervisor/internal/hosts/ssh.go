@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -98,7 +99,7 @@ func Shim() error {
 		// In the second case, a wrapper named ssh has looked for the real one on PATH, and must not find us again.
 		environ = withoutShim(environ)
 	} else {
-		options := sharingOptions(controlPathOf(ssh, args), sharing(environ.Get(sharingVariable)))
+		options := sharingOptions(os.Stderr, ssh, args, sharing(environ.Get(sharingVariable)))
 		args = keepLineWhole(slices.Concat([]string{shimOption}, args[:end], options, args[end:]))
 	}
 	// For ProxyJump, ssh starts the program that has its own name, which PATH leads here.
@@ -109,33 +110,39 @@ func Shim() error {
 const shimOption = "-oControlMaster=no"
 
 // sharingOptions returns what goes last among ssh's options, because it takes the last -S.
-func sharingOptions(controlPath string, mode sharing) []string {
-	if controlPath == "" {
-		return nil
+func sharingOptions(notices io.Writer, ssh string, args []string, mode sharing) []string {
+	bypass := []string{"-S", "none"}
+	if mode == bypassMaster {
+		return bypass
 	}
-	if mode != bypassMaster {
-		if master, err := net.DialTimeout("unix", controlPath, time.Second); err == nil {
-			master.Close()
-			fmt.Fprintln(os.Stderr, sharingNotice)
+	// If ssh does not tell, as after a slow "Match exec" or name server, it may still use a master that is dead.
+	if path, err := controlPathOf(ssh, args); err == nil {
+		if path == "" {
 			return nil
 		}
+		master, err := net.DialTimeout("unix", path, time.Second)
+		if err != nil {
+			return bypass
+		}
+		master.Close()
 	}
-	return []string{"-S", "none"}
+	fmt.Fprintln(notices, sharingNotice)
+	return nil
 }
 
 // controlPathOf returns the socket of the master, if connections are shared.
-func controlPathOf(ssh string, args []string) string {
+func controlPathOf(ssh string, args []string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), configTimeout)
 	defer cancel()
 	ask := exec.CommandContext(ctx, ssh, append([]string{"-G"}, args...)...)
 	ask.Env, ask.WaitDelay = withoutShim(os.Environ()), time.Second
-	printed, _ := ask.Output() // The real run reports whatever is wrong.
+	printed, err := ask.Output()
 	for line := range strings.SplitSeq(string(printed), "\n") {
 		if path, ok := strings.CutPrefix(line, "controlpath "); ok {
-			return path
+			return path, nil
 		}
 	}
-	return ""
+	return "", err
 }
 
 // parseSSH returns where ssh's options end, which may be after the destination. It also reports whether the call

@@ -23,6 +23,16 @@ func TestOurOptionsGoAfterSSHsOwn(t *testing.T) {
 	}
 }
 
+func TestAMasterIsBypassedEvenIfSSHDoesNotTellOfIt(t *testing.T) {
+	var notices strings.Builder
+	if got := sharingOptions(&notices, "false", nil, useMaster); got != nil || notices.String() != sharingNotice+"\n" {
+		t.Errorf("the first try got %q, and said %q", got, &notices)
+	}
+	if got := sharingOptions(&notices, "false", nil, bypassMaster); !slices.Equal(got, []string{"-S", "none"}) {
+		t.Errorf("the second try got %q", got)
+	}
+}
+
 func TestAPaneGetsNothingOfTheShim(t *testing.T) {
 	before := launchspec.Environ{"PATH=/usr/bin::/bin"}
 	path, shimmed, err := Link{Home: home.Home(t.TempDir()), Name: "box"}.withShim("/bin/sudo", before, useMaster)
