@@ -124,8 +124,16 @@ func (l Link) Connect(ctx context.Context, target Target, progress func(Progress
 			return err
 		}
 		l.UseSSHAgent(target.Environ)
-		if err := l.Home.Start(ctx, l.path("sock"), "relay", l.Name); err != nil {
+		// With a context that has ended, Start would miss a relay that runs, and start a second.
+		steady := context.WithoutCancel(ctx)
+		if err := l.Home.Start(steady, l.path("sock"), "relay", l.Name); err != nil {
 			return err
+		}
+		if ctx.Err() != nil { // A new relay tries nothing until it has a target.
+			brief, cancel := context.WithTimeout(steady, time.Second)
+			l.Nudge(brief, target)
+			cancel()
+			return context.Cause(ctx)
 		}
 		state, err := l.call(ctx, request{Op: "connect", Target: target, progress: progress})
 		// An idle relay may have been on its way out.
