@@ -66,7 +66,8 @@ func (t Target) binaryFor(ctx context.Context, h home.Home, platform string) (*o
 			kept, _ := url.PathUnescape(names[0])
 			return nil, fmt.Errorf(`it is %s, for which you gave berth %s, and this is now berth %s; run "berth host `+
 				`install %s --from berth-%[3]s-%[5]s.tar.gz" with the new archive, which "make dist PLATFORMS=%[5]s" `+
-				`builds in a checkout; its agents continue meanwhile`, platform, kept, version, t.Name, dashed(platform))
+				`builds in a checkout; its agents continue meanwhile`,
+				platform, kept, version, t.Name, dashed(platform))
 		}
 	}
 	if platform != ownPlatform {

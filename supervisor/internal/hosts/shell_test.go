@@ -1,7 +1,6 @@
 package hosts
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -87,7 +86,7 @@ func TestBashOnATerminalLeavesItsHistoryAlone(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		fmt.Fprint(terminal, probeScript, `echo "[$(history | grep -c ls$)]"; exit`, "\n")
+		_, _ = terminal.WriteString(probeScript + `echo "[$(history | grep -c ls$)]"; exit` + "\n")
 		shown, _ := io.ReadAll(terminal) // It ends with an error.
 		_, _ = command.Wait(), terminal.Close()
 		if kept, _ := os.ReadFile(path); string(kept) != history || !strings.Contains(string(shown), "[0]") {
