@@ -51,7 +51,8 @@ type shownLogin struct {
 func (s *session) login(from api.Origin, server string) (saved supervisor.SavedLogin, err error) {
 	name := strings.TrimPrefix(server, "services.")
 	if s.place.Pane != "" {
-		return saved, api.Errorf(api.Denied, "only the person signs in; run %q outside any pane", "berth login "+server)
+		return saved, api.Errorf(api.Denied, "only the person signs in; run %q outside any pane",
+			"berth login "+server)
 	}
 	ctx, stop := signal.NotifyContext(s, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

@@ -61,7 +61,7 @@ func (s *shim) answerStateless(ctx context.Context, request rpc.Message) rpc.Ans
 }
 
 // answerOutsideCall answers a request of the service's in the agent's place, since this version has them only as part
-// of a call. Many services ask for the roots just once, after the handshake. The agent has started the shim in its own.
+// of a call. Many services ask for the roots just once, after the handshake. The shim runs in the agent's folder.
 func answerOutsideCall(agent client, request rpc.Message) rpc.Answer {
 	dir, err := os.Getwd()
 	if request.Method != rpc.ListRoots || agent.capabilities["roots"] == nil || err != nil {
