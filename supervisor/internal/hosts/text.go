@@ -60,7 +60,8 @@ func openText(from *bufio.Reader, to io.Writer) (*textReader, *textWriter, error
 	if err != nil {
 		return nil, nil, err
 	}
-	if theirs, err = exchange(encapsulated); err != nil {
+	theirs, err = exchange(encapsulated)
+	if err != nil {
 		return nil, nil, err
 	}
 	recipient, err := hpke.NewRecipient(theirs, private, kdf, aead, nil)
