@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/turnlist"
 	"github.com/berth/berth/sidecar/internal/chat"
 )
@@ -46,7 +47,7 @@ func (d *driver) update(n sdk.SessionNotification) {
 		if d.prompt == "" || id != d.promptID {
 			d.flush()
 		}
-		d.prompt, d.promptID = d.prompt+text, id
+		d.prompt, d.promptID = agent.WithoutNotice(d.prompt+text), id
 		d.noteReplaySeen()
 	case u.AgentMessageChunk != nil && d.ModeMessage != "" && d.notedModeIn(wordsOf(u.AgentMessageChunk.Content)):
 	case u.AgentMessageChunk != nil:

@@ -25,18 +25,22 @@ func (n Notice) Tagged() string {
 	return noticeOpening + n.Model + noticeClosing
 }
 
-// WithoutNotices wraps a [Transcripts.Read], so that each prompt has only the person's words. An agent in the ACP lane
-// saves a notice as part of the prompt.
+// WithoutNotice returns only the person's words. An agent in the ACP lane saves a notice as part of the prompt.
+func WithoutNotice(prompt string) string {
+	if at := strings.LastIndex(prompt, noticeOpening); at > 0 && strings.HasSuffix(prompt, noticeClosing) {
+		return strings.TrimRight(prompt[:at], "\n")
+	}
+	return prompt
+}
+
+// WithoutNotices wraps a [Transcripts.Read] with [WithoutNotice].
 func WithoutNotices(
 	read func(launchspec.Conversation) (Transcript, error),
 ) func(launchspec.Conversation) (Transcript, error) {
 	return func(c launchspec.Conversation) (Transcript, error) {
 		transcript, err := read(c)
 		for i, turn := range transcript.Turns {
-			at := strings.LastIndex(turn.Prompt, noticeOpening)
-			if at > 0 && strings.HasSuffix(turn.Prompt, noticeClosing) {
-				transcript.Turns[i].Prompt = strings.TrimRight(turn.Prompt[:at], "\n")
-			}
+			transcript.Turns[i].Prompt = WithoutNotice(turn.Prompt)
 		}
 		return transcript, err
 	}
