@@ -171,15 +171,16 @@ func (s *Store) readUnchanged(h fileHistory, at Moment, limit int) ([]byte, erro
 	}
 	// The time is taken after the content, so that a write in between shows.
 	changed, exists := fspath.ChangeTime(path)
-	if !exists || !h.precedes(changed.UnixNano(), at) || s.movedSince(h, at) {
+	if !exists || !h.precedes(changed.UnixNano(), at) || s.movedSince(h, now, at) {
 		return nil, h.notRecorded("the file has been changed since")
 	}
 	return content, err
 }
 
 // movedSince reports whether the file may have come to its path after a moment. The rename of a folder leaves the
-// times of its files alone. It shows in a record, or as a change to the folder that was not one to its entries.
-func (s *Store) movedSince(h fileHistory, at Moment) bool {
+// times of its files alone. It shows in a record, as a change to the folder that was not one to its entries, or in
+// the latest manifest, which then has another file at that path, or none.
+func (s *Store) movedSince(h fileHistory, now entry, at Moment) bool {
 	later := h.turns[at.Turn:]
 	if at.Start {
 		later = h.turns[at.Turn-1:]
@@ -187,15 +188,18 @@ func (s *Store) movedSince(h fileHistory, at Moment) bool {
 	if slices.ContainsFunc(slices.Concat(later...), h.mentions) {
 		return true
 	}
+	folderChanged := false
 	for parent := range parents(string(h.name)) {
 		dir := filepath.Join(s.place().work, parent)
 		changed, _ := fspath.ChangeTime(dir)
 		info, err := os.Lstat(dir)
-		if err != nil || !changed.Equal(info.ModTime()) && !h.precedes(changed.UnixNano(), at) {
+		since := !h.precedes(changed.UnixNano(), at)
+		if err != nil || since && !changed.Equal(info.ModTime()) {
 			return true
 		}
+		folderChanged = folderChanged || since
 	}
-	return false
+	return folderChanged && s.place().latest()[string(h.name)].stamp != now.stamp
 }
 
 // notRecorded is the error for a version that is unknown. It names the latest moments that are known.

@@ -66,6 +66,11 @@ func TestAFileInARenamedFolderIsNotTakenForTheOneBefore(t *testing.T) {
 	r.contains(r.readAt("moved/file", turns, Moment{1, false}), "has been changed since")
 	r.contains(r.readAt("b/file", turns, Moment{1, false}), "has been changed since")
 	r.equal(r.readAt("d/file", turns, Moment{1, false}), "d\n")
+
+	// A change to its entries hides the rename in the folder's own times.
+	r.Sh("touch b/more; mv old new; touch new/more")
+	r.contains(r.readAt("b/file", turns, Moment{1, false}), "has been changed since")
+	r.contains(r.readAt("new/file", turns, Moment{1, false}), "has been changed since")
 }
 
 // readAt returns a file's content at a moment, or else the error.
