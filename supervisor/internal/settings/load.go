@@ -23,10 +23,14 @@ import (
 // Load reads the settings file. A file that does not exist gives the defaults.
 func Load(path string) (Settings, error) {
 	content, err := Text(path)
-	if err == nil {
-		err = CheckBounds(path, content)
-	}
 	if err != nil {
+		return Settings{}, err
+	}
+	return parseWithinBounds(path, content)
+}
+
+func parseWithinBounds(path, content string) (Settings, error) {
+	if err := CheckBounds(path, content); err != nil {
 		return Settings{}, err
 	}
 	return parse(path, content)

@@ -20,7 +20,7 @@ func AddService(path string, service NewService) error {
 		return err
 	}
 	return rewrite(path, func(content string) (string, error) {
-		config, err := parse(path, content)
+		config, err := parseWithinBounds(path, content)
 		if err != nil {
 			return "", err
 		}
@@ -41,7 +41,7 @@ func AddService(path string, service NewService) error {
 // RemoveService takes a service out of the settings file, and out of each profile that lists it.
 func RemoveService(path, name string) error {
 	return rewrite(path, func(content string) (string, error) {
-		config, err := parse(path, content)
+		config, err := parseWithinBounds(path, content)
 		if err != nil {
 			return "", err
 		}

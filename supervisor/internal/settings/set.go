@@ -55,10 +55,7 @@ func Replace(path, before, after string) error {
 
 // Check returns why a file at path with that content would not load, or else its warnings.
 func Check(path, content string) (warnings []string, _ error) {
-	if err := CheckBounds(path, content); err != nil {
-		return nil, err
-	}
-	config, err := parse(path, content)
+	config, err := parseWithinBounds(path, content)
 	for _, r := range config.brokenReferences() {
 		config.Warnings = append(config.Warnings, fmt.Sprintf("%s: %s, which is not there", path, r))
 	}
