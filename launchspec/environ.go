@@ -29,10 +29,15 @@ func (e Environ) Folder(variable, inHome string) string {
 
 // With returns a copy in which name has that value.
 func (e Environ) With(name, value string) Environ {
-	others := slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
-		return strings.HasPrefix(entry, name+"=")
+	return append(e.Without(name), name+"="+value)
+}
+
+// Without returns a copy that lacks those variables.
+func (e Environ) Without(names ...string) Environ {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
 	})
-	return append(others, name+"="+value)
 }
 
 // Names returns the variables' names, sorted.

@@ -175,21 +175,21 @@ func (s *Session) call(ctx context.Context, p pass, request rpc.Message, peer up
 	if reached && ctx.Err() == nil && failure.Status/100 != 4 {
 		s.shaken.Store(true)
 	}
+	refusal, answered := rpc.Answer{}, false
+	if reached && !failure.Rejected() && !failure.Busy() {
+		refusal, answered = failure.Answer()
+	}
 	switch reason := s.explain(p, err); {
 	case !reached || !called || !failure.Sent:
 		err = rpc.NotMade(reason)
 	case failure.SessionLost:
 		err = rpc.NotMade(errors.New("the service has lost the session, as after a restart; a new call opens another"))
-	case failure.Rejected() || failure.Busy():
+	case answered:
+		return refusal
+	case failure.Status/100 == 4:
 		err = fmt.Errorf("the call was refused: %w", reason)
 	default:
-		if refusal, ok := failure.Answer(); ok {
-			return refusal
-		}
 		err = rpc.UnknownOutcome(reason)
-		if failure.Status/100 == 4 {
-			err = fmt.Errorf("the call was refused: %w", reason)
-		}
 	}
 	return rpc.Explain(s.service, request.Method, err)
 }

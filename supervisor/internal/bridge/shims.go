@@ -116,7 +116,7 @@ func (h *shims) Notify(message rpc.Message) {
 // announceLists has the agent fetch its lists again.
 func (h *shims) announceLists() {
 	for _, o := range h.all() {
-		for _, method := range []string{rpc.ToolsChanged, rpc.PromptsChanged, rpc.ResourcesChanged} {
+		for _, method := range rpc.ListChanges {
 			o.send(rpc.Message{Method: method}, false)
 		}
 	}

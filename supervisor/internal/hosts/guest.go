@@ -125,9 +125,9 @@ func gather(h home.Home, onTerminal bool) (facts Facts, err error) {
 
 	// With BERTH_HOME, a command in a pane would look for the host's own supervisor.
 	// A command such as sudo passes the shim on from the other end.
-	facts.Environ = withoutShim(without(os.Environ(), home.Env))
+	facts.Environ = withoutShim(launchspec.Environ(os.Environ()).Without(home.Env))
 	if onTerminal { // These describe the channel's terminal, and no pane's.
-		facts.Environ = without(facts.Environ, "TERM", "SSH_TTY", "GPG_TTY", "COLUMNS", "LINES")
+		facts.Environ = facts.Environ.Without("TERM", "SSH_TTY", "GPG_TTY", "COLUMNS", "LINES")
 	}
 	if kind := facts.Environ.Get("TERM"); kind == "" || kind == "dumb" {
 		facts.Environ = facts.Environ.With("TERM", "xterm-256color")
@@ -139,13 +139,6 @@ func gather(h home.Home, onTerminal bool) (facts Facts, err error) {
 		facts.Environ = facts.Environ.With(sshAgent, sshAgentLink(facts.Home))
 	}
 	return facts, facts.Home.CreateHosted()
-}
-
-func without(environ launchspec.Environ, names ...string) launchspec.Environ {
-	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name)
-	})
 }
 
 // commandLink is the berth on the panes' PATH. It leads to the build of the

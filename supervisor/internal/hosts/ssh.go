@@ -68,7 +68,7 @@ func (l Link) withShim(path string, environ launchspec.Environ, mode sharing) (s
 
 // withoutShim undoes withShim.
 func withoutShim(environ launchspec.Environ) launchspec.Environ {
-	environ = without(environ, sharingVariable)
+	environ = environ.Without(sharingVariable)
 	if folders := filepath.SplitList(environ.Get("PATH")); slices.ContainsFunc(folders, isShimFolder) {
 		return environ.With("PATH", strings.Join(slices.DeleteFunc(folders, isShimFolder), ":"))
 	}

@@ -52,6 +52,9 @@ const LogLevelKey = "io.modelcontextprotocol/logLevel"
 // SessionVersions lists the earlier versions, newest first.
 var SessionVersions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
 
+// ListChanges has the notification for each list that may change.
+var ListChanges = []string{ToolsChanged, PromptsChanged, ResourcesChanged}
+
 // MaxMessage bounds one message, in bytes.
 const MaxMessage = 16 << 20
 

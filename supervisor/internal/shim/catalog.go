@@ -199,7 +199,7 @@ func (s *shim) answerFromCatalog(ctx context.Context, request rpc.Message) (_ rp
 }
 
 func (s *shim) announceLists() {
-	for _, method := range []string{rpc.ToolsChanged, rpc.PromptsChanged, rpc.ResourcesChanged} {
+	for _, method := range rpc.ListChanges {
 		s.hear(rpc.Message{Method: method})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -42,7 +43,7 @@ func (c *Conn) callInRounds(ctx context.Context, method string, params rpc.Objec
 	params = c.withClient(params)
 	for round := range maxRounds {
 		got, err := c.exchange(ctx, method, params, peer)
-		if failure, ok := err.(*Error); ok && round > 0 { //nolint:errorlint // exchange wraps nothing.
+		if failure, ok := errors.AsType[*Error](err); ok && round > 0 {
 			failure.Sent = true // The earlier rounds were.
 		}
 		if rpc.Get[string](got.Result, "resultType") != "input_required" {
