@@ -89,10 +89,15 @@ func completeTree(command *cobra.Command, dashed bool) {
 			return nil, cobra.ShellCompDirectiveDefault // Another program's arguments.
 		}
 		words := operands(command.Use)
+		exited := slices.Contains([]string{"attach", "resume", "rm"}, command.Name())
+		if slices.Equal(words, []string{"PANE..."}) {
+			place, _ := home.Find(os.Environ())
+			return paneCandidates(place, typed, exited, args...), cobra.ShellCompDirectiveNoFileComp
+		}
 		if len(args) >= len(words) {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return candidates(words[len(args)], typed, slices.Contains([]string{"attach", "resume", "rm"}, command.Name()))
+		return candidates(words[len(args)], typed, exited)
 	}
 }
 
@@ -130,11 +135,14 @@ func candidates(word, typed string, exited bool) (found []string, _ directive) {
 }
 
 // paneCandidates returns the ids and names of panes, without starting a supervisor. Unless exited is set,
-// exited panes are offered only when no live one matches what was typed.
-func paneCandidates(place home.Place, typed string, exited bool) (found []string) {
+// exited panes are offered only when no live one matches what was typed. Panes that are given already are left out.
+func paneCandidates(place home.Place, typed string, exited bool, given ...string) (found []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)
 	defer cancel()
 	panes, _ := api.NewClient(place).Panes(ctx)
+	panes = slices.DeleteFunc(panes, func(p api.Pane) bool {
+		return slices.Contains(given, p.ID) || p.Name != "" && slices.Contains(given, p.Name)
+	})
 	live := slices.DeleteFunc(slices.Clone(panes), func(p api.Pane) bool { return p.State == sidecar.Exited })
 	fits := func(p api.Pane) bool { return strings.HasPrefix(p.ID, typed) || strings.HasPrefix(p.Name, typed) }
 	if !exited && slices.ContainsFunc(live, fits) {

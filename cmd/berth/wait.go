@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,17 +15,19 @@ import (
 
 func waitCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "wait PANE (--state STATES | --match PATTERN | --quiet TIME)",
+		Use:   "wait PANE... (--state STATES | --match PATTERN | --quiet TIME) [--any]",
 		Short: "Wait for a pane's state, for text on its screen, or for quiet",
 		Example: `  berth wait p1 --state idle,blocked
-  berth wait p2 --match 'listening on :\d+' --timeout 30s`,
-		Args: takes(0, 1),
+  berth wait p2 --match 'listening on :\d+' --timeout 30s
+  berth wait cart search --any --state idle,blocked`,
+		Args: takes(0, unlimited),
 	}
 	var quiet duration
 	states := command.Flags().StringSlice("state", nil,
 		"any of these `STATES`: starting, idle, working, blocked, running, exited")
 	match := command.Flags().String("match", "", "a `PATTERN` on the screen, as a regular expression")
 	command.Flags().Var(&quiet, "quiet", "a `TIME` without output, such as 500ms")
+	first := command.Flags().Bool("any", false, "wait for the first of the panes, and print its id")
 	timeout := timeoutFlag(command)
 	return jsonAction(command, func(s *session, args []string) error {
 		if !slices.ContainsFunc([]string{"state", "match", "quiet"}, command.Flags().Changed) {
@@ -33,8 +37,31 @@ func waitCommand() *cobra.Command {
 		for _, state := range *states {
 			wait.States = append(wait.States, sidecar.State(state))
 		}
+		if len(args) > 1 || *first {
+			return s.waitSeveral(args, api.WaitSeveral{Wait: wait, Any: *first})
+		}
 		return s.finish(s.client.Wait(s, optional(args), wait))
 	})
+}
+
+func (s *session) waitSeveral(names []string, wait api.WaitSeveral) error {
+	if len(names) == 0 {
+		return usagef("--any needs the panes to wait for")
+	}
+	panes, err := s.distinctPanes(names)
+	if err != nil {
+		return err
+	}
+	code := exitFailure
+	wait.Failed = func(_ api.Pane, err error) { code = max(code, report(err)) }
+	met, err := s.client.WaitSeveral(s, panes, wait)
+	if wait.Any && err == nil && !s.json {
+		fmt.Println(met[0].ID)
+	}
+	if errors.Is(err, api.ErrSomeFailed) {
+		err = exitCode(code)
+	}
+	return cmp.Or(s.finish(met, nil), err)
 }
 
 // A duration is a flag's time, which cannot be negative.

@@ -2,6 +2,9 @@ package tools
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/sidecar"
@@ -46,19 +49,33 @@ func capturePane(ctx context.Context, client *api.Client, in captureArgs) (api.C
 
 type waitArgs struct {
 	target
+	Targets []string      `json:"targets,omitempty" jsonschema:"several panes: waits for all"`
+	Any     bool          `json:"any,omitempty" jsonschema:"or for the first"`
 	State   sidecar.State `json:"state,omitempty" jsonschema:"idle, working, blocked or exited"`
 	Match   string        `json:"match,omitempty" jsonschema:"regular expression"`
 	QuietMS int           `json:"quiet_ms,omitempty"`
 	timeoutArg
 }
 
-type waitResult struct {
-	ID       string           `json:"pane"`
-	State    sidecar.State    `json:"state"`
+type waitedPane struct {
+	ID       string           `json:"pane,omitempty"`
+	State    sidecar.State    `json:"state,omitempty"`
 	Match    string           `json:"match,omitempty"`
 	ExitCode *int             `json:"exit_code,omitempty"`
 	Outcome  sidecar.Outcome  `json:"outcome,omitempty"`
 	Failure  *sidecar.Failure `json:"error,omitempty"`
+}
+
+func waitedPaneOf(w api.Waited) waitedPane {
+	return waitedPane{w.ID, w.State, w.Match, w.ExitCode, w.Outcome, w.Failure}
+}
+
+// A waitResult is one pane, or with targets the panes that met the condition.
+type waitResult struct {
+	waitedPane
+	Panes []waitedPane `json:"panes,omitempty"`
+	// Warnings has the failures that did not keep another pane from ending a wait for any.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func waitFor(ctx context.Context, client *api.Client, in waitArgs) (waitResult, error) {
@@ -66,8 +83,37 @@ func waitFor(ctx context.Context, client *api.Client, in waitArgs) (waitResult, 
 	if in.State != "" {
 		wait.States = []sidecar.State{in.State}
 	}
-	result, err := client.Wait(ctx, in.Target, wait)
-	return waitResult{result.ID, result.State, result.Match, result.ExitCode, result.Outcome, result.Failure}, err
+	if len(in.Targets) == 0 {
+		result, err := client.Wait(ctx, in.Target, wait)
+		return waitResult{waitedPane: waitedPaneOf(result)}, err
+	}
+	if in.Target != "" {
+		in.Targets = append([]string{in.Target}, in.Targets...)
+	}
+	return waitForSeveral(ctx, client, in.Targets, api.WaitSeveral{Wait: wait, Any: in.Any})
+}
+
+func waitForSeveral(
+	ctx context.Context, client *api.Client, targets []string, wait api.WaitSeveral,
+) (result waitResult, _ error) {
+	panes, err := client.Distinct(ctx, targets)
+	if err != nil {
+		return result, err
+	}
+	wait.Failed = func(_ api.Pane, err error) { result.Warnings = append(result.Warnings, err.Error()) }
+	met, err := client.WaitSeveral(ctx, panes, wait)
+	for _, waited := range met {
+		result.Panes = append(result.Panes, waitedPaneOf(waited))
+	}
+	if err == nil {
+		return result, nil
+	}
+	// A tool's error is only text, so that must also tell of the panes that did not fail.
+	lines := append([]string{err.Error()}, result.Warnings...)
+	for _, waited := range met {
+		lines = append(lines, fmt.Sprintf("%s met the condition, and was %s", waited.ID, waited.State))
+	}
+	return result, errors.New(strings.Join(lines, "\n"))
 }
 
 type promptArgs struct {
