@@ -31,6 +31,8 @@ type Git struct {
 	dir     string
 	environ launchspec.Environ
 	options []string
+	hooks   bool
+	stderr  io.Writer
 }
 
 // Find looks git up on environ's PATH, to run it in dir.
@@ -42,7 +44,7 @@ func Find(environ launchspec.Environ, dir string) Git {
 	g := Git{Path: path, dir: dir, environ: slices.DeleteFunc(slices.Clone(environ), redirects)}
 	// Without optional locks, a command that only reads never rewrites the index.
 	g = g.Env("GIT_OPTIONAL_LOCKS", "0").Env("GIT_TERMINAL_PROMPT", "0")
-	return g.Config("core.hooksPath=/dev/null", "core.fsmonitor=false")
+	return g.Config("core.fsmonitor=false")
 }
 
 // redirects reports whether a variable would point git at another repository,
@@ -78,6 +80,18 @@ func (g Git) Config(settings ...string) Git {
 	return g
 }
 
+// WithHooks returns a Git that runs the repository's hooks. It has no deadline, since a hook may run a test suite.
+func (g Git) WithHooks() Git {
+	g.hooks = true
+	return g
+}
+
+// Stderr returns a Git that writes its complaints, and the output of hooks, to w. Its errors then do not quote them.
+func (g Git) Stderr(w io.Writer) Git {
+	g.stderr = w
+	return g
+}
+
 // Run returns git's output without its final newline, even if git failed.
 func (g Git) Run(ctx context.Context, args ...string) (string, error) {
 	return g.Feed(ctx, "", args...)
@@ -95,16 +109,23 @@ func (g Git) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...st
 	if g.Err != nil {
 		return g.Err
 	}
-	ctx, cancel := context.WithTimeout(ctx, deadline)
-	defer cancel()
+	if !g.hooks {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, deadline)
+		defer cancel()
+		g = g.Config("core.hooksPath=/dev/null")
+	}
 	var stderr bytes.Buffer
 	cmd := home.Command(ctx, g.environ, g.dir, g.Path, slices.Concat(g.options, args)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &stderr
+	if g.stderr != nil {
+		cmd.Stderr = g.stderr
+	}
 	// SIGTERM lets git remove its lock files. It goes to the whole group, to reach git's children too.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
 	err := cmd.Run()
-	if err == nil {
+	if err == nil || g.hooks && errors.Is(err, exec.ErrWaitDelay) { // A hook may leave a process in the background.
 		return nil
 	}
 	if ctx.Err() != nil {
