@@ -47,6 +47,7 @@ type (
 	Program       = prepare.Program
 	TrustStore    = trust.Store
 	TrustRequest  = trust.Request
+	Commands      = trust.Commands
 	TrustRefusal  = trust.Refusal
 	Transcript    = agent.Transcript
 	PastTurn      = agent.Turn

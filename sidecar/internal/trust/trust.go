@@ -1,5 +1,5 @@
-// Package trust decides which of the variables that a project's files ask for an agent may
-// have. Anyone can write such a file, so the person must allow each request.
+// Package trust decides which of the variables that a project's files ask for an agent may have, and
+// whether the project's commands may run. Anyone can write such a file, so the person must allow each request.
 package trust
 
 import (
@@ -37,6 +37,8 @@ type Request struct {
 	File string `json:"file"`
 	// Variables has names, and globs such as AWS_*.
 	Variables []string `json:"variables"`
+	// Commands is set for the [ProjectFile], which asks for no variable.
+	Commands Commands `json:"commands,omitzero"`
 	// Digest stands for the file's content.
 	Digest string `json:"digest"`
 	// Allowed is set if the person has allowed it.
@@ -85,7 +87,10 @@ func (s Store) Needs(variables Variables, spec launchspec.Spec, environ launchsp
 			continue
 		}
 		file, _ := filepath.Rel(checkout, path) // Both are absolute.
-		request := Request{repository, file, slices.Compact(slices.Sorted(slices.Values(asked))), digest(path), false}
+		request := Request{
+			Repository: repository, File: file, Digest: digest(path),
+			Variables: slices.Compact(slices.Sorted(slices.Values(asked))),
+		}
 		request.Allowed = covers(allowed, request)
 		if request.Allowed {
 			needs.Granted = append(needs.Granted, request.Variables...)
@@ -126,12 +131,13 @@ func existingFiles(variables Variables, plan launchspec.Plan, environ launchspec
 // covers reports whether the person has allowed each of a request's variables for that very file.
 func covers(allowed []Request, request Request) bool {
 	var granted []string
+	known := false
 	for _, a := range allowed {
 		if a.Repository == request.Repository && a.File == request.File && a.Digest == request.Digest {
-			granted = append(granted, a.Variables...)
+			granted, known = append(granted, a.Variables...), true
 		}
 	}
-	return len(configfile.Without(request.Variables, granted)) == 0
+	return known && len(configfile.Without(request.Variables, granted)) == 0
 }
 
 // agentsOwnKeys are what agents write into a project's settings as the person answers them.
