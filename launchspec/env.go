@@ -16,6 +16,9 @@ const (
 	EnvToken = "BERTH_TOKEN"
 	EnvTab   = "BERTH_TAB_ID"
 	EnvPane  = "BERTH_PANE_ID"
+	// EnvPort is the first of a worktree's ten ports, and EnvMain the main checkout of its repository.
+	EnvPort = "BERTH_PORT"
+	EnvMain = "BERTH_MAIN"
 	// EnvMark is on every process of one launch, and on none of berth's own.
 	EnvMark = "BERTH_MARK"
 	// EnvProgram lists the programs that were started as a launch's agent. All but the last
@@ -113,6 +116,7 @@ func Environment(spec Spec, rt Runtime) Scrubbed {
 	if out.Env.Get("PWD") != "" {
 		out.Env = out.Env.With("PWD", plan.Dir)
 	}
+	out.Env = append(out.Env, rt.Worktree...)
 	if plan.Pane != nil {
 		out.Env = append(out.Env,
 			EnvFlag+"=1",
@@ -146,7 +150,7 @@ var serverVariables = []string{EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMa
 
 // inheritedIDs would make a program act on a pane that is not its own.
 var inheritedIDs = []string{
-	EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMark, EnvDaemon, EnvProgram,
+	EnvFlag, EnvURL, EnvToken, EnvTab, EnvPane, EnvMark, EnvDaemon, EnvProgram, EnvPort, EnvMain,
 	"TMUX", "TMUX_PANE", "STY", "WINDOW", "ZELLIJ*", "WEZTERM_PANE", "KITTY_WINDOW_ID",
 	"ITERM_SESSION_ID", "TERM_SESSION_ID", "ALACRITTY_WINDOW_ID", "TILIX_ID", "CMUX_*_ID",
 }

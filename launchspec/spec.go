@@ -134,6 +134,8 @@ type Runtime struct {
 	Needed []string
 	// SkipProject keeps an agent that would not ask first from loading the project's settings.
 	SkipProject bool
+	// Worktree has the variables of the worktree that the program runs in, if berth has made that.
+	Worktree Environ
 	// FilesDir is a private folder for the launch's files.
 	FilesDir string
 	// Hook is the command that reports an agent's hooks to its sidecar.

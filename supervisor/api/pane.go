@@ -25,6 +25,13 @@ type Pane struct {
 	State   sidecar.State   `json:"state"`
 	// Since is when the pane came into that state.
 	Since time.Time `json:"since"`
+	// SettingUp is set while a new worktree is being set up, and SetUpFailed if that has ended the pane.
+	SettingUp   bool `json:"setting_up,omitempty"`
+	SetUpFailed bool `json:"set_up_failed,omitempty"`
+	// TaskPending is set until the agent has the task that it was launched for.
+	TaskPending bool `json:"task_pending,omitempty"`
+	// Race names the race that the pane takes part in.
+	Race string `json:"race,omitempty"`
 	// Question is what a blocked agent asks.
 	Question string `json:"question,omitempty"`
 	// Choice is set if that takes more than allow or deny.

@@ -35,6 +35,16 @@ type Run struct {
 	Args    []string `json:"args,omitempty"`
 	// Worktree names a branch, to run in a git worktree of its own.
 	Worktree string `json:"worktree,omitempty"`
+	// Base is where a new branch starts, and the branch on which it is to land. Carry copies the
+	// uncommitted changes of Dir's checkout into the worktree.
+	Base  string `json:"base,omitempty"`
+	Carry bool   `json:"carry,omitempty"`
+	// DefaultProfile asks for the setting default_profile, not the shell, if Profile is left out.
+	DefaultProfile bool `json:"default_profile,omitempty"`
+	// Task is a prompt that the agent gets once the worktree is set up and the agent is idle.
+	Task string `json:"task,omitempty"`
+	// Race names the race that the pane takes part in.
+	Race string `json:"race,omitempty"`
 	// Near names a pane. If tmux shows that, a new tab is a window of its session.
 	Near string `json:"near,omitempty"`
 	// Direction is for a split.

@@ -24,6 +24,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/trust"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/internal/worktree"
 )
 
 const (
@@ -93,6 +94,11 @@ func (p Pane) Prepare(ctx context.Context, spec launchspec.Spec, start wire.Star
 	l.Runtime = Runtime(p.Home, p.ID, p.Binary)
 	l.Runtime.Environ = p.WithSSHAgent(l.Environ, l.Environ.Get(sshAgentVariable))
 	l.Runtime.Token, l.Runtime.Mark, l.Runtime.Password = l.Token, l.Mark, launchspec.Token(rand.Text())
+	facts, err := worktree.FactsForLaunch(p.Home, l.Plan.Dir)
+	if err != nil {
+		return nil, err
+	}
+	l.Runtime.Worktree = facts.Variables()
 	l.Rendered = Render(p.Home, spec, l.Runtime)
 	rendered := &l.Rendered
 	if rendered.SkipsProject {

@@ -32,6 +32,10 @@ type Status struct {
 	Prompt       string                  `json:"prompt,omitempty"`
 	PID          int                     `json:"pid,omitempty"`
 	Conversation launchspec.Conversation `json:"conversation,omitzero"`
+	// SettingUp is set from the start of a worktree's set-up until it has succeeded.
+	SettingUp bool `json:"setting_up,omitempty"`
+	// TaskPending is set until the agent has the task of its launch, or has refused it.
+	TaskPending bool `json:"task_pending,omitempty"`
 	// Choice is set while the question takes more than allow or deny.
 	Choice bool `json:"choice,omitempty"`
 	// InTurn is set from a prompt until its turn's end.

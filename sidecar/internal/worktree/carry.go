@@ -38,20 +38,43 @@ func (c change) gone() bool {
 	return c.unstaged == 'D' && c.staged != 'U' || c.staged == 'D' && c.unstaged == ' '
 }
 
-// carryChanges copies the staged and unstaged changes of source to the worktree at top. It copies index entries
-// and file contents, since filters and line-ending conversion could corrupt a patch.
-func carryChanges(ctx context.Context, g git.Git, source, top, branch string) error {
+// carryChanges copies the staged and unstaged changes of source to the worktree at top, and returns the tree that
+// results, if there are any. It copies index entries and file contents, since filters and line-ending conversion
+// could corrupt a patch.
+func carryChanges(ctx context.Context, g git.Git, source, top, branch string) (tree string, _ error) {
 	changes, err := status(ctx, g, "--untracked-files=all", "--ignore-submodules=dirty")
 	if err != nil || len(changes) == 0 {
-		return err
+		return "", err
 	}
 	if err := checkNoOverlap(ctx, g, changes, branch); err != nil {
-		return err
+		return "", err
 	}
 	if err := copyFiles(source, top, changes); err != nil {
-		return fmt.Errorf("copying the uncommitted changes: %w", err)
+		return "", fmt.Errorf("copying the uncommitted changes: %w", err)
 	}
-	return copyIndex(ctx, g, g.In(top), changes)
+	if err := copyIndex(ctx, g, g.In(top), changes); err != nil {
+		return "", err
+	}
+	return treeOfFiles(ctx, g.In(top))
+}
+
+// treeOfFiles writes a worktree's files as a tree, by way of a copy of its index.
+func treeOfFiles(ctx context.Context, g git.Git) (string, error) {
+	gitDir, err := g.Run(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return "", err
+	}
+	// git replaces an index and never writes into one, so a second name serves as a copy.
+	scratch := path.Join(gitDir, "berth-carried-index")
+	if err := os.Link(path.Join(gitDir, "index"), scratch); err != nil {
+		return "", nil // The disk has no links, and the tree only makes some figures more exact.
+	}
+	defer func() { _ = os.Remove(scratch) }()
+	g = g.Env("GIT_INDEX_FILE", scratch).Config("core.safecrlf=false")
+	if _, err := g.Run(ctx, "add", "--all", "--sparse"); err != nil {
+		return "", err
+	}
+	return g.Run(ctx, "write-tree")
 }
 
 // checkNoOverlap refuses changes that would overwrite the branch's own, as git

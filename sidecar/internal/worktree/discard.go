@@ -72,14 +72,19 @@ func (i *intent) rollBack(ctx context.Context, g git.Git) error {
 	} else if err := destroy(ctx, g, i.Top); err != nil {
 		return err
 	}
+	if i.Top != "" {
+		_ = os.Remove(factsPath(i.Top))
+	}
 	if i.ownsBranch(ctx, g) {
 		// With the old value given, git refuses if the branch has moved.
-		_, _ = g.Run(ctx, "update-ref", "-d", "refs/heads/"+i.Branch, i.Base)
+		if _, err := g.Run(ctx, "update-ref", "-d", "refs/heads/"+i.Branch, i.Base); err == nil {
+			_, _ = g.Run(ctx, "config", "--remove-section", "branch."+i.Branch) // It may have tracked another.
+		}
 	}
 	return os.Remove(i.file.Name())
 }
 
-// reason is the reflog message of a new branch. It distinguishes that branch from one of the same name that
+// reflogMessage is the reflog message of a new branch. It distinguishes that branch from one of the same name that
 // somebody else has made meanwhile.
 func (i *intent) reflogMessage() string { return "berth: created for launch " + i.id }
 

@@ -64,8 +64,9 @@ func (i *intent) read(path string) error {
 
 func (i *intent) write() error { return json.NewEncoder(i.file).Encode(i) }
 
-// forgetIntents removes the intents of a worktree that is gone.
+// forgetIntents removes the intents and the facts of a worktree that is gone.
 func forgetIntents(top string) {
+	_ = os.Remove(factsPath(top))
 	entries, _ := os.ReadDir(filepath.Dir(top))
 	for _, entry := range entries {
 		var i intent

@@ -124,7 +124,7 @@ func TestDiscard(t *testing.T) {
 			f := repository(t)
 			f.Sh("echo dirty > a; echo new > new;" + test.before)
 			root, source := f.In("../trees").Dir, f.Sh(listing)
-			top, _, err := Add(t.Context(), f.Environ, root, Request{"id", f.Dir, "idea", true})
+			top, _, err := Add(t.Context(), f.Environ, root, Request{ID: "id", Dir: f.Dir, Branch: "idea", Carry: true})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -21,8 +21,12 @@ type Request struct {
 	ID string
 	// Dir is a folder of the repository.
 	Dir string
-	// Branch is an existing branch, or else a new one from HEAD.
+	// Branch is an existing branch, or one that a remote has, or else a new one.
 	Branch string
+	// Base is where a new branch starts, and names the branch on which the work is to land. It defaults to HEAD.
+	Base string
+	// Sibling gives the worktree the base of Dir's own, if berth has made that, in place of Dir's branch.
+	Sibling bool
 	// Carry copies the uncommitted changes of Dir's whole checkout, which is only read.
 	Carry bool
 }
@@ -41,7 +45,7 @@ func Add(ctx context.Context, environ launchspec.Environ, root string, r Request
 		return "", "", err
 	}
 	g = g.In(source)
-	base, err := baseOf(ctx, g, r.Branch)
+	branch, err := chooseBranch(ctx, g, r)
 	if err != nil {
 		return "", "", err
 	}
@@ -53,10 +57,10 @@ func Add(ctx context.Context, environ launchspec.Environ, root string, r Request
 		return "", "", err
 	}
 	defer i.file.Close()
-	i.Git, i.Source, i.Branch, i.Base = g.Path, source, r.Branch, base
-	err = i.checkOut(ctx, g, root)
-	if err == nil && r.Carry {
-		err = carryChanges(ctx, g, source, i.Top, r.Branch)
+	i.Git, i.Source, i.Branch, i.Base = g.Path, source, branch.name, branch.start
+	err = i.checkOut(ctx, g, root, branch.upstream)
+	if err == nil {
+		err = i.furnish(ctx, g, r, branch)
 	}
 	workDir = filepath.Join(i.Top, prefix)
 	if err == nil {
@@ -73,7 +77,7 @@ func Add(ctx context.Context, environ launchspec.Environ, root string, r Request
 }
 
 // checkOut makes the branch, if it is new, and the worktree.
-func (i *intent) checkOut(ctx context.Context, g git.Git, root string) error {
+func (i *intent) checkOut(ctx context.Context, g git.Git, root, upstream string) error {
 	if err := i.makeFolder(ctx, g, root); err != nil {
 		return err
 	}
@@ -85,7 +89,31 @@ func (i *intent) checkOut(ctx context.Context, g git.Git, root string) error {
 			return err
 		}
 	}
-	return g.Stream(ctx, i.file, nil, "worktree", "add", "--quiet", "--", i.Top, i.Branch)
+	if upstream != "" {
+		if err := g.Stream(ctx, i.file, nil, "branch", "--set-upstream-to", upstream, "--", i.Branch); err != nil {
+			return err
+		}
+	}
+	// One worker for each core. git does without them if there are few files.
+	return g.Config("checkout.workers=0").Stream(ctx, i.file, nil, "worktree", "add", "--quiet", "--", i.Top, i.Branch)
+}
+
+// furnish gives a worktree that has been checked out all that git does not, and writes its facts.
+func (i *intent) furnish(ctx context.Context, g git.Git, r Request, branch branch) (err error) {
+	facts := Facts{Top: i.Top, Base: branch.base, NeedsSetUp: true}
+	if branch.upstream == "" {
+		facts.Start = branch.start
+	}
+	if source, err := readFacts(i.Source); err == nil && r.Sibling {
+		facts.Base, facts.Start = source.Base, source.Start
+	}
+	if r.Carry {
+		facts.Carried, err = carryChanges(ctx, g, i.Source, i.Top, i.Branch)
+		if err != nil {
+			return err
+		}
+	}
+	return facts.saveWithPorts()
 }
 
 // locate returns the top of the checkout that g runs in, and the path from there to g's folder.
@@ -98,22 +126,6 @@ func locate(ctx context.Context, g git.Git) (top, prefix string, err error) {
 	}
 	prefix, err = g.Run(ctx, "rev-parse", "--show-prefix")
 	return top, prefix, err
-}
-
-// baseOf returns the commit at which the branch is to be made, or "" if it exists.
-func baseOf(ctx context.Context, g git.Git, branch string) (string, error) {
-	// git expands a name such as @{-1}, which would be another branch.
-	if name, err := g.Run(ctx, "check-ref-format", "--branch", branch); name != branch || branch == "@" || err != nil {
-		return "", errors.Join(ctx.Err(), errors.New("git does not accept that name for a branch; choose another"))
-	}
-	if _, err := g.Run(ctx, "show-ref", "--verify", "--quiet", "refs/heads/"+branch); !git.Exited(err, 1) {
-		return "", err
-	}
-	head, err := g.Run(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
-	if git.Exited(err, 1) {
-		return "", errors.New("the repository has no commit yet; make one first")
-	}
-	return head, err
 }
 
 // folderName is for a person to recognise in a shell prompt. Its hash keeps

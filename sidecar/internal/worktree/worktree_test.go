@@ -22,7 +22,8 @@ func repository(t *testing.T) gittest.Folder {
 
 func added(t *testing.T, f gittest.Folder, branch string, carry bool) gittest.Folder {
 	t.Helper()
-	top, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir, Request{rand.Text(), f.Dir, branch, carry})
+	top, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
+		Request{ID: rand.Text(), Dir: f.Dir, Branch: branch, Carry: carry})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +43,7 @@ func TestAdd(t *testing.T) {
 		`chmod +x .git/hooks/*`)
 	const branch = "idea/$(one);é"
 	top, workDir, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
-		Request{"id", f.In("app/empty").Dir, branch, false})
+		Request{ID: "id", Dir: f.In("app/empty").Dir, Branch: branch})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +100,7 @@ func TestFailureLeavesNothing(t *testing.T) {
 		{"../filtered", "new", "filter"},
 	} {
 		_, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
-			Request{"id", f.In(test.dir).Dir, test.branch, true})
+			Request{ID: "id", Dir: f.In(test.dir).Dir, Branch: test.branch, Carry: true})
 		if !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%v: %v", test, err)
 		}

@@ -74,10 +74,11 @@ func (s *Starter) open(
 	if err != nil {
 		return api.Launched{}, err
 	}
-	creation.Path, creation.Worktree.Branch = launch.Create, request.Worktree
+	creation.Path = launch.Create
+	creation.Worktree = sidecar.NewWorktree{Branch: request.Worktree, Base: request.Base, Carry: request.Carry}
 	creation.Record = records.Record{
 		Name: request.Name, Profile: request.Profile, Command: request.Command, Args: request.Args,
-		Dir: request.Dir, Host: host,
+		Dir: request.Dir, Host: host, Race: request.Race,
 	}
 	creation.Site, err = s.ChooseSite(ctx, from, &creation.Record, request.Host, request.HostDir)
 	if err != nil {

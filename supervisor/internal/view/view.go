@@ -51,7 +51,9 @@ func describe(c access.Caller, record records.Record, active map[string]string) 
 		State: status.State, Since: status.Since, Conversation: status.Conversation.ID, Choice: status.Choice,
 		Outcome: status.Outcome, Failure: status.Failure.WithoutMessage(), Retrying: status.Retrying.WithoutMessage(),
 		ExitCode: status.ExitCode, Restorable: status.Restorable, Stopped: status.Stopped, Suspended: status.Suspended,
-		Unreachable: record.Unreachable, Attached: status.Clients > 0,
+		Unreachable: record.Unreachable, Attached: status.Clients > 0, Race: record.Race,
+		SettingUp: status.SettingUp && record.Live(), SetUpFailed: status.SettingUp && !record.Live(),
+		TaskPending: status.TaskPending && record.Live(),
 
 		Active: active[record.Tab] == record.Pane || record.Foreign && record.Shown.Active,
 		Own:    record.Pane == c.Pane,
