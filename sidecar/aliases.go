@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/kept"
 	"github.com/berth/berth/sidecar/internal/pane"
 	"github.com/berth/berth/sidecar/internal/prepare"
+	"github.com/berth/berth/sidecar/internal/shell"
 	"github.com/berth/berth/sidecar/internal/trust"
 	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/internal/worktree"
@@ -57,6 +58,7 @@ type (
 	Restored      = kept.Restored
 	Cause         = kept.Cause
 	NewWorktree   = worktree.Request
+	Shell         = shell.Shell
 )
 
 // The same goes for these functions, and this error.

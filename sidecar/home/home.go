@@ -38,6 +38,9 @@ type Place struct {
 // berth, unless BERTH_HOME names another.
 func Find(environ launchspec.Environ) (Place, error) {
 	place := Place{Pane: environ.Get(launchspec.EnvPane), Token: launchspec.Token(environ.Get(launchspec.EnvToken))}
+	if place.Token == "" { // A command that runs on a pane's behalf has its id, but is not inside it.
+		place.Pane = ""
+	}
 	socket, inPane := strings.CutPrefix(environ.Get(launchspec.EnvURL), "unix://")
 	paneHome := Home(filepath.Dir(socket))
 

@@ -37,6 +37,9 @@ func NewToken() (token launchspec.Token, hash string) {
 	return token, hashOf(string(token))
 }
 
+// NoToken is the token of a command that a pane has had run outside any pane. Every call with it is refused.
+const NoToken launchspec.Token = "none"
+
 func hashOf(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
@@ -53,6 +56,8 @@ func Identify(table *panes.Table, headers http.Header) (Caller, error) {
 		return Person, nil
 	case !given, authorization[0] == "" && host != "":
 		return Caller{}, deny("a call from the host %s needs the token of a pane there", host)
+	case authorization[0] == "Bearer "+string(NoToken):
+		return Caller{}, deny("this command was run for a pane, and has no grant; call berth from the pane itself")
 	}
 	hash := hashOf(strings.TrimPrefix(authorization[0], "Bearer "))
 	found := table.Where(func(r *records.Record) bool {

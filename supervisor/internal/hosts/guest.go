@@ -161,7 +161,7 @@ func (g *guest) answer(ctx context.Context, conn lineConn, ops []Handler) {
 		ops[i].serve(ctx, g.Home, conn)
 	} else {
 		const unknown = "the berth on that host does not know %q; it must be of the same version as this one"
-		_ = conn.send(reply{Error: &api.Error{Code: api.Failed, Message: fmt.Sprintf(unknown, name)}})
+		_ = conn.send(api.StreamLine{Error: &api.Error{Code: api.Failed, Message: fmt.Sprintf(unknown, name)}})
 	}
 }
 

@@ -9,6 +9,7 @@
 package hosts
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,10 +24,6 @@ import (
 
 // protocol is the version of all that passes between a link, a relay and a host.
 const protocol = 1
-
-// largestResult bounds a host's answer. It has room for a file at the highest
-// files.max_size, in base64.
-const largestResult = 384 << 20
 
 // An Unreachable occurs when there is no channel to a host, or it ends in the
 // middle of a call. It says nothing about what runs there.
@@ -74,41 +71,36 @@ type Call struct {
 	Request, Result any
 	// Run makes the call in this process.
 	Run func(home.Home) error
+	// output gets what a [StreamOp] writes on a host.
+	output io.Writer
 }
 
 // Call runs the op at an endpoint.
 func (op Op[Request, Result]) Call(ctx context.Context, at Endpoint, request Request) (Result, error) {
 	var result Result
-	err := at.Do(ctx, Call{op.Name, request, &result, func(h home.Home) (err error) {
+	err := at.Do(ctx, Call{Op: op.Name, Request: request, Result: &result, Run: func(h home.Home) (err error) {
 		result, err = op.Do(ctx, h, request)
 		return err
 	}})
 	return result, err
 }
 
-type reply struct {
-	Result any        `json:"result"`
-	Error  *api.Error `json:"error,omitempty"`
-}
-
 // over makes the call on a stream to a host, and closes that.
 func (c Call) over(ctx context.Context, conn net.Conn, host string) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	answer := reply{Result: c.Result}
-	err := json.NewEncoder(conn).Encode(c.Request)
-	if err == nil {
-		err = json.NewDecoder(io.LimitReader(conn, largestResult)).Decode(&answer)
+	err := api.ErrStreamBroken
+	if json.NewEncoder(conn).Encode(c.Request) == nil {
+		err = api.ReadStream(conn, cmp.Or(c.output, io.Discard), c.Result)
 	}
 	switch {
-	case err != nil && ctx.Err() != nil:
+	case !errors.Is(err, api.ErrStreamBroken):
+		return err
+	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err != nil:
+	default:
 		return Lost(host)
-	case answer.Error != nil:
-		return answer.Error
 	}
-	return nil
 }
 
 // A Handler is an [Op] of any type, as berth on a host serves it.
@@ -121,7 +113,7 @@ func (op Op[Request, Result]) name() string { return op.Name }
 
 func (op Op[Request, Result]) serve(ctx context.Context, h home.Home, conn net.Conn) {
 	var request Request
-	var answer reply
+	var answer api.StreamLine
 	err := json.NewDecoder(conn).Decode(&request)
 	if err == nil {
 		answer.Result, err = op.Do(wait.UntilClosed(ctx, conn), h, request)

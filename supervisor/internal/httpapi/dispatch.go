@@ -50,17 +50,9 @@ func onPane[Request, Result any](
 	verb string, do func(context.Context, access.Caller, records.Record, Request) (Result, error),
 ) handler {
 	serve := func(w http.ResponseWriter, call *http.Request, c access.Caller, pane records.Record) error {
-		// A hang-up cancels the call only once the body has been read to its end.
-		body, err := io.ReadAll(call.Body)
-		if errors.As(err, new(*http.MaxBytesError)) {
-			return api.Errorf(api.Invalid, "%v", protocol.ErrTooLarge)
-		}
-		var request Request
-		if err == nil && len(body) > 0 {
-			err = json.Unmarshal(body, &request)
-		}
+		request, err := decode[Request](call)
 		if err != nil {
-			return api.Errorf(api.Invalid, "unreadable request: %v", err)
+			return err
 		}
 		result, err := do(call.Context(), c, pane, request)
 		if err == nil {
@@ -69,6 +61,21 @@ func onPane[Request, Result any](
 		return err
 	}
 	return handler{verb: verb, serve: serve}
+}
+
+func decode[Request any](call *http.Request) (request Request, _ error) {
+	// A hang-up cancels the call only once the body has been read to its end.
+	body, err := io.ReadAll(call.Body)
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return request, api.Errorf(api.Invalid, "%v", protocol.ErrTooLarge)
+	}
+	if err == nil && len(body) > 0 {
+		err = json.Unmarshal(body, &request)
+	}
+	if err != nil {
+		return request, api.Errorf(api.Invalid, "unreadable request: %v", err)
+	}
+	return request, nil
 }
 
 // Handler returns the handler of all the routes.
@@ -129,6 +136,10 @@ func refuse(w http.ResponseWriter, err error) {
 	// This goes by the text, which is all that comes from a sidecar or from git.
 	if strings.Contains(strings.ToLower(refusal.Message), syscall.ENOSPC.Error()) {
 		refusal.Message += "; make room on that disk, and try again"
+	}
+	if w.Header().Get("Content-Type") == streamType { // The status has been sent.
+		writeLines(w, api.StreamLine{Error: &refusal})
+		return
 	}
 	w.WriteHeader(map[api.Code]int{
 		api.Invalid:  http.StatusBadRequest,

@@ -26,6 +26,7 @@ func Ops() []hosts.Handler {
 		spawn, CheckSidecar, CopyArgs, Tidy, onPast, duplicates,
 		HasFolder, RelocateCheckpoints, UndoWarning, ListKept, RestoreKept, RemoveFiles, AddWorktree, DiscardWorktree,
 		CheckLaunch, FolderOf, Untrusted, TrustRequests, AllowRequests, ListAllowed, RevokeAllowed,
+		WorktreeVariables,
 	}
 }
 
