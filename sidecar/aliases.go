@@ -57,6 +57,7 @@ type (
 	Left          = checkpoint.Left
 	Restored      = kept.Restored
 	Cause         = kept.Cause
+	MadeWorktree  = worktree.Made
 	NewWorktree   = worktree.Request
 	Shell         = shell.Shell
 )

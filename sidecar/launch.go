@@ -129,6 +129,12 @@ func TrustRequests(_ context.Context, h home.Home, p Programs) (all []TrustReque
 	return all, nil
 }
 
+// ProjectCommands returns the request for the commands of dir's repository. It is allowed if there are none.
+func ProjectCommands(_ context.Context, h home.Home, dir string) (TrustRequest, error) {
+	_, request, err := trust.Store{Home: h}.Commands(dir)
+	return request, err
+}
+
 // Untrusted returns [Rendered.Untrusted]. It is quick for a project that has no files for the agent.
 func Untrusted(_ context.Context, h home.Home, p Program) ([]TrustRefusal, error) {
 	spec, err := Kinds().Open(p.Spec)

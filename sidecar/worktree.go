@@ -30,18 +30,18 @@ func appendSaved(all []Saved, set kept.Set, files int) []Saved {
 	return append(all, Saved{set.Path, set.Dir, files, time.Now().Add(kept.RemovedFor)})
 }
 
-// A Worktree is a request for one, with git's environment. In a result, Top is the
-// worktree's top, and Dir the folder in it that corresponds to the request's.
+// A Worktree is a request for one, with git's environment.
 type Worktree struct {
 	NewWorktree
 	Environ launchspec.Environ
-	Top     string
 }
 
 // AddWorktree makes a git worktree.
-func AddWorktree(ctx context.Context, h home.Home, w Worktree) (made Worktree, err error) {
-	made.Top, made.Dir, err = worktree.Add(ctx, w.Environ, h.Path("worktrees"), w.NewWorktree)
-	return made, err
+func AddWorktree(ctx context.Context, h home.Home, w Worktree) (MadeWorktree, error) {
+	if _, err := ProjectCommands(ctx, h, w.Dir); err != nil { // Its set-up could not be run.
+		return MadeWorktree{}, err
+	}
+	return worktree.Add(ctx, w.Environ, worktree.Root(h), w.NewWorktree)
 }
 
 // A FailedLaunch is a launch in a pane, with the id of the worktree that it may have made.

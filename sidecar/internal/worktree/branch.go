@@ -23,6 +23,8 @@ type branch struct {
 	start string
 	// upstream is the full name of the remote's branch that a new one is to track, if any.
 	upstream string
+	// checkout is the folder in which it is checked out already, if any.
+	checkout string
 	// base is the local branch on which it is to land, if any.
 	base string
 }
@@ -52,9 +54,12 @@ func chooseBranch(ctx context.Context, g git.Git, r Request) (b branch, err erro
 	case !exists:
 		b.start = start
 	}
-	b.base = known.landingFor(ctx, g, r.Base)
-	if b.base == b.name {
-		b.base = ""
+	if base := known.landingFor(ctx, g, r.Base); base != b.name {
+		b.base = base
+	}
+	if exists {
+		b.checkout, err = g.Run(ctx, "for-each-ref", "--format=%(worktreepath)", localRefs+b.name)
+		return b, err
 	}
 	return b, nil
 }

@@ -161,10 +161,10 @@ func copyFile(source string, to *os.Root, name string) error {
 	if err := to.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
-	if info.IsDir() { // A submodule.
+	if info.IsDir() { // Such as a submodule.
 		return to.MkdirAll(name, 0o777)
 	}
-	if !kept.HasContent(info.Mode()) {
+	if !kept.HasContent(info.Mode()) || clone(source, to, name) {
 		return nil
 	}
 	mode, content, err := kept.Open(source)

@@ -124,7 +124,8 @@ func TestDiscard(t *testing.T) {
 			f := repository(t)
 			f.Sh("echo dirty > a; echo new > new;" + test.before)
 			root, source := f.In("../trees").Dir, f.Sh(listing)
-			top, _, err := Add(t.Context(), f.Environ, root, Request{ID: "id", Dir: f.Dir, Branch: "idea", Carry: true})
+			made, err := Add(t.Context(), f.Environ, root, Request{ID: "id", Dir: f.Dir, Branch: "idea", Carry: true})
+			top := made.Top
 			if err != nil {
 				t.Fatal(err)
 			}

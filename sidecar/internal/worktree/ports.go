@@ -25,7 +25,7 @@ const (
 // a block that follows from the worktree's path, so that a branch usually gets the same ports again.
 func (f *Facts) saveWithPorts() error {
 	root := filepath.Dir(f.Top)
-	lock, err := home.Lock(context.Background(), filepath.Join(filepath.Dir(root), "ports.lock"))
+	lock, err := lockRoot(context.Background(), root)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,10 +10,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/internal/trust"
+	"github.com/berth/berth/sidecar/wait"
 )
 
 // A Request is a worktree to make.
@@ -31,9 +38,20 @@ type Request struct {
 	Carry bool
 }
 
-// Add makes a worktree under root. It returns the worktree's top, and the folder
-// in it that corresponds to the request's. A failure leaves nothing behind.
-func Add(ctx context.Context, environ launchspec.Environ, root string, r Request) (top, workDir string, err error) {
+// A Made is a new worktree.
+type Made struct {
+	// Top is its top, and Dir the folder in it that corresponds to the request's.
+	Top, Dir string
+	// Branch is the local branch. It differs from the request's if that named a remote's.
+	Branch string
+	// Warnings says what the worktree lacks.
+	Warnings []string
+	// InUse comes with an error. It is the checkout that has the branch already, if that is the reason.
+	InUse string
+}
+
+// Add makes a worktree under root. A failure leaves nothing behind.
+func Add(ctx context.Context, environ launchspec.Environ, root string, r Request) (made Made, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot make a worktree of %s on branch %q: %w", r.Dir, r.Branch, err)
@@ -42,48 +60,58 @@ func Add(ctx context.Context, environ launchspec.Environ, root string, r Request
 	g := git.Find(environ, r.Dir)
 	source, prefix, err := locate(ctx, g)
 	if err != nil {
-		return "", "", err
+		return made, err
 	}
 	g = g.In(source)
 	branch, err := chooseBranch(ctx, g, r)
 	if err != nil {
-		return "", "", err
+		return made, err
+	}
+	if branch.checkout != "" && !isGone(branch.checkout) {
+		err := fmt.Errorf("it is already checked out in %s; choose another", branch.checkout)
+		return Made{InUse: branch.checkout}, err
 	}
 	if err := os.MkdirAll(root, 0o700); err != nil {
-		return "", "", err
+		return made, err
 	}
 	i, err := openIntent(root, r.ID, os.O_CREATE|os.O_EXCL)
 	if err != nil {
-		return "", "", err
+		return made, err
 	}
 	defer i.file.Close()
 	i.Git, i.Source, i.Branch, i.Base = g.Path, source, branch.name, branch.start
-	err = i.checkOut(ctx, g, root, branch.upstream)
+	err = i.register(ctx, g, root, branch.upstream)
 	if err == nil {
-		err = i.furnish(ctx, g, r, branch)
+		made.Warnings, err = i.fill(ctx, g, r, branch)
 	}
-	workDir = filepath.Join(i.Top, prefix)
+	made.Top, made.Dir, made.Branch = i.Top, filepath.Join(i.Top, prefix), branch.name
 	if err == nil {
-		err = os.MkdirAll(workDir, 0o777) // The folder may be empty or ignored, and so in no commit.
+		err = os.MkdirAll(made.Dir, 0o777) // The folder may be empty or ignored, and so in no commit.
 	}
 	if err == nil {
 		i.Ready = true
 		err = i.write()
 	}
 	if err != nil {
-		return "", "", errors.Join(err, i.rollBack(context.WithoutCancel(ctx), g))
+		return Made{}, errors.Join(err, i.rollBack(context.WithoutCancel(ctx), g))
 	}
-	return i.Top, workDir, nil
+	return made, nil
 }
 
-// checkOut makes the branch, if it is new, and the worktree.
-func (i *intent) checkOut(ctx context.Context, g git.Git, root, upstream string) error {
+// register makes the branch, if it is new, and a worktree that has no files yet.
+func (i *intent) register(ctx context.Context, g git.Git, root, upstream string) error {
+	// git fails if it meets a worktree that another git has only begun to register.
+	lock, err := lockRoot(ctx, root)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
 	if err := i.makeFolder(ctx, g, root); err != nil {
 		return err
 	}
 	if i.Base != "" {
 		// The empty old value makes git refuse a branch that has appeared meanwhile.
-		ref := "refs/heads/" + i.Branch
+		ref := localRefs + i.Branch
 		err := g.Stream(ctx, i.file, nil, "update-ref", "--create-reflog", "-m", i.reflogMessage(), ref, i.Base, "")
 		if err != nil {
 			return err
@@ -94,12 +122,16 @@ func (i *intent) checkOut(ctx context.Context, g git.Git, root, upstream string)
 			return err
 		}
 	}
-	// One worker for each core. git does without them if there are few files.
-	return g.Config("checkout.workers=0").Stream(ctx, i.file, nil, "worktree", "add", "--quiet", "--", i.Top, i.Branch)
+	return g.Stream(ctx, i.file, nil, "worktree", "add", "--quiet", "--no-checkout", "--", i.Top, i.Branch)
 }
 
-// furnish gives a worktree that has been checked out all that git does not, and writes its facts.
-func (i *intent) furnish(ctx context.Context, g git.Git, r Request, branch branch) (err error) {
+// lockRoot takes the lock under which worktrees are registered, and given their ports.
+func lockRoot(ctx context.Context, root string) (*home.FileLock, error) {
+	return home.Lock(ctx, filepath.Join(filepath.Dir(root), "worktrees.lock"))
+}
+
+// fill gives the worktree its files, and writes its facts.
+func (i *intent) fill(ctx context.Context, g git.Git, r Request, branch branch) (warnings []string, err error) {
 	facts := Facts{Top: i.Top, Base: branch.base, NeedsSetUp: true}
 	if branch.upstream == "" {
 		facts.Start = branch.start
@@ -107,13 +139,48 @@ func (i *intent) furnish(ctx context.Context, g git.Git, r Request, branch branc
 	if source, err := readFacts(i.Source); err == nil && r.Sibling {
 		facts.Base, facts.Start = source.Base, source.Start
 	}
+
+	// The search for ignored files reads the whole source, so it runs beside the checkout.
+	var wanted []included
+	var listErr error
+	listed := wait.Go(nil, func() { wanted, listErr = listIncluded(ctx, g, i.Source, trust.Repository(i.Source)) })
+	// This is the checkout that "git worktree add" makes, with a worker for each core.
+	parallel := g.In(i.Top).Config("checkout.workers=0")
+	err = parallel.Stream(ctx, i.file, nil, "reset", "--hard", "--quiet", "--no-recurse-submodules")
+	<-listed
+	if err := cmp.Or(err, listErr); err != nil {
+		return nil, err
+	}
 	if r.Carry {
 		facts.Carried, err = carryChanges(ctx, g, i.Source, i.Top, i.Branch)
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return facts.saveWithPorts()
+	warnings = addSubmodules(ctx, g, i.file, i.Source, i.Top)
+	for _, files := range wanted {
+		more, err := files.copyTo(ctx, g, i.Top)
+		if err != nil {
+			return nil, err
+		}
+		warnings = append(warnings, more...)
+	}
+	facts.Hook, err = checkoutHook(ctx, g, i.Top)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Compact(warnings), facts.saveWithPorts()
+}
+
+// checkoutHook returns the command line with which git would run the post-checkout hook for the new worktree at
+// top, if there is one. It is left for the pane to run, which shows its output and withholds credentials.
+func checkoutHook(ctx context.Context, g git.Git, top string) ([]string, error) {
+	hook, err := g.WithHooks().Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks/post-checkout")
+	if err != nil || unix.Access(hook, unix.X_OK) != nil {
+		return nil, err
+	}
+	head, err := g.In(top).Run(ctx, "rev-parse", "HEAD")
+	return []string{hook, strings.Repeat("0", len(head)), head, "1"}, err
 }
 
 // locate returns the top of the checkout that g runs in, and the path from there to g's folder.

@@ -22,12 +22,12 @@ func repository(t *testing.T) gittest.Folder {
 
 func added(t *testing.T, f gittest.Folder, branch string, carry bool) gittest.Folder {
 	t.Helper()
-	top, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
+	made, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
 		Request{ID: rand.Text(), Dir: f.Dir, Branch: branch, Carry: carry})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return f.In(top)
+	return f.In(made.Top)
 }
 
 func equal(t *testing.T, got, want string) {
@@ -42,13 +42,13 @@ func TestAdd(t *testing.T) {
 	f.Sh(`echo dirty > a; mkdir app/empty; printf '#!/bin/sh\nexit 1\n' > .git/hooks/post-checkout; ` +
 		`chmod +x .git/hooks/*`)
 	const branch = "idea/$(one);é"
-	top, workDir, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
+	made, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
 		Request{ID: "id", Dir: f.In("app/empty").Dir, Branch: branch})
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, workDir, top+"/app/empty")
-	equal(t, f.In(workDir).Sh("git branch --show-current; git status --short; cat ../../a"), branch+"\na\n")
+	equal(t, made.Dir, made.Top+"/app/empty")
+	equal(t, f.In(made.Dir).Sh("git branch --show-current; git status --short; cat ../../a"), branch+"\na\n")
 }
 
 func TestCarry(t *testing.T) {
@@ -99,7 +99,7 @@ func TestFailureLeavesNothing(t *testing.T) {
 		{"../unborn", "new", "no commit yet"},
 		{"../filtered", "new", "filter"},
 	} {
-		_, _, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
+		_, err := Add(t.Context(), f.Environ, f.In("../trees").Dir,
 			Request{ID: "id", Dir: f.In(test.dir).Dir, Branch: test.branch, Carry: true})
 		if !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%v: %v", test, err)

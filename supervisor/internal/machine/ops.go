@@ -26,6 +26,7 @@ func Ops() []hosts.Handler {
 		spawn, CheckSidecar, CopyArgs, Tidy, onPast, duplicates,
 		HasFolder, RelocateCheckpoints, UndoWarning, ListKept, RestoreKept, RemoveFiles, AddWorktree, DiscardWorktree,
 		CheckLaunch, FolderOf, Untrusted, TrustRequests, AllowRequests, ListAllowed, RevokeAllowed,
+		ProjectCommands,
 		WorktreeVariables,
 	}
 }
@@ -37,6 +38,7 @@ var (
 	CopyArgs            = hosts.NewOp("copy-args", sidecar.CopyArgs)
 	Untrusted           = hosts.NewOp("untrusted", sidecar.Untrusted)
 	TrustRequests       = hosts.NewOp("trust-requests", sidecar.TrustRequests)
+	ProjectCommands     = hosts.NewOp("project-commands", sidecar.ProjectCommands)
 	UndoWarning         = hosts.NewOp("undo-warning", sidecar.UndoWarning)
 	RelocateCheckpoints = hosts.NewOp("relocate-checkpoints", sidecar.RelocateCheckpoints)
 	AddWorktree         = hosts.NewOp("add-worktree", sidecar.AddWorktree)

@@ -34,6 +34,9 @@ func (mover *Mover) Create(c Creation) (api.Launched, error) {
 	if err := panes.CheckPrintable("branch", c.Worktree.Branch); err != nil { // git checks the rest.
 		return api.Launched{}, err
 	}
+	if c.Worktree.Branch == "" && (c.Worktree.Base != "" || c.Worktree.Carry) {
+		return api.Launched{}, api.Errorf(api.Invalid, "a base, and carrying changes, need a worktree")
+	}
 	m := &move{Mover: mover, ctx: context.Background(), unlock: func() {}, site: c.Site, next: c.Request}
 	defer m.end()
 	steps := []step{addPane(c)}

@@ -42,6 +42,8 @@ type move struct {
 	// next is the launch that the steps lead up to, and launched is its result.
 	next     launch.Request
 	launched api.Launched
+	// warnings is what the steps before the launch have to say.
+	warnings []string
 }
 
 // begin takes a pane's operation lock, and connects to its machine. The caller must call end.

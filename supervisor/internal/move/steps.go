@@ -89,11 +89,25 @@ func addWorktree(w sidecar.NewWorktree) step {
 		}
 		w.ID, w.Dir = m.worktreeID(), m.next.Record.Dir
 		made, err := machine.AddWorktree.Call(m.ctx, m.site, sidecar.Worktree{NewWorktree: w, Environ: m.site.Environ})
-		if err == nil {
-			m.next.Record = m.next.Record.InWorktree(made.Top, made.Dir)
+		if made.InUse != "" {
+			return &BranchInUse{made.InUse, err}
+		} else if err != nil {
+			return err
 		}
-		return err
+		m.next.Record, m.warnings = m.next.Record.InWorktree(made.Top, made.Dir), made.Warnings
+		// A pane that was named after origin/feature is named after feature.
+		if m.record.Opening && m.record.Name == w.Branch && m.Panes.CheckName(made.Branch, m.record.Pane) == nil {
+			m.next.Record.Name = made.Branch
+		}
+		return nil
 	}}
+}
+
+// A BranchInUse occurs when the branch for a new worktree is checked out already.
+type BranchInUse struct {
+	// Checkout is the folder that has it.
+	Checkout string
+	error
 }
 
 // worktreeID returns the id of the worktree that the move may have made. A new pane
@@ -132,6 +146,7 @@ func startProgram() step {
 		name: "start the program",
 		do: func(m *move) (err error) {
 			m.launched, err = m.Launch(m.next)
+			m.launched.Warnings = append(m.warnings, m.launched.Warnings...)
 			return err
 		},
 		undo: func(m *move) (string, error) {

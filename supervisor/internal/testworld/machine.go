@@ -45,7 +45,8 @@ func (m fakeMachine) Do(ctx context.Context, call hosts.Call) error {
 		return m.w.effect("add worktree", func() {
 			w := call.Request.(sidecar.Worktree)
 			m.w.changes["worktree "+w.ID] = true
-			made := call.Result.(*sidecar.Worktree)
+			made := call.Result.(*sidecar.MadeWorktree)
+			made.Branch = w.Branch
 			made.Top, made.Dir = filepath.Join(w.Dir, w.Branch), filepath.Join(w.Dir, w.Branch)
 		})
 	case machine.DiscardWorktree.Name:
