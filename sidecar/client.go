@@ -75,6 +75,11 @@ func (c Client) Screens(ctx context.Context, each func(string) bool) error {
 	return wire.OpScreens.Stream(ctx, c.Socket, wire.None{}, each)
 }
 
+// FollowSetUp calls each with the lines that a pane's set-up prints, from the first, until that is over.
+func (c Client) FollowSetUp(ctx context.Context, each func(lines []string) bool) error {
+	return wire.OpSetUp.Stream(ctx, c.Socket, wire.None{}, each)
+}
+
 // Wait waits until the screen matches a regular expression, and returns the match. Without
 // one, it waits until the program has written nothing for the time given.
 func (c Client) Wait(ctx context.Context, until WaitScreen) (string, error) {

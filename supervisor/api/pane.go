@@ -28,8 +28,10 @@ type Pane struct {
 	// SettingUp is set while a new worktree is being set up, and SetUpFailed if that has ended the pane.
 	SettingUp   bool `json:"setting_up,omitempty"`
 	SetUpFailed bool `json:"set_up_failed,omitempty"`
-	// TaskPending is set until the agent has the task that it was launched for.
+	// TaskPending is set until the agent has the task that it was launched for. TaskRefused is set if it
+	// could not be given that, until its first prompt. Warning then says why.
 	TaskPending bool `json:"task_pending,omitempty"`
+	TaskRefused bool `json:"task_refused,omitempty"`
 	// Race names the race that the pane takes part in.
 	Race string `json:"race,omitempty"`
 	// Question is what a blocked agent asks.

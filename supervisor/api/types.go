@@ -39,7 +39,7 @@ type Run struct {
 	// uncommitted changes of Dir's checkout into the worktree.
 	Base  string `json:"base,omitempty"`
 	Carry bool   `json:"carry,omitempty"`
-	// DefaultProfile asks for the setting default_profile, not the shell, if Profile is left out.
+	// DefaultProfile asks for the setting panes.default_profile, not the shell, if Profile is left out.
 	DefaultProfile bool `json:"default_profile,omitempty"`
 	// Task is a prompt that the agent gets once the worktree is set up and the agent is idle.
 	Task string `json:"task,omitempty"`
@@ -67,6 +67,8 @@ type Resume struct {
 	// NewDir replaces the folder in which it ran. It may be relative: to Dir, or on
 	// another machine as [Run.HostDir] is.
 	NewDir string `json:"new_cwd,omitempty"`
+	// Task is that of a [Run] which tries a failed set-up again. No caller can set it.
+	Task string `json:"-"`
 }
 
 // Launched is a pane that is ready to be attached to.
@@ -124,13 +126,14 @@ type Send struct {
 	Keys []string `json:"keys,omitempty"`
 }
 
-// Wait waits for one of: any of States, a Match on the screen, or Quiet.
+// Wait waits for one of: any of States, a Match on the screen, Quiet, or the end of a SetUp.
 // Durations are in nanoseconds, and a Timeout of 0 is none.
 type Wait struct {
 	States  []sidecar.State `json:"states,omitempty"`
 	Match   string          `json:"match,omitempty"`
 	Quiet   time.Duration   `json:"quiet,omitempty"`
 	Timeout time.Duration   `json:"timeout,omitempty"`
+	SetUp   bool            `json:"set_up,omitempty"`
 	// Since makes a state count that has begun after it, even if it is over.
 	Since time.Time `json:"since,omitzero"`
 }

@@ -52,6 +52,9 @@ type Carrier struct {
 	// Save writes the status file, which has [Carrier.Marks].
 	Save func()
 
+	// interrupted is set from [Carrier.Interlude] to [Carrier.FinishMove], which never run at the same time.
+	interrupted bool
+
 	mu    sync.Mutex
 	draft wire.Draft
 	// moveDone is closed once a program takes the person's keys again. It is nil outside a move.
@@ -147,6 +150,16 @@ func (c *Carrier) readDraft(p Program) error {
 	return nil
 }
 
+// Interlude passes the person's keys to a program that runs between the two agents of a move, such as a
+// set-up. The draft and the keys that were kept so far wait for [Carrier.FinishMove].
+func (c *Carrier) Interlude() {
+	if _, moveDone := c.input(); moveDone != nil {
+		c.interrupted = true
+		c.Console.KeepKeys(false)
+		c.setMoving(false)
+	}
+}
+
 // FinishMove gives a program that has started what the one before it left.
 // source names the pane of that one, if it is another pane.
 func (c *Carrier) FinishMove(ctx context.Context, p Program, source string) (warnings []string) {
@@ -154,6 +167,11 @@ func (c *Carrier) FinishMove(ctx context.Context, p Program, source string) (war
 		if err := c.takeOver(ctx, source); err != nil {
 			warnings = append(warnings, fmt.Sprintf("the draft and the processes of %s end with it: %v", source, err))
 		}
+	}
+	if c.interrupted {
+		c.interrupted = false
+		c.Console.KeepKeys(true)
+		c.setMoving(true)
 	}
 	if _, moveDone := c.input(); moveDone != nil {
 		go c.returnInput(p)

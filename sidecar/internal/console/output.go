@@ -48,6 +48,8 @@ type Options struct {
 	// Protocol, and the program is told that its reports are wanted. It is called in
 	// order, outside the output lock, and may use the disk.
 	Reported func(payload string)
+	// Tap, if set, gets the program's output too. It must not block, or keep the bytes.
+	Tap func([]byte)
 	// Resized, if set, is called where a program would get SIGWINCH.
 	Resized func()
 	// InputBox is set for an agent, whose draft may have to be read.
@@ -97,6 +99,9 @@ func (s *Session) Relay() {
 			late += n
 		}
 		s.console.show(buf[:n], report)
+		if s.options.Tap != nil {
+			s.options.Tap(buf[:n])
+		}
 		if report != nil && s.console.statusReports.length.Load() > maxQueuedReports {
 			s.console.statusReports.await(forever)
 		}

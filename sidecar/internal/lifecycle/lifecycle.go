@@ -16,6 +16,7 @@ const (
 	New           Phase = 1 << iota // The sidecar waits for its first spec.
 	Launching                       // It has a spec, and no program runs.
 	AwaitingReady                   // The program runs, but its exit would only fail the launch.
+	SettingUp                       // A step of a new worktree's set-up runs, ahead of the program.
 	Running                         // The launch has succeeded, and the program's exit ends the pane.
 	Halting                         // The program is being ended for a move.
 	Halted                          // The pane keeps its terminals, and waits for the next spec.
@@ -38,12 +39,14 @@ const (
 	Use                            // Any call that needs the program: a prompt, keys, a hook.
 	Spawned                        // The program's process exists.
 	Ready                          // The program is ready, or the launch does not wait for that.
+	SetUpBegun                     // The process is a step of the set-up.
+	SetUpDone                      // That step has succeeded, and its last output has been handled.
 	LaunchFailed                   // A launch into a halted pane has failed.
 	FirstLaunchFailed              // The pane's first launch has failed.
 	Report                         // The program has reported its state.
 	ProgramExited                  // The program's process is gone.
 	Drained                        // Its last output and reports have been handled too.
-	SpecTimeout                    // No spec has come in time.
+	SpecTimeout                    // No spec has come in time, or none is to come.
 	IdleTimeout                    // The agent has not been used for panes.stop_idle_after.
 	Signal                         // The sidecar got a signal to end. Stop follows.
 )
@@ -77,6 +80,7 @@ const (
 var (
 	errNotWaiting = errors.New("the pane is not waiting for a program")
 	errStillRuns  = errors.New("its program still runs")
+	ErrSettingUp  = errors.New("its worktree is still being set up; wait for that")
 	ErrExited     = errors.New("its program has exited")
 	// errWait says that the call must wait for another phase.
 	errWait = errors.New("the pane is between two programs")
@@ -114,23 +118,26 @@ var table = []rule{
 	accept(Halt, Running, Halting, MuteAgent, ReplaceProgram),
 	accept(Halt, New|Halted|Closed, same),
 	refuse(Halt, Launching|AwaitingReady|Halting, errWait),
+	refuse(Halt, SettingUp, ErrSettingUp),
 	refuse(Halt, Stopping|Exited, ErrExited),
 
-	accept(Stop, Running|Stopping, Stopping, MarkStopped, EndProgram),
+	accept(Stop, SettingUp|Running|Stopping, Stopping, MarkStopped, EndProgram),
 	accept(Stop, New|Halted, Closed, thenFinish(MarkStopped)...),
 	accept(Stop, Exited|Closed, same, MarkStopped),
 	refuse(Stop, Launching|AwaitingReady|Halting, errWait),
 
 	accept(HandOver, New|Halted|Closed, same),
 	refuse(HandOver, Launching|AwaitingReady|Halting, errWait),
-	refuse(HandOver, Running|Stopping|Exited, errStillRuns),
+	refuse(HandOver, SettingUp|Running|Stopping|Exited, errStillRuns),
 
-	accept(Use, AwaitingReady|Running|Halting|Stopping|Exited, same),
+	accept(Use, AwaitingReady|SettingUp|Running|Halting|Stopping|Exited, same),
 	refuse(Use, New|Launching|Halted|Closed, errWait),
 
 	accept(Spawned, Launching, AwaitingReady),
 	accept(Ready, AwaitingReady, Running),
 	refuse(Ready, Launching, ErrExited),
+	accept(SetUpBegun, AwaitingReady, SettingUp),
+	accept(SetUpDone, SettingUp, Halted, ClearProgram),
 	accept(LaunchFailed, Launching, Halted, ReleaseClaim, SaveStatus, StartSpecTimer),
 	accept(FirstLaunchFailed, Launching, Closed, ReleaseClaim, Quit),
 
@@ -138,12 +145,12 @@ var table = []rule{
 	accept(Report, Launching|AwaitingReady|Running, same),
 
 	accept(ProgramExited, AwaitingReady, same, EndLeftovers),
-	accept(ProgramExited, Halting, same, KeepLeftovers),
+	accept(ProgramExited, SettingUp|Halting, same, KeepLeftovers),
 	accept(ProgramExited, Running|Stopping, same, KeepLeftovers, EndKept),
 
 	accept(Drained, AwaitingReady, Launching, ClearProgram),
 	accept(Drained, Halting, Halted, ClearProgram, ReleaseClaim, SaveStatus, StartSpecTimer),
-	accept(Drained, Running|Stopping, Exited, thenFinish(RecordOutcome)...),
+	accept(Drained, SettingUp|Running|Stopping, Exited, thenFinish(RecordOutcome)...),
 
 	accept(SpecTimeout, New|Halted, Closed, thenFinish()...),
 	accept(IdleTimeout, Running, Stopping, MarkStopped, EndProgram),

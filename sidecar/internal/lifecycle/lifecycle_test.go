@@ -8,31 +8,34 @@ import (
 )
 
 var (
-	phases     = []Phase{New, Launching, AwaitingReady, Running, Halting, Halted, Stopping, Exited, Closed}
-	phaseNames = strings.Fields("New Launching AwaitingReady Running Halting Halted Stopping Exited Closed")
+	phases     = []Phase{New, Launching, AwaitingReady, SettingUp, Running, Halting, Halted, Stopping, Exited, Closed}
+	phaseNames = strings.Fields("New Launching AwaitingReady SettingUp Running Halting Halted Stopping Exited Closed")
 	refusals   = map[string]error{
 		"-": errIgnored, "wait": errWait, "busy": errNotWaiting, "runs": errStillRuns, "exited": ErrExited,
+		"set-up": ErrSettingUp,
 	}
 )
 
 // A cell has the next phase, "ok" for the same phase, or a refusal.
 var grid = [...]string{
-	//                  New       Launching AwaitingReady   Running  Halting Halted    Stopping Exited Closed
-	Start:             "Launching busy      busy      busy     busy    Launching busy     busy   busy",
-	Halt:              "ok        wait      wait      Halting  wait    ok        exited   exited ok",
-	Stop:              "Closed    wait      wait      Stopping wait    Closed    ok       ok     ok",
-	HandOver:          "ok        wait      wait      runs     wait    ok        runs     runs   ok",
-	Use:               "wait      wait      ok        ok       ok      wait      ok       ok     wait",
-	Spawned:           "-         AwaitingReady   -         -        -       -         -        -      -",
-	Ready:             "-         exited    Running   -        -       -         -        -      -",
-	LaunchFailed:      "-         Halted    -         -        -       -         -        -      -",
-	FirstLaunchFailed: "-         Closed    -         -        -       -         -        -      -",
-	Report:            "-         ok        ok        ok       -       -         -        -      -",
-	ProgramExited:     "-         -         ok        ok       ok      -         ok       -      -",
-	Drained:           "-         -         Launching Exited   Halted  -         Exited   -      -",
-	SpecTimeout:       "Closed    -         -         -        -       Closed    -        -      -",
-	IdleTimeout:       "-         -         -         Stopping -       -         -        -      -",
-	Signal:            "ok        ok        ok        ok       ok      ok        ok       ok     ok",
+	//                  New       Launching Awaiting. Setting. Running  Halting Halted    Stopping Exited Closed
+	Start:             "Launching busy      busy      busy     busy     busy    Launching busy     busy   busy",
+	Halt:              "ok        wait      wait      set-up   Halting  wait    ok        exited   exited ok",
+	Stop:              "Closed    wait      wait      Stopping Stopping wait    Closed    ok       ok     ok",
+	HandOver:          "ok        wait      wait      runs     runs     wait    ok        runs     runs   ok",
+	Use:               "wait      wait      ok        ok       ok       ok      wait      ok       ok     wait",
+	Spawned:           "-         AwaitingReady -         -        -        -       -         -        -      -",
+	Ready:             "-         exited    Running   -        -        -       -         -        -      -",
+	SetUpBegun:        "-         -         SettingUp -        -        -       -         -        -      -",
+	SetUpDone:         "-         -         -         Halted   -        -       -         -        -      -",
+	LaunchFailed:      "-         Halted    -         -        -        -       -         -        -      -",
+	FirstLaunchFailed: "-         Closed    -         -        -        -       -         -        -      -",
+	Report:            "-         ok        ok        -        ok       -       -         -        -      -",
+	ProgramExited:     "-         -         ok        ok       ok       ok      -         ok       -      -",
+	Drained:           "-         -         Launching Exited   Exited   Halted  -         Exited   -      -",
+	SpecTimeout:       "Closed    -         -         -        -        -       Closed    -        -      -",
+	IdleTimeout:       "-         -         -         -        Stopping -       -         -        -      -",
+	Signal:            "ok        ok        ok        ok       ok       ok      ok        ok       ok     ok",
 }
 
 func TestEveryPairOfPhaseAndEvent(t *testing.T) {
@@ -82,6 +85,9 @@ func TestWholeLives(t *testing.T) {
 			append([]Effect{MuteAgent, ReplaceProgram, KeepLeftovers, ClearProgram}, halted...)},
 		{"a failed move ends only its own", Halted, []Event{Start, Spawned, ProgramExited, Drained, LaunchFailed},
 			append([]Effect{StopSpecTimer, EndLeftovers, ClearProgram}, halted...)},
+		{"a set-up keeps its processes and the claim", Launching,
+			[]Event{Spawned, SetUpBegun, ProgramExited, SetUpDone, Start},
+			[]Effect{KeepLeftovers, ClearProgram, StopSpecTimer}},
 		{"a shutdown", Running, []Event{Signal, Stop, ProgramExited, Drained},
 			append([]Effect{MarkSignalled, MarkStopped, EndProgram, KeepLeftovers, EndKept, RecordOutcome},
 				finish...)},

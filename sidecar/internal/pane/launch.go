@@ -67,6 +67,7 @@ func (p *pane) newLaunch(prepared *prepare.Launch) *launch {
 		l.markLoaded()
 	}
 	l.turns = p.status.BeginLaunch(l.Conversation, l.LastTurn, l.Environ.Get("TZ"))
+	p.status.SetPending(l.Step != nil, l.Task != "")
 	l.tools = turn.NewToolsReady(l.Plan, p.Binary)
 	l.tools.Refetches = l.Agent != nil && l.Agent.RefetchesTools
 	l.recorder = checkpoint.NewRecorder(l.checkpointStore(l.Plan.Dir), p.ID)
@@ -147,6 +148,10 @@ func (l *launch) spawn() (err error) {
 
 func (l *launch) spawnOnTerminal() (err error) {
 	p, options := l.pane, console.Options{ClientComing: l.ClientComing, InputBox: l.Agent != nil}
+	if l.Step != nil {
+		options.Tap = p.setUpOutput.write
+		p.announce(l.Step.Announcement)
+	}
 	if l.Agent != nil {
 		about := agent.TerminalLaunch{
 			Plan: l.Plan, Life: l.life, Runtime: l.Runtime, Launch: &l.Rendered.Launch,
@@ -208,7 +213,10 @@ func (l *launch) follow() {
 	if l.chat == nil && l.Rendered.Prompt != "" {
 		go l.deliverFirstPrompt()
 	}
-	if l.Conversation.Saved && l.Agent.Transcripts != nil {
+	if l.Agent != nil && l.Task != "" {
+		go l.deliverTask()
+	}
+	if l.Agent != nil && l.Conversation.Saved && l.Agent.Transcripts != nil {
 		go l.recallPrompt()
 	}
 	l.exitCode, l.leftovers = l.job.Wait(func() {
@@ -222,6 +230,10 @@ func (l *launch) follow() {
 	l.drain()
 	l.turns.Close()
 	l.Notify(turn.Exit{})
+	if l.Step != nil {
+		l.endStep()
+		return
+	}
 
 	current := p.status.Current()
 	// An agent that exits may remove a worktree in which it never had a turn.
@@ -281,6 +293,23 @@ func (l *launch) deliverFirstPrompt() {
 	}
 	if err != nil && l.life.Err() == nil {
 		l.pane.Log.Warn("sidecar.prompt_undelivered", "reason", err)
+	}
+}
+
+// deliverTask submits the launch's task. An agent may ask questions first, also after it has been idle for a moment.
+func (l *launch) deliverTask() {
+	p := l.pane
+	for l.life.Err() == nil {
+		_, _ = p.status.Await(l.life, func(s wire.Status) bool { return s.State == wire.Idle && !s.Suspended })
+		err := p.prompts.Deliver(l.life, l.Task)
+		if errors.Is(err, prompt.ErrNotIdle) || l.life.Err() != nil {
+			continue
+		}
+		if err != nil {
+			p.Log.Warn("sidecar.prompt_undelivered", "reason", err)
+		}
+		p.status.EndTask(err)
+		return
 	}
 }
 

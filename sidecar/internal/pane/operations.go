@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agents"
 	"github.com/berth/berth/sidecar/internal/lifecycle"
+	"github.com/berth/berth/sidecar/internal/prepare"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -50,27 +51,36 @@ func (p *pane) start(_ context.Context, request wire.Start) (started wire.Starte
 	return started, err
 }
 
-func (p *pane) launch(spec launchspec.Spec, request wire.Start) (started wire.Started, err error) {
+func (p *pane) launch(spec launchspec.Spec, request wire.Start) (wire.Started, error) {
+	var warnings []string
 	if request.Relaunch {
 		if warning := p.recoverFiles(); warning != "" {
-			started.Warnings = []string{warning}
+			warnings = []string{warning}
 		}
 	}
 	prepared, err := p.Prepare(p.life, spec, request)
 	if err != nil {
-		return started, err
+		return wire.Started{}, err
 	}
 	if request.Notice != "" {
 		p.console.Print(request.Notice)
 	}
+	prepared.Warnings = append(warnings, prepared.Warnings...)
+	return p.run(prepared)
+}
+
+// run starts a program that has been prepared.
+func (p *pane) run(prepared *prepare.Launch) (started wire.Started, err error) {
 	l := p.newLaunch(prepared)
 	if err := l.spawn(); err != nil {
 		return started, err
 	}
-	p.status.SetProgram(l.job.PID, l.driver == nil)
+	p.status.SetProgram(l.job.PID, l.driver == nil && l.Step == nil)
 	p.latest.Store(l)
 	_ = p.fire(lifecycle.Spawned)
-	if !l.AwaitReady {
+	if l.Step != nil {
+		_ = p.fire(lifecycle.SetUpBegun)
+	} else if !l.AwaitReady {
 		_ = p.fire(lifecycle.Ready)
 	}
 
@@ -78,10 +88,14 @@ func (p *pane) launch(spec launchspec.Spec, request wire.Start) (started wire.St
 	started.Untrusted, started.ProxyPasswords = l.Rendered.Untrusted, l.Rendered.ProxyPasswords
 	versionWarnings := l.checkVersion()
 	go l.follow()
-	started.Warnings = slices.Concat(started.Warnings, l.Warnings, versionWarnings())
-	if l.driver != nil {
+	started.Warnings = slices.Concat(l.Warnings, versionWarnings())
+	if l.driver != nil || l.Step != nil {
 		// A supervisor that finds this sidecar dead, and never heard of the launch, learns its conversation.
 		p.file.Save()
+	}
+	if l.Step != nil {
+		p.carrier.Interlude()
+		return started, nil
 	}
 	if l.AwaitReady {
 		started.Status, err = l.awaitReady()
@@ -90,7 +104,7 @@ func (p *pane) launch(spec launchspec.Spec, request wire.Start) (started wire.St
 		}
 	}
 	l.onFirstReport(l.renameACPCheckpoints)
-	started.Warnings = append(started.Warnings, p.carrier.FinishMove(p.life, l.forCarrier(), request.From)...)
+	started.Warnings = append(started.Warnings, p.carrier.FinishMove(p.life, l.forCarrier(), l.From)...)
 	return started, nil
 }
 

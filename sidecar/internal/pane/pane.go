@@ -50,6 +50,8 @@ type pane struct {
 	// latest is the last launch whose program was started. The phase says whether it still counts.
 	latest    atomic.Pointer[launch]
 	specTimer *time.Timer
+	// setUpOutput has what a set-up has printed, for a command that does not attach.
+	setUpOutput lineLog
 
 	// life ends with the pane.
 	life context.Context
@@ -215,7 +217,9 @@ func (p *pane) awaitProgram(ctx context.Context) (*launch, error) {
 // awaitAgent is awaitProgram, for calls that need an agent.
 func (p *pane) awaitAgent(ctx context.Context) (*launch, error) {
 	l, err := p.awaitProgram(ctx)
-	if err == nil && l.driver == nil {
+	if err == nil && l.Step != nil {
+		err = lifecycle.ErrSettingUp
+	} else if err == nil && l.driver == nil {
 		err = errNotAgent
 	}
 	return l, err

@@ -46,6 +46,7 @@ func (p *pane) routes() *router {
 	stream(r, wire.OpHandOver, p.handOver)
 	stream(r, wire.OpWatch, p.watch)
 	stream(r, wire.OpScreens, p.screens)
+	stream(r, wire.OpSetUp, p.followSetUp)
 	stream(r, wire.OpAttach, p.attach)
 	return r
 }

@@ -56,9 +56,12 @@ type Launch struct {
 	// ACPTurnList is the list of turns of a conversation that leaves the ACP lane, or "".
 	ACPTurnList string
 	Warnings    []string
+	// Step is set if this is only a step of a set-up.
+	Step *Step
 }
 
-// Prepare claims the spec's conversation, and prepares its launch. After an error the claim may still be held.
+// Prepare claims the spec's conversation, and prepares its launch, or the first step of a set-up that leads to
+// that. After an error the claim may still be held.
 func (p Pane) Prepare(ctx context.Context, spec launchspec.Spec, start wire.Start) (l *Launch, err error) {
 	kind := spec.Kind()
 	l = &Launch{Start: start, Agent: agents.Of(kind)}
@@ -118,7 +121,10 @@ func (p Pane) Prepare(ctx context.Context, spec launchspec.Spec, start wire.Star
 	if err := l.moveToFolder(ctx, prepared.Plan); err != nil {
 		return nil, err
 	}
-	return l, writeFiles(rendered.Files)
+	if err := writeFiles(rendered.Files); err != nil {
+		return nil, err
+	}
+	return p.withSetUp(l, facts)
 }
 
 // Check returns the reason for which a sidecar would refuse to launch the program

@@ -25,6 +25,13 @@ const (
 // ErrSuspended occurs when the agent is stopped, as after Ctrl-Z.
 var ErrSuspended = errors.New(`the agent is suspended; run "fg" in its terminal`)
 
+// ErrNotIdle marks the refusal of a prompt that was not typed, because the agent asks a question or is suspended.
+var ErrNotIdle = errors.New("the agent is not idle")
+
+type notIdle struct{ error }
+
+func (e notIdle) Unwrap() []error { return []error{e.error, ErrNotIdle} }
+
 var (
 	errTimedOut  = errors.New("timed out")
 	errForgotten = errors.New(`its sidecar cannot tell; "berth capture PANE" shows its screen`)
@@ -80,24 +87,30 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 	if call.Again != nil {
 		call.Text = call.Again.Text
 	}
-	_, prepared, err := q.prepare(ctx, call.Text)
+	untimed := ctx
+	if call.Timeout > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, call.Timeout, errTimedOut)
+		defer stop()
+	}
+	if err := q.awaitTask(ctx); errors.Is(err, errTimedOut) {
+		return wire.Prompted{TimedOut: true, Status: q.status.Current()}, nil
+	} else if err != nil {
+		return result, err
+	}
+	_, prepared, err := q.prepare(untimed, call.Text)
 	if err != nil {
 		return result, err
 	}
 	result.Changes = prepared.Changes
 	r, err := q.find(call)
 	if err == nil {
-		err = wait.Send(ctx, r.calling, struct{}{})
+		err = wait.Send(untimed, r.calling, struct{}{})
 	}
 	if err != nil {
 		return result, err
 	}
 	defer func() { <-r.calling }()
-	if call.Timeout > 0 {
-		var stop context.CancelFunc
-		ctx, stop = context.WithTimeoutCause(ctx, call.Timeout, errTimedOut)
-		defer stop()
-	}
 	if r.turn == nil {
 		r.delivery, r.err = q.deliver(ctx, call.Text)
 	}
@@ -121,6 +134,17 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 	}
 	result.Status = q.status.Current()
 	return result, err
+}
+
+// awaitTask holds a prompt back until the worktree is set up, and the agent has the task of its launch.
+func (q *Queue) awaitTask(ctx context.Context) error {
+	s, err := q.status.Await(ctx, func(s wire.Status) bool {
+		return !s.SettingUp && !s.TaskPending || s.State == wire.Blocked || s.State == wire.Exited
+	})
+	if err == nil && s.State == wire.Exited && s.SettingUp {
+		return errors.New("the set-up of its worktree has failed")
+	}
+	return err
 }
 
 // find returns the request that a call repeats, or else a new one.
@@ -197,10 +221,12 @@ func (q *Queue) awaitIdle(ctx context.Context) error {
 	case err != nil:
 		return err
 	case s.Suspended:
-		return ErrSuspended
+		return notIdle{ErrSuspended}
 	case s.State == wire.Exited:
 		return status.ExitError(s)
+	case s.State == wire.Blocked:
+		return notIdle{s.Busy(q.pane)}
 	default:
-		return s.Busy(q.pane)
+		return nil
 	}
 }

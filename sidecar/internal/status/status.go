@@ -121,11 +121,12 @@ func (o *Owner) Await(ctx context.Context, holds func(wire.Status) bool) (wire.S
 	return o.Follow(ctx, o.Current().Seq-1, holds)
 }
 
-// AwaitStarted waits, for at most that long, until the program has left the state Starting.
+// AwaitStarted waits, for at most that long, until the program has left the state Starting. It does not wait
+// for a set-up.
 func (o *Owner) AwaitStarted(ctx context.Context, timeout time.Duration) (wire.Status, error) {
 	ctx, stop := context.WithTimeout(ctx, timeout)
 	defer stop()
-	return o.Await(ctx, func(s wire.Status) bool { return s.State != wire.Starting })
+	return o.Await(ctx, func(s wire.Status) bool { return s.State != wire.Starting || s.SettingUp })
 }
 
 // ExitError returns the error for a call on a pane that has exited, with the reason if berth ended the agent.
@@ -232,6 +233,21 @@ func (o *Owner) ChangeAccess(change func(*wire.ServiceAccess) *wire.ServiceAcces
 // SetClients notes the attached terminals.
 func (o *Owner) SetClients(count int, shownIn []string, seats []wire.Seat) {
 	o.update(func(s *wire.Status) { s.Clients, s.ShownIn, s.Seats = count, shownIn, seats })
+}
+
+// SetPending notes what is to be done before the agent is free: a set-up, and the launch's task.
+func (o *Owner) SetPending(setUp, task bool) {
+	o.update(func(s *wire.Status) { s.SettingUp, s.TaskPending, s.TaskRefused = setUp, task, "" })
+}
+
+// EndTask notes that the agent has its task, or why it has not.
+func (o *Owner) EndTask(refusal error) {
+	o.update(func(s *wire.Status) {
+		s.TaskPending = false
+		if refusal != nil {
+			s.TaskRefused = refusal.Error()
+		}
+	})
 }
 
 // SetSuspended notes whether the program is stopped, as after Ctrl-Z.

@@ -32,6 +32,8 @@ const (
 
 	// OpScreens sends the screen with its colours, and again whenever it has changed.
 	OpScreens Op[None, string] = "screens"
+	// OpSetUp sends the output of a set-up as plain lines, until that is over.
+	OpSetUp Op[None, []string] = "set-up"
 
 	// The rest come from inside the pane.
 	OpHook            Op[[]byte, []byte]      = "hook"
@@ -71,6 +73,11 @@ type Start struct {
 	Move bool `json:"move,omitempty"`
 	// LastTurn is how the conversation's last turn ended, if the pane keeps its conversation.
 	LastTurn LastTurn `json:"last_turn,omitzero"`
+	// SetUp asks for the worktree that the program runs in to be set up first, unless that has been done.
+	// The call then returns as soon as the set-up has begun.
+	SetUp bool `json:"set_up,omitempty"`
+	// Task is a prompt for the agent, once it is first idle.
+	Task string `json:"task,omitempty"`
 	// Checkpoints asks for a checkpoint of the working folder around each turn.
 	Checkpoints bool `json:"checkpoints,omitempty"`
 	// StopIdleAfter ends an agent that is idle and detached for so long.

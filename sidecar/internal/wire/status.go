@@ -36,6 +36,8 @@ type Status struct {
 	SettingUp bool `json:"setting_up,omitempty"`
 	// TaskPending is set until the agent has the task of its launch, or has refused it.
 	TaskPending bool `json:"task_pending,omitempty"`
+	// TaskRefused says why the task could not be given to the agent. It may quote that, so it is never stored.
+	TaskRefused string `json:"task_refused,omitempty"`
 	// Choice is set while the question takes more than allow or deny.
 	Choice bool `json:"choice,omitempty"`
 	// InTurn is set from a prompt until its turn's end.
@@ -80,14 +82,14 @@ type Status struct {
 // Storable returns the status without what must not reach the disk.
 func (s Status) Storable() Status {
 	s.Question, s.Prompt, s.Fault, s.LastScreen, s.Services = "", "", "", nil, nil
-	s.Failure, s.Retrying = s.Failure.WithoutMessage(), s.Retrying.WithoutMessage()
+	s.Failure, s.Retrying, s.TaskRefused = s.Failure.WithoutMessage(), s.Retrying.WithoutMessage(), ""
 	return s
 }
 
 // WithUnstored returns a status that was stored, completed with the fields of the live one that are not stored.
 func (s Status) WithUnstored(live Status) Status {
 	s.Question, s.Prompt, s.Services = live.Question, live.Prompt, live.Services
-	s.Failure, s.Retrying = live.Failure, live.Retrying
+	s.Failure, s.Retrying, s.TaskRefused = live.Failure, live.Retrying, live.TaskRefused
 	return s
 }
 
@@ -224,4 +226,12 @@ func (f *Failure) WithoutMessage() *Failure {
 type LastTurn struct {
 	Outcome Outcome  `json:"outcome,omitempty"`
 	Failure *Failure `json:"error,omitempty"`
+}
+
+// AfterFailedSetUp says what is left of a pane whose set-up has failed, and what to do next.
+func AfterFailedSetUp(pane string, hadTask bool) string {
+	if hadTask {
+		return "the worktree is kept, and the task was not sent; mend the cause, and give the same command again"
+	}
+	return fmt.Sprintf(`the worktree is kept; mend the cause, and run "berth resume %s"`, pane)
 }

@@ -93,6 +93,8 @@ func (s *Controller) Wait(
 		match, err = s.pollScreen(ctx, pane, pattern, request)
 	case pane.Foreign:
 		err = api.Errorf(api.Invalid, "it has no state; wait for one of: a match, quiet")
+	case request.SetUp:
+		pane, err = s.Panes.Await(ctx, pane.Pane, func(r records.Record) bool { return !r.Status.SettingUp })
 	case onScreen:
 		for again := true; again; again = s.Monitor.AwaitReconnection(ctx, pane, err) {
 			match, err = s.awaitScreen(ctx, pane.Pane, pattern, request)
@@ -144,7 +146,10 @@ func (s *Controller) awaitState(ctx context.Context, pane records.Record, reques
 				strings.Join(possible, ", "))
 		}
 	}
-	reached := func(r records.Record) bool { return slices.Contains(request.States, r.Status.State) && !r.Unreachable }
+	reached := func(r records.Record) bool {
+		aboutToWork := r.Status.State == sidecar.Idle && r.Status.TaskPending
+		return slices.Contains(request.States, r.Status.State) && !r.Unreachable && !aboutToWork
+	}
 	if !request.Since.IsZero() && !reached(pane) {
 		for _, status := range s.Monitor.Statuses(ctx, pane, 0) {
 			pane.Status = status

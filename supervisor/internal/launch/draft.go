@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/plan"
 	"github.com/berth/berth/supervisor/internal/settings"
@@ -34,6 +35,9 @@ func (r Request) Draft() (settings.Settings, plan.Draft, error) {
 	}
 	if err := cmp.Or(r.checkConversation(draft.Kind), r.checkRestriction(draft)); err != nil {
 		return config, draft, err
+	}
+	if r.Task != "" && !draft.Kind.IsAgent() {
+		return config, draft, api.Errorf(api.Invalid, "it is no agent, so it takes no task")
 	}
 	draft.Env.Denied = r.Site.From.denied
 	err = r.Site.From.Caller.Confine(&draft, config, r.Site.Environ)

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
@@ -67,6 +68,8 @@ type Request struct {
 	AwaitReady bool
 	// Notice is a line for the pane's screen.
 	Notice string
+	// Task is a prompt that the agent gets once it is first idle.
+	Task string
 }
 
 // Launch starts a program. If that fails, the pane's record is as it was, unless the error is [ErrUnsure].
@@ -151,7 +154,8 @@ func (r Request) start(spec launchspec.Spec, token launchspec.Token, config sett
 	start := sidecar.Start{
 		Spec: launchspec.NewEnvelope(spec), Environ: r.Site.Environ, Umask: r.Site.Umask, Size: from.Size,
 		Token: token, Mark: r.Record.Launch.Mark, Relaunch: r.Relaunch, Notice: r.Notice, LastTurn: r.LastTurn,
-		Move:        slices.Contains([]Path{Undo, Redo, Fork, Handoff}, r.Path),
+		Move:  slices.Contains([]Path{Undo, Redo, Fork, Handoff}, r.Path),
+		SetUp: r.maySetUp(), Task: r.Task,
 		Checkpoints: config.Checkpoints, StopIdleAfter: config.Panes.StopIdleAfter,
 		// An agent whose output is held back for a terminal would never become ready.
 		AwaitReady: awaitReady, ClientComing: from.Attach && !awaitReady,
@@ -160,6 +164,13 @@ func (r Request) start(spec launchspec.Spec, token launchspec.Token, config sett
 		start.From = r.ArgsOf
 	}
 	return start
+}
+
+// maySetUp reports whether the launch is to set up the pane's own worktree, if that still needs it.
+// A move that keeps its folder is not held up for that.
+func (r Request) maySetUp() bool {
+	inside := func(top string) bool { return strings.HasPrefix(r.Record.Dir+"/", top+"/") }
+	return slices.ContainsFunc(r.Record.Worktrees, inside) && !slices.Contains([]Path{Undo, Redo, Handoff, Back}, r.Path)
 }
 
 // Existing returns a running pane as the result of a launch. Settings that do not

@@ -69,27 +69,37 @@ func (s Site) trustRequests(ctx context.Context, dir string) ([]sidecar.TrustReq
 		}
 		programs.Specs = append(programs.Specs, launchspec.NewEnvelope(draft.Spec()))
 	}
-	return machine.TrustRequests.Call(ctx, s, programs)
+	requests, err := machine.TrustRequests.Call(ctx, s, programs)
+	if err != nil {
+		return nil, err
+	}
+	project, err := machine.ProjectCommands.Call(ctx, s, dir)
+	if project.Commands != (sidecar.Commands{}) {
+		requests = append(requests, project)
+	}
+	return requests, err
 }
 
-// OfferTrust stops a launch if its command wants to ask the person about the project
-// first. It leaves any other fault for the launch itself to report.
-func (r Request) OfferTrust(ctx context.Context) error {
+// OfferTrust stops a launch if its command wants to ask the person about the project first. newWorktree says
+// that one is to be made for it. It leaves any other fault for the launch itself to report.
+func (r Request) OfferTrust(ctx context.Context, newWorktree bool) error {
 	if !r.Site.From.OfferTrust || !r.Site.From.Caller.IsPerson() {
 		return nil
 	}
-	var refusals []sidecar.TrustRefusal
+	offer := &api.TrustOffer{Host: r.Record.Host}
 	if program, err := r.Program(); err == nil && program.Spec.Kind != (launchspec.Command{}).Name() {
-		refusals, _ = machine.Untrusted.Call(ctx, r.Site, program)
+		refusals, _ := machine.Untrusted.Call(ctx, r.Site, program)
+		for _, refusal := range refusals {
+			offer.Requests = append(offer.Requests, refusal.Request)
+		}
 	}
-	if len(refusals) == 0 {
+	if newWorktree || r.Record.Status.SettingUp {
+		if project, err := machine.ProjectCommands.Call(ctx, r.Site, r.Record.Dir); err == nil && !project.Allowed {
+			offer.Requests = append(offer.Requests, project)
+		}
+	}
+	if len(offer.Requests) == 0 {
 		return nil
 	}
-	offer := &api.TrustOffer{Host: r.Record.Host}
-	for _, refusal := range refusals {
-		offer.Requests = append(offer.Requests, refusal.Request)
-	}
-	return &api.Error{
-		Code: api.Denied, Message: "the project asks for variables that it was not allowed", Offer: offer,
-	}
+	return &api.Error{Code: api.Denied, Message: "the project asks for what it was not allowed", Offer: offer}
 }

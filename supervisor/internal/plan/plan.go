@@ -205,9 +205,14 @@ func Missing(had []string, environ launchspec.Environ) []string {
 		"if it needs that, export it, then stop and resume the pane"}
 }
 
-// TrustWarnings names the variables that a project asked for and did not get. host is "" for this machine.
+// TrustWarnings names what a project asked for and did not get. host is "" for this machine.
 func TrustWarnings(host string, refusals []sidecar.TrustRefusal) (warnings []string) {
 	for _, refusal := range refusals {
+		if refusal.Commands.Setup != "" {
+			warnings = append(warnings, fmt.Sprintf("the set-up in %s did not run, because it is not trusted; "+
+				"to have it run when the pane is next resumed, run: %s", refusal.File, TrustCommand(host, refusal)))
+			continue
+		}
 		warnings = append(warnings, fmt.Sprintf("withheld %s, which the project's %s asks for; to allow that, run: %s",
 			strings.Join(refusal.Withheld, ", "), refusal.File, TrustCommand(host, refusal)))
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// A reference is a key whose value names a service or a host.
+// A reference is a key whose value names a profile, a service or a host.
 type reference struct{ from, to toml.Key }
 
 func (r reference) String() string { return fmt.Sprintf("%s names %s", r.from, r.to) }
@@ -20,6 +20,9 @@ func (s Settings) brokenReferences() (broken []reference) {
 		if host != "" && host != Local && s.Hosts[host] == nil {
 			broken = append(broken, reference{from, toml.Key{"hosts", host}})
 		}
+	}
+	if name := s.Panes.DefaultProfile; s.Profiles[name] == nil {
+		broken = append(broken, reference{toml.Key{"panes", "default_profile"}, toml.Key{"profiles", name}})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
 		checkHost(s.Profiles[name].Host, "profiles", name, "host")

@@ -47,6 +47,7 @@ func (s *Settings) schema() node {
 		}},
 		"env": envSchema(&s.Env),
 		"panes": {keys: table{
+			"default_profile": text(&s.Panes.DefaultProfile, nil),
 			"detach_key":      text(&s.Panes.DetachKey, sidecar.CheckDetachKey),
 			"stop_idle_after": duration(&s.Panes.StopIdleAfter),
 		}},

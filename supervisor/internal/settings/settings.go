@@ -17,8 +17,10 @@ type Settings struct {
 	MCP   MCP
 	Env   launchspec.EnvPolicy
 	Panes struct {
-		DetachKey     string
-		StopIdleAfter time.Duration
+		// DefaultProfile is the agent for a task that names none.
+		DefaultProfile string
+		DetachKey      string
+		StopIdleAfter  time.Duration
 	}
 	// Notify says how the person is told about an agent that they are not looking at.
 	Notify struct {
@@ -104,7 +106,7 @@ func Defaults() Settings {
 		Targets:     map[string]*Target{},
 		Profiles:    map[string]*Profile{Shell: {Kind: launchspec.Command{}.Name(), Grant: api.GrantTab}},
 	}
-	s.Panes.DetachKey = `ctrl-\`
+	s.Panes.DefaultProfile, s.Panes.DetachKey = sidecar.Kinds()[0].Name(), `ctrl-\`
 	s.Notify.Tmux = true
 	s.Files.MaxSize = DefaultMaxSize
 	for i, kind := range sidecar.Kinds() {

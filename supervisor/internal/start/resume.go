@@ -97,7 +97,7 @@ func (s *Starter) latestIn(c access.Caller, dir string) (pane string, _ error) {
 }
 
 // revive launches a pane again if it has exited. If it runs, or another pane runs its
-// conversation, it returns that pane. Of the request, only the profile and the new folder count.
+// conversation, it returns that pane. Of the request, only the profile, the new folder and the task count.
 func (s *Starter) revive(
 	ctx context.Context, path launch.Path, from launch.Origin, target records.Record, request api.Resume,
 ) (api.Launched, error) {
@@ -174,9 +174,9 @@ func (s *Starter) relaunchOf(
 	}
 	next = launch.Request{
 		Site: site, Record: record, Relaunch: true,
-		Conversation: record.Status.Conversation, LastTurn: record.Status.LastTurn,
+		Conversation: record.Status.Conversation, LastTurn: record.Status.LastTurn, Task: request.Task,
 	}
-	return next, next.OfferTrust(ctx)
+	return next, next.OfferTrust(ctx, false)
 }
 
 // inFolder returns a record in the folder where it is to go on: the one that was asked for,

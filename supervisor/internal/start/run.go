@@ -43,8 +43,11 @@ func (s *Starter) Run(ctx context.Context, c access.Caller, request api.Run) (la
 	}
 	launched, err = s.open(ctx, c, c.Host, creation, request)
 	if err != nil {
-		return launched, fmt.Errorf("cannot launch %s: %w",
-			cmp.Or(request.Profile, request.Command, settings.Shell), err)
+		what := settings.Shell
+		if request.DefaultProfile {
+			what = "the agent"
+		}
+		return launched, fmt.Errorf("cannot launch %s: %w", cmp.Or(request.Profile, request.Command, what), err)
 	}
 	return launched, nil
 }
@@ -65,16 +68,14 @@ func (s *Starter) Split(
 func (s *Starter) open(
 	ctx context.Context, c access.Caller, host string, creation move.Creation, request api.Run,
 ) (api.Launched, error) {
-	if request.Command == "" {
-		request.Profile = cmp.Or(request.Profile, settings.Shell)
-	} else if request.Profile != "" {
-		return api.Launched{}, api.Errorf(api.Invalid, "give a profile or a command, not both")
-	}
 	from, err := s.OriginOf(ctx, c, request.Origin)
+	if err == nil {
+		request.Profile, err = chooseProfile(from, request)
+	}
 	if err != nil {
 		return api.Launched{}, err
 	}
-	creation.Path = launch.Create
+	creation.Path, creation.Task = launch.Create, request.Task
 	creation.Worktree = sidecar.NewWorktree{Branch: request.Worktree, Base: request.Base, Carry: request.Carry}
 	creation.Record = records.Record{
 		Name: request.Name, Profile: request.Profile, Command: request.Command, Args: request.Args,
@@ -85,19 +86,22 @@ func (s *Starter) open(
 		return api.Launched{}, err
 	}
 	launched, err := s.createOrJoin(ctx, creation, request.Args)
-	if err == nil && !launched.Existing {
+	if err != nil {
+		return s.explainBranchInUse(ctx, creation, request.Profile, err)
+	}
+	if !launched.Existing {
 		launched.Warnings = append(launched.Warnings, s.folderWarnings(launched.Pane)...)
 	}
-	return launched, err
+	return launched, nil
 }
 
 // createOrJoin opens a new pane, unless another already runs the conversation that the launch asks for.
 func (s *Starter) createOrJoin(ctx context.Context, creation move.Creation, args []string) (api.Launched, error) {
-	if err := creation.OfferTrust(ctx); err != nil {
+	if err := creation.OfferTrust(ctx, creation.Worktree.Branch != ""); err != nil {
 		return api.Launched{}, err
 	}
 	launched, err := s.Create(creation)
-	if holder, held := s.Holder(err); held {
+	if holder, held := s.Holder(err); held && creation.Task == "" {
 		return s.join(ctx, creation.Site.From, holder, args)
 	}
 	return launched, err

@@ -127,11 +127,19 @@ func (o openArgs) run() (api.Run, error) {
 	return run, nil
 }
 
-func newTab(ctx context.Context, client *api.Client, in openArgs) (paneResult, error) {
+type newTabArgs struct {
+	openArgs
+	Worktree string `json:"worktree,omitempty" jsonschema:"branch for a git worktree of its own"`
+	Prompt   string `json:"prompt,omitempty" jsonschema:"the agent's task"`
+}
+
+func newTab(ctx context.Context, client *api.Client, in newTabArgs) (paneResult, error) {
 	run, err := in.run()
 	if err != nil {
 		return paneResult{}, err
 	}
+	run.Worktree, run.Task, run.DefaultProfile = in.Worktree, in.Prompt, in.Prompt != ""
+	run.Name = cmp.Or(run.Name, in.Worktree)
 	from, err := client.Pane(ctx, in.Target)
 	if err != nil {
 		return paneResult{}, err

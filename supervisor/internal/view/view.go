@@ -72,6 +72,10 @@ func describe(c access.Caller, record records.Record, active map[string]string) 
 	if c.Reaches(record) { // These may quote a secret.
 		pane.Question, pane.Prompt, pane.Warning = status.Question, status.Prompt, status.Warning
 		pane.Failure, pane.Retrying = status.Failure, status.Retrying
+		if status.TaskRefused != "" && status.Prompt == "" {
+			pane.TaskRefused = true
+			pane.Warning = cmp.Or(pane.Warning, "its task was not sent: "+status.TaskRefused)
+		}
 		if status.State == sidecar.Starting {
 			pane.Warning = cmp.Or(pane.Warning, status.Untested)
 		}
