@@ -57,7 +57,13 @@ func checkText(words ...string) error {
 // removes this command's arguments from the process list.
 func (s *session) launched(pane api.Launched, attach, hide bool) error {
 	warn(pane.Warnings)
-	if !attach && pane.State == sidecar.Starting && !pane.Existing {
+	if !attach && (pane.SettingUp || pane.SetUpFailed) && !pane.Existing {
+		if err := s.awaitSetUp(&pane); err != nil {
+			return err
+		}
+	}
+	isReady := pane.State != sidecar.Starting && !pane.TaskPending && !pane.TaskRefused
+	if !attach && !isReady && !pane.Existing {
 		if err := s.awaitStart(&pane); err != nil {
 			return err
 		}
@@ -77,9 +83,12 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 	return nil
 }
 
-// awaitStart gives an agent that no terminal shows a few seconds to be ready, or to fail.
+// lastLines is how much is shown of the output of a pane that has failed to start.
+const lastLines = 200
+
+// awaitStart gives an agent that no terminal shows a few seconds to be ready and take its task, or to fail.
 func (s *session) awaitStart(pane *api.Launched) error {
-	const startTimeout, lastLines = 5 * time.Second, 200
+	const startTimeout = 5 * time.Second
 	states := []sidecar.State{sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Exited}
 	_, _ = s.client.Wait(s, pane.ID, api.Wait{States: states, Timeout: startTimeout}) // A timeout is not a failure.
 	if now, err := s.client.Pane(s, pane.ID); err == nil {
@@ -87,6 +96,12 @@ func (s *session) awaitStart(pane *api.Launched) error {
 	}
 	if pane.State == sidecar.Starting && !slices.Contains(pane.Warnings, pane.Warning) {
 		warnAbout(pane.Pane)
+	}
+	if pane.TaskRefused {
+		return fmt.Errorf("%s has started, but %s", pane.ID, pane.Warning)
+	}
+	if pane.TaskPending && pane.State == sidecar.Blocked {
+		notef(`%s gets its task once you answer %q; "berth attach %[1]s" shows that`, pane.ID, pane.Question)
 	}
 	if pane.State != sidecar.Exited {
 		return nil

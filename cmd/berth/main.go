@@ -76,7 +76,8 @@ func rootCommand() *cobra.Command {
 		launchers = append(launchers, agentCommand(kind))
 	}
 	group("Panes:", append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(),
-		restoreCommand(), stopCommand(), rmCommand())...)
+		restoreCommand(), renameCommand(), stopCommand(), rmCommand())...)
+	group("From a task to a merge:", newCommand())
 	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(),
 		historyCommand(), diffCommand())
 	group("Driving a pane:",

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -13,14 +15,23 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
-const trustQuestion = "Let agents have these variables, in this repository and its worktrees?"
+// trustQuestion returns what the person is asked about the requests.
+func trustQuestion(requests []sidecar.TrustRequest) string {
+	const where = ", in this repository and its worktrees?"
+	if slices.ContainsFunc(requests, hasCommands) {
+		return "Allow this" + where
+	}
+	return "Let agents have these variables" + where
+}
+
+func hasCommands(request sidecar.TrustRequest) bool { return request.Commands != sidecar.Commands{} }
 
 func trustCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "trust [--yes | --list | --revoke] [DIR]",
-		Short: "Let a project have the variables that its files ask for",
-		Long: "Show the variables that a project's files ask an agent to be given, and allow them for that\n" +
-			"repository and its worktrees. A file that changes has to be allowed again.",
+		Short: "Allow the variables and the commands that a project's files ask for",
+		Long: "Show the variables that a project's files ask an agent to be given, and the commands in its\n" +
+			".berth.toml. Allow them for that repository and its worktrees. What changes has to be allowed again.",
 		Args: takes(0, 1),
 	}
 	yes := command.Flags().BoolP("yes", "y", false, "allow without asking")
@@ -64,13 +75,17 @@ func (s *session) allowRequests(request api.Trust, agreed bool) ([]sidecar.Trust
 		return request.Requests, nil
 	case !atTerminal():
 		return nil, errors.New("nothing was allowed, since there is no terminal to ask at; --yes allows it")
-	case !confirm(trustQuestion):
+	case !confirm(trustQuestion(request.Requests)):
 		return nil, errors.New("nothing was allowed")
 	}
 	request.Action = api.TrustAllow
 	allowed, err := s.client.Trust(s, request)
 	if err == nil && !s.json {
-		fmt.Println("Allowed. An agent that is running gets them at its next launch.")
+		note := " An agent that is running gets them at its next launch."
+		if len(allowed) == 1 && hasCommands(allowed[0]) {
+			note = ""
+		}
+		fmt.Println("Allowed." + note)
 	}
 	return allowed, err
 }
@@ -78,9 +93,9 @@ func (s *session) allowRequests(request api.Trust, agreed bool) ([]sidecar.Trust
 func printRequests(requests []sidecar.TrustRequest, action api.TrustAction) {
 	if len(requests) == 0 {
 		fmt.Println(map[api.TrustAction]string{
-			api.TrustShow:   "this project asks for no variable",
-			api.TrustList:   "no project is allowed a variable",
-			api.TrustRevoke: "this project was allowed no variable",
+			api.TrustShow:   "this project asks for no variable or command",
+			api.TrustList:   "no project is allowed a variable or a command",
+			api.TrustRevoke: "this project was allowed no variable or command",
 		}[action])
 	}
 	for _, request := range requests {
@@ -91,13 +106,34 @@ func printRequests(requests []sidecar.TrustRequest, action api.TrustAction) {
 			verb = "is no longer allowed"
 		}
 		file := filepath.Join(request.Repository, request.File)
+		if hasCommands(request) {
+			fmt.Println(oneLine(file), verb, "these commands:")
+			printCommands(request.Commands)
+			continue
+		}
 		fmt.Println(oneLine(fmt.Sprintf("%s %s %s", file, verb, strings.Join(request.Variables, ", "))))
+	}
+}
+
+// printCommands shows each command whole, with escapes for the characters that could hide a part of it.
+func printCommands(commands sidecar.Commands) {
+	named := [][2]string{{"setup", commands.Setup}, {"teardown", commands.Teardown}, {"check", commands.Check}}
+	for _, command := range named {
+		label := command[0]
+		for line := range strings.Lines(command[1]) {
+			line = strings.TrimSuffix(line, "\n")
+			if strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) && r != '\t' }) {
+				line = strconv.Quote(line)
+			}
+			fmt.Printf("  %-9s %s\n", label, line)
+			label = ""
+		}
 	}
 }
 
 type launchFunc func(api.Origin) (api.Launched, error)
 
-// launchWithTrust makes a launch. At a terminal it first asks about the variables that the project wants.
+// launchWithTrust makes a launch. At a terminal it first asks about what the project wants.
 func (s *session) launchWithTrust(from api.Origin, launch launchFunc) (api.Launched, error) {
 	from.OfferTrust = from.Attach && !s.json
 	pane, err := launch(from)
@@ -107,7 +143,7 @@ func (s *session) launchWithTrust(from api.Origin, launch launchFunc) (api.Launc
 	}
 	from.OfferTrust = false
 	printRequests(offer.Requests, api.TrustShow)
-	if confirm(trustQuestion) {
+	if confirm(trustQuestion(offer.Requests)) {
 		request := api.Trust{Origin: from, Action: api.TrustAllow, Host: offer.Host, Requests: offer.Requests}
 		if _, err := s.client.Trust(s, request); err != nil {
 			return pane, fmt.Errorf("cannot allow that: %w", err)
