@@ -10,6 +10,7 @@ import (
 
 	"github.com/clipperhouse/displaywidth"
 
+	"github.com/berth/berth/cmd/berth/internal/syntax"
 	"github.com/berth/berth/cmd/berth/internal/ui"
 	"github.com/berth/berth/sidecar/lineedit"
 	"github.com/berth/berth/supervisor/api"
@@ -22,10 +23,10 @@ type document struct {
 	size        int
 	binary      bool
 	lines       []string
-	syntax      *language
+	syntax      *syntax.Language
 	// openAt has, for each line up to the last that was drawn, the comment or
 	// string that is open at its start.
-	openAt []*region
+	openAt []*syntax.Region
 	position
 }
 
@@ -39,7 +40,8 @@ type position struct {
 
 func newDocument(asked string, content api.FileContent) *document {
 	d := &document{
-		asked: asked, path: content.Path, size: content.Size, binary: content.Binary, openAt: []*region{nil},
+		asked: asked, path: content.Path, size: content.Size, binary: content.Binary,
+		openAt: []*syntax.Region{nil},
 	}
 	if !d.binary {
 		for line := range strings.Lines(strings.TrimPrefix(string(content.Content), "\uFEFF")) {
@@ -48,7 +50,7 @@ func newDocument(asked string, content api.FileContent) *document {
 		}
 	}
 	if len(d.lines) > 0 {
-		d.syntax = languageOf(d.path, d.lines[0])
+		d.syntax = syntax.LanguageOf(d.path, d.lines[0])
 	}
 	return d
 }
@@ -122,9 +124,9 @@ func (d *document) next(direction, rows, width int) string {
 
 // row draws line i with its number.
 func (d *document) row(t ui.Theme, i, width int) ui.Line {
-	number, match := t.Muted, matched
+	number, match := t.Muted, syntax.Matched
 	if i == d.found-1 {
-		number, match = ui.Bold, matchedHere
+		number, match = ui.Bold, syntax.MatchedHere
 	}
 	// A line may have megabytes, so only the part in sight is cleaned and styled.
 	const mostBytesPerCell = 16
@@ -134,23 +136,23 @@ func (d *document) row(t ui.Theme, i, width int) ui.Line {
 	for to < len(text) && !utf8.RuneStart(text[to]) {
 		to++
 	}
-	roles := make([]role, to-from)
-	if syntax := d.colours(i); from < len(syntax) {
-		copy(roles, syntax[from:])
+	roles := make([]syntax.Role, to-from)
+	if colours := d.colours(i); from < len(colours) {
+		copy(roles, colours[from:])
 	}
 	if d.query != "" {
 		end := 0
 		for piece := range strings.SplitAfterSeq(d.folded(text[from:to]), d.query) {
 			end += len(piece)
 			if strings.HasSuffix(piece, d.query) {
-				copy(roles[end-len(d.query):], slices.Repeat([]role{match}, len(d.query)))
+				copy(roles[end-len(d.query):], slices.Repeat([]syntax.Role{match}, len(d.query)))
 			}
 		}
 	}
 	row := ui.Join(number.Of(fmt.Sprintf("%*d ", d.gutter()-1, i+1)), ui.Blanks(gap))
 	for start, end := 0, 1; end <= len(roles); end++ {
 		if end == len(roles) || roles[end] != roles[start] {
-			row, start = append(row, roles[start].style(t).Of(text[from+start:from+end])...), end
+			row, start = append(row, roles[start].Style(t).Of(text[from+start:from+end])...), end
 		}
 	}
 	return row
@@ -170,18 +172,12 @@ func skip(text string, left int) (offset, gap int) {
 }
 
 // colours returns a role for each byte of line i, or none.
-func (d *document) colours(i int) []role {
+func (d *document) colours(i int) []syntax.Role {
 	if d.syntax == nil {
 		return nil
 	}
 	for known := len(d.openAt) - 1; known < i; known++ {
-		d.openAt = append(d.openAt, d.syntax.scan(d.lines[known], d.openAt[known], func(int, int, role) {}))
+		d.openAt = append(d.openAt, d.syntax.OpenAfter(d.lines[known], d.openAt[known]))
 	}
-	roles := make([]role, min(len(d.lines[i]), longestColoured))
-	d.syntax.scan(d.lines[i], d.openAt[i], func(from, to int, s role) {
-		for ; from < to; from++ {
-			roles[from] = s
-		}
-	})
-	return roles
+	return d.syntax.Roles(d.lines[i], d.openAt[i])
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/berth/berth/cmd/berth/internal/syntax"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -27,7 +28,7 @@ func TestWhatGetsAColour(t *testing.T) {
 		for i, line := range d.lines {
 			styles := d.colours(i)
 			for at, s := range styles {
-				if s == plain {
+				if s == syntax.Plain {
 					continue
 				}
 				if at == 0 || styles[at-1] != s {

@@ -1,4 +1,8 @@
-package browse
+// Package syntax colours source code for the full-screen commands.
+//
+// Highlighting libraries register their languages as the program starts, which would slow every launch. This
+// scanner uses a table instead, which is built when a file is opened.
+package syntax
 
 import (
 	"path/filepath"
@@ -8,17 +12,15 @@ import (
 	"github.com/berth/berth/cmd/berth/internal/ui"
 )
 
-// Highlighting libraries register their languages as the program starts, which would slow every launch. This
-// scanner uses a table instead, which is built when a file is opened.
-
 // longestColoured is the length of the longest line that gets colours.
 const longestColoured = 4096
 
-// A role is what a piece of text is, which the theme gives a style.
-type role uint8
+// A Role is what a piece of text is, which the theme gives a style.
+type Role uint8
 
+// The roles. Matched and MatchedHere are for the results of a search.
 const (
-	plain role = iota
+	Plain Role = iota
 	keyword
 	comment
 	quoted
@@ -27,46 +29,48 @@ const (
 	heading
 	strong
 	removed
-	matched
-	matchedHere
+	Matched
+	MatchedHere
 )
 
-func (r role) style(t ui.Theme) ui.Style {
+// Style returns the role's style in a theme.
+func (r Role) Style(t ui.Theme) ui.Style {
 	const reversed ui.Style = "7"
 	return [...]ui.Style{
 		keyword: t.Accent, comment: t.Muted, quoted: t.Good, literal: t.Alarm, label: t.Accent,
 		heading: ui.Bold.And(t.Accent),
-		strong:  ui.Bold, removed: t.Bad, matched: reversed, matchedHere: reversed.And(ui.Bold).And(t.Alarm),
+		strong:  ui.Bold, removed: t.Bad, Matched: reversed, MatchedHere: reversed.And(ui.Bold).And(t.Alarm),
 	}[r]
 }
 
-type language struct {
+// A Language is the rules by which one kind of file is coloured.
+type Language struct {
 	// Each is a list with spaces between. files has extensions, whole names and interpreters.
 	files, keywords, literals string
 	// regions are tried in order.
-	regions []region
+	regions []Region
 	// lines gives a role to a whole line, by how it starts.
-	lines []region
+	lines []Region
 	// labels is what may follow a key, in a language of keys and values.
 	labels string
 	// anyCase is set if the keywords may be capitals, and prose if digits are just text.
 	anyCase, prose bool
 
-	words map[string]role
+	words map[string]Role
 }
 
-// A region is a comment or a string. Without a close it ends with its line.
-type region struct {
+// A Region is a comment or a string. Without a close it ends with its line.
+type Region struct {
 	open, close string
-	role        role
+	role        Role
 	// escapes lets a backslash escape the close. spans lets the region continue over lines.
 	escapes, spans bool
 	// With spaced it opens only after a blank. With apart it does not open inside a word.
 	spaced, apart bool
 }
 
-// languageOf tells a file's language by its name, or else by its first line.
-func languageOf(path, first string) *language {
+// LanguageOf tells a file's language by its name, or else by its first line. It returns nil if it cannot.
+func LanguageOf(path, first string) *Language {
 	name := strings.ToLower(filepath.Base(path))
 	clues := []string{name, filepath.Ext(name)}
 	if command, ok := strings.CutPrefix(first, "#!"); ok {
@@ -80,8 +84,8 @@ func languageOf(path, first string) *language {
 			if !slices.Contains(strings.Fields(l.files), clue) {
 				continue
 			}
-			l.words = map[string]role{}
-			for r, words := range map[role]string{keyword: l.keywords, literal: l.literals} {
+			l.words = map[string]Role{}
+			for r, words := range map[Role]string{keyword: l.keywords, literal: l.literals} {
 				for word := range strings.FieldsSeq(words) {
 					l.words[word] = r
 				}
@@ -94,7 +98,7 @@ func languageOf(path, first string) *language {
 
 // scan marks the parts of a line that starts inside open, and returns the region
 // that is open at its end.
-func (l *language) scan(line string, open *region, mark func(from, to int, s role)) *region {
+func (l *Language) scan(line string, open *Region, mark func(from, to int, s Role)) *Region {
 	if len(line) > longestColoured {
 		return open
 	}
@@ -105,7 +109,7 @@ func (l *language) scan(line string, open *region, mark func(from, to int, s rol
 		}
 	}
 	for at := 0; at < len(line); {
-		from, s := at, plain
+		from, s := at, Plain
 		if open == nil {
 			open = l.opening(line, at)
 			if open != nil {
@@ -133,7 +137,23 @@ func (l *language) scan(line string, open *region, mark func(from, to int, s rol
 	return open
 }
 
-func (l *language) opening(line string, at int) *region {
+// Roles returns a role for each byte of a line that starts inside open. A very long line stays plain.
+func (l *Language) Roles(line string, open *Region) []Role {
+	roles := make([]Role, min(len(line), longestColoured))
+	l.scan(line, open, func(from, to int, s Role) {
+		for ; from < to; from++ {
+			roles[from] = s
+		}
+	})
+	return roles
+}
+
+// OpenAfter returns the region that is open at the end of a line that starts inside open.
+func (l *Language) OpenAfter(line string, open *Region) *Region {
+	return l.scan(line, open, func(int, int, Role) {})
+}
+
+func (l *Language) opening(line string, at int) *Region {
 	for i := range l.regions {
 		switch r := &l.regions[i]; {
 		case line[at] != r.open[0] || !strings.HasPrefix(line[at:], r.open):
@@ -147,7 +167,7 @@ func (l *language) opening(line string, at int) *region {
 }
 
 // end returns the offset past the region's close, or else the line's end.
-func (r *region) end(line string, at int) (_ int, closed bool) {
+func (r *Region) end(line string, at int) (_ int, closed bool) {
 	for ; at < len(line) && r.close != ""; at++ {
 		if r.escapes && line[at] == '\\' {
 			at++
@@ -159,7 +179,7 @@ func (r *region) end(line string, at int) (_ int, closed bool) {
 }
 
 // word returns the end and the role of the word or number at an offset.
-func (l *language) word(line string, from int) (int, role) {
+func (l *Language) word(line string, from int) (int, Role) {
 	number, end := '0' <= line[from] && line[from] <= '9', from
 	joiners := ""
 	if l.labels != "" {
@@ -180,12 +200,12 @@ func (l *language) word(line string, from int) (int, role) {
 	case number && !l.prose:
 		return end, literal
 	case from > 0 && line[from-1] == '.':
-		return end, plain
+		return end, Plain
 	}
 	return end, l.words[word]
 }
 
-func (l *language) isLabel(rest string) bool {
+func (l *Language) isLabel(rest string) bool {
 	rest = strings.TrimLeft(rest, " \t")
 	return rest != "" && strings.IndexByte(l.labels, rest[0]) >= 0
 }
