@@ -131,9 +131,13 @@ func (c *Client) Wait(ctx context.Context, pane string, wait Wait) (Waited, erro
 // Prompt submits text to an agent. It goes on across a restart of the
 // supervisor, and the agent gets the text once.
 func (c *Client) Prompt(ctx context.Context, pane string, prompt Prompt) (Prompted, error) {
-	began := time.Now()
+	prompt.ID, prompt.Again = rand.Text(), nil
+	return c.promptAs(ctx, pane, prompt, time.Now())
+}
+
+// promptAs submits a prompt that has its id.
+func (c *Client) promptAs(ctx context.Context, pane string, prompt Prompt, began time.Time) (Prompted, error) {
 	sent := prompt
-	sent.ID, sent.Again = rand.Text(), nil
 	return protocol.Again(func() (Prompted, error) {
 		prompted, err := post[Prompted](ctx, c, pane, "prompt", sent)
 		if sent.Again != nil && err != nil && !errors.Is(err, ErrLost) && CodeOf(err) != TimedOut {

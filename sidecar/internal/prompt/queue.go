@@ -174,6 +174,9 @@ func (q *Queue) Deliver(ctx context.Context, text string) error {
 }
 
 func (q *Queue) deliver(ctx context.Context, text string) (delivery, error) {
+	if ctx.Err() != nil { // A call with no time left only asks what became of an earlier one.
+		return delivery{}, context.Cause(ctx)
+	}
 	if err := wait.Send(ctx, q.delivering, struct{}{}); err != nil {
 		return delivery{}, err
 	}
