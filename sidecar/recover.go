@@ -22,7 +22,7 @@ type KeptSet struct {
 	// Number counts a pane's sets from 1, the oldest first.
 	Number int       `json:"number"`
 	Time   time.Time `json:"time"`
-	// Cause is undo, redo, recover, rm, rollback or overwritten.
+	// Cause is undo, redo, recover, review, rm, rollback or overwritten.
 	Cause kept.Cause `json:"cause"`
 	// Dir is where the files go back to, and Copies the folder that holds them.
 	Dir    string   `json:"cwd"`
@@ -218,7 +218,7 @@ func (r Recovery) checkFound(copies []kept.Copy) error {
 	case r.From != 0:
 		return fmt.Errorf("there is no set of copies with the number %d", r.From)
 	}
-	return errors.New("no undo, redo or rm has replaced any of its files")
+	return errors.New("no undo, redo, review or rm has replaced any of its files")
 }
 
 // absolute returns the path that a person means by one that they typed in cwd. From

@@ -36,6 +36,7 @@ const (
 	Remove      Cause = "rm"
 	Overwritten Cause = "overwritten"
 	Rollback    Cause = "rollback"
+	Review      Cause = "review"
 )
 
 // A Shelf is the path of a folder of sets.

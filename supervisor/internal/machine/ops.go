@@ -23,6 +23,7 @@ import (
 // Ops returns all the ops, for berth on a host.
 func Ops() []hosts.Handler {
 	return []hosts.Handler{
+		ReadReview, RevertHunk, RestoreHunk,
 		spawn, CheckSidecar, CopyArgs, Tidy, onPast, duplicates,
 		HasFolder, RelocateCheckpoints, UndoWarning, ListKept, RestoreKept, RemoveFiles, AddWorktree, DiscardWorktree,
 		CheckLaunch, FolderOf, Untrusted, TrustRequests, AllowRequests, ListAllowed, RevokeAllowed,
