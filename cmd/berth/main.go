@@ -79,7 +79,7 @@ func rootCommand() *cobra.Command {
 		restoreCommand(), renameCommand(), stopCommand(), rmCommand())...)
 	group("From a task to a merge:", newCommand())
 	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(),
-		historyCommand(), diffCommand())
+		historyCommand(), diffCommand(), reviewCommand())
 	group("Driving a pane:",
 		promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
 	group("Files and services:", filesCommand(), serviceCommand(), loginCommand(), logoutCommand())

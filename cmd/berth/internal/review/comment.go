@@ -1,0 +1,188 @@
+package review
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/berth/berth/sidecar/patch"
+)
+
+// longestCode is how many characters of a line are kept with a comment.
+const longestCode = 500
+
+var errBeingSent = errors.New("that comment is being sent")
+
+// A lineKind is a [patch.Kind], as it is stored and as the agent is told it.
+type lineKind string
+
+const (
+	addedLine     lineKind = "added"
+	removedLine   lineKind = "removed"
+	unchangedLine lineKind = "unchanged"
+	// wholeFile is for a comment on no line, such as one on a binary file.
+	wholeFile lineKind = "file"
+)
+
+// A comment is the person's words on a line, with that line as it was then.
+type comment struct {
+	ID   string   `json:"id"`
+	Text string   `json:"text"`
+	Path string   `json:"path"`
+	Kind lineKind `json:"kind"`
+	// Line is the number in the working file, or for a removed line in the old one.
+	Line int    `json:"line"`
+	Code string `json:"code"`
+	// Before and After are the lines beside it, which tell it from an equal line elsewhere.
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// commentOn returns an empty comment on line i of a hunk.
+func commentOn(file patch.File, hunk patch.Hunk, i int) comment {
+	line := hunk.Lines[i]
+	kinds := map[patch.Kind]lineKind{patch.Added: addedLine, patch.Removed: removedLine, patch.Context: unchangedLine}
+	return comment{
+		ID: rand.Text(), Path: storable(file.New.Path), Kind: kinds[line.Kind], Line: cmp.Or(line.New, line.Old),
+		Code: codeOf(line), Before: neighbour(hunk, i, -1), After: neighbour(hunk, i, 1),
+	}
+}
+
+func commentOnFile(file patch.File) comment {
+	return comment{ID: rand.Text(), Path: storable(file.New.Path), Kind: wholeFile}
+}
+
+// storable returns text as it comes back from JSON.
+func storable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+func codeOf(line patch.Line) string {
+	code := strings.TrimRight(line.Text, "\r\n")
+	if len(code) > longestCode {
+		if start := fmt.Sprintf("%.*s", longestCode, code); start != code {
+			code = start + "…"
+		}
+	}
+	return storable(code)
+}
+
+// neighbour returns the line before or after line i in the same version of the file.
+func neighbour(hunk patch.Hunk, i, direction int) string {
+	absent := patch.Removed
+	if hunk.Lines[i].Kind == patch.Removed {
+		absent = patch.Added
+	}
+	for i += direction; i >= 0 && i < len(hunk.Lines); i += direction {
+		if hunk.Lines[i].Kind != absent {
+			return codeOf(hunk.Lines[i])
+		}
+	}
+	return ""
+}
+
+// A spot is a place in the diff, by indexes. A hunk of -1 is the file's heading, and a line of -1 the hunk's.
+type spot struct{ file, hunk, line int }
+
+// nowhere is the spot of a comment whose file is not in the diff.
+var nowhere = spot{-1, -1, -1}
+
+// locate finds a comment's line, which may have moved. If that line is gone, the spot is its file's heading.
+func (c comment) locate(files []*file) spot {
+	at := slices.IndexFunc(files, func(f *file) bool { return storable(f.New.Path) == c.Path })
+	if at < 0 {
+		at = slices.IndexFunc(files, func(f *file) bool { return storable(f.Old.Path) == c.Path })
+	}
+	if at < 0 {
+		return nowhere
+	}
+	if c.Kind == wholeFile {
+		return spot{at, -1, -1}
+	}
+	type candidate struct {
+		spot
+		sameNeighbours, distance int
+	}
+	var found []candidate
+	for h, hunk := range files[at].Hunks {
+		for i, line := range hunk.Lines {
+			if (line.Kind == patch.Removed) != (c.Kind == removedLine) || codeOf(line) != c.Code {
+				continue
+			}
+			moved := cmp.Or(line.New, line.Old) - c.Line
+			next := candidate{spot: spot{at, h, i}, distance: max(moved, -moved)}
+			for direction, was := range map[int]string{-1: c.Before, 1: c.After} {
+				if neighbour(hunk, i, direction) == was {
+					next.sameNeighbours++
+				}
+			}
+			found = append(found, next)
+		}
+	}
+	if len(found) > 0 {
+		best := slices.MinFunc(found, func(a, b candidate) int {
+			return cmp.Or(b.sameNeighbours-a.sameNeighbours, a.distance-b.distance)
+		})
+		// A lone brace or a blank line is told from its likes only by both of its neighbours.
+		distinctive := strings.ContainsFunc(c.Code, unicode.IsLetter)
+		if best.sameNeighbours == 2 || best.sameNeighbours == 1 && (distinctive || best.distance == 0) ||
+			distinctive && len(found) == 1 {
+			return best.spot
+		}
+	}
+	return spot{at, -1, -1}
+}
+
+// save gives a comment new text, where was is the text that the person began from. If another review has changed,
+// sent or deleted it meanwhile, the text becomes a comment of its own. Empty text deletes it.
+func (n *notes) save(c comment, was string) (id string) {
+	i := slices.IndexFunc(n.Comments, func(other comment) bool { return other.ID == c.ID })
+	untouched := i >= 0 && n.Comments[i].Text == was && !n.isSending(c.ID)
+	switch {
+	case c.Text == was:
+	case untouched && c.Text == "":
+		n.Comments = slices.Delete(n.Comments, i, i+1)
+	case untouched:
+		n.Comments[i] = c
+	case c.Text != "":
+		c.ID = rand.Text()
+		n.Comments = append(n.Comments, c)
+	}
+	return c.ID
+}
+
+// promptOf returns the one prompt for some comments. Their paths are given from the pane's folder, which is prefix.
+func promptOf(comments []comment, prefix string) string {
+	comments = slices.Clone(comments)
+	slices.SortStableFunc(comments, func(a, b comment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
+	var out strings.Builder
+	out.WriteString("Please address these review comments. Each quotes its line as it was when I wrote it.")
+	for i, c := range comments {
+		path, inside := strings.CutPrefix(c.Path, prefix)
+		if !inside {
+			path = strings.Repeat("../", strings.Count(prefix, "/")) + c.Path
+		}
+		fmt.Fprintf(&out, "\n\n%d. %s", i+1, typable(path, ""))
+		if c.Kind != wholeFile {
+			fmt.Fprintf(&out, ":%d (%s line)\n> %s", c.Line, c.Kind, typable(c.Code, "\t"))
+		}
+		out.WriteString("\n" + typable(c.Text, "\t\n"))
+	}
+	return out.String()
+}
+
+// typable spells out the invisible characters for which an agent would refuse the whole prompt.
+func typable(text, allowed string) string {
+	const joiners = "\u200c\u200d" // They are part of some scripts, and of emoji.
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !strings.ContainsRune(allowed+joiners, r) {
+			fmt.Fprintf(&out, "<%U>", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
