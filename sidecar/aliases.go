@@ -60,6 +60,8 @@ type (
 	MadeWorktree  = worktree.Made
 	NewWorktree   = worktree.Request
 	Shell         = shell.Shell
+	ShellCaller   = shell.Caller
+	ShellEvent    = shell.Event
 )
 
 // The same goes for these functions, and this error.

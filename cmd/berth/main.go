@@ -81,7 +81,8 @@ func rootCommand() *cobra.Command {
 	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(),
 		historyCommand(), diffCommand(), reviewCommand())
 	group("Driving a pane:",
-		promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand())
+		promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand(),
+		execCommand())
 	group("Files and services:", filesCommand(), serviceCommand(), loginCommand(), logoutCommand())
 	group(aboutBerth, configCommand(), trustCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
 		shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(),

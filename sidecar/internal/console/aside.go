@@ -34,7 +34,7 @@ func (a Aside) SetWidth(cols int) {
 	defer a.mu.Unlock()
 	a.size.Cols = cols
 	a.screen.Resize(cols, a.size.Rows)
-	setSize(a.session.master, a.size)
+	SetSize(a.session.master, a.size)
 }
 
 // Blank empties the screen, without the program's knowledge.

@@ -98,7 +98,7 @@ func (c *Console) resize(size wire.Size) {
 	c.size = size
 	c.screen.Resize(size.Cols, size.Rows)
 	if c.session != nil {
-		setSize(c.session.master, size)
+		SetSize(c.session.master, size)
 		if resized := c.session.options.Resized; resized != nil {
 			go resized()
 		}

@@ -62,7 +62,7 @@ type Options struct {
 func (c *Console) Open(options Options) (*Session, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	master, tty, err := openPTY(c.size)
+	master, tty, err := OpenPTY(c.size)
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-// openPTY returns a PTY whose master end has deadlines.
-func openPTY(size wire.Size) (master, tty *os.File, err error) {
+// OpenPTY returns a PTY whose master end has deadlines.
+func OpenPTY(size wire.Size) (master, tty *os.File, err error) {
 	blocking, tty, err := pty.Open()
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot open a terminal: %w", err)
@@ -28,7 +28,7 @@ func openPTY(size wire.Size) (master, tty *os.File, err error) {
 		return nil, nil, errors.Join(err, tty.Close())
 	}
 	master = os.NewFile(uintptr(fd), blocking.Name())
-	setSize(master, size)
+	SetSize(master, size)
 	// Without IUTF8, Backspace would erase one byte of a character.
 	if modes, err := unix.IoctlGetTermios(int(tty.Fd()), getTermios); err == nil {
 		modes.Iflag |= unix.IUTF8
@@ -37,7 +37,8 @@ func openPTY(size wire.Size) (master, tty *os.File, err error) {
 	return master, tty, nil
 }
 
-func setSize(master *os.File, size wire.Size) {
+// SetSize resizes the PTY of that master end.
+func SetSize(master *os.File, size wire.Size) {
 	direct.Control(master, func(fd int) {
 		_ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{
 			Col: uint16(size.Cols), Row: uint16(size.Rows), Xpixel: uint16(size.Width), Ypixel: uint16(size.Height),

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -31,8 +32,8 @@ type group struct {
 
 // start starts a command that has Setsid set. The caller must release the group.
 func start(ctx context.Context, cmd *exec.Cmd) (_ *group, err error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	if err := cmp.Or(context.Cause(ctx), checkFolder(cmd.Dir)); err != nil {
+		return nil, err
 	}
 	g := &group{cmd: cmd, guard: exec.Command("/bin/sh", "-c", guardScript)}
 	g.guard.Dir, g.guard.Env = "/", []string{"PATH=/usr/bin:/bin", launchspec.EnvDaemon + "=guard"}
@@ -47,7 +48,7 @@ func start(ctx context.Context, cmd *exec.Cmd) (_ *group, err error) {
 	if err := cmd.Start(); err != nil {
 		g.toGuard.Close()
 		_ = g.guard.Wait()
-		return nil, explain(cmd, err)
+		return nil, err
 	}
 	fmt.Fprintln(g.toGuard, cmd.Process.Pid)
 	g.exited = wait.Go(nil, func() { _ = cmd.Wait() }) // The process's state has the outcome.
@@ -67,7 +68,9 @@ func (g *group) wait(ctx context.Context) int {
 }
 
 // signal reports whether the group has a process left.
-func (g *group) signal(signal syscall.Signal) bool { return syscall.Kill(-g.cmd.Process.Pid, signal) == nil }
+func (g *group) signal(signal syscall.Signal) bool {
+	return syscall.Kill(-g.cmd.Process.Pid, signal) == nil
+}
 
 // end polls, because most of the group's processes are not our children.
 func (g *group) end() {

@@ -74,10 +74,10 @@ func (s Shell) command(argv []string) *exec.Cmd {
 	return cmd
 }
 
-// explain returns the error of a start. Go blames the program when it is the folder that is missing.
-func explain(cmd *exec.Cmd, err error) error {
-	if _, missing := os.Stat(cmd.Dir); errors.Is(missing, os.ErrNotExist) {
-		return fmt.Errorf("the folder %s is gone", cmd.Dir)
+// checkFolder comes before a start, whose own error would blame the program.
+func checkFolder(dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("the folder %s is gone", dir)
 	}
-	return err
+	return nil
 }

@@ -96,7 +96,7 @@ func Serve(h home.Home, onTerminal bool, ops ...Handler) error {
 	}
 	g := &guest{facts, session, end}
 	describe := NewOp("describe", func(context.Context, home.Home, None) (Facts, error) { return facts, nil })
-	ops = append(ops, describe, NewOp("settle", g.takeOver))
+	ops = append(ops, describe, NewOp("settle", g.takeOver), execHandler{})
 	var calls sync.WaitGroup
 	for {
 		conn, err := session.AcceptStreamWithContext(ctx)

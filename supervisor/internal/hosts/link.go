@@ -176,15 +176,21 @@ func (l Link) Pinned(ctx context.Context) (Link, error) {
 
 // Do implements [Endpoint]. It fails at once if there is no channel.
 func (l Link) Do(ctx context.Context, call Call) error {
-	conn, state, err := l.ask(ctx, request{Op: "open", Stream: call.Op, Channel: l.channel})
+	conn, err := l.open(ctx, call.Op)
 	if err != nil {
 		return err
 	}
-	if state.Channel == 0 {
-		conn.Close()
-		return l.down(state, nil)
-	}
 	return call.over(ctx, conn, l.Name)
+}
+
+// open opens a stream to the handler of that name on the host.
+func (l Link) open(ctx context.Context, handler string) (net.Conn, error) {
+	conn, state, err := l.ask(ctx, request{Op: "open", Stream: handler, Channel: l.channel})
+	if err == nil && state.Channel == 0 {
+		conn.Close()
+		return nil, l.down(state, nil)
+	}
+	return conn, err
 }
 
 // Forward has the relay listen on a pane's usual socket, and keep the channel

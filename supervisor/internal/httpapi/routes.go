@@ -78,6 +78,7 @@ func (a *API) routes() []route {
 		{"POST /panes/{pane}/fork", reach, onPane("fork", mover.Fork)},
 		{"POST /panes/{pane}/history", reach, onPane("show the history of", past.History)},
 		{"POST /panes/{pane}/diff", reach, onPane("show a turn of", past.Diff)},
+		{"POST /panes/{pane}/shell", reach, onPane("run a command in", a.Shell)},
 		{"POST /panes/{pane}/select", reach, onPane("select", a.control.Select).foreignToo()},
 		{"POST /panes/{pane}/review", reach, onPane("review", past.Review)},
 		{"POST /panes/{pane}/revert-hunk", reach, onPane("revert a hunk of", past.RevertHunk)},

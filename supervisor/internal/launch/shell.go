@@ -39,6 +39,23 @@ func (l *Launcher) ShellOf(
 	return site, sidecar.Shell{Environ: environ, Umask: site.Umask}.In(pane.Dir), err
 }
 
+// Shell is [Launcher.ShellOf] for a command that runs the program itself.
+func (l *Launcher) Shell(
+	ctx context.Context, c access.Caller, pane records.Record, given api.Origin,
+) (api.Shell, error) {
+	if !c.MaySpeakFor(pane) { // Whatever its grant, a host is told no variable of another machine.
+		return api.Shell{}, api.Errorf(api.Denied, "a pane on the host %s runs commands only on that host", c.Host)
+	}
+	_, shell, err := l.ShellOf(ctx, c, given, pane)
+	if err != nil {
+		return api.Shell{}, err
+	}
+	if pane.Host == c.Host {
+		return api.Shell{Shell: shell}, nil
+	}
+	return api.Shell{Shell: shell, Host: pane.Host}, nil
+}
+
 func (l *Launcher) shellSite(
 	ctx context.Context, c access.Caller, given api.Origin, pane records.Record,
 ) (Site, error) {
