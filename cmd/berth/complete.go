@@ -85,7 +85,7 @@ func completeTree(command *cobra.Command, dashed bool) {
 		return
 	}
 	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) ([]string, directive) {
-		if command.DisableFlagParsing || dashed && strings.Contains(command.Use, "[-- ") {
+		if command.DisableFlagParsing || dashed && strings.Contains(command.Use, "-- ") {
 			return nil, cobra.ShellCompDirectiveDefault // Another program's arguments.
 		}
 		words := operands(command.Use)

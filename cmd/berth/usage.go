@@ -33,7 +33,7 @@ func explainFlag(command *cobra.Command, err error) error {
 	switch {
 	case errors.As(err, new(*pflag.InvalidValueError)), errors.As(err, new(*pflag.ValueRequiredError)):
 	case strings.Contains(command.Use, "[-- PATH"):
-	case strings.Contains(command.Use, "[-- "):
+	case strings.Contains(command.Use, "-- "):
 		return fmt.Errorf(`%w; the program's own arguments go after "--"`, err)
 	case slices.ContainsFunc(operands(command.Use), isText):
 		return fmt.Errorf(`%w; text that starts with a dash goes after "--"`, err)
