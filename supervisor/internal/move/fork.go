@@ -32,7 +32,7 @@ func (mover *Mover) Fork(
 		return api.Launched{}, err
 	}
 	defer m.end()
-	worktree := sidecar.NewWorktree{Branch: request.Worktree, Carry: true, Sibling: true}
+	worktree := sidecar.NewWorktree{Branch: request.Worktree, Carry: request.Worktree != "", Sibling: true}
 	if request.Place == api.InPlace {
 		err = m.forkInPlace(worktree)
 	} else {
