@@ -3,6 +3,7 @@ package sidecar
 import (
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/attach"
+	"github.com/berth/berth/sidecar/internal/branch"
 	"github.com/berth/berth/sidecar/internal/checkpoint"
 	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/kept"
@@ -55,6 +56,8 @@ type (
 	Change        = checkpoint.Change
 	Files         = checkpoint.Files
 	Left          = checkpoint.Left
+	FileStat      = branch.FileStat
+	DiffFormat    = branch.Format
 	Restored      = kept.Restored
 	Cause         = kept.Cause
 	MadeWorktree  = worktree.Made

@@ -200,20 +200,6 @@ func (p Past) Files(_ context.Context, turn PastTurn) (all Files) {
 	return all
 }
 
-// Diff returns a turn's changes as a git patch.
-func (p Past) Diff(ctx context.Context, turn PastTurn, colour bool) (patch []byte, err error) {
-	for _, name := range p.checkpointed(turn) {
-		for _, f := range p.foldersOf(name) {
-			part, err := f.store.Diff(ctx, name, colour)
-			if err != nil {
-				return nil, err
-			}
-			patch = append(patch, part...)
-		}
-	}
-	return patch, nil
-}
-
 // A Folder is a working folder, with the environment of a launch there.
 type Folder struct {
 	Dir     string

@@ -45,6 +45,12 @@ func oneLine(text string) string {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
+// terminalWidth returns the columns of the terminal on standard output, or 0 if there is none.
+func terminalWidth() int {
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	return max(width, 0)
+}
+
 // printText prints text unchanged to a pipe, and without control characters to a terminal.
 func printText(text string) {
 	if isTerminal(os.Stdout) {

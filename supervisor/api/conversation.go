@@ -109,20 +109,29 @@ type Branch struct {
 	Turns []Turn `json:"turns"`
 }
 
-// Diff asks for what one turn did to the working folder.
+// Diff asks for what some turns did to the working folder, or for all that its checkout has changed.
 type Diff struct {
 	Origin
-	// Turn is the last one if left out.
-	Turn   int  `json:"turn,omitempty"`
+	// Turn is the last one if left out. With Through it is the first of a range, which includes both ends.
+	Turn    int `json:"turn,omitempty"`
+	Through int `json:"through,omitempty"`
+	// All asks for everything since the base branch, committed or not, in place of turns.
+	All bool `json:"all,omitempty"`
+	// Paths limits it to those files, folders and patterns, as they were typed in the origin's folder.
+	Paths []string `json:"paths,omitempty"`
+	// Stat asks for counts of lines in place of the patch.
+	Stat   bool `json:"stat,omitempty"`
 	Colour bool `json:"colour,omitempty"`
 }
 
-// Patch is a turn's changes, as git writes them.
+// LastTurn is the [Diff.Through] of a range that has no end.
+const LastTurn = -1
+
+// Patch is the answer to a [Diff]. Turn is 0 if that was for all changes, and Through unless it was for a range.
 type Patch struct {
-	Turn  int    `json:"turn"`
-	Patch []byte `json:"patch"`
-	// Files lists all that the turn changed. The patch leaves out what git ignores.
-	sidecar.Files
+	Turn    int `json:"turn"`
+	Through int `json:"through,omitempty"`
+	sidecar.Difference
 }
 
 // Handoff moves a pane's conversation. If its agent does not start there, the
@@ -151,7 +160,7 @@ func (c *Client) History(ctx context.Context, pane string, origin Origin) (Histo
 	return post[History](ctx, c, pane, "history", origin)
 }
 
-// Diff returns the changes of one of a pane's turns.
+// Diff returns a pane's changes.
 func (c *Client) Diff(ctx context.Context, pane string, diff Diff) (Patch, error) {
 	return post[Patch](ctx, c, pane, "diff", diff)
 }

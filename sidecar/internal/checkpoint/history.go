@@ -1,14 +1,9 @@
 package checkpoint
 
 import (
-	"bytes"
-	"context"
-	"fmt"
-	"io"
-	"os"
+	"cmp"
 	"path"
 	"slices"
-	"strings"
 )
 
 // The kinds of Change.
@@ -107,72 +102,52 @@ func changes(edits []edit) []Change {
 	return list
 }
 
-// Diff returns a turn's changes as a git patch, less the files that git ignores.
-func (s *Store) Diff(ctx context.Context, turn string, colour bool) (_ []byte, err error) {
-	defer s.explain("show the changes", &err)
-	records, err := s.records(turn)
-	var patch bytes.Buffer
-	for _, r := range records {
-		shown := slices.DeleteFunc(r.made(), func(e edit) bool { return e.Private })
-		if err := s.writePatch(ctx, &patch, shown, colour); err != nil {
-			return nil, err
+// ChangeOf returns the change that git marks with that letter.
+func ChangeOf(name string, letter byte) Change {
+	return Change{Path: name, Kind: cmp.Or(map[byte]string{'A': added, 'D': deleted}[letter], modified)}
+}
+
+// Then returns what two turns did together, with one change for each path.
+func (f Files) Then(later Files) Files {
+	all, at := slices.Concat(f.Changes, later.Changes), map[string]int{}
+	f.Changes = nil
+	for _, change := range all {
+		i, seen := at[change.Path]
+		if !seen {
+			at[change.Path], f.Changes = len(f.Changes), append(f.Changes, change)
+			continue
 		}
-	}
-	return patch.Bytes(), err
-}
-
-func (s *Store) writePatch(ctx context.Context, patch io.Writer, edits []edit, colour bool) error {
-	if len(edits) == 0 {
-		return nil
-	}
-	lock, err := s.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	before, err := s.tree(ctx, edits, func(e edit) state { return e.Before })
-	if err != nil {
-		return err
-	}
-	after, err := s.tree(ctx, edits, func(e edit) state { return e.After })
-	if err != nil {
-		return err
-	}
-	when := "--color=never"
-	if colour {
-		when = "--color=always"
-	}
-	return s.objects().Config("core.quotePath=false").Stream(ctx, nil, patch, "diff-tree", "--patch",
-		"--find-renames", when, before, after)
-}
-
-// tree writes one side of the edits as a git tree.
-func (s *Store) tree(ctx context.Context, edits []edit, side func(edit) state) (string, error) {
-	scratch, err := os.MkdirTemp(s.place().dir, ".index")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	var listing strings.Builder
-	for _, e := range edits {
-		if st := side(e); st.hasContent() {
-			fmt.Fprintf(&listing, "%s %s\t%s\x00", gitMode(st), st.Blob, e.Path)
+		switch first := f.Changes[i].Kind; {
+		case first == added && change.Kind == deleted:
+			change = Change{}
+			delete(at, f.Changes[i].Path)
+		case first == added:
+			change.Kind = added
+		case change.Kind == added:
+			change.Kind = modified
 		}
+		f.Changes[i] = change
 	}
-	// Nothing is checked out from this index, so no name is dangerous in it.
-	g := s.objects().Env("GIT_INDEX_FILE", scratch+"/index").Config("core.protectNTFS=false", "core.protectHFS=false")
-	if _, err := g.Feed(ctx, listing.String(), "update-index", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	return g.Run(ctx, "write-tree")
+	f.Changes = slices.DeleteFunc(f.Changes, func(c Change) bool { return c == Change{} })
+	f.Left, f.Others = appendNew(f.Left, later.Left), appendNew(f.Others, later.Others)
+	f.NotUndoable = cmp.Or(f.NotUndoable, later.NotUndoable)
+	return f
 }
 
-func gitMode(st state) string {
-	switch {
-	case st.Kind == symlink:
-		return "120000"
-	case st.Mode&0o100 != 0:
-		return "100755"
-	}
-	return "100644"
+// appendNew appends the values that the list lacks.
+func appendNew[T comparable](list, more []T) []T {
+	has := map[T]bool{}
+	return slices.DeleteFunc(slices.Concat(list, more), func(value T) bool {
+		repeated := has[value]
+		has[value] = true
+		return repeated
+	})
+}
+
+// Only returns what concerns the wanted paths, or no path at all.
+func (f Files) Only(wanted func(name string) bool) Files {
+	f.Changes = slices.DeleteFunc(slices.Clone(f.Changes), func(c Change) bool { return !wanted(c.Path) })
+	f.Left = slices.DeleteFunc(slices.Clone(f.Left), func(l Left) bool { return l.Path != "" && !wanted(l.Path) })
+	f.Others = slices.DeleteFunc(slices.Clone(f.Others), func(name string) bool { return !wanted(name) })
+	return f
 }

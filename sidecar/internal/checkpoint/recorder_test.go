@@ -197,7 +197,7 @@ func TestChangesThatDoNotMergeAreAtStakeAndKept(t *testing.T) {
 		s.run(s.writing("f"), "echo worse > f")
 		s.Sh("echo last > f")
 	})
-	patch, err := r.Diff(t.Context(), turn, false)
+	patch, err := patchOf(t, r.Store, turn, false)
 	r.must(err)
 	r.contains(string(patch), "-first\n+worse\n")
 	r.force(r.planFor([]string{turn}, "the changes do not merge"))
@@ -219,7 +219,7 @@ func TestADiffLeavesIgnoredFilesOut(t *testing.T) {
 			"for f in .env new.db build/x; do echo secret > $f; done; echo shown > notes")
 		s.run(s.shell(), "rm .gitignore")
 	})
-	patch, err := r.Diff(t.Context(), turn, false)
+	patch, err := patchOf(t, r.Store, turn, false)
 	r.must(err)
 	r.contains(string(patch), "+shown")
 	if strings.Contains(string(patch), "secret") || strings.Contains(string(patch), "key") {
@@ -335,7 +335,7 @@ func TestADiffLeavesOutAFileThatWasIgnoredEarlierInTheTurn(t *testing.T) {
 		s.run(s.shell(), "echo '*.db' > .gitignore")
 		s.run(s.shell(), "echo secret > .env")
 	})
-	patch, err := r.Diff(t.Context(), turn, false)
+	patch, err := patchOf(t, r.Store, turn, false)
 	r.must(err)
 	if strings.Contains(string(patch), "secret") {
 		t.Errorf("the patch shows an ignored file:\n%s", patch)

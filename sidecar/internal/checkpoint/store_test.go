@@ -145,7 +145,7 @@ func TestPanesAtOnce(t *testing.T) {
 	panes.Wait()
 	for i := range 24 {
 		turn := fmt.Sprint("p", 1+i%3, "-", i/3)
-		patch, err := r.Diff(t.Context(), turn, false)
+		patch, err := patchOf(t, r.Store, turn, false)
 		r.must(err)
 		r.contains(string(patch), "\n+"+turn)
 	}

@@ -77,7 +77,7 @@ func TestUndoAndRedo(t *testing.T) {
 			turn := r.turn(test.turn)
 			after := r.Picture()
 			r.equal(r.summary(turn), test.want)
-			if _, err := r.Diff(t.Context(), turn, false); err != nil {
+			if _, err := patchOf(t, r.Store, turn, false); err != nil {
 				t.Error(err)
 			}
 			plan := r.planFor([]string{turn})
@@ -220,13 +220,13 @@ func TestDiff(t *testing.T) {
 		`git config --global diff.noprefix true`)
 	r.Sh("cp -R . ../copy")
 	turn := r.turn(`printf 'one\n2\n' > a; chmod +x a; mv b e; rm 'c d'; ln -s a l`)
-	patch, err := r.Diff(t.Context(), turn, false)
+	patch, err := patchOf(t, r.Store, turn, false)
 	r.must(err)
 	r.contains(string(patch), "--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n")
 	r.must(os.WriteFile(r.In("../patch").Dir, patch, 0o600))
 	r.In("../copy").Sh("git apply ../patch")
 	r.In("../copy").Expect(r.Picture())
-	patch, err = r.Diff(t.Context(), turn, true)
+	patch, err = patchOf(t, r.Store, turn, true)
 	r.must(err)
 	r.contains(string(patch), "\x1b[31m-two")
 }

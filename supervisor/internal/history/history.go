@@ -3,7 +3,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -87,20 +86,6 @@ func describeTurns(ctx context.Context, past machine.Past, turns []sidecar.PastT
 			api.Turn{Number: i + 1, Time: turns[i].At, Prompt: turns[i].Prompt, Files: files})
 	}
 	return described
-}
-
-// Diff returns what one turn did to the working folder.
-func (r Reader) Diff(ctx context.Context, c access.Caller, pane records.Record, request api.Diff) (api.Patch, error) {
-	_, past, turns, err := r.turnsOf(ctx, c, pane, request.Origin)
-	if err != nil {
-		return api.Patch{}, err
-	}
-	number := cmp.Or(request.Turn, len(turns))
-	if number < 1 || number > len(turns) {
-		return api.Patch{}, fmt.Errorf("its conversation has %s", CountTurns(len(turns)))
-	}
-	patch, err := past.Diff(ctx, turns[number-1], request.Colour)
-	return api.Patch{Turn: number, Patch: patch, Files: filesOf(ctx, past, turns[number-1])}, err
 }
 
 // filesOf returns what a turn did, with a list of changes that is never null in JSON.

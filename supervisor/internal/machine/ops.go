@@ -26,6 +26,7 @@ func Ops() []hosts.Handler {
 		ReadReview, RevertHunk, RestoreHunk,
 		spawn, CheckSidecar, CopyArgs, Tidy, onPast, duplicates,
 		HasFolder, RelocateCheckpoints, UndoWarning, ListKept, RestoreKept, RemoveFiles, AddWorktree, DiscardWorktree,
+		DiffBranch,
 		CheckLaunch, FolderOf, Untrusted, TrustRequests, AllowRequests, ListAllowed, RevokeAllowed,
 		ProjectCommands,
 		WorktreeVariables,

@@ -18,7 +18,7 @@ type Past interface {
 	Discard(launchspec.Conversation)
 	Named(sidecar.Status) ([]string, error)
 	Files(context.Context, sidecar.PastTurn) sidecar.Files
-	Diff(ctx context.Context, turn sidecar.PastTurn, colour bool) ([]byte, error)
+	Diff(context.Context, []sidecar.PastTurn, sidecar.DiffOptions) (sidecar.Difference, error)
 	ReadAt(context.Context, sidecar.VersionRequest) ([]byte, error)
 	PlanRevert(context.Context, sidecar.RevertRequest) (sidecar.Revert, error)
 	Apply(ctx context.Context, revert sidecar.Revert, name string, cause sidecar.Cause) (copies string, _ error)
@@ -40,7 +40,8 @@ type pastCall struct {
 	Status  sidecar.Status
 	Keep    int
 	Turn    sidecar.PastTurn
-	Colour  bool
+	Turns   []sidecar.PastTurn
+	Diff    sidecar.DiffOptions
 	Version sidecar.VersionRequest
 	// Revert is one that was planned, or only the request for one. Name, Pane and Cause go with it.
 	Revert     sidecar.Revert
@@ -57,7 +58,7 @@ type pastResult struct {
 	Files        sidecar.Files
 	Revert       sidecar.Revert
 	Copies       string
-	Patch        []byte
+	Difference   sidecar.Difference
 	Content      []byte
 }
 
@@ -90,7 +91,7 @@ var onPast = hosts.NewOp("past", func(ctx context.Context, h home.Home, call pas
 	case "files":
 		r.Files = past.Files(ctx, call.Turn)
 	case "diff":
-		r.Patch, err = past.Diff(ctx, call.Turn, call.Colour)
+		r.Difference, err = past.Diff(ctx, call.Turns, call.Diff)
 	case "read-at":
 		r.Content, err = past.ReadAt(ctx, call.Version)
 	case "plan":
@@ -153,9 +154,11 @@ func (p *hostedPast) Files(ctx context.Context, turn sidecar.PastTurn) sidecar.F
 	return r.Files
 }
 
-func (p *hostedPast) Diff(ctx context.Context, turn sidecar.PastTurn, colour bool) ([]byte, error) {
-	r, err := p.call(ctx, "diff", pastCall{Turn: turn, Colour: colour})
-	return r.Patch, err
+func (p *hostedPast) Diff(
+	ctx context.Context, turns []sidecar.PastTurn, options sidecar.DiffOptions,
+) (sidecar.Difference, error) {
+	r, err := p.call(ctx, "diff", pastCall{Turns: turns, Diff: options})
+	return r.Difference, err
 }
 
 func (p *hostedPast) ReadAt(ctx context.Context, request sidecar.VersionRequest) ([]byte, error) {
