@@ -32,6 +32,7 @@ type Git struct {
 	environ launchspec.Environ
 	options []string
 	hooks   bool
+	endless bool
 	stderr  io.Writer
 }
 
@@ -82,7 +83,13 @@ func (g Git) Config(settings ...string) Git {
 
 // WithHooks returns a Git that runs the repository's hooks. It has no deadline, since a hook may run a test suite.
 func (g Git) WithHooks() Git {
-	g.hooks = true
+	g.hooks, g.endless = true, true
+	return g
+}
+
+// WithoutDeadline returns a Git whose commands take as long as they need, such as a filter that downloads files.
+func (g Git) WithoutDeadline() Git {
+	g.endless = true
 	return g
 }
 
@@ -109,10 +116,12 @@ func (g Git) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...st
 	if g.Err != nil {
 		return g.Err
 	}
-	if !g.hooks {
+	if !g.endless {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, deadline)
 		defer cancel()
+	}
+	if !g.hooks {
 		g = g.Config("core.hooksPath=/dev/null")
 	}
 	var stderr bytes.Buffer
