@@ -89,7 +89,7 @@ func completeTree(command *cobra.Command, dashed bool) {
 			return nil, cobra.ShellCompDirectiveDefault // Another program's arguments.
 		}
 		words := operands(command.Use)
-		exited := slices.Contains([]string{"attach", "resume", "rm"}, command.Name())
+		exited := slices.Contains([]string{"attach", "resume", "rm", "merge"}, command.Name())
 		if slices.Equal(words, []string{"PANE..."}) {
 			place, _ := home.Find(os.Environ())
 			return paneCandidates(place, typed, exited, args...), cobra.ShellCompDirectiveNoFileComp

@@ -41,17 +41,25 @@ func promptCommand() *cobra.Command {
 			return err
 		}
 		warn(result.Warnings)
-		switch result.Outcome {
-		case sidecar.Failed:
-			return fmt.Errorf("the turn of %s failed: %s", result.ID, result.Answer)
-		case sidecar.Interrupted:
-			return fmt.Errorf("the turn of %s was interrupted", result.ID)
+		if err := turnError(result); err != nil {
+			return err
 		}
 		if !s.json {
 			printText(result.Answer)
 		}
 		return nil
 	})
+}
+
+// turnError returns an error for a turn that failed or was interrupted.
+func turnError(result api.Prompted) error {
+	switch result.Outcome {
+	case sidecar.Failed:
+		return fmt.Errorf("the turn of %s failed: %s", result.ID, result.Answer)
+	case sidecar.Interrupted:
+		return fmt.Errorf("the turn of %s was interrupted", result.ID)
+	}
+	return nil
 }
 
 // readPrompt reads a file as any editor may have saved it.

@@ -1,28 +1,83 @@
 package main
 
 import (
+	"cmp"
+	"os"
+	"slices"
+
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 )
 
 func rmCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "rm PANE [--force]",
+		Use:   "rm PANE... [--branch | --discard] [--force]",
 		Short: "Forget an exited pane; the agent keeps its conversation",
-		Long: "Forget an exited pane, with its checkpoints and its worktree. A worktree that holds unsaved\n" +
-			"work is refused. Its ignored files, and the copies that undo made, are kept for seven days.\n" +
-			"The agent keeps its conversation.",
-		Args: takes(0, 1),
+		Long: "Forget an exited pane, with its checkpoints and its worktree. The project's teardown runs first.\n" +
+			"A worktree that holds unsaved work is refused. Its ignored files, and the copies that undo made,\n" +
+			"are kept for seven days. The agent keeps its conversation.",
+		Args: takes(0, unlimited),
 	}
-	force := command.Flags().Bool("force", false, "delete everything at once, unsaved work included")
+	var request api.Remove
+	flags := command.Flags()
+	flags.BoolVar(&request.Branch, "branch", false, "delete its branch too, if that is merged; stop an idle agent")
+	flags.BoolVar(&request.Discard, "discard", false, "stop it, and delete its branch; keep the work in a backup ref")
+	flags.BoolVar(&request.Force, "force", false, "delete everything at once, unsaved work included")
 	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
-		removed, err := s.client.Remove(s, optional(args), api.Remove{Origin: from, Force: *force})
-		if err == nil {
-			noteKept(removed)
+		request.Origin = from
+		if len(args) <= 1 {
+			return s.finish(s.remove(optional(args), request))
 		}
-		return s.finish(removed, err)
+		panes, err := s.distinctPanes(args)
+		if err != nil {
+			return err
+		}
+		removed, failed := s.removeEach(panes, request)
+		return cmp.Or(s.finish(removed, nil), failed)
 	})
+}
+
+// remove removes a pane, shows its teardown's output, and says what is left.
+func (s *session) remove(pane string, request api.Remove) (api.Removed, error) {
+	removed, err := s.client.Remove(s, pane, request, os.Stderr)
+	if err == nil {
+		noteBranches(removed)
+		noteKept(removed)
+		warn(removed.Warnings)
+	}
+	return removed, err
+}
+
+// removeEach goes on after a failure, which it prints. The panes go one at a time, since they may share
+// a worktree or a repository. The caller's own comes last, because stopping it ends this command.
+func (s *session) removeEach(panes []api.Pane, request api.Remove) (all []api.Removed, failed error) {
+	if own := slices.IndexFunc(panes, func(p api.Pane) bool { return p.ID == s.place.Pane }); own >= 0 {
+		panes = slices.Concat(panes[:own], panes[own+1:], panes[own:own+1])
+	}
+	all = []api.Removed{}
+	for _, pane := range panes {
+		if removed, err := s.remove(pane.ID, request); err != nil {
+			failed = exitCode(report(err))
+		} else {
+			all = append(all, removed)
+		}
+	}
+	return all, failed
+}
+
+func noteBranches(removed api.Removed) {
+	for _, branch := range removed.Branches {
+		switch {
+		case !branch.Deleted:
+		case branch.Backup == "":
+			notef("removed %s, its worktree and the branch %s", removed.ID, branch.Name)
+		default:
+			notef("removed %s, its worktree and the branch %s; its work stays in %s for %d days",
+				removed.ID, branch.Name, branch.Backup, sidecar.BackupDays)
+		}
+	}
 }
 
 // noteKept says what is left of a pane that was removed.

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -88,9 +89,9 @@ func (c *Client) Stop(ctx context.Context, pane string) (Stopped, error) {
 }
 
 // Remove forgets an exited pane, and removes its checkpoints and worktrees. The
-// agent's conversation stays.
-func (c *Client) Remove(ctx context.Context, pane string, remove Remove) (Removed, error) {
-	return call[Removed](ctx, c, http.MethodDelete, paneRoute(pane), remove)
+// agent's conversation stays. Output gets what the project's teardown prints.
+func (c *Client) Remove(ctx context.Context, pane string, remove Remove, output io.Writer) (Removed, error) {
+	return postStreaming[Removed](ctx, c, pane, "remove", remove, output)
 }
 
 // Select gives a pane the focus, and shows it in the person's terminal.

@@ -94,6 +94,12 @@ type Remove struct {
 	Origin
 	// Force deletes its files at once, unsaved work included. No agent may ask for that.
 	Force bool `json:"force,omitempty"`
+	// Branch deletes its worktrees' branches too. One that is not merged refuses the whole removal.
+	// It stops a live pane, unless that is in the middle of a turn.
+	Branch bool `json:"branch,omitempty"`
+	// Discard stops the pane and deletes the branches in any case. It keeps their work under backup
+	// refs, which expire, so no agent may ask for it.
+	Discard bool `json:"discard,omitempty"`
 }
 
 // Removed is a pane that was forgotten, with what is left of it.
@@ -103,6 +109,9 @@ type Removed struct {
 	Kept []sidecar.Saved `json:"kept,omitempty"`
 	// Worktrees is those that stay, because another pane works in them.
 	Worktrees []WorktreeInUse `json:"worktrees,omitempty"`
+	// Branches says what became of the removed worktrees' branches, if Branch or Discard was asked for.
+	Branches []sidecar.RemovedBranch `json:"branches,omitempty"`
+	Warnings []string                `json:"warnings,omitempty"`
 }
 
 // A WorktreeInUse is a worktree, with the pane that it now belongs to.

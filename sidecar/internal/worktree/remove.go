@@ -27,9 +27,28 @@ func Check(ctx context.Context, environ launchspec.Environ, top string) error {
 
 // Remove removes the worktree at top, and keeps its branch. The files that git cannot restore are copied to the
 // shelf. A worktree that is already gone is not an error.
-func Remove(ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf) (copies Kept, err error) {
+func Remove(ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf) (Kept, error) {
+	return removeIf(ctx, environ, top, shelf, check)
+}
+
+// CheckAsItIs returns the reason for which [RemoveAsItIs] would refuse, and changes nothing.
+func CheckAsItIs(ctx context.Context, environ launchspec.Environ, top string) error {
+	return removalError(top, checkRemovable(ctx, git.Find(environ, top), top))
+}
+
+// RemoveAsItIs is [Remove], except that uncommitted files are no reason to refuse. They are copied to the shelf too.
+func RemoveAsItIs(ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf) (Kept, error) {
+	return removeIf(ctx, environ, top, shelf, checkRemovable)
+}
+
+// A removalCheck returns a reason not to remove a worktree.
+type removalCheck func(ctx context.Context, g git.Git, top string) error
+
+func removeIf(
+	ctx context.Context, environ launchspec.Environ, top string, shelf kept.Shelf, check removalCheck,
+) (copies Kept, err error) {
 	if !isGone(top) {
-		copies, err = remove(ctx, git.Find(environ, top), top, shelf)
+		copies, err = remove(ctx, git.Find(environ, top), top, shelf, check)
 	}
 	if err == nil {
 		forgetIntents(top)
@@ -68,16 +87,13 @@ func isGone(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func remove(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, error) {
+func remove(ctx context.Context, g git.Git, top string, shelf kept.Shelf, check removalCheck) (Kept, error) {
 	if err := check(ctx, g, top); err != nil {
 		return Kept{}, err
 	}
 	gitDir, err := g.Run(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return Kept{}, err
-	}
-	if !isGone(filepath.Join(gitDir, "locked")) {
-		return Kept{}, errors.New(`it is locked; run "git worktree unlock ." there first`)
 	}
 	copies, err := keep(ctx, g, top, shelf)
 	if err != nil {
@@ -101,22 +117,33 @@ func remove(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept,
 }
 
 func check(ctx context.Context, g git.Git, top string) error {
+	if err := checkRemovable(ctx, g, top); err != nil {
+		return err
+	}
+	changes, err := status(ctx, g, "--untracked-files=normal", "--ignore-submodules=none")
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	what := fmt.Sprintf("%q", changes[0].path)
+	if len(changes) > 1 {
+		what += fmt.Sprintf(" and %d more", len(changes)-1)
+	}
+	return fmt.Errorf("%w: %s; merge or commit that first, or give it up with --discard", errUnsaved, what)
+}
+
+// checkRemovable returns the reasons not to remove a worktree that a copy of its files would not meet.
+func checkRemovable(ctx context.Context, g git.Git, top string) error {
 	// Otherwise git would answer for some repository further up.
 	if !isFile(filepath.Join(top, ".git")) {
 		return errors.New("it is not a linked git worktree; look inside, and delete it by hand")
 	}
-	changes, err := status(ctx, g, "--untracked-files=normal", "--ignore-submodules=none")
-	if git.Exited(err, 128) {
+	switch gitDir, err := g.Run(ctx, "rev-parse", "--absolute-git-dir"); {
+	case git.Exited(err, 128):
 		return fmt.Errorf(`%w; if its repository was renamed, run "git worktree repair" there`, err)
-	} else if err != nil {
+	case err != nil:
 		return err
-	}
-	if len(changes) > 0 {
-		what := fmt.Sprintf("%q", changes[0].path)
-		if len(changes) > 1 {
-			what += fmt.Sprintf(" and %d more", len(changes)-1)
-		}
-		return fmt.Errorf("%w: %s; commit or discard that first", errUnsaved, what)
+	case !isGone(filepath.Join(gitDir, "locked")):
+		return errors.New(`it is locked; run "git worktree unlock ." there first`)
 	}
 	return checkCommits(ctx, g, top)
 }

@@ -1,18 +1,17 @@
-// Package cleanup removes panes, and what they leave behind: on request, and when they are old.
+// Package cleanup ends a pane's work: it merges its worktree, and removes panes with what they
+// leave behind, on request and when they are old.
 package cleanup
 
 import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
-	"github.com/berth/berth/supervisor/internal/hosts"
 	"github.com/berth/berth/supervisor/internal/launch"
 	"github.com/berth/berth/supervisor/internal/machine"
 	"github.com/berth/berth/supervisor/internal/protocol"
@@ -20,84 +19,13 @@ import (
 	"github.com/berth/berth/supervisor/internal/view"
 )
 
-// A Cleaner removes panes.
+// A Cleaner merges and removes panes.
 type Cleaner struct{ *launch.Launcher }
-
-// Remove forgets an exited pane, with the worktrees and checkpoints that no other pane uses.
-func (s Cleaner) Remove(
-	ctx context.Context, c access.Caller, pane records.Record, request api.Remove,
-) (api.Removed, error) {
-	if request.Force && c.IsAgent() {
-		return api.Removed{}, api.Errorf(api.Denied, "only the person may delete unsaved work; leave out --force")
-	}
-	pane, unlock, err := s.Panes.Lock(ctx, pane.Pane)
-	if err != nil {
-		return api.Removed{}, err
-	}
-	defer unlock()
-	if pane.Unreachable {
-		return api.Removed{}, fmt.Errorf(`it may still run on the host %s, which is unreachable; `+
-			`if that is gone for good, run "berth host forget %[1]s"`, pane.Host)
-	}
-	if pane.Live() {
-		return api.Removed{}, fmt.Errorf(`it is %s; run "berth stop %s" first`, pane.Status.State, pane.Pane)
-	}
-	site := launch.Site{Machine: s.Monitor.Machines(pane.Host)}
-	if len(pane.Worktrees) > 0 || len(request.Environ) > 0 {
-		// If its host is down, the pane is removed all the same, unless it has worktrees, which may hold work.
-		if connected, err := s.SiteOf(ctx, c, request.Origin, pane); err == nil {
-			site = connected
-		} else if len(pane.Worktrees) > 0 {
-			return api.Removed{}, err
-		}
-	}
-	removed, err := s.removeFiles(ctx, site, pane, request.Force)
-	if err != nil {
-		return api.Removed{}, err
-	}
-	s.Panes.Store.NoteFolders(pane)
-	if err := s.Panes.Remove(pane.Pane); err != nil {
-		return api.Removed{}, err
-	}
-	if len(s.Panes.Faults()) == 0 {
-		_, err := machine.Tidy.Call(ctx, site, remainsOf(pane, s.neighbours(pane)))
-		s.logFailure(err)
-	}
-	removed.Pane = view.Pane(s.Panes, c, pane)
-	return removed, nil
-}
 
 func (s Cleaner) logFailure(err error) {
 	if err != nil {
 		s.Log.Warn("supervisor.prune_failed", "error", err)
 	}
-}
-
-// removeFiles removes a pane's worktrees, or leaves one to another pane that works in it.
-func (s Cleaner) removeFiles(
-	ctx context.Context, site launch.Site, pane records.Record, force bool,
-) (removed api.Removed, err error) {
-	removal := sidecar.Removal{Pane: pane.Pane, Dir: pane.Dir, Environ: site.Environ, Force: force}
-	// A pane that has handed its conversation on never runs again.
-	others := slices.DeleteFunc(s.neighbours(pane), func(r records.Record) bool { return r.Lineage.HandedTo != "" })
-	for _, top := range pane.Worktrees {
-		i := slices.IndexFunc(others, func(r records.Record) bool { return strings.HasPrefix(r.Dir+"/", top+"/") })
-		if i < 0 {
-			removal.Worktrees = append(removal.Worktrees, top)
-		} else {
-			removed.Worktrees = append(removed.Worktrees, api.WorktreeInUse{Path: top, Pane: others[i].Pane})
-		}
-	}
-	removed.Kept, err = machine.RemoveFiles.Call(ctx, site, removal)
-	if hosts.IsUnreachable(err) && len(pane.Worktrees) == 0 {
-		return removed, nil // The host's next tidy keeps the copies that undo made.
-	}
-	for _, used := range removed.Worktrees {
-		if err == nil {
-			err = s.Panes.GiveWorktree(ctx, used.Pane, used.Path)
-		}
-	}
-	return removed, err
 }
 
 // neighbours returns the other panes of a pane's machine.

@@ -60,6 +60,7 @@ func (a *API) routes() []route {
 		{"GET /layout", anyone, plain(a.control.ListLayout)},
 		{"POST /panes", anyone, plain(starter.Run)},
 		{"POST /restore", access.Manage, plain(starter.Restore)},
+		{"POST /merged", access.Manage, plain(cleaner.Merged)},
 		{"POST /trust", person, plain(a.Trust)},
 		{"POST /hosts/forget", person, plain(cleaner.ForgetHost)},
 
@@ -70,6 +71,9 @@ func (a *API) routes() []route {
 
 		{"GET /panes/{pane}", access.See, onPane("describe", a.control.Describe).foreignToo()},
 		{"DELETE /panes/{pane}", reach, onPane("remove", cleaner.Remove)},
+		{"POST /panes/{pane}/remove", reach, streaming("remove", cleaner.RemoveWithOutput)},
+		{"POST /panes/{pane}/merge", access.Manage, streaming("merge", cleaner.Merge).lasting()},
+		{"POST /panes/{pane}/merge-outcome", access.Manage, onPane("find the merge of", cleaner.MergeOutcome)},
 		{"POST /panes/{pane}/split", reach, onPane("split", starter.Split).foreignToo()},
 		{"POST /panes/{pane}/stop", reach, onPane("stop", a.control.Stop).foreignToo()},
 		{"POST /panes/{pane}/handoff", reach, onPane("hand off", mover.Handoff)},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -27,6 +28,7 @@ func Ops() []hosts.Handler {
 		spawn, CheckSidecar, CopyArgs, Tidy, onPast, duplicates,
 		HasFolder, RelocateCheckpoints, UndoWarning, ListKept, RestoreKept, RemoveFiles, AddWorktree, DiscardWorktree,
 		DiffBranch,
+		FindMergeTarget, Merge, MergeOutcome, MergedWorktrees,
 		CheckLaunch, FolderOf, Untrusted, TrustRequests, AllowRequests, ListAllowed, RevokeAllowed,
 		ProjectCommands,
 		WorktreeVariables,
@@ -45,7 +47,7 @@ var (
 	RelocateCheckpoints = hosts.NewOp("relocate-checkpoints", sidecar.RelocateCheckpoints)
 	AddWorktree         = hosts.NewOp("add-worktree", sidecar.AddWorktree)
 	DiscardWorktree     = hosts.NewOp("discard-worktree", sidecar.DiscardWorktree)
-	RemoveFiles         = hosts.NewOp("remove-files", sidecar.RemoveFiles)
+	RemoveFiles         = hosts.NewStreamOp("remove-files", sidecar.RemoveFiles)
 	ListKept            = hosts.NewOp("list-kept", sidecar.ListKept)
 	RestoreKept         = hosts.NewOp("restore-kept", sidecar.RestoreKept)
 )
@@ -202,7 +204,7 @@ func tidyHost(ctx context.Context, h home.Home, r Remains) error {
 
 // removePaneDir deletes a pane's folder, once the copies that undo made are out of it.
 func removePaneDir(ctx context.Context, h home.Home, pane string) error {
-	if _, err := sidecar.RemoveFiles(ctx, h, sidecar.Removal{Pane: pane}); err != nil {
+	if _, err := sidecar.RemoveFiles(ctx, h, sidecar.Removal{Pane: pane}, io.Discard); err != nil {
 		return err
 	}
 	return os.RemoveAll(h.PaneDir(pane))

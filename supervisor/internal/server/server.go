@@ -65,6 +65,7 @@ func Serve(h home.Home, version string) error {
 
 	sidecars.Adopt()
 	(&move.Mover{Launcher: launcher}).RecoverAll()
+	cleaner.RecoverMerges()
 	log.Info("supervisor.started", "pid", os.Getpid(), "version", version, "panes", len(table.Live()))
 	for _, each := range layouts.All {
 		go each.Run(life)
