@@ -92,6 +92,9 @@ func readCommands(path string) (Commands, error) {
 		seen = append(seen, name)
 	}
 	found := file.Worktree
+	if strings.ContainsRune(found.Setup+found.Teardown+found.Check, 0) {
+		return Commands{}, errors.New("a command has a NUL character, which no shell can take; remove it")
+	}
 	return Commands{
 		strings.TrimSpace(found.Setup), strings.TrimSpace(found.Teardown), strings.TrimSpace(found.Check),
 	}, nil

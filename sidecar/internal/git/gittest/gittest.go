@@ -26,11 +26,7 @@ type Folder struct {
 // New makes an empty folder. Without git it skips the test, or in CI fails it.
 func New(t testing.TB) Folder {
 	t.Helper()
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "" {
-		t.Fatal("git is not installed")
-	} else if err != nil {
-		t.Skip("git is not installed")
-	}
+	Need(t, "git")
 	base, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -51,6 +47,16 @@ func New(t testing.TB) Folder {
 		allow = always
 		END`)
 	return f.In("work")
+}
+
+// Need skips the test without the program, or in CI fails it.
+func Need(t testing.TB, program string) {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
+		t.Fatal(program, "is not installed")
+	} else if err != nil {
+		t.Skip(program, "is not installed")
+	}
 }
 
 // In returns another folder, named from this one or from the root.
