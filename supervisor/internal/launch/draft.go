@@ -37,7 +37,8 @@ func (r Request) Draft() (settings.Settings, plan.Draft, error) {
 		return config, draft, err
 	}
 	if r.Task != "" && !draft.Kind.IsAgent() {
-		return config, draft, api.Errorf(api.Invalid, "it is no agent, so it takes no task")
+		return config, draft, api.Errorf(api.Invalid, "%q is no agent, so it takes no task; choose an agent's profile",
+			cmp.Or(r.Record.Profile, r.Record.Command))
 	}
 	draft.Env.Denied = r.Site.From.denied
 	err = r.Site.From.Caller.Confine(&draft, config, r.Site.Environ)
