@@ -168,6 +168,9 @@ func (o *Owner) updateLocked(change func(*wire.Status)) {
 	next.Seq = last.Seq + 1
 	if next.State != last.State {
 		next.Since = time.Now()
+		if last.State == wire.Working {
+			next.Worked += next.Since.Sub(last.Since)
+		}
 		if last.State == wire.Idle {
 			o.idle[len(o.idle)-1].To = next.Since
 		} else if next.State == wire.Idle {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -207,4 +208,17 @@ func TestTheOwnerAnswersWhileASaveIsStuck(t *testing.T) {
 	if s := o.Current(); s.Clients != 1 || !s.Suspended || !o.Accepts(lifecycle.Use) {
 		t.Errorf("the status is %+v", s)
 	}
+}
+
+func TestWorkedLeavesOutTheWaitForAnAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o, turns := working(t)
+		for _, next := range []wire.State{wire.Blocked, wire.Working, wire.Idle, wire.Working} {
+			time.Sleep(time.Minute)
+			set(turns, next)
+		}
+		if got := o.Current().Worked; got != 2*time.Minute {
+			t.Errorf("it has worked for %v, not for 2m", got)
+		}
+	})
 }

@@ -43,6 +43,8 @@ type Status struct {
 	// InTurn is set from a prompt until its turn's end.
 	InTurn bool `json:"in_turn,omitempty"`
 	LastTurn
+	// Worked is the time that has been spent in the state Working, before Since.
+	Worked time.Duration `json:"worked,omitempty"`
 	// Retrying is set while the agent waits to ask the model again.
 	Retrying *Failure `json:"retrying,omitempty"`
 	// Untested says that the agent's version is not one that berth is tested with.
