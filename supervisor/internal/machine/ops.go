@@ -31,7 +31,7 @@ func Ops() []hosts.Handler {
 		FindMergeTarget, Merge, MergeOutcome, MergedWorktrees,
 		CheckLaunch, FolderOf, Untrusted, TrustRequests, AllowRequests, ListAllowed, RevokeAllowed,
 		ProjectCommands,
-		WorktreeVariables,
+		WorktreeVariables, TakenBranch, ScoreWork,
 	}
 }
 

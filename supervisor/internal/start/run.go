@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -29,6 +30,8 @@ type Starter struct {
 	Control *control.Controller
 	// restoring keeps two restores from showing a pane twice.
 	restoring sync.Mutex
+	// races counts the names that races have been offered.
+	races atomic.Int64
 }
 
 // Run opens a pane in a new tab.
