@@ -77,7 +77,7 @@ func rootCommand() *cobra.Command {
 	}
 	group("Panes:", append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(),
 		restoreCommand(), renameCommand(), stopCommand(), rmCommand())...)
-	group("From a task to a merge:", newCommand(), pathCommand(), mergeCommand(), pruneCommand())
+	group("From a task to a merge:", newCommand(), raceCommand(), pathCommand(), mergeCommand(), pruneCommand())
 	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(),
 		historyCommand(), diffCommand(), reviewCommand())
 	group("Driving a pane:",
