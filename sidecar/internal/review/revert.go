@@ -58,6 +58,19 @@ type workingFile struct {
 	name string
 }
 
+// openFile returns a file of a folder's checkout, and the checkout's git. The caller closes the file's root.
+func (f Folder) openFile(ctx context.Context, h home.Home, name string) (workingFile, git.Git, error) {
+	if !filepath.IsLocal(name) || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
+		return workingFile{}, git.Git{}, fmt.Errorf("%q is no file of a checkout", name)
+	}
+	checkout, err := branch.Open(ctx, h, f.Environ, f.Dir)
+	if err != nil {
+		return workingFile{}, git.Git{}, err
+	}
+	root, err := os.OpenRoot(checkout.Top)
+	return workingFile{root, name}, checkout.Git, err
+}
+
 func (f workingFile) read() (version, error) {
 	info, err := f.root.Lstat(f.name)
 	switch {
@@ -94,27 +107,22 @@ func RevertHunk(ctx context.Context, h home.Home, r Revert) (Reverted, error) {
 	if err != nil {
 		return Reverted{}, err
 	}
-	checkout, err := branch.Open(ctx, h, r.Environ, r.Dir)
+	working, g, err := r.openFile(ctx, h, file.New.Path)
 	if err != nil {
 		return Reverted{}, err
 	}
-	root, err := os.OpenRoot(checkout.Top)
-	if err != nil {
-		return Reverted{}, err
-	}
-	defer root.Close()
-	working := workingFile{root, file.New.Path}
+	defer working.root.Close()
 	before, err := working.read()
 	if err != nil {
 		return Reverted{}, err
 	}
-	after, err := without(ctx, checkout.Git, file, before)
+	after, err := without(ctx, g, file, before)
 	if err != nil {
 		return Reverted{}, err
 	}
 	done := Reverted{Path: []byte(working.name), Left: after.digest()}
 	if before.exists {
-		set, err := kept.OfPane(h, r.Pane).Add(checkout.Top, kept.Review)
+		set, err := kept.OfPane(h, r.Pane).Add(working.root.Name(), kept.Review)
 		if err == nil {
 			err = set.Put(working.name, before.mode, []byte(before.content))
 		}
@@ -194,16 +202,11 @@ type Restore struct {
 
 // RestoreHunk takes a revert back, if the file is still as that left it.
 func RestoreHunk(ctx context.Context, h home.Home, r Restore) (struct{}, error) {
-	checkout, err := branch.Open(ctx, h, r.Environ, r.Dir)
+	working, _, err := r.openFile(ctx, h, string(r.Path))
 	if err != nil {
 		return struct{}{}, err
 	}
-	root, err := os.OpenRoot(checkout.Top)
-	if err != nil {
-		return struct{}{}, err
-	}
-	defer root.Close()
-	working := workingFile{root, string(r.Path)}
+	defer working.root.Close()
 	now, err := working.read()
 	if err == nil && now.digest() != r.Left {
 		err = fmt.Errorf(`the file has changed since; "berth recover %s --list" shows its earlier versions`, r.Pane)
@@ -229,7 +232,7 @@ func restore(shelf kept.Shelf, working workingFile, now version, copies string) 
 	}
 	sets, err := shelf.Sets()
 	i := slices.IndexFunc(sets, func(s kept.Set) bool { return s.Path == copies })
-	if err == nil && (i < 0 || !filepath.IsLocal(working.name)) {
+	if err == nil && i < 0 {
 		err = errors.New("its copy is no longer kept")
 	}
 	if err == nil {

@@ -30,6 +30,8 @@ const (
 	Prompt
 	// Attach is Reach, and also keeps agents away from a terminal, where no key is checked.
 	Attach
+	// EditFiles is Reach, and also keeps an agent from writing files past its own permission questions.
+	EditFiles
 	// Manage takes the grant of that name.
 	Manage
 	// PersonOnly refuses every pane.
@@ -60,6 +62,8 @@ func (c Caller) Permit(table *panes.Table, needs Permission, target records.Reco
 		return deny("an agent there is waiting for an answer, which only the person may give")
 	case needs == Prompt && target.Pane == c.Pane:
 		return deny("that is the caller's own pane; name another")
+	case needs == EditFiles && c.IsAgent():
+		return deny("an agent cannot change files this way; it has its own tools for that")
 	case needs == Attach && c.IsAgent():
 		return deny("an agent cannot attach; it can capture and send")
 	case needs == Attach && (target.Pane == c.Pane || slices.Contains(c.Status.ShownIn, target.Pane)):
