@@ -32,11 +32,15 @@ func reviewCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		unsent, err := review.Run(s, review.Options{
+		result, err := review.Run(s, review.Options{
 			Client: s.client, Origin: from, Pane: pane, Folder: s.place.Home.PaneDir(pane.ID), OnlyNew: *onlyNew,
 		})
-		if unsent > 0 {
-			notef(`the unsent comments (%d) are kept; "berth review %s" shows them again`, unsent, pane.ID)
+		name := cmp.Or(pane.Name, pane.ID)
+		if result.Sent > 0 {
+			notef(`%s has your comments; after its turn, "berth review %[1]s --new" shows what it changed`, name)
+		}
+		if result.Unsent > 0 {
+			notef(`your unsent comments (%d) are kept; "berth review %s" shows them again`, result.Unsent, name)
 		}
 		return err
 	})

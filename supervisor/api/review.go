@@ -82,9 +82,11 @@ func (c *Client) Delivered(ctx context.Context, pane string, from Origin, noted 
 	}
 	// The sidecar that had the prompt may be gone, but the conversation is not.
 	history, err := c.History(ctx, pane, from)
+	if err != nil && !errors.Is(err, ErrLost) {
+		return false, nil // Nothing will ever tell, and a prompt that comes twice is better than one that is lost.
+	}
 	squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") } // Agents change tabs.
 	return slices.ContainsFunc(history.Turns, func(turn Turn) bool {
-		return !turn.Time.Before(noted.Began.Truncate(time.Second)) && turn.Prompt != "" &&
-			strings.HasPrefix(squeezed(noted.Text), squeezed(turn.Prompt))
+		return !turn.Time.Before(noted.Began.Truncate(time.Second)) && squeezed(turn.Prompt) == squeezed(noted.Text)
 	}), err
 }

@@ -12,8 +12,12 @@ import (
 	"github.com/berth/berth/sidecar/patch"
 )
 
-// longestCode is how many characters of a line are kept with a comment.
-const longestCode = 500
+const (
+	// longestCode is how many characters of a line are kept with a comment.
+	longestCode = 500
+	// mostQuoted is how many lines of a range are kept with a comment.
+	mostQuoted = 30
+)
 
 var errBeingSent = errors.New("that comment is being sent")
 
@@ -40,16 +44,48 @@ type comment struct {
 	// Before and After are the lines beside it, which tell it from an equal line elsewhere.
 	Before string `json:"before"`
 	After  string `json:"after"`
+	// Range is set for a comment on several lines. The fields above then describe the last of them.
+	Range *lineRange `json:"range,omitempty"`
 }
 
-// commentOn returns an empty comment on line i of a hunk.
-func commentOn(file patch.File, hunk patch.Hunk, i int) comment {
-	line := hunk.Lines[i]
-	kinds := map[patch.Kind]lineKind{patch.Added: addedLine, patch.Removed: removedLine, patch.Context: unchangedLine}
-	return comment{
-		ID: rand.Text(), Path: storable(file.New.Path), Kind: kinds[line.Kind], Line: cmp.Or(line.New, line.Old),
-		Code: codeOf(line), Before: neighbour(hunk, i, -1), After: neighbour(hunk, i, 1),
+// A lineRange is neighbouring lines of a hunk.
+type lineRange struct {
+	// First and Last are numbers in the working file, or in the old one if every line is removed.
+	First int `json:"first"`
+	Last  int `json:"last"`
+	// Diff has the lines, each after its sign.
+	Diff []string `json:"diff"`
+}
+
+func rangeOf(lines []patch.Line) *lineRange {
+	r := &lineRange{}
+	for i, line := range lines {
+		r.First, r.Last = cmp.Or(r.First, line.New), cmp.Or(line.New, r.Last)
+		switch {
+		case i < mostQuoted-1 || i == len(lines)-1:
+			r.Diff = append(r.Diff, string(line.Kind)+codeOf(line))
+		case i == mostQuoted-1:
+			r.Diff = append(r.Diff, "…")
+		}
 	}
+	if r.First == 0 {
+		r.First, r.Last = lines[0].Old, lines[len(lines)-1].Old
+	}
+	return r
+}
+
+// commentOn returns an empty comment on the lines of a hunk from one index to another.
+func commentOn(file patch.File, hunk patch.Hunk, first, last int) comment {
+	line := hunk.Lines[last]
+	kinds := map[patch.Kind]lineKind{patch.Added: addedLine, patch.Removed: removedLine, patch.Context: unchangedLine}
+	c := comment{
+		ID: rand.Text(), Path: storable(file.New.Path), Kind: kinds[line.Kind], Line: cmp.Or(line.New, line.Old),
+		Code: codeOf(line), Before: neighbour(hunk, last, -1), After: neighbour(hunk, last, 1),
+	}
+	if first < last {
+		c.Range = rangeOf(hunk.Lines[first : last+1])
+	}
+	return c
 }
 
 func commentOnFile(file patch.File) comment {
@@ -158,14 +194,20 @@ func promptOf(comments []comment, prefix string) string {
 	comments = slices.Clone(comments)
 	slices.SortStableFunc(comments, func(a, b comment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
 	var out strings.Builder
-	out.WriteString("Please address these review comments. Each quotes its line as it was when I wrote it.")
+	out.WriteString("Please address these review comments. Each quotes the code as it was when I wrote it.")
 	for i, c := range comments {
 		path, inside := strings.CutPrefix(c.Path, prefix)
 		if !inside {
 			path = strings.Repeat("../", strings.Count(prefix, "/")) + c.Path
 		}
 		fmt.Fprintf(&out, "\n\n%d. %s", i+1, typable(path, ""))
-		if c.Kind != wholeFile {
+		switch {
+		case c.Range != nil:
+			fmt.Fprintf(&out, ":%d-%d (as a diff)", c.Range.First, c.Range.Last)
+			for _, line := range c.Range.Diff {
+				out.WriteString("\n> " + typable(line, "\t"))
+			}
+		case c.Kind != wholeFile:
 			fmt.Fprintf(&out, ":%d (%s line)\n> %s", c.Line, c.Kind, typable(c.Code, "\t"))
 		}
 		out.WriteString("\n" + typable(c.Text, "\t\n"))

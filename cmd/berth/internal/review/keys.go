@@ -4,7 +4,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
-	"github.com/berth/berth/sidecar"
 )
 
 // helpText has the keys, each with a tab before what it does.
@@ -14,8 +13,10 @@ func helpText() []string {
 		"] [\tGo to the next or the previous hunk.",
 		"→ ←  tab\tGo to the next or the previous file.",
 		"f\tPick a file from the list.",
+		"/  n  N\tSearch, and go to the next or the previous match.",
 		"",
 		"c  enter\tComment on the line or the file, or edit the comment. Ctrl-J starts a new line in it.",
+		"v\tSelect several lines of a hunk, to comment on them together.",
 		"d\tDelete the comment.",
 		"m\tGo to the next comment.",
 		"s\tSend all comments to the agent as one prompt, once it is idle.",
@@ -23,7 +24,7 @@ func helpText() []string {
 		"x\tRevert the hunk in the working file.",
 		"u\tTake back the last revert, or bring back a comment that you deleted.",
 		"",
-		"n\tShow only what is new since the last review, or everything again.",
+		"o\tShow only what is new since the last review, or everything again.",
 		"r\tRead the changes again.",
 		"q\tQuit, and count these changes as reviewed. Unsent comments are kept.",
 		"Q  ctrl-c\tQuit, and leave the last review as it was.",
@@ -48,32 +49,43 @@ func (m *model) hints() (hints []string) {
 		return []string{"↑↓ scroll", "esc close"}
 	case m.inList:
 		return []string{"↑↓ file", "enter open", "q quit", "? keys"}
+	case m.selecting():
+		return []string{"↑↓ select", "c comment", "esc cancel"}
 	case here.comment != "":
 		hints = []string{"c edit", "d delete"}
 	case len(m.files) > 0:
 		hints = []string{"c comment", "x revert"}
 	}
-	if len(m.notes.Comments) > 0 && m.cancelSend == nil {
+	if len(m.notes.Comments) > 0 && !m.isSending() {
 		hints = append(hints, "s send")
 	}
 	if len(m.takeBack) > 0 {
 		hints = append(hints, "u take back")
 	}
-	toggle := "n only new"
+	toggle := "o only new"
 	if !m.since.IsZero() {
-		toggle = "n everything"
+		toggle = "o everything"
 	}
-	return append(hints, "f files", toggle, "q quit", "][ hunk", "←→ file", "r reload", "? keys")
+	if len(m.files) == 0 {
+		return append(hints, toggle, "r reload", "q quit", "? keys")
+	}
+	return append(hints, "f files", toggle, "q quit", "][ hunk", "←→ file", "/ search", "r reload", "? keys")
 }
 
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	name, asked := key.String(), m.question
 	m.note, m.question = note{}, question{}
+	defer m.dropLeftSelection()
 	switch {
 	case name == "ctrl+z" && ui.UnderJobControl():
 		return tea.Suspend
 	case m.editor != nil:
 		m.pressInEditor(key)
+		return m.sendIfDue()
+	case m.input != nil:
+		if _, closed := m.input.Press(key); closed {
+			m.input = nil
+		}
 	case asked.do != nil && (name == "y" || name == "enter"):
 		return asked.do()
 	case asked.do != nil:
@@ -133,6 +145,12 @@ func (m *model) pressToMove(name string) bool {
 			m.jump(1, startsComment)
 			m.move(0)
 		}
+	case "/":
+		m.askToSearch()
+	case "n":
+		m.findNext(1)
+	case "N":
+		m.findNext(-1)
 	case "f":
 		m.inList = len(m.files) > 0
 		if m.inList && m.current().file < 0 {
@@ -155,6 +173,8 @@ func (m *model) pressToAct(name string) tea.Cmd {
 	switch name {
 	case "c", "e", "enter":
 		m.openEditor()
+	case "v", "V":
+		m.toggleSelection()
 	case "d", "delete":
 		m.deleteComment()
 	case "s":
@@ -163,20 +183,30 @@ func (m *model) pressToAct(name string) tea.Cmd {
 		m.askToRevert()
 	case "u":
 		return m.takeBackLast()
-	case "n":
+	case "o":
 		return m.reload(m.since.IsZero())
 	case "r":
 		return m.reload(!m.since.IsZero())
 	case "?":
 		m.help = new(0)
 	case "esc":
-		if m.cancelSend != nil {
-			m.cancelSend()
-		}
+		m.backOut()
 	case "q", "Q", "ctrl+c":
 		return m.quit(name == "q")
 	}
 	return nil
+}
+
+// backOut ends one thing, so that leaving a selection or a search does not call a send off.
+func (m *model) backOut() {
+	switch {
+	case m.selecting():
+		m.anchor = nil
+	case m.sought != nil:
+		m.sought = nil
+	default:
+		m.callOffSend()
+	}
 }
 
 // quit ends the review once a send has ended or been called off, so that the stored comments are right.
@@ -184,11 +214,10 @@ func (m *model) quit(finished bool) tea.Cmd {
 	if m.quitting {
 		return tea.Quit
 	}
-	if cancel := m.cancelSend; cancel != nil && m.Pane.State == sidecar.Working {
+	if m.awaitingIdle {
 		const text = "The agent does not have the comments yet. Quit, and keep them unsent?"
 		m.question = question{text: text, verb: "quit", do: func() tea.Cmd {
-			m.quitting, m.finished = true, finished
-			cancel()
+			m.quitting, m.finished, m.awaitingIdle = true, finished, false
 			return nil
 		}}
 		return nil

@@ -46,6 +46,8 @@ type page struct {
 	// commentsIn counts the comments of each file, by its index.
 	commentsIn  map[int]int
 	cursor, top int
+	// anchor is the line at which a selection began, or nil.
+	anchor *spot
 }
 
 // layOut makes the rows anew, and keeps the cursor on what it was on.
@@ -143,6 +145,8 @@ func (p *page) addComments(at spot, comments []comment, lost string) {
 			p.addText(quote, fmt.Sprintf("%s %s:", c.Path, lost))
 		case c.Kind != wholeFile && lost != "":
 			p.addText(quote, fmt.Sprintf("%s:%d %s:\n> %s", c.Path, c.Line, lost, strings.TrimSpace(c.Code)))
+		case c.Range != nil:
+			p.addText(quote, fmt.Sprintf("Lines %d to %d:", c.Range.First, c.Range.Last))
 		}
 		p.addText(row{kind: commentRow, spot: at, comment: c.ID}, c.Text)
 	}
@@ -161,7 +165,7 @@ func (p *page) show(files []*file, omitted []string) {
 		}
 	}
 	fromTop := p.cursor - p.top
-	p.files, p.omitted = files, omitted
+	p.files, p.omitted, p.anchor = files, omitted, nil
 	p.rows, p.cursor, p.top = []row{{spot: target}}, 0, -fromTop
 }
 

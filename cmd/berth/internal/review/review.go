@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"time"
 
@@ -36,21 +37,24 @@ type Options struct {
 	OnlyNew bool
 }
 
-// Run shows a review on this process's terminal until the person quits, and returns how many comments are unsent.
-func Run(ctx context.Context, options Options) (unsent int, err error) {
+// A Result counts the comments that a review has sent, and those that it leaves unsent.
+type Result struct{ Sent, Unsent int }
+
+// Run shows a review on this process's terminal until the person quits.
+func Run(ctx context.Context, options Options) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	m := newModel(ctx, options)
 	first, err := m.read(options.OnlyNew)
 	if err != nil {
-		return 0, err
+		return Result{}, err
 	}
 	if _, err := os.Stat(options.Folder); err != nil {
-		return 0, fmt.Errorf("cannot keep comments on %s here; run this outside any pane: %w", m.Pane.ID, err)
+		return Result{}, fmt.Errorf("cannot keep comments on %s here; run this outside any pane: %w", m.Pane.ID, err)
 	}
 	m.notes, err = m.store.notes()
 	if err != nil {
-		return 0, err
+		return Result{}, err
 	}
 	m.take(first)
 	err = ui.Run(m)
@@ -60,7 +64,7 @@ func Run(ctx context.Context, options Options) (unsent int, err error) {
 	if err == nil && m.finished {
 		err = m.store.markReviewed(m.changes.Whole)
 	}
-	return len(m.notes.Comments), err
+	return Result{m.sent, len(m.notes.Comments)}, err
 }
 
 type model struct {
@@ -83,18 +87,25 @@ type model struct {
 	notes notes
 	// inList is set while the keys move in the list of files.
 	inList bool
+	// sought is the last search, or nil.
+	sought *regexp.Regexp
 
 	// At most one of these is open, and gets the keys. help is how far the help is scrolled.
 	editor   *editor
+	input    *ui.Input
 	question question
 	help     *int
 
 	note note
 	// takeBack has what the key u does, the latest last.
 	takeBack []func() tea.Cmd
-	// loading and changing count the reads and the reverts under way. cancelSend is set during a send.
+	// loading counts the reads under way, and changing the reverts and resumes.
 	loading, changing int
-	cancelSend        context.CancelFunc
+	// awaitingIdle is set while the comments wait for the agent, and then cancelSend while they are delivered.
+	awaitingIdle bool
+	cancelSend   context.CancelFunc
+	// sent counts the comments that this review has delivered.
+	sent int
 	// finished is set if the person has quit in the way that counts the changes as reviewed.
 	quitting, finished bool
 }
@@ -182,7 +193,7 @@ func (m *model) arrange() {
 }
 
 func (m *model) Init() tea.Cmd {
-	return tea.Batch(tea.RequestBackgroundColor, m.settle(), m.poll(), m.watchPane())
+	return tea.Batch(tea.RequestBackgroundColor, m.poll(), tea.Sequence(m.settle(), m.watchPane()))
 }
 
 // poll saves what is being typed, and shows what other reviews have done to the comments.
@@ -210,16 +221,30 @@ func (m *model) watchPane() tea.Cmd {
 	return tea.Tick(pollInterval, func(time.Time) tea.Msg {
 		pane, err := m.Client.Pane(m.ctx, m.sender.pane)
 		return step(func() tea.Cmd {
-			if err == nil { // A key that needs the pane meets the same fault, and reports it.
-				endedTurn := pane.State == sidecar.Idle && pane.Outcome != "" && !pane.Since.Equal(m.Pane.Since)
-				m.Pane, m.outdated = pane, m.outdated || endedTurn
+			var work tea.Cmd
+			if err == nil {
+				work = m.follow(pane)
+			} else if m.awaitingIdle { // Otherwise a key that needs the pane meets the same fault, and reports it.
+				m.failToSend(err)
 			}
-			if m.notes.Sending != nil && m.cancelSend == nil {
-				return tea.Sequence(m.settle(), m.watchPane())
-			}
-			return m.watchPane()
+			return tea.Batch(work, tea.Sequence(m.settle(), m.watchPane()))
 		})
 	})
+}
+
+// follow takes the pane's present state.
+func (m *model) follow(pane api.Pane) tea.Cmd {
+	if pane.Since.Before(m.Pane.Since) && pane.State == sidecar.Exited { // It was read before a resume.
+		return nil
+	}
+	if pane.State == sidecar.Idle && pane.Outcome != "" && !pane.Since.Equal(m.Pane.Since) {
+		m.outdated = true
+		if !m.note.failed {
+			m.note = note{} // It would hide this news.
+		}
+	}
+	m.Pane = pane
+	return m.sendIfDue()
 }
 
 // report shows an error, and reports whether there was none.
@@ -240,6 +265,8 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		if m.editor != nil {
 			m.report(m.editor.insert(message.Content))
+		} else if m.input != nil {
+			m.input.Insert(message.Content)
 		}
 	case tea.WindowSizeMsg:
 		m.width, m.height = message.Width, message.Height

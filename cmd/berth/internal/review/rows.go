@@ -17,7 +17,7 @@ func (m *model) drawRow(r row, selected bool) ui.Line {
 	t, indent := m.palette, ui.Blanks(m.gutter(r.spot)-1)
 	switch r.kind {
 	case fileRow:
-		return m.drawHeading(m.files[r.file])
+		return m.drawHeading(r.file)
 	case hunkRow:
 		hunk := m.files[r.file].Hunks[r.hunk]
 		return ui.Join(indent, t.Muted.Of(fmt.Sprintf("@@ line %d  %s", hunk.NewStart+1, hunk.Heading)))
@@ -37,12 +37,17 @@ func (m *model) drawRow(r row, selected bool) ui.Line {
 	return nil
 }
 
-func (m *model) drawHeading(f *file) ui.Line {
-	counts := ui.Join(ui.Blanks(1), m.drawCounts(f.added, f.removed), ui.Blanks(1))
+func (m *model) drawHeading(i int) ui.Line {
+	f := m.files[i]
+	counts := ui.Join(m.drawCounts(f.added, f.removed), ui.Blanks(1))
 	name := ui.Bold.Of(f.New.Path)
 	name = name.Tail(min(name.Width(), m.page.width-counts.Width()-4))
 	l := ui.Join(m.drawLetter(f), ui.Blanks(1), name, counts)
-	return ui.Join(l, m.palette.Border.Rule(m.page.width-l.Width()-1))
+	place := m.palette.Muted.Of(fmt.Sprintf(" %d/%d ", i+1, len(m.files)))
+	if m.listWidth() > 0 || l.Width()+place.Width() >= m.page.width {
+		place = nil
+	}
+	return ui.Join(l, m.palette.Border.Rule(m.page.width-l.Width()-place.Width()-1), place)
 }
 
 func (m *model) drawLetter(f *file) ui.Line {
@@ -74,6 +79,7 @@ func (m *model) drawCode(r row, selected bool) ui.Line {
 	if look.language != nil {
 		roles = look.language.Roles(r.text, look.open[r.line])
 	}
+	matched := m.matchesIn(r)
 	var changedFrom, changedTo int
 	var ending ui.Line
 	if other, paired := look.partner[r.line]; paired && len(r.text) < longestCode {
@@ -86,6 +92,9 @@ func (m *model) drawCode(r row, selected bool) ui.Line {
 	styleAt := func(i int) (style ui.Style) {
 		if i < len(roles) {
 			style = roles[i].Style(t.Theme)
+		}
+		if matched[i] {
+			return syntax.Matched.Style(t.Theme)
 		}
 		if changedFrom <= i && i < changedTo {
 			return style.And(background.line).And(background.words)

@@ -68,6 +68,10 @@ func (m *model) draw() (lines []ui.Line, cursor *tea.Cursor) {
 	}
 	lines = slices.Concat(lines, padTo(body, m.bodyHeight), foot)
 	lines = lines[max(len(lines)-m.height, 0):]
+	if m.input != nil && len(lines) > 0 {
+		typed, column := m.input.Draw(m.palette.Theme, m.width)
+		lines[len(lines)-1], cursor = typed, tea.NewCursor(column, len(lines)-1)
+	}
 	for i := range lines {
 		lines[i] = lines[i].Clip(m.width)
 	}
@@ -139,9 +143,10 @@ func (m *model) drawPage(height int) (lines []ui.Line, cursor *tea.Cursor) {
 	}
 	for i := m.top; i < min(m.top+room, len(m.rows)); i++ {
 		r := m.rows[i]
-		selected := i == m.cursor || m.question.wholeHunk && r.file == here.file && r.hunk == here.hunk
+		selected := i == m.cursor || m.isSelected(r) ||
+			m.question.wholeHunk && r.file == here.file && r.hunk == here.hunk
 		if i == m.top && i != m.cursor && r.hunk >= 0 { // The file's name stays in sight.
-			r = row{kind: fileRow, spot: spot{r.file, -1, -1}}
+			r, selected = row{kind: fileRow, spot: spot{r.file, -1, -1}}, false
 		}
 		lines = append(lines, ui.Join(m.drawCursor(selected && !m.inList), m.drawRow(r, selected)))
 	}
@@ -156,7 +161,7 @@ func (m *model) drawEmpty(height int) []ui.Line {
 	words := []ui.Line{ui.Bold.Of("Nothing has changed since " + m.changes.Since + ".")}
 	if !m.since.IsZero() {
 		words = []ui.Line{ui.Bold.Of("Nothing is new since the last review."),
-			m.palette.Muted.Of("n shows everything.")}
+			m.palette.Muted.Of("o shows everything.")}
 	}
 	lines := make([]ui.Line, max(height-len(words), 0)/2)
 	for _, l := range words {
@@ -202,16 +207,24 @@ func (m *model) progress() string {
 	switch {
 	case m.quitting:
 		return "Finishing what is under way. q again quits at once."
-	case m.cancelSend != nil && m.Pane.State == sidecar.Working:
-		return "The comments go out when " + m.name() + " has finished its turn. Esc cancels that."
+	case m.awaitingIdle && m.Pane.Unreachable:
+		return "The host is unreachable. The comments go out when it is back; Esc cancels."
+	case m.awaitingIdle && m.Pane.State == sidecar.Blocked:
+		return m.name() + " waits for an answer. The comments go out after its turn; Esc cancels."
+	case m.awaitingIdle && m.editor != nil && m.Pane.State == sidecar.Idle:
+		return "The comments go out when you have finished this one."
+	case m.awaitingIdle:
+		return "The comments go out when " + m.name() + " is idle; Esc cancels."
 	case m.cancelSend != nil:
 		return "Sending the comments…"
 	case m.notes.Sending != nil:
 		return "The comments are being sent."
 	case m.loading > 0:
 		return "Reading the changes…"
+	case m.outdated && m.since.IsZero():
+		return m.name() + " has ended a turn. r reloads, and o shows only what is new."
 	case m.outdated:
-		return m.name() + " has ended a turn since this was read. r reloads."
+		return m.name() + " has ended a turn. r reloads."
 	}
 	return ""
 }

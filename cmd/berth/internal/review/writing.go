@@ -26,11 +26,13 @@ func (m *model) commentHere() (comment, bool) {
 func (m *model) openEditor() {
 	here := m.current()
 	c, found := m.commentHere()
+	first, last := m.selectedLines()
 	switch {
-	case found && !m.notes.isSending(c.ID):
-	case here.line >= 0:
+	case found && first == last && !m.notes.isSending(c.ID):
+	case last >= 0:
 		f := m.files[here.file]
-		c = commentOn(f.File, f.Hunks[here.hunk], here.line)
+		c = commentOn(f.File, f.Hunks[here.hunk], first, last)
+		here.line = last
 	case here.comment != "":
 		m.fail(errBeingSent)
 		return
@@ -42,9 +44,14 @@ func (m *model) openEditor() {
 	}
 	m.editor = newEditor(c)
 	m.arrange()
+	if m.selecting() { // The selection stays in sight, above the editor.
+		m.anchor.line = first
+	}
 	// The editor opens under the last row of a wrapped line.
-	for m.cursor+1 < len(m.rows) && m.rows[m.cursor+1].spot == here.spot && m.rows[m.cursor+1].kind == codeRow {
-		m.cursor++
+	for i := m.cursor; i < len(m.rows) && m.rows[i].file == here.file && m.rows[i].hunk == here.hunk; i++ {
+		if m.rows[i].spot == here.spot && m.rows[i].kind == codeRow {
+			m.cursor = i
+		}
 	}
 }
 
@@ -85,7 +92,7 @@ func (m *model) pressInEditor(key tea.KeyPressMsg) {
 		m.report(e.press(key))
 		return
 	}
-	m.editor = nil
+	m.editor, m.anchor = nil, nil
 	m.arrange()
 }
 

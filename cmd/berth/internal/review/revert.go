@@ -1,8 +1,6 @@
 package review
 
 import (
-	"context"
-	"errors"
 	"fmt"
 
 	tea "charm.land/bubbletea/v2"
@@ -11,62 +9,6 @@ import (
 	"github.com/berth/berth/sidecar/patch"
 	"github.com/berth/berth/supervisor/api"
 )
-
-func (m *model) askToSend() {
-	m.refreshNotes()
-	switch {
-	case m.cancelSend != nil:
-	case len(m.notes.Comments) == 0:
-		m.say("There are no comments to send. c writes one.")
-	default:
-		text := fmt.Sprintf("Send %s to %s?", count(len(m.notes.Comments), "comment"), m.name())
-		m.question = question{text: text, verb: "send", do: m.send}
-	}
-}
-
-func (m *model) send() tea.Cmd {
-	ctx, cancel := context.WithCancel(m.ctx)
-	m.cancelSend = cancel
-	shown := m.changes
-	return func() tea.Msg {
-		defer cancel()
-		sent, err := m.sender.send(ctx, shown.Prefix)
-		if sent > 0 && err == nil {
-			err = m.store.markReviewed(shown.Whole)
-		}
-		return step(func() tea.Cmd {
-			m.cancelSend = nil
-			m.refreshNotes()
-			switch {
-			case errors.Is(err, context.Canceled):
-				m.say("Nothing was sent. The comments are kept.")
-			case err != nil && sent == 0:
-				m.quitting, m.finished = false, false // The person has to see this.
-				m.fail(fmt.Errorf("%w. The comments are kept", err))
-			case m.report(err):
-				m.say("Sent %s to %s.", count(sent, "comment"), m.name())
-			}
-			return nil
-		})
-	}
-}
-
-// settle finds out what became of the comments that an earlier review was sending.
-func (m *model) settle() tea.Cmd {
-	if m.notes.Sending == nil {
-		return nil
-	}
-	return func() tea.Msg {
-		sent, err := m.sender.settle(m.ctx)
-		return step(func() tea.Cmd {
-			m.refreshNotes()
-			if m.report(err) && sent > 0 {
-				m.say("%s got the %s that an earlier review was sending.", m.name(), count(sent, "comment"))
-			}
-			return nil
-		})
-	}
-}
 
 func (m *model) askToRevert() {
 	here := m.current()
