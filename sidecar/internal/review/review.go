@@ -20,8 +20,9 @@ const (
 	// LargestPatch is in bytes.
 	LargestPatch = 16 << 20
 	mostLines    = 250_000
-	// largestText is the size, as git spells it, above which a file is listed without its lines.
-	largestText = "8m"
+	// A file above largestText is listed without its lines. So is one above largestInLongDiff, if the diff is
+	// otherwise too long. Both are as git spells sizes.
+	largestText, largestInLongDiff = "8m", "256k"
 )
 
 var errTooLarge = fmt.Errorf(`its diff has more than %d lines or %d MiB; "berth diff PANE --all --stat" `+
@@ -86,10 +87,20 @@ func Read(ctx context.Context, h home.Home, r Request) (Changes, error) {
 	return changes, err
 }
 
-// diff returns a patch that no setting of the person's has shaped. It stops git as soon as a limit is passed.
+// diff returns a patch that no setting of the person's has shaped. A few generated files do not keep the person
+// from reading the rest.
 func diff(ctx context.Context, g git.Git, from, to string) ([]byte, error) {
+	content, err := boundedDiff(ctx, g, from, to, largestText)
+	if errors.Is(err, errTooLarge) {
+		return boundedDiff(ctx, g, from, to, largestInLongDiff)
+	}
+	return content, err
+}
+
+// boundedDiff stops git as soon as a limit is passed.
+func boundedDiff(ctx context.Context, g git.Git, from, to, largestFile string) ([]byte, error) {
 	var out boundedPatch
-	g = g.Config("core.quotePath=true", "diff.suppressBlankEmpty=false", "core.bigFileThreshold="+largestText)
+	g = g.Config("core.quotePath=true", "diff.suppressBlankEmpty=false", "core.bigFileThreshold="+largestFile)
 	err := g.Env("GIT_DIFF_OPTS", "").Stream(ctx, nil, &out,
 		"diff-tree", "-r", "--patch", "--find-renames", "--full-index", "--ignore-submodules=none", from, to)
 	if out.exceeded() {

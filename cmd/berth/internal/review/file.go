@@ -66,7 +66,7 @@ func (f *file) describe() (remarks []string) {
 	}
 	switch {
 	case f.Binary:
-		remarks = append(remarks, "binary, or over 8 MiB")
+		remarks = append(remarks, "binary, or too large to show")
 	case f.Is(patch.SubmoduleMode):
 		remarks = append(remarks, "submodule")
 	case f.Is(patch.LinkMode):
