@@ -77,9 +77,10 @@ func rootCommand() *cobra.Command {
 	}
 	group("Panes:", append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(),
 		restoreCommand(), renameCommand(), stopCommand(), rmCommand())...)
-	group("From a task to a merge:", newCommand(), raceCommand(), pathCommand(), mergeCommand(), pruneCommand())
+	group("From a task to a merge:", newCommand(), raceCommand(), pathCommand(), reviewCommand(), mergeCommand(),
+		pruneCommand())
 	group("Conversations:", undoCommand(), redoCommand(), recoverCommand(), forkCommand(), handoffCommand(),
-		historyCommand(), diffCommand(), reviewCommand())
+		historyCommand(), diffCommand())
 	group("Driving a pane:",
 		promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand(),
 		execCommand())
