@@ -1,7 +1,10 @@
 package prepare
 
 import (
+	"path/filepath"
+
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/trust"
 	"github.com/berth/berth/sidecar/internal/worktree"
@@ -33,7 +36,11 @@ func (p Pane) withSetUp(l *Launch, facts worktree.Facts) (*Launch, error) {
 		facts.NeedsSetUp = false
 		err = facts.Save()
 	case !request.Allowed:
-		l.Rendered.Untrusted = append(l.Rendered.Untrusted, trust.Refusal{Request: request, Dir: facts.Top})
+		refusal := trust.Refusal{Request: request, Dir: facts.Main}
+		if !configfile.Exists(filepath.Join(facts.Main, trust.ProjectFile)) {
+			refusal.Dir = facts.Top
+		}
+		l.Rendered.Untrusted = append(l.Rendered.Untrusted, refusal)
 	default:
 		l = l.after(facts.Top, []string{commands.Setup}, Step{
 			Name: "the set-up", Announcement: "setting up: " + commands.Setup,
