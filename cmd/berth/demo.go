@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -17,56 +19,6 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 )
-
-// demoSettings lets the agent work without asking.
-const demoSettings = `mcp.approve = "all"
-profiles.claude.args = ["--allowedTools=Bash"]
-`
-
-// A scene is a remark, and the commands that demonstrate it.
-type scene struct {
-	remark   string
-	needsGit bool
-	commands [][]string
-}
-
-func demoScenes() []scene {
-	ask := func(text string) []string { return []string{"prompt", "demo", text, "--wait"} }
-	return []scene{
-		{remark: "Start an agent. It gets its provider's key, but not the GITHUB_TOKEN in this shell.",
-			commands: [][]string{
-				{"run", "-d", "--name", "demo", "claude"},
-				{"run", "-d", "--name", "other", "shell"},
-			}},
-		{remark: "It has tools for its own pane, from berth's MCP server.", commands: [][]string{
-			ask("Which tabs are there?"), ask("Split your pane."), {"ls"},
-		}},
-		{remark: "A turn goes wrong. Take it back, with what it did to the files.",
-			needsGit: true, commands: [][]string{
-				ask("Write the notes."), ask("Tidy up."), {"diff", "demo"}, {"undo", "-d", "demo", "--files"},
-			}},
-		{remark: "Fork the conversation, to try two ideas side by side.", commands: [][]string{
-			{"fork", "-d", "demo", "--split"}, {"prompt", "p4", "Try another way.", "--wait"}, {"history", "demo"},
-		}},
-		{remark: "The panes outlive the supervisor. The next one adopts them.", commands: [][]string{
-			{"supervisor", "status"}, {"supervisor", "restart"}, ask("Which tabs are there now?"),
-		}},
-		{remark: "Every launch reads the settings. Turn the tools off, and resume the conversation.",
-			commands: [][]string{
-				{"config", "set", "mcp.enabled", "false"}, {"stop", "demo"}, {"resume", "-d", "demo"},
-				ask("Split your pane again."),
-			}},
-	}
-}
-
-func demoScript() []simulator.Cue {
-	return []simulator.Cue{
-		{Prompt: "Which tabs", Tool: "mcp__berth__list_tabs", Input: "{}"},
-		{Prompt: "Split your pane", Tool: "mcp__berth__split_pane", Input: "{}"},
-		{Prompt: "Write the notes", Tool: "Bash", Input: `{"command":"echo 'Keep this.' >notes.txt; echo Written."}`},
-		{Prompt: "Tidy up", Tool: "Bash", Input: `{"command":"rm notes.txt; echo Tidied."}`},
-	}
-}
 
 func demoCommand() *cobra.Command {
 	command := simpleCommand("demo", "Watch berth at work, with a simulated agent in a throw-away home", takes(0, 0))
@@ -94,11 +46,12 @@ func playDemo(ctx context.Context, dir string) (err error) {
 	if err := errors.Join(
 		os.Mkdir(project, 0o700),
 		os.WriteFile(filepath.Join(dir, "claude"), []byte(agent), 0o700),
+		os.Symlink(self, filepath.Join(dir, "berth")),
 		os.WriteFile(filepath.Join(dir, "config.toml"), []byte(demoSettings), 0o600),
 	); err != nil {
 		return err
 	}
-	environ, stopModel, err := simulator.Stage(dir, project, demoScript())
+	environ, stopModel, err := simulator.Stage(dir, dir, demoScript())
 	if err != nil {
 		return err
 	}
@@ -108,24 +61,78 @@ func playDemo(ctx context.Context, dir string) (err error) {
 	defer func() { err = errors.Join(err, stopDemo(environ)) }()
 
 	fmt.Println("The agent here is a simulator of Claude Code, with a scripted model. All else is real.")
+	d := demo{ctx: ctx, self: self, project: project, environ: environ}
 	_, noGit := exec.LookPath("git")
+	if noGit != nil {
+		fmt.Println("With git installed, you would also see a task go to its merge, and an undo of files.")
+	} else if err := d.run(io.Discard, "/bin/sh", "-ec", demoProject); err != nil {
+		return err
+	}
 	for _, scene := range demoScenes() {
 		if scene.needsGit && noGit != nil {
-			fmt.Println("\n# With git installed, you would see an undo of files here.")
 			continue
 		}
 		fmt.Printf("\n# %s\n", scene.remark)
 		for _, args := range scene.commands {
-			fmt.Printf("$ berth %s\n", launchspec.ShellJoin(args))
-			step := exec.CommandContext(ctx, self, args...)
-			step.Dir, step.Env, step.Stdout, step.Stderr = project, environ, os.Stdout, os.Stdout
-			if err := step.Run(); err != nil {
-				return fmt.Errorf("the demo stopped at %q: %w", strings.Join(args, " "), err)
+			if err := d.show(args); err != nil {
+				return err
 			}
 		}
 	}
 	fmt.Println("\nThat is all; cleaning up. With Claude Code installed, try: berth claude")
 	return nil
+}
+
+// A demo runs commands in the demo's project.
+type demo struct {
+	ctx           context.Context
+	self, project string
+	environ       launchspec.Environ
+}
+
+func (d demo) run(output io.Writer, program string, args ...string) error {
+	step := exec.CommandContext(d.ctx, program, args...)
+	step.Dir, step.Env, step.Stdout, step.Stderr = d.project, d.environ, output, output
+	if err := step.Run(); err != nil {
+		return fmt.Errorf("the demo stopped at %q: %w", strings.Join(args, " "), err)
+	}
+	return nil
+}
+
+// show prints one of berth's commands, and runs it.
+func (d demo) show(args []string) error {
+	fmt.Printf("$ berth %s\n", launchspec.ShellJoin(args))
+	if args[0] == "review" {
+		return d.review(args)
+	}
+	return d.run(os.Stdout, d.self, args...)
+}
+
+// review plays [demoReview] in a pane, since the demo may have no terminal.
+func (d demo) review(args []string) (err error) {
+	const pane = "review"
+	var screen strings.Builder
+	berth := func(output io.Writer, args ...string) {
+		if err == nil {
+			err = d.run(output, d.self, args...)
+		}
+	}
+	berth(io.Discard, append([]string{"run", "-d", "--name", pane, "reviewer", "--"}, args...)...)
+	for _, step := range demoReview {
+		if step.keys != nil {
+			berth(io.Discard, append([]string{"send", pane}, step.keys...)...)
+		}
+		berth(io.Discard, "wait", pane, "--match", step.await, "--timeout", "1m")
+		if step.show {
+			berth(&screen, "capture", pane)
+		}
+	}
+	berth(io.Discard, "stop", pane)
+	berth(io.Discard, "rm", pane)
+	for _, line := range slices.Compact(strings.Split(strings.TrimRight(screen.String(), "\n"), "\n")) {
+		fmt.Println(line)
+	}
+	return err
 }
 
 // stopDemo ends the demo's panes and its supervisor.
