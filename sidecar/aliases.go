@@ -57,6 +57,9 @@ type (
 	Files         = checkpoint.Files
 	Left          = checkpoint.Left
 	FileStat      = branch.FileStat
+	Tally         = branch.Tally
+	TallyVersion  = branch.Version
+	MergeTrial    = branch.Trial
 	DiffFormat    = branch.Format
 	Restored      = kept.Restored
 	Cause         = kept.Cause

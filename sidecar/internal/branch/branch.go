@@ -38,10 +38,21 @@ type Checkout struct {
 	index, objects string
 	// scratch is set by [Checkout.WritingTo].
 	scratch string
+	// glancing limits a snapshot to what is quick to read.
+	glancing bool
 }
 
 // Open reads the checkout that dir is in.
 func Open(ctx context.Context, h home.Home, environ launchspec.Environ, dir string) (Checkout, error) {
+	c, err := openHead(ctx, environ, dir)
+	if err == nil {
+		err = c.findFork(ctx, h)
+	}
+	return c, err
+}
+
+// openHead is [Open] without the base and the fork point.
+func openHead(ctx context.Context, environ launchspec.Environ, dir string) (Checkout, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return Checkout{}, fmt.Errorf("cannot read the folder: %w", err)
 	}
@@ -57,10 +68,6 @@ func Open(ctx context.Context, h home.Home, environ launchspec.Environ, dir stri
 	}
 	c.Branch = strings.TrimPrefix(ref, localPrefix)
 	c.Head, err = c.ask(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
-	if err != nil {
-		return Checkout{}, err
-	}
-	err = c.findFork(ctx, h)
 	return c, err
 }
 

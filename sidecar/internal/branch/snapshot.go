@@ -19,6 +19,8 @@ type Snapshot struct {
 	Tree string
 	// Omitted has the changes that are not in the tree.
 	Omitted []Omission
+	// partial is set if a glance has left out some more.
+	partial bool
 }
 
 // An Omission is a path whose changes a tree cannot hold.
@@ -65,12 +67,19 @@ func (c Checkout) Snapshot(ctx context.Context) (Snapshot, error) {
 	}
 	// A split index would leave its shared half in the repository.
 	g := c.Git.Env("GIT_INDEX_FILE", index).Config("core.splitIndex=false", "core.safecrlf=false")
-	status, err := g.Run(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all",
-		"--ignore-submodules=none")
+	submodules := "--ignore-submodules=none"
+	if c.glancing {
+		submodules = "--ignore-submodules=dirty" // git would read each one, with that one's configuration.
+	}
+	status, err := g.Run(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", submodules)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	gone, present, omitted := c.sortChanges(status)
+	all := len(present)
+	if c.glancing {
+		present = c.withinLimits(present)
+	}
 	// What has gone is removed first, since a file or a link may have taken the place of its folder.
 	if err := updateIndex(ctx, g, gone, "--force-remove"); err != nil {
 		return Snapshot{}, err
@@ -79,7 +88,7 @@ func (c Checkout) Snapshot(ctx context.Context) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	tree, err := g.Run(ctx, "write-tree", "--missing-ok") // A partial clone need not fetch anything for this.
-	return Snapshot{tree, omitted}, err
+	return Snapshot{tree, omitted, len(present) < all}, err
 }
 
 // copyIndex keeps the time of the index, by which git knows the entries that it cannot judge by their times.
