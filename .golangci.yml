@@ -65,7 +65,7 @@ linters:
           deny: [*start, *httpapi, *server,
             &move {pkg: github.com/berth/berth/supervisor/internal/move}]
         launch-control-lending-notify:
-          files: ["**/supervisor/internal/{launch,control,lending,notify}/**", "!$test"]
+          files: ["**/supervisor/internal/{launch,control,lending,notify,tally}/**", "!$test"]
           deny: [*move, *start, *httpapi, *server,
             &history {pkg: github.com/berth/berth/supervisor/internal/history},
             &cleanup {pkg: github.com/berth/berth/supervisor/internal/cleanup},
@@ -76,31 +76,32 @@ linters:
             &launch {pkg: github.com/berth/berth/supervisor/internal/launch},
             &control {pkg: github.com/berth/berth/supervisor/internal/control},
             &lending {pkg: github.com/berth/berth/supervisor/internal/lending},
+            &tally {pkg: github.com/berth/berth/supervisor/internal/tally},
             &notify {pkg: github.com/berth/berth/supervisor/internal/notify}]
         view:
           files: ["**/supervisor/internal/view/**", "!$test"]
-          deny: [*launch, *control, *lending, *notify, *history, *cleanup, *fileaccess, *move, *start, *httpapi,
+          deny: [*launch, *control, *lending, *notify, *tally, *history, *cleanup, *fileaccess, *move, *start, *httpapi,
             *server,
             &layout {pkg: github.com/berth/berth/supervisor/internal/layout}]
         monitor-access:
           files: ["**/supervisor/internal/{monitor,access}/**", "!$test"]
-          deny: [*layout, *launch, *control, *lending, *notify, *history, *cleanup, *fileaccess, *move, *start,
+          deny: [*layout, *launch, *control, *lending, *notify, *tally, *history, *cleanup, *fileaccess, *move, *start,
             *httpapi, *server,
             &view {pkg: github.com/berth/berth/supervisor/internal/view}]
         panes:
           files: ["**/supervisor/internal/panes/**", "!$test"]
-          deny: [*view, *layout, *launch, *control, *lending, *notify, *history, *cleanup, *fileaccess, *move,
+          deny: [*view, *layout, *launch, *control, *lending, *notify, *tally, *history, *cleanup, *fileaccess, *move,
             *start, *httpapi, *server,
             &monitor {pkg: github.com/berth/berth/supervisor/internal/monitor},
             &access {pkg: github.com/berth/berth/supervisor/internal/access}]
         machine:
           files: ["**/supervisor/internal/machine/**", "!$test"]
-          deny: [*monitor, *access, *view, *layout, *launch, *control, *lending, *notify, *history, *cleanup,
+          deny: [*monitor, *access, *view, *layout, *launch, *control, *lending, *notify, *tally, *history, *cleanup,
             *fileaccess, *move, *start, *httpapi, *server,
             &panes {pkg: github.com/berth/berth/supervisor/internal/panes}]
         base:
           files: ["**/supervisor/internal/{protocol,records,settings,credential,signin,rpc,upstream,shim,tools,plan,hosts,tmux,bridge,files,doctor}/**", "!$test"]
-          deny: [*panes, *monitor, *access, *view, *layout, *launch, *control, *lending, *notify, *history,
+          deny: [*panes, *monitor, *access, *view, *layout, *launch, *control, *lending, *notify, *tally, *history,
             *cleanup, *fileaccess, *move, *start, *httpapi, *server,
             &machine {pkg: github.com/berth/berth/supervisor/internal/machine}]
   exclusions:

@@ -41,6 +41,8 @@ const (
 	// EventMoved is a new tab or tmux pane, and EventUnseen a change of [Pane.Unseen] alone.
 	EventMoved  EventType = "moved"
 	EventUnseen EventType = "unseen"
+	// EventGit is a change of [Pane.Git].
+	EventGit EventType = "git"
 	// These three go only to the setting notify.command.
 	EventBlocked  EventType = "blocked"
 	EventFinished EventType = "finished"

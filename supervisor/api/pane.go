@@ -48,6 +48,8 @@ type Pane struct {
 	Prompt       string `json:"prompt,omitempty"`
 	Conversation string `json:"conversation"`
 	Dir          string `json:"cwd"`
+	// Git is set for a pane in a git checkout, once that has been counted.
+	Git *Git `json:"git,omitempty"`
 	// Host names the machine of a pane that is not on this one. Dir and the
 	// process ids are then that machine's.
 	Host string `json:"host,omitempty"`
@@ -115,6 +117,19 @@ func (p Pane) Standing() string {
 	default:
 		return string(p.State)
 	}
+}
+
+// SetUpStanding tells a person that a pane has not got as far as its task, or is "".
+func (p Pane) SetUpStanding() string {
+	switch {
+	case p.SettingUp:
+		return "setting up"
+	case p.SetUpFailed && !p.Stopped:
+		return "set-up failed"
+	case p.TaskRefused && p.State == sidecar.Idle:
+		return "task refused"
+	}
+	return ""
 }
 
 // Trouble says in a few words why a turn failed or waits, such as "limit until 14:00", or is "".

@@ -26,6 +26,8 @@ type handler struct {
 	takesForeign bool
 	// lasts is set for a call that goes on reading, and so must end when the caller's permission does.
 	lasts bool
+	// changesFiles is set for a call after which the pane's checkout has to be counted again.
+	changesFiles bool
 }
 
 func (h handler) foreignToo() handler {
@@ -35,6 +37,11 @@ func (h handler) foreignToo() handler {
 
 func (h handler) lasting() handler {
 	h.lasts = true
+	return h
+}
+
+func (h handler) changingFiles() handler {
+	h.changesFiles = true
 	return h
 }
 
@@ -124,6 +131,9 @@ func (a *API) dispatch(route route, w http.ResponseWriter, request *http.Request
 		}
 		request.Body = http.MaxBytesReader(w, request.Body, protocol.LargestRequest)
 		err = a.Monitor.Explain(request.Context(), pane, route.serve(w, request, c, pane))
+		if route.changesFiles {
+			a.Counter.Recount(pane)
+		}
 	}
 	if err != nil && pane.Pane != "" && api.CodeOf(err) != api.TimedOut {
 		return fmt.Errorf("cannot %s %s: %w", route.verb, pane.Pane, err)

@@ -22,6 +22,7 @@ import (
 	"github.com/berth/berth/supervisor/internal/protocol"
 	"github.com/berth/berth/supervisor/internal/records"
 	"github.com/berth/berth/supervisor/internal/start"
+	"github.com/berth/berth/supervisor/internal/tally"
 	"github.com/berth/berth/supervisor/internal/view"
 )
 
@@ -31,6 +32,8 @@ type API struct {
 	// Status describes the supervisor, but for the number of its panes. Shutdown stops it.
 	Status   api.Status
 	Shutdown func()
+	// Counter keeps the figures of each pane's checkout.
+	Counter *tally.Counter
 
 	control *control.Controller
 	lender  *lending.Lender
@@ -60,6 +63,7 @@ func (a *API) routes() []route {
 		{"GET /layout", anyone, plain(a.control.ListLayout)},
 		{"POST /panes", anyone, plain(starter.Run)},
 		{"POST /race", anyone, plain(starter.PlanRace)},
+		{"POST /recount", anyone, plain(a.Counter.Refresh)},
 		{"POST /restore", access.Manage, plain(starter.Restore)},
 		{"POST /merged", access.Manage, plain(cleaner.Merged)},
 		{"POST /trust", person, plain(a.Trust)},
@@ -73,7 +77,7 @@ func (a *API) routes() []route {
 		{"GET /panes/{pane}", access.See, onPane("describe", a.control.Describe).foreignToo()},
 		{"DELETE /panes/{pane}", reach, onPane("remove", cleaner.Remove)},
 		{"POST /panes/{pane}/remove", reach, streaming("remove", cleaner.RemoveWithOutput)},
-		{"POST /panes/{pane}/merge", access.Manage, streaming("merge", cleaner.Merge).lasting()},
+		{"POST /panes/{pane}/merge", access.Manage, streaming("merge", cleaner.Merge).lasting().changingFiles()},
 		{"POST /panes/{pane}/merge-outcome", access.Manage, onPane("find the merge of", cleaner.MergeOutcome)},
 		{"POST /panes/{pane}/split", reach, onPane("split", starter.Split).foreignToo()},
 		{"POST /panes/{pane}/stop", reach, onPane("stop", a.control.Stop).foreignToo()},
@@ -87,8 +91,10 @@ func (a *API) routes() []route {
 		{"POST /panes/{pane}/score", reach, streaming("check", starter.Score)},
 		{"POST /panes/{pane}/select", reach, onPane("select", a.control.Select).foreignToo()},
 		{"POST /panes/{pane}/review", reach, onPane("review", past.Review)},
-		{"POST /panes/{pane}/revert-hunk", access.EditFiles, onPane("revert a hunk of", past.RevertHunk)},
-		{"POST /panes/{pane}/restore-hunk", access.EditFiles, onPane("restore a hunk of", past.RestoreHunk)},
+		{"POST /panes/{pane}/revert-hunk", access.EditFiles,
+			onPane("revert a hunk of", past.RevertHunk).changingFiles()},
+		{"POST /panes/{pane}/restore-hunk", access.EditFiles,
+			onPane("restore a hunk of", past.RestoreHunk).changingFiles()},
 		{"POST /panes/{pane}/rename", reach, onPane("rename", a.control.Rename).foreignToo()},
 		{"POST /panes/{pane}/resize", reach, onPane("resize", a.control.Resize).foreignToo()},
 		{"POST /panes/{pane}/capture", reach, onPane("capture", a.control.Capture).foreignToo()},

@@ -7,5 +7,7 @@ import (
 
 // These read a pane's git checkout. Each runs the function of the package sidecar that has the same name.
 var (
-	DiffBranch = hosts.NewOp("diff-branch", sidecar.DiffBranch)
+	DiffBranch   = hosts.NewOp("diff-branch", sidecar.DiffBranch)
+	CountChanges = hosts.NewOp("count-changes", sidecar.CountChanges)
+	TryMerges    = hosts.NewOp("try-merges", sidecar.TryMerges)
 )

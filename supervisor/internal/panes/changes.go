@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/records"
 )
 
@@ -89,6 +90,11 @@ func (t *Table) SetHost(pane, host string) {
 	_, _ = t.updateInMemory(pane, func(r *records.Record) { r.Host = host })
 }
 
+// SetGit notes what a pane's checkout has changed, or with nil that this is not known.
+func (t *Table) SetGit(pane string, git *api.Git) {
+	_, _ = t.updateInMemory(pane, func(r *records.Record) { r.Git = git })
+}
+
 // Rename gives a pane a name that has passed [Table.CheckName].
 func (t *Table) Rename(pane, name string) (records.Record, error) {
 	return t.update(pane, func(r *records.Record) { r.Name = name })
@@ -144,7 +150,7 @@ func (t *Table) ReplaceHalted(next records.Record, former launchspec.Conversatio
 }
 
 func replace(r *records.Record, next records.Record) {
-	next.Moving, next.Unreachable, next.Selected = r.Moving, r.Unreachable, r.Selected
+	next.Moving, next.Unreachable, next.Selected, next.Git = r.Moving, r.Unreachable, r.Selected, r.Git
 	*r = next
 }
 

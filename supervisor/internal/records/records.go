@@ -43,6 +43,8 @@ type Record struct {
 	Lane launchspec.Lane `json:"lane,omitempty"`
 	// Worktrees is those that berth made for the pane.
 	Worktrees []string `json:"worktrees,omitempty"`
+	// Git is what its checkout has changed. The value that it points to is never changed.
+	Git *api.Git `json:"-"`
 	// Race names the race that the pane takes part in.
 	Race string `json:"race,omitempty"`
 	// Moving is set from before an undo, redo, fork or handoff ends the agent

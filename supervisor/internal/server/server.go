@@ -28,6 +28,7 @@ import (
 	"github.com/berth/berth/supervisor/internal/notify"
 	"github.com/berth/berth/supervisor/internal/panes"
 	"github.com/berth/berth/supervisor/internal/records"
+	"github.com/berth/berth/supervisor/internal/tally"
 )
 
 // shutdownTimeout is how long a launch in progress has to finish.
@@ -77,7 +78,11 @@ func Serve(h home.Home, version string) error {
 	}()
 	local.PrepareSpare()
 
-	routes := &httpapi.API{Launcher: launcher, Shutdown: stop, Status: api.Status{
+	counter, stopCounting := tally.Start(sidecars)
+	defer stopCounting()
+	defer stop() // The counter ends with life.
+
+	routes := &httpapi.API{Launcher: launcher, Shutdown: stop, Counter: counter, Status: api.Status{
 		PID: os.Getpid(), Version: version, Protocol: api.Protocol, Revision: api.Revision,
 		Started: started, Socket: h.Socket(),
 	}}

@@ -71,7 +71,7 @@ func describe(c access.Caller, record records.Record, active map[string]string) 
 	}
 	if c.Reaches(record) { // These may quote a secret.
 		pane.Question, pane.Prompt, pane.Warning = status.Question, status.Prompt, status.Warning
-		pane.Failure, pane.Retrying = status.Failure, status.Retrying
+		pane.Failure, pane.Retrying, pane.Git = status.Failure, status.Retrying, gitOf(c, record)
 		if status.TaskRefused != "" && status.Prompt == "" {
 			pane.TaskRefused = true
 			pane.Warning = cmp.Or(pane.Warning, "its task was not sent: "+status.TaskRefused)
@@ -81,6 +81,16 @@ func describe(c access.Caller, record records.Record, active map[string]string) 
 		}
 	}
 	return pane
+}
+
+// gitOf leaves out the conflicts for a caller who may not know of every pane.
+func gitOf(c access.Caller, record records.Record) *api.Git {
+	if record.Git == nil || c.Sees(records.Record{}) {
+		return record.Git
+	}
+	git := *record.Git
+	git.Conflicts = nil
+	return &git
 }
 
 // activePanes returns each tab's active pane: its window's, or else the one last

@@ -1,0 +1,224 @@
+package tally
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
+	"github.com/berth/berth/supervisor/internal/machine"
+	"github.com/berth/berth/supervisor/internal/monitor"
+	"github.com/berth/berth/supervisor/internal/records"
+)
+
+const (
+	// gitTimeout bounds one count, or one batch of trial merges.
+	gitTimeout = time.Minute
+	// sidecarTimeout is how long a frozen sidecar may hold up the counts of other panes.
+	sidecarTimeout = 2 * time.Second
+)
+
+// A worker counts the folders of one machine, one at a time.
+type worker struct {
+	*monitor.Monitor
+	host string
+	wake chan struct{}
+
+	mu   sync.Mutex
+	news news
+
+	// The rest belongs to the worker's goroutine.
+	folders map[string]*folder
+	trials  map[pair]trial
+	budget  budget
+	// environ is the latest that was seen on the machine. It is for the folders whose panes have exited.
+	environ launchspec.Environ
+	// triedMerges is set if the last work was trial merges, which take turns with the counts at intervals.
+	triedMerges bool
+}
+
+// A folder is where some panes work.
+type folder struct {
+	dir string
+	// agents is those of the panes that are live agents.
+	panes, agents []records.Record
+	environ       launchspec.Environ
+	tally         sidecar.Tally
+	// counted is when the tally was taken. tried is when the last attempt began, and cost how long that took.
+	counted, tried time.Time
+	cost           time.Duration
+}
+
+func (f *folder) has(matches func(records.Record) bool) bool {
+	return slices.ContainsFunc(f.panes, matches)
+}
+
+func newWorker(m *monitor.Monitor, host string) *worker {
+	return &worker{
+		Monitor: m, host: host, wake: make(chan struct{}, 1), news: news{changed: map[string]time.Time{}},
+		folders: map[string]*folder{}, trials: map[pair]trial{},
+	}
+}
+
+func (w *worker) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		began := time.Now()
+		work, at := w.next(began)
+		if work != nil && !at.After(began) {
+			limited, cancel := context.WithTimeout(ctx, gitTimeout)
+			work(limited)
+			cancel()
+			w.budget.spend(began, time.Since(began))
+			continue
+		}
+		var due <-chan time.Time
+		if work != nil {
+			due = time.After(time.Until(at))
+		}
+		select {
+		case <-due:
+		case <-w.wake:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// next brings the pane table up to date with what is known. It returns the next work and its time, or nil.
+func (w *worker) next(now time.Time) (work func(context.Context), at time.Time) {
+	w.findFolders()
+	untried := w.pairUp(now)
+	w.publish()
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.news.environ) > 0 {
+		w.environ, w.news.environ = w.news.environ, nil
+	}
+	maps.DeleteFunc(w.news.changed, func(dir string, when time.Time) bool {
+		f := w.folders[dir]
+		return f != nil && f.tried.After(when) || f == nil && now.Sub(when) > gitTimeout
+	})
+	var total time.Duration
+	for _, f := range w.folders {
+		total += f.cost
+	}
+	var asked, routine earliest
+	for _, f := range w.folders {
+		if f.has(isUnreachable) || len(w.environ) == 0 && !f.has(records.Record.Live) {
+			continue
+		}
+		if when, changed := w.news.changed[f.dir]; changed {
+			asked.consider(f, when.Add(settle))
+		} else if when, ever := f.dueAt(now, w.news.viewed, total); ever {
+			routine.consider(f, when)
+		}
+	}
+	askedAt, spareAt := later(asked.at, w.budget.allowsAt(true)), later(now, w.budget.allowsAt(false))
+	routineAt := later(routine.at, spareAt)
+	switch {
+	case asked.folder != nil && !askedAt.After(spareAt):
+	case len(untried) > 0 && (routine.folder == nil || routineAt.After(spareAt) || !w.triedMerges):
+		return func(ctx context.Context) { w.tryMerges(ctx, untried) }, spareAt
+	case routine.folder != nil && (asked.folder == nil || routineAt.Before(askedAt)):
+		return func(ctx context.Context) { w.count(ctx, routine.folder) }, routineAt
+	case asked.folder == nil:
+		return nil, at
+	}
+	return func(ctx context.Context) { w.count(ctx, asked.folder) }, askedAt
+}
+
+func isUnreachable(r records.Record) bool { return r.Unreachable }
+
+// earliest finds the folder that is due first.
+type earliest struct {
+	folder *folder
+	at     time.Time
+}
+
+func (e *earliest) consider(f *folder, at time.Time) {
+	if e.folder == nil || at.Before(e.at) {
+		e.folder, e.at = f, at
+	}
+}
+
+// isFollowed reports whether a pane is counted. What is in a shared folder has nothing to do with a pane that has
+// exited there, but its own worktree still waits to be merged.
+func isFollowed(r records.Record) bool {
+	if r.Live() {
+		return r.Status.PID != 0 && !r.Salvaged()
+	}
+	return slices.ContainsFunc(r.Worktrees, func(top string) bool { return strings.HasPrefix(r.Dir+"/", top+"/") })
+}
+
+func (w *worker) findFolders() {
+	for _, f := range w.folders {
+		f.panes, f.agents = f.panes[:0], f.agents[:0]
+	}
+	for _, record := range w.Panes.Where(func(r *records.Record) bool { return r.Host == w.host }) {
+		f := w.folders[record.Dir]
+		if f == nil && isFollowed(record) {
+			f = &folder{dir: record.Dir}
+			w.folders[record.Dir] = f
+		}
+		// A pane has no program for a moment during a move, and keeps its figures then.
+		if f != nil && (record.Live() || isFollowed(record)) {
+			f.panes = append(f.panes, record)
+			if record.Live() && record.IsAgent() {
+				f.agents = append(f.agents, record)
+			}
+		} else if record.Git != nil {
+			w.Panes.SetGit(record.Pane, nil)
+		}
+	}
+	maps.DeleteFunc(w.folders, func(_ string, f *folder) bool { return len(f.panes) == 0 })
+}
+
+func (w *worker) count(ctx context.Context, f *folder) {
+	f.tried, w.triedMerges = time.Now(), false
+	request := sidecar.Folder{Dir: f.dir, Environ: w.environOf(ctx, f)}
+	tally, err := machine.CountChanges.Call(ctx, w.Machines(w.host), request)
+	f.cost = time.Since(f.tried)
+	if err != nil { // A file may have gone while git read it. The last figures stay, with their time.
+		w.Log.Debug("tally.failed", "pane", f.panes[0].Pane, "error", err)
+		return
+	}
+	f.tally, f.counted = tally, f.tried
+}
+
+// environOf returns the environment for git in a folder. It asks a sidecar there once.
+func (w *worker) environOf(ctx context.Context, f *folder) launchspec.Environ {
+	if i := slices.IndexFunc(f.panes, records.Record.Live); i >= 0 && len(f.environ) == 0 {
+		ctx, cancel := context.WithTimeout(ctx, sidecarTimeout)
+		defer cancel()
+		kept, _ := w.Sidecar(f.panes[i].Pane).Environment(ctx) // The next count asks again.
+		f.environ = forGit(kept.Environ)
+	}
+	if len(f.environ) > 0 {
+		w.environ = f.environ
+	}
+	return w.environ
+}
+
+// publish writes the figures to the panes for which they are new.
+func (w *worker) publish() {
+	conflicts := w.conflicts()
+	for _, f := range w.folders {
+		for _, pane := range f.panes {
+			var figures *api.Git
+			if t := f.tally; t.Top != "" {
+				figures = &api.Git{
+					Branch: t.Branch, Since: t.Since, Files: t.Files, Added: t.Added, Removed: t.Removed,
+					Partial: t.Partial, Conflicts: conflicts[pane.Pane], Counted: f.counted,
+				}
+			}
+			if !figures.Same(pane.Git) || figures != nil && !figures.Counted.Equal(pane.Git.Counted) {
+				w.Panes.SetGit(pane.Pane, figures)
+			}
+		}
+	}
+}
