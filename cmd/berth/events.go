@@ -26,6 +26,10 @@ func (s *session) printEvent(event api.Event) error {
 	}
 	detail := map[api.EventType]string{api.EventConversation: event.Conversation, api.EventRenamed: event.Name,
 		api.EventPrompted: event.Prompt}[event.Type]
+	if event.Type == api.EventGit && event.Git != nil {
+		added, removed, conflict := event.Git.Summary()
+		detail = strings.Join([]string{event.Git.Branch, added, removed, conflict}, " ")
+	}
 	state := stateOf(event.Pane)
 	if event.Stopped {
 		state = string(event.State) + ", " + state
