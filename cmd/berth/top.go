@@ -23,7 +23,10 @@ func topCommand() *cobra.Command {
 		if !atTerminal() {
 			return errors.New(`cannot show the dashboard without a terminal; "berth ls" lists the panes`)
 		}
-		options := top.Options{Client: s.client, InTmux: os.Getenv("TMUX") != "", Popup: *popup, Folder: folderOf}
+		options := top.Options{
+			Client: s.client, InTmux: os.Getenv("TMUX") != "", Popup: *popup,
+			Folder: folderOf, DescribeTrust: describeTrust,
+		}
 		options.Origin, err = originIn("", true)
 		if err != nil {
 			return err

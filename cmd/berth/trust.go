@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -91,8 +93,12 @@ func (s *session) allowRequests(request api.Trust, agreed bool) ([]sidecar.Trust
 }
 
 func printRequests(requests []sidecar.TrustRequest, action api.TrustAction) {
+	writeRequests(os.Stdout, requests, action)
+}
+
+func writeRequests(out io.Writer, requests []sidecar.TrustRequest, action api.TrustAction) {
 	if len(requests) == 0 {
-		fmt.Println(map[api.TrustAction]string{
+		fmt.Fprintln(out, map[api.TrustAction]string{
 			api.TrustShow:   "this project asks for no variable or command",
 			api.TrustList:   "no project is allowed a variable or a command",
 			api.TrustRevoke: "this project was allowed no variable or command",
@@ -107,16 +113,16 @@ func printRequests(requests []sidecar.TrustRequest, action api.TrustAction) {
 		}
 		file := filepath.Join(request.Repository, request.File)
 		if hasCommands(request) {
-			fmt.Println(oneLine(file), verb, "these commands:")
-			printCommands(request.Commands)
+			fmt.Fprintln(out, oneLine(file), verb, "these commands:")
+			writeCommands(out, request.Commands)
 			continue
 		}
-		fmt.Println(oneLine(fmt.Sprintf("%s %s %s", file, verb, strings.Join(request.Variables, ", "))))
+		fmt.Fprintln(out, oneLine(fmt.Sprintf("%s %s %s", file, verb, strings.Join(request.Variables, ", "))))
 	}
 }
 
-// printCommands shows each command whole, with escapes for the characters that could hide a part of it.
-func printCommands(commands sidecar.Commands) {
+// writeCommands shows each command whole, with escapes for the characters that could hide a part of it.
+func writeCommands(out io.Writer, commands sidecar.Commands) {
 	named := [][2]string{{"setup", commands.Setup}, {"teardown", commands.Teardown}, {"check", commands.Check}}
 	for _, command := range named {
 		label := command[0]
@@ -125,10 +131,17 @@ func printCommands(commands sidecar.Commands) {
 			if strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) && r != '\t' }) {
 				line = strconv.Quote(line)
 			}
-			fmt.Printf("  %-9s %s\n", label, line)
+			fmt.Fprintf(out, "  %-9s %s\n", label, line)
 			label = ""
 		}
 	}
+}
+
+// describeTrust returns the text with which the dashboard asks about the requests.
+func describeTrust(requests []sidecar.TrustRequest) string {
+	var text strings.Builder
+	writeRequests(&text, requests, api.TrustShow)
+	return text.String() + trustQuestion(requests)
 }
 
 type launchFunc func(api.Origin) (api.Launched, error)

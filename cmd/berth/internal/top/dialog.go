@@ -43,7 +43,15 @@ type choice struct {
 // confirm opens a confirmation about something that has been on the screen since shown.
 func (m *model) confirm(d *dialog, shown time.Time) tea.Cmd {
 	d.confirms, d.ready, m.dialog = true, shown.Add(readingTime), d
-	return tea.Tick(d.ready.Sub(m.clock()), func(time.Time) tea.Msg { return then(func() {}) })
+	return m.redrawWhenReady()
+}
+
+// redrawWhenReady shows the choices of the open dialog as soon as they work.
+func (m *model) redrawWhenReady() tea.Cmd {
+	if m.dialog == nil {
+		return nil
+	}
+	return tea.Tick(m.dialog.ready.Sub(m.clock()), func(time.Time) tea.Msg { return then(func() {}) })
 }
 
 func (d *dialog) check(now snapshot) {

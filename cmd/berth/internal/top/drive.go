@@ -34,7 +34,7 @@ func call[Result any](m *model, doing, did string, do func() (Result, error), af
 			if m.quitting {
 				return m.quit(false)
 			}
-			return nil
+			return m.redrawWhenReady() // after may have asked a question.
 		})
 	}
 }
@@ -60,6 +60,10 @@ func (m *model) attach(pane api.Pane) tea.Cmd {
 
 func (m *model) browse(pane api.Pane) tea.Cmd {
 	return m.runInTerminal("browse "+pane.ID, "files", "browse", pane.ID)
+}
+
+func (m *model) review(pane api.Pane) tea.Cmd {
+	return m.runInTerminal("review "+pane.ID, "review", pane.ID)
 }
 
 // runInTerminal gives the terminal to another command of berth's, until that ends.

@@ -84,6 +84,7 @@ func manyPanes(n int) (panes []api.Pane) {
 		pane := agent(i+1, states[i%len(states)], time.Duration(i)*time.Minute)
 		pane.Name, pane.Dir = fmt.Sprint("名前-", i), fmt.Sprint("/home/somebody/src/project-", i)
 		pane.Prompt, pane.Question = strings.Repeat("Mend the ⚙️ of 日本語. ", 9), strings.Repeat("approve it\n", 40)
+		pane.Git = &api.Git{Branch: pane.Name, Files: i, Added: i * i, Conflicts: []api.Conflict{{Pane: "p1"}}}
 		panes = append(panes, pane)
 	}
 	return panes

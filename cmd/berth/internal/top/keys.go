@@ -31,6 +31,7 @@ func (m *model) actions() []action {
 		{"p", "prompt", "prompt it, now or when its turn ends", in(starting, idle, working), m.prompt},
 		{"i", "interrupt", "interrupt its turn", in(working, blocked), m.interrupt},
 		{"d", "diff", "diff: show what its last turn did to the folder", in(idle, working, blocked, exited), m.diff},
+		{"r", "review", "review all changes since its base branch, and comment on them", nil, m.review},
 		{"u", "undo", "undo its last turn, with or without the files", in(idle, exited), m.undo},
 		{"f", "fork", "fork its conversation into a new pane beside it", in(idle, working, blocked, exited), m.fork},
 		{"x", "stop", "stop it, and the processes that it started",
@@ -45,13 +46,15 @@ func (a action) applies(pane api.Pane) bool {
 
 func (m *model) press(message tea.KeyPressMsg) tea.Cmd {
 	key, quitting := message.String(), m.quitting
-	m.note, m.quitting = note{}, false
+	m.note, m.quitting, m.awaited = note{}, false, ""
+	m.presses++
 	switch {
 	case key == "ctrl+z" && ui.UnderJobControl():
 		return tea.Suspend
 	case m.input != nil:
-		work, closed := m.input.Press(message)
-		if closed {
+		input := m.input
+		work, closed := input.Press(message)
+		if closed && m.input == input { // Closing it may have opened the next.
 			m.input = nil
 		}
 		return work
@@ -65,6 +68,8 @@ func (m *model) press(message tea.KeyPressMsg) tea.Cmd {
 	switch key {
 	case "tab":
 		m.next()
+	case "n":
+		m.askNew()
 	case "/":
 		m.editFilter()
 	case "e":
@@ -139,13 +144,13 @@ func (m *model) listHints() (hints []string) {
 		} else if a.key == "enter" && pane.State == sidecar.Exited {
 			a.verb = "resume"
 		}
-		if selected && a.applies(pane) {
+		if selected && a.applies(pane) && (a.key != "r" || changesOf(m.theme, pane) != nil) {
 			hints = append(hints, a.key+" "+a.verb)
 		}
 	}
 	// If few hints fit, quit matters more than browse.
 	hints = slices.Insert(hints, max(len(hints)-1, 0), "q quit")
-	return append(hints, "/ filter", "? keys")
+	return append(hints, "n new", "/ filter", "? keys")
 }
 
 func (m *model) help() {
@@ -155,6 +160,7 @@ func (m *model) help() {
 		add(a.key, a.help)
 	}
 	add("", "")
+	add("n", "start an agent on a task, in a new branch and worktree")
 	add("↑ ↓ j k", "select a pane; also PgUp, PgDn, g and G")
 	add("tab", "select the next agent that needs you")
 	add("/", "filter by any words of a row; Esc clears the filter")
@@ -167,5 +173,6 @@ func (m *model) help() {
 	}
 	explain(blocked, "waits for your answer")
 	explain(done, "has ended a turn that you have not looked at")
+	add("!p2", "its changes would conflict with those of p2")
 	m.dialog = &dialog{title: "Keys", text: text}
 }

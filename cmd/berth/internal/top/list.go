@@ -16,7 +16,8 @@ type rank int
 
 const (
 	blocked rank = iota
-	// failed is idle after a turn that failed or did not finish, until the next turn.
+	// failed is idle after a turn that failed or did not finish, until the next turn. A failed set-up and a
+	// refused task count too.
 	failed
 	// done is idle after a turn that the person has not looked at.
 	done
@@ -69,9 +70,12 @@ func (l *list) rankOf(pane api.Pane) rank {
 	case sidecar.Starting:
 		return starting
 	case sidecar.Exited:
+		if pane.SetUpFailed && !pane.Stopped && !pane.Since.Before(l.started) {
+			return failed
+		}
 		return exited
 	case sidecar.Idle:
-		if pane.Outcome == sidecar.Failed || pane.Outcome == sidecar.Unfinished {
+		if pane.Outcome == sidecar.Failed || pane.Outcome == sidecar.Unfinished || pane.TaskRefused {
 			return failed
 		}
 		if pane.Unseen && !l.seen[pane.ID].Equal(pane.Since) {
@@ -118,8 +122,8 @@ func (m *model) wanted(r row) bool {
 		return true
 	}
 	text := strings.ToLower(strings.Join([]string{
-		r.ID, r.Name, r.Profile, r.Command, looks[r.rank].word, r.Standing(), m.Folder(r.Pane), m.branchOf(r.Pane),
-		r.Prompt, r.Question,
+		r.ID, r.Name, r.Profile, r.Command, looks[r.rank].word, r.Standing(), m.Folder(r.Pane), branchOf(r.Pane),
+		r.Prompt, r.Question, r.SetUpStanding(),
 	}, "\n"))
 	for word := range strings.FieldsSeq(strings.ToLower(m.filter)) {
 		if !strings.Contains(text, word) {

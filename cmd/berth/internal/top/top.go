@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -19,7 +20,7 @@ type Options struct {
 	Client *api.Client
 	// Origin is this command, for the launches that it asks for.
 	Origin api.Origin
-	// Berth is the path of the binary, which is run to attach and to browse.
+	// Berth is the path of the binary, which is run to attach, to review and to browse.
 	Berth string
 	// Selected is the id of the pane to start on, or "" for the first.
 	Selected string
@@ -27,6 +28,8 @@ type Options struct {
 	InTmux, Popup bool
 	// Folder returns a pane's folder as the person would write it.
 	Folder func(api.Pane) string
+	// DescribeTrust returns what a project asks for, and the question whether to allow it.
+	DescribeTrust func([]sidecar.TrustRequest) string
 }
 
 // Run shows the dashboard on this process's terminal, until the person quits.
@@ -43,6 +46,7 @@ func Run(ctx context.Context, options Options) error {
 		m.selected = "" // Such as a tmux pane in which berth runs nothing.
 	}
 	m.take(first)
+	go keepCounted(ctx, options)
 	return ui.Run(m)
 }
 
@@ -55,8 +59,7 @@ type model struct {
 
 	snapshots latest[snapshot]
 	list
-	branches branches
-	preview  preview
+	preview preview
 
 	// At most one of these is open, and gets the keys.
 	dialog *dialog
@@ -65,6 +68,11 @@ type model struct {
 	note note
 	// drafts holds, by pane, the prompts that were typed and not delivered.
 	drafts map[string]string
+	// draftNew is the same for a new agent. awaited is the pane of one that is to be selected once it is listed.
+	draftNew newAgent
+	awaited  string
+	// presses counts the keys so far.
+	presses int
 	// calls counts the calls under way. Quitting waits for them.
 	calls    int
 	quitting bool
@@ -76,8 +84,7 @@ func newModel(ctx context.Context, options Options) *model {
 		list: list{
 			selected: options.Selected, started: time.Now(), shown: time.Now(), seen: map[string]time.Time{},
 		},
-		branches: branches{of: map[string]string{}, fresh: map[string]bool{}},
-		drafts:   map[string]string{},
+		drafts: map[string]string{},
 	}
 }
 
@@ -110,13 +117,9 @@ func (m *model) listen() tea.Cmd {
 }
 
 func (m *model) take(next snapshot) {
-	for id, pane := range next.panes {
-		if !pane.Since.Equal(m.panes[id].Since) {
-			delete(m.branches.fresh, pane.Dir) // A turn may have changed the branch.
-		}
-	}
 	m.snapshot = next
 	m.arrange()
+	m.selectAwaited()
 	if m.dialog != nil {
 		m.dialog.check(next)
 	}
@@ -141,7 +144,6 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	if now, _ := m.current(); !sameState(was, now) {
 		m.shown = m.clock()
-		delete(m.branches.fresh, now.Dir)
 	}
-	return m, tea.Batch(work, m.watch(), m.readBranches())
+	return m, tea.Batch(work, m.watch())
 }

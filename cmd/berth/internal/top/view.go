@@ -89,7 +89,7 @@ func (m *model) body(height int) []ui.Line {
 
 func (m *model) drawEmpty(height int) []ui.Line {
 	words := []ui.Line{ui.Bold.Of("No agent is running."),
-		m.theme.Muted.Of(`Start one with "berth claude", and it shows here.`)}
+		m.theme.Muted.Of(`Press n to start one on a task, or run "berth claude".`)}
 	if m.filter != "" {
 		words = []ui.Line{ui.Bold.Of("Nothing matches the filter."), m.theme.Muted.Of("Esc clears it.")}
 	}
@@ -134,7 +134,7 @@ func (m *model) drawPreview(height int, scrolls bool) []ui.Line {
 			m.width, height)
 	}
 	b := box{border: t.Border, title: ui.Join(ui.Bold.Of(label(pane)), t.Muted.Of(" · "+m.Folder(pane)))}
-	if branch := m.branchOf(pane); branch != "" {
+	if branch := branchOf(pane); branch != "" {
 		b.title = ui.Join(b.title, t.Muted.Of(" · "+branch))
 	}
 	if scrolls {
@@ -147,11 +147,12 @@ func (m *model) drawPreview(height int, scrolls bool) []ui.Line {
 	if pane.Conversation != "" {
 		lines = fold(lines, m.width-boxSides)
 	}
-	lines = crop(lines, height-2)
+	trouble := m.troubleLines(pane)
+	lines = crop(lines, max(height-2-len(trouble), 0))
 	if m.preview.err != nil {
 		lines = t.Muted.Of(m.preview.err.Error()).Wrap(m.width - boxSides)
 	}
-	return b.around(lines, m.width, height)
+	return b.around(append(trouble, lines...), m.width, height)
 }
 
 // foot is the note, if any, over the line being typed or the keys that apply.

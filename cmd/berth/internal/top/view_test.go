@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
 )
 
 func TestLayout(t *testing.T) {
@@ -22,8 +23,8 @@ func TestLayout(t *testing.T) {
 	asks.Name, asks.Prompt = "orders", "Run the migration, and then the tests"
 	finished.Name, finished.Unseen, finished.Dir, finished.Prompt = "文書", true, "/home/me/src/handbook",
 		"Proofread ⚙️ and 👨‍👩‍👧"
+	asks.Git, busy.Git = &api.Git{Branch: "main"}, &api.Git{Branch: "main"}
 	d := newHarness(t, 80, 11, asks, finished, busy)
-	d.branches.of["/src/shop"] = "main"
 	d.preview.lines = screenLines("one\ntwo\n\n\n\n\nthree\n")
 	const want = `  berth   ▲ 1 blocked   ◆ 1 done   ● 1 working
       AGENT   STATE       FOR  FOLDER        BRANCH  LAST PROMPT
@@ -70,8 +71,8 @@ func TestOnlyColoursReachTheTerminal(t *testing.T) {
 	const steering = "a\x1b]0;title\a\x1b[2J\x1b[?1049l\u009b31m\x9b\r\b\u202e\x1bP+q\x1b\\\x1b[>4;2mz"
 	pane := agent(1, sidecar.Blocked, 0)
 	pane.Name, pane.Dir, pane.Prompt, pane.Question = steering, steering, steering, steering
+	pane.Git = &api.Git{Branch: steering, Files: 1, Conflicts: []api.Conflict{{Pane: "p1", Files: []string{steering}}}}
 	d := newHarness(t, 400, 30, pane)
-	d.branches.of[steering] = steering
 	d.preview.lines = screenLines("\x1b[0;31mred\x1b[0m" + steering)
 	d.keys("a")
 	d.dialog.write(append(d.dialog.text, patchLines(d.theme, "+"+steering)...)...)
