@@ -232,7 +232,11 @@ var (
 		"--cloud", "--remote", "--environment",
 	}
 	claudeConversationArgs = []string{"--continue", "--resume", "--session-id", "--from-pr", "--teleport"}
-	claudeRestrictions     = []string{"--disallowedTools", "--disallowed-tools", "--tools", claudeManagedSettings}
+	// claudeRestrictions can narrow what Claude may do. Settings can with rules, hooks or a sandbox.
+	claudeRestrictions = []string{
+		"--disallowedTools", "--disallowed-tools", "--tools", claudeManagedSettings,
+		"--settings", "--setting-sources", "--strict-mcp-config",
+	}
 	// claudeFirstOnly would repeat their effect on a relaunch.
 	claudeFirstOnly = []string{"--fork-session", "--resume-session-at", "--worktree", "--prefill", "--file", "--init"}
 	// claudeConfigFlags name a file that a launch depends on. For the first four, the person

@@ -162,8 +162,8 @@ func TestReadTellsWhatTheArgumentsAskFor(t *testing.T) {
 		"--add-dir=a b":         {HasOptions: true, Prompt: "b"},
 		"--brand-new value":     {HasOptions: true},
 		"--brand-new fix+it":    {HasOptions: true, Prompt: "fix it"},
-		"--settings {}":         {HasOptions: true, InlineJSON: true},
-		"--settings mine.json":  {HasOptions: true},
+		"--settings {}":         {HasOptions: true, Restriction: "--settings", InlineJSON: true},
+		"--settings mine.json":  {HasOptions: true, Restriction: "--settings"},
 		"--mcp-config a.json {": {HasOptions: true, InlineJSON: true},
 	} {
 		if got := (Claude{}).ParseArgs(words(args)); got != want {
