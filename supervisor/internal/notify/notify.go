@@ -106,6 +106,9 @@ func line(record records.Record, event api.EventType) string {
 	did := map[api.EventType]string{
 		api.EventBlocked: "needs you", api.EventFinished: "has finished", api.EventFailed: "has failed",
 	}[event]
+	if event == api.EventFinished && record.Status.Outcome == sidecar.Interrupted {
+		did = "was interrupted"
+	}
 	if failure := record.Status.Failure; event == api.EventFailed && failure != nil {
 		did += " (" + string(failure.Kind) + ")"
 	}
