@@ -52,14 +52,15 @@ func (s *session) waitSeveral(names []string, wait api.WaitSeveral) error {
 	if err != nil {
 		return err
 	}
-	code := exitFailure
-	wait.Failed = func(_ api.Pane, err error) { code = max(code, report(err)) }
+	wait.Failed = func(err error) { notef("%v", err) }
 	met, err := s.client.WaitSeveral(s, panes, wait)
-	if wait.Any && err == nil && !s.json {
+	switch {
+	case met == nil:
+		return err
+	case errors.Is(err, api.ErrSomeFailed):
+		err = exitCode(exitFailure)
+	case wait.Any && err == nil && !s.json:
 		fmt.Println(met[0].ID)
-	}
-	if errors.Is(err, api.ErrSomeFailed) {
-		err = exitCode(code)
 	}
 	return cmp.Or(s.finish(met, nil), err)
 }

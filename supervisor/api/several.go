@@ -30,14 +30,14 @@ type WaitSeveral struct {
 	// Any ends the wait when one pane meets the condition.
 	Any bool
 	// Failed is called as soon as the wait for a pane fails, other than by the time-out. The others go on.
-	Failed func(Pane, error)
+	Failed func(error)
 }
 
 // ErrSomeFailed occurs when a wait on several panes has ended, and failures kept it from succeeding.
 var ErrSomeFailed = errors.New("the wait failed")
 
 // WaitSeveral returns the panes that have met the condition, in the order given, even with an error. A time-out's
-// error names the panes that were still awaited.
+// error names the panes that were still awaited. A wait that is refused for any pane ends at once, with no panes.
 func (c *Client) WaitSeveral(ctx context.Context, panes []Pane, wait WaitSeveral) ([]Waited, error) {
 	type end struct {
 		index  int
@@ -60,8 +60,10 @@ func (c *Client) WaitSeveral(ctx context.Context, panes []Pane, wait WaitSeveral
 		switch {
 		case e.err == nil && wait.Any:
 			return []Waited{e.waited}, nil
+		case CodeOf(e.err) == Invalid, CodeOf(e.err) == Denied:
+			return nil, e.err
 		case e.err != nil && CodeOf(e.err) != TimedOut:
-			wait.Failed(panes[e.index], e.err)
+			wait.Failed(e.err)
 		}
 	}
 	met := []Waited{}

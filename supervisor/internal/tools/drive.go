@@ -100,7 +100,7 @@ func waitForSeveral(
 	if err != nil {
 		return result, err
 	}
-	wait.Failed = func(_ api.Pane, err error) { result.Warnings = append(result.Warnings, err.Error()) }
+	wait.Failed = func(err error) { result.Warnings = append(result.Warnings, err.Error()) }
 	met, err := client.WaitSeveral(ctx, panes, wait)
 	for _, waited := range met {
 		result.Panes = append(result.Panes, waitedPaneOf(waited))
