@@ -38,7 +38,8 @@ type Folder struct {
 // A Request asks for the changes in a folder's checkout.
 type Request struct {
 	Folder
-	// Reviewed is the Whole patch of an earlier review.
+	// WithNew also asks for what is new since the review whose Whole patch was Reviewed. That may have been empty.
+	WithNew  bool
 	Reviewed []byte
 }
 
@@ -77,7 +78,7 @@ func Read(ctx context.Context, h home.Home, r Request) (Changes, error) {
 	}
 	changes := Changes{Branch: checkout.Branch, Since: checkout.Since, Prefix: checkout.Prefix, Omitted: now.Omitted}
 	changes.Whole, err = diff(ctx, checkout.Git, checkout.Fork, now.Tree)
-	if err != nil || len(r.Reviewed) == 0 {
+	if err != nil || !r.WithNew {
 		return changes, err
 	}
 	reviewed, err := reviewedTree(ctx, checkout.Git, scratch, checkout.Fork, now.Tree, string(r.Reviewed))

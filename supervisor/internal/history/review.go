@@ -27,7 +27,8 @@ func (r Reader) Review(
 	if err != nil {
 		return sidecar.ReviewChanges{}, err
 	}
-	return machine.ReadReview.Call(ctx, site, sidecar.ReviewRequest{Folder: folder, Reviewed: reviewed})
+	asked := sidecar.ReviewRequest{Folder: folder, WithNew: len(request.Reviewed) > 0, Reviewed: reviewed}
+	return machine.ReadReview.Call(ctx, site, asked)
 }
 
 func decompress(compressed []byte) ([]byte, error) {
