@@ -11,6 +11,9 @@ import (
 	"github.com/berth/berth/supervisor/internal/protocol"
 )
 
+// CommentsFile is where "berth review" keeps unsent comments, in a pane's folder. It exists only while there are any.
+const CommentsFile = "comments.json"
+
 // Review asks for everything that a pane's checkout has changed since its base.
 type Review struct {
 	Origin

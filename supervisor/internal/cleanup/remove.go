@@ -56,6 +56,13 @@ func (s Cleaner) RemoveWithOutput(
 			return api.Removed{}, err
 		}
 	}
+	if !request.Force {
+		kept, err := s.keepComments(pane.Pane)
+		if err != nil {
+			return api.Removed{}, err
+		}
+		left.Warnings = append(left.Warnings, kept...)
+	}
 	s.Panes.Store.NoteFolders(pane)
 	if err := s.Panes.Remove(pane.Pane); err != nil {
 		return api.Removed{}, err

@@ -21,7 +21,7 @@ import (
 
 const (
 	storedVersion = 1
-	commentsFile  = "comments.json"
+	commentsFile  = api.CommentsFile
 	reviewedFile  = "reviewed.json"
 	// lockTimeout bounds the wait for another review, which may have been suspended with the lock.
 	lockTimeout = 5 * time.Second
@@ -78,11 +78,14 @@ func (s store) read(name string, value any) error {
 }
 
 func (s store) write(name string, value any) error {
-	content, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
+	var content bytes.Buffer
+	out := json.NewEncoder(&content)
+	out.SetIndent("", "  ")
+	out.SetEscapeHTML(false) // A person reads the comments there once the pane is removed.
+	if err := out.Encode(value); err != nil {
 		return err
 	}
-	return renameio.WriteFile(s.path(name), append(content, '\n'), 0o600, renameio.WithTempDir(string(s)))
+	return renameio.WriteFile(s.path(name), content.Bytes(), 0o600, renameio.WithTempDir(string(s)))
 }
 
 func (s store) notes() (n notes, err error) {
@@ -110,6 +113,9 @@ func (s store) update(change func(*notes) error) (notes, error) {
 	}
 	if err != nil {
 		return notes{}, err
+	}
+	if len(n.Comments) == 0 && n.Sending == nil {
+		return notes{}, os.RemoveAll(s.path(commentsFile))
 	}
 	n.Version = storedVersion
 	return n, s.write(commentsFile, n)
