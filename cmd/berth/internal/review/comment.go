@@ -50,9 +50,10 @@ type comment struct {
 
 // A lineRange is neighbouring lines of a hunk.
 type lineRange struct {
-	// First and Last are numbers in the working file, or in the old one if every line is removed.
-	First int `json:"first"`
-	Last  int `json:"last"`
+	// First and Last are numbers in the working file, or in the old one if every line is Removed.
+	First   int  `json:"first"`
+	Last    int  `json:"last"`
+	Removed bool `json:"removed,omitempty"`
 	// Diff has the lines, each after its sign.
 	Diff []string `json:"diff"`
 }
@@ -69,7 +70,7 @@ func rangeOf(lines []patch.Line) *lineRange {
 		}
 	}
 	if r.First == 0 {
-		r.First, r.Last = lines[0].Old, lines[len(lines)-1].Old
+		r.First, r.Last, r.Removed = lines[0].Old, lines[len(lines)-1].Old, true
 	}
 	return r
 }
@@ -203,7 +204,11 @@ func promptOf(comments []comment, prefix string) string {
 		fmt.Fprintf(&out, "\n\n%d. %s", i+1, typable(path, ""))
 		switch {
 		case c.Range != nil:
-			fmt.Fprintf(&out, ":%d-%d (as a diff)", c.Range.First, c.Range.Last)
+			form := "as a diff"
+			if c.Range.Removed {
+				form = "removed lines"
+			}
+			fmt.Fprintf(&out, ":%d-%d (%s)", c.Range.First, c.Range.Last, form)
 			for _, line := range c.Range.Diff {
 				out.WriteString("\n> " + typable(line, "\t"))
 			}
