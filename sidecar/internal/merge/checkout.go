@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/git"
 )
 
@@ -86,7 +85,7 @@ func copyIndex(from, to string) error {
 	}
 	content, err := os.ReadFile(from)
 	if err == nil {
-		err = home.WriteFile(to, content, info.Mode().Perm())
+		err = os.WriteFile(to, content, info.Mode().Perm())
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -57,7 +58,7 @@ type move struct {
 func intentsIn(h home.Home) string { return h.Path("merges") }
 
 func intentFile(h home.Home, top string) string {
-	return filepath.Join(intentsIn(h), fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(top))))
+	return filepath.Join(intentsIn(h), fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(top))))
 }
 
 // markOf opens the reflog message of each change that a merge makes to a branch.
@@ -92,8 +93,15 @@ func readIntent(file string) (*intent, error) {
 	return i, nil
 }
 
-// savedIndex is a copy of the worktree's index from before the merge.
-func (i *intent) savedIndex() string { return i.Worktree.path("berth-index-before") }
+// savedIndex is a copy of the worktree's index from before the merge. Without it, there is nothing to take back.
+func (i *intent) savedIndex() string { return i.Worktree.path("berth-index-before-" + i.ID) }
+
+func (i *intent) saveIndex() error {
+	if err := copyIndex(i.Worktree.path("index"), i.Worktree.nextIndex(i.ID)); err != nil {
+		return err
+	}
+	return os.Rename(i.Worktree.nextIndex(i.ID), i.savedIndex())
+}
 
 // lockWorktree waits until no merge works in a worktree. The git commands that change things inherit the
 // file as their standard input, so the lock stays held while one of them runs on after berth has died.
@@ -144,10 +152,14 @@ func RecoverAll(ctx context.Context, h home.Home) error { return recoverIn(ctx, 
 // recoverIn recovers the merges of one repository, or with "" of all.
 func recoverIn(ctx context.Context, h home.Home, repository string) (err error) {
 	for _, name := range home.Names(intentsIn(h)) {
-		// One that is unreadable is reported when its own worktree is merged or removed.
-		i, unread := readIntent(filepath.Join(intentsIn(h), name))
-		if unread == nil && filepath.Ext(name) == ".json" && (repository == "" || i.Repository == repository) {
+		if filepath.Ext(name) != ".json" {
+			continue
+		}
+		switch i, unread := readIntent(filepath.Join(intentsIn(h), name)); {
+		case unread == nil && (repository == "" || i.Repository == repository):
 			err = errors.Join(err, Recover(ctx, h, i.Worktree.Top))
+		case repository == "" && !errors.Is(unread, fs.ErrNotExist): // It stops no merge of another worktree.
+			err = errors.Join(err, unread)
 		}
 	}
 	return err
@@ -169,8 +181,7 @@ func (i *intent) conclude(ctx context.Context, g git.Git) (landed bool, err erro
 		err = i.restoreWorktree(ctx, g.In(i.Worktree.Top))
 	}
 	if err == nil {
-		err = os.Remove(i.file)
-		_ = os.Remove(i.savedIndex()) // The next merge would replace it.
+		err = errors.Join(os.RemoveAll(i.savedIndex()), os.Remove(i.file))
 	}
 	return landed, err
 }
@@ -179,8 +190,13 @@ func (i *intent) conclude(ctx context.Context, g git.Git) (landed bool, err erro
 func (i *intent) endLanding(ctx context.Context, g git.Git) (landed bool, err error) {
 	l := i.Landing
 	i.unlockRef(l.Checkout, l.Branch, l.To)
-	landed = isAncestor(ctx, g, l.To, heads+l.Branch)
+	tip, err := ask(ctx, g, "rev-parse", "--verify", "--quiet", heads+l.Branch)
+	if tip != "" && tip != l.From {
+		tip, err = ask(ctx, g, "merge-base", l.To, tip)
+	}
+	landed = tip == l.To
 	switch {
+	case err != nil:
 	case !exists(l.Checkout.Top):
 	case landed && !l.Checkout.holdsIndex(i.ID) && exists(l.Checkout.nextIndex(i.ID)):
 		// The person has removed the lock, and may have staged something since.
@@ -190,8 +206,8 @@ func (i *intent) endLanding(ctx context.Context, g git.Git) (landed bool, err er
 		err = l.Checkout.installIndex(i.ID)
 	default:
 		// If the person has committed since, the files are theirs.
-		if head, _ := g.In(l.Checkout.Top).Run(ctx, "rev-parse", "HEAD"); head == l.From ||
-			l.Checkout.holdsIndex(i.ID) {
+		tip, err = ask(ctx, g.In(l.Checkout.Top), "rev-parse", "--verify", "--quiet", "HEAD")
+		if err == nil && (tip == l.From || l.Checkout.holdsIndex(i.ID)) {
 			err = l.Checkout.putBack(ctx, g, l.Writes, !l.Written)
 		}
 		if err == nil {
@@ -203,6 +219,16 @@ func (i *intent) endLanding(ctx context.Context, g git.Git) (landed bool, err er
 		err = i.write()
 	}
 	return landed, err
+}
+
+// ask runs a git command that exits with 1 if it has no answer, and returns "" then.
+// Any other failure must not pass for an answer, since the intent would be dropped.
+func ask(ctx context.Context, g git.Git, args ...string) (string, error) {
+	answer, err := g.Run(ctx, args...)
+	if git.Exited(err, 1) {
+		return "", nil
+	}
+	return answer, err
 }
 
 // unlockRef removes the locks of a git that was killed while it moved a branch to that commit.
@@ -223,12 +249,18 @@ func (i *intent) restoreWorktree(ctx context.Context, g git.Git) error {
 		content, _ := os.ReadFile(filepath.Join(i.Repository, ref+".lock"))
 		i.unlockRef(w, i.Branch, strings.TrimSpace(string(content)))
 	}
-	if err := w.unlockIndex(i.ID); err != nil {
+	if err := w.unlockIndex(i.ID); err != nil || !exists(i.savedIndex()) {
 		return err
 	}
-	head, _ := g.Run(ctx, "symbolic-ref", "--quiet", "HEAD")
-	tip, _ := g.Run(ctx, "rev-parse", "--verify", "--quiet", ref)
-	last, _ := g.Run(ctx, "reflog", "show", "--max-count=1", "--format=%gs", ref, "--")
+	head, errHead := ask(ctx, g, "symbolic-ref", "--quiet", "HEAD")
+	tip, err := ask(ctx, g, "rev-parse", "--verify", "--quiet", ref)
+	last := ""
+	if tip != "" {
+		last, err = g.Run(ctx, "reflog", "show", "--max-count=1", "--format=%gs", ref, "--")
+	}
+	if err := cmp.Or(errHead, err); err != nil {
+		return err
+	}
 	if head != ref || w.unfinished() != "" || tip != i.Old && !strings.HasPrefix(last, markOf(i.ID)) {
 		return nil // Somebody has built on what the merge left, so that stays, and so does the backup.
 	}
@@ -242,7 +274,7 @@ func (i *intent) restoreWorktree(ctx context.Context, g git.Git) error {
 		}
 		writes = append(writes, each.Writes...)
 	}
-	err := copyIndex(i.savedIndex(), w.nextIndex(i.ID))
+	err = copyIndex(i.savedIndex(), w.nextIndex(i.ID))
 	if err == nil && tip != i.Old {
 		_, err = g.Run(ctx, "update-ref", "-m", markOf(i.ID)+": taken back", ref, i.Old, tip)
 	}

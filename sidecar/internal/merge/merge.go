@@ -168,9 +168,6 @@ func (m *merger) run(ctx context.Context) (Result, error) {
 func (m *merger) begin(ctx context.Context, p plan) (err error) {
 	m.Backup, err = nameBackup(ctx, m.git, m.Branch)
 	if err == nil {
-		err = copyIndex(m.Worktree.path("index"), m.savedIndex())
-	}
-	if err == nil {
 		err = m.write()
 	}
 	return err
@@ -178,7 +175,10 @@ func (m *merger) begin(ctx context.Context, p plan) (err error) {
 
 // steps makes the merge's changes. It returns the branch as it has landed.
 func (m *merger) steps(ctx context.Context, p plan) (rebased, error) {
-	err := m.change(ctx, m.git, "update-ref", m.Backup, p.all, "")
+	err := m.saveIndex()
+	if err == nil {
+		err = m.change(ctx, m.git, "update-ref", m.Backup, p.all, "")
+	}
 	committed := m.Old
 	if err == nil && p.commits {
 		committed, err = m.commit(ctx, p)
