@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/doctor"
@@ -78,6 +79,8 @@ func ServePart(part string, args []string, version string) error {
 	case part == "relay" && len(args) == 2: // It owns a host's channel.
 		return hosts.Relay(home.Home(args[0]), args[1])
 	case (part == hosts.Part || part == hosts.TerminalPart) && len(args) == 1: // berth on a host.
+		// A failure is reported by the next merge or removal of that worktree.
+		go func() { _ = sidecar.RecoverMerges(context.Background(), home.Home(args[0])) }()
 		ops := append(machine.Ops(), doctor.OnHost, files.OnHost)
 		return hosts.Serve(home.Home(args[0]), part == hosts.TerminalPart, ops...)
 	case part == "shim" && len(args) == 1: // The MCP server that stands in for a service.

@@ -90,11 +90,18 @@ func (s Cleaner) Merge(
 	watched, cancel := s.untilBusy(ctx, writers)
 	defer cancel()
 	result, err := machine.Merge.Call(watched, site, merge, output)
-	if err != nil && watched.Err() != nil && ctx.Err() == nil {
+	if cause := cmp.Or(context.Cause(watched), err); ctx.Err() == nil && err != nil &&
+		(watched.Err() != nil || hosts.IsUnreachable(err)) {
 		// On a host the merge may still be going on, and may yet land.
-		result, err = machine.MergeOutcome.Call(ctx, site, merge)
-		if err == nil && result.Commit == "" {
-			err = context.Cause(watched)
+		result, err = s.outcomeOf(ctx, c, pane, request)
+		switch {
+		case err != nil:
+			err = fmt.Errorf("the merge was cut off, and may have landed; merge again to find out: %w", err)
+		case result.Commit != "":
+		case hosts.IsUnreachable(cause):
+			err = errors.New("the link to its host dropped, and nothing has landed; merge again")
+		default:
+			err = cause
 		}
 	}
 	if result.Commit != "" {
@@ -153,12 +160,26 @@ func (s Cleaner) MergeOutcome(
 		return api.Merged{}, err
 	}
 	defer unlock()
-	site, _, merge, err := s.planMerge(ctx, c, pane, request)
-	merged := api.Merged{Pane: pane.Pane}
-	if err == nil {
-		merged.MergeResult, err = machine.MergeOutcome.Call(ctx, site, merge)
+	result, err := s.outcomeOf(ctx, c, pane, request)
+	return api.Merged{Pane: pane.Pane, MergeResult: result}, err
+}
+
+// outcomeOf finds the pane's site anew, since the link to its host may have dropped. The
+// relay may not have noticed that yet, so the first attempts can meet the dead link.
+func (s Cleaner) outcomeOf(
+	ctx context.Context, c access.Caller, pane records.Record, request api.Merge,
+) (result sidecar.MergeResult, _ error) {
+	const attempts, pause = 3, 300 * time.Millisecond
+	for attempt := 1; ; attempt++ {
+		site, _, merge, err := s.planMerge(ctx, c, pane, request)
+		if err == nil {
+			result, err = machine.MergeOutcome.Call(ctx, site, merge)
+		}
+		if !hosts.IsUnreachable(err) || attempt == attempts {
+			return result, err
+		}
+		time.Sleep(pause)
 	}
-	return merged, err
 }
 
 // RecoverMerges ends the merges that the last supervisor has left. A hook of one may still be
