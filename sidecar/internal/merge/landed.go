@@ -100,6 +100,10 @@ func (b Branch) Delete(ctx context.Context) (backup string, err error) {
 	if c, err := checkoutOf(ctx, b.git, b.Name); err != nil || c.Top != "" {
 		return "", errors.Join(err, errors.New("it is checked out in another folder"))
 	}
+	ofOrigin, _ := b.git.Run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") // There may be none.
+	if slices.Contains([]string{"main", "master", strings.TrimPrefix(ofOrigin, "refs/remotes/origin/")}, b.Name) {
+		return b.backup, errors.New("it is the repository's main line")
+	}
 	backup = b.backup
 	if backup == "" && !isAncestor(ctx, b.git, b.tip, heads+b.Base) {
 		backup, err = backUp(ctx, b.git, b.Name, b.tip)

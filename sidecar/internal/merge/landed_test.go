@@ -55,3 +55,14 @@ func TestADeletedBranchLeavesItsWorkInABackup(t *testing.T) {
 	}
 	s.is(s.main, "git for-each-ref --format='%(refname)'; git show "+backup+":new/file", backup+"\nrefs/heads/main\nnew")
 }
+
+func TestTheMainLineIsNeverDeleted(t *testing.T) {
+	s := newScene(t)
+	s.main.Sh("git switch -qc feature; git -C ../cart switch -q main")
+	b, err := BranchOf(t.Context(), s.cart.Environ, s.cart.Dir, "feature")
+	s.main.Sh("git worktree remove ../cart")
+	if _, refusal := b.Delete(t.Context()); err != nil || !b.Merged || refusal == nil {
+		t.Fatalf("merged %v, %v; the deletion gave %v", b.Merged, err, refusal)
+	}
+	s.main.Sh("git rev-parse --verify main")
+}

@@ -62,7 +62,8 @@ func (m *merger) lastLanding(ctx context.Context) time.Time {
 func subjectOf(prompt string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
 	line = strings.TrimLeft(strings.Join(strings.Fields(line), " "), "# ")
-	if strings.HasPrefix(line, "/") && !strings.Contains(line, " ") { // A slash command describes no work.
+	// Neither a slash command nor a prompt of the merge's own describes the work.
+	if strings.HasPrefix(line, "/") && !strings.Contains(line, " ") || strings.HasPrefix(line, promptStart) {
 		return ""
 	}
 	letters := []rune(line)

@@ -32,6 +32,9 @@ const (
 	Failed     SetbackKind = "check"
 )
 
+// promptStart opens each prompt, and so tells it from a task.
+const promptStart = "Your work cannot be merged, because "
+
 // promptEnd keeps an agent from finishing the merge by itself.
 const promptEnd = "Do not push, and do not change any other branch or checkout. " +
 	"The merge is tried again when your turn ends."
@@ -51,7 +54,7 @@ func (m *merger) conflictSetback(found *conflict, squashHelps bool) error {
 	return &Setback{
 		Kind: Conflict, Advice: advice,
 		Message: fmt.Sprintf("%s conflicts with %s in %s", m.Branch, base, some(found.paths)),
-		Prompt: fmt.Sprintf("Your work cannot be merged, because it conflicts with newer commits on the local "+
+		Prompt: fmt.Sprintf(promptStart+"it conflicts with newer commits on the local "+
 			"branch %[1]s, in %[2]s:\n\n%[3]s\n\nThe attempt was taken back, so your files show no conflict yet. "+
 			"To resolve it:\n1. Commit any uncommitted work, with %[6]s.\n"+
 			"2. Run `git rebase %[4]s`.\n3. Edit each conflicted file so that it keeps what both sides meant, "+
@@ -72,7 +75,7 @@ func unfinishedSetback(command string) error {
 	return &Setback{
 		Kind: Unresolved, Message: fmt.Sprintf(`"git %s" is in progress in its worktree`, command),
 		Advice: "finish or abort that",
-		Prompt: fmt.Sprintf("Your work cannot be merged, because `git %s` is still in progress here. Resolve what "+
+		Prompt: fmt.Sprintf(promptStart+"`git %s` is still in progress here. Resolve what "+
 			"`git status` lists, `git add` it, and run `git -c core.editor=true %[1]s --continue` until that is "+
 			"complete. %s", command, promptEnd),
 	}
@@ -82,7 +85,7 @@ func markersSetback(paths []string) error {
 	return &Setback{
 		Kind: Unresolved, Message: "there is an unresolved conflict in " + some(paths),
 		Advice: `remove the conflict markers and "git add" the files`,
-		Prompt: fmt.Sprintf("Your work cannot be merged, because there is an unresolved conflict in %s. Edit each "+
+		Prompt: fmt.Sprintf(promptStart+"there is an unresolved conflict in %s. Edit each "+
 			"file so that it keeps what both sides meant and has no conflict markers, and `git add` it. %s",
 			some(paths), promptEnd),
 	}
@@ -95,7 +98,7 @@ func (m *merger) commitError(err error) error {
 	}
 	return &Setback{
 		Kind: HookFailed, Message: "a git hook has refused the commit", Advice: "mend what it reports",
-		Prompt: fmt.Sprintf("Your work cannot be merged, because one of the repository's git hooks refuses to "+
+		Prompt: fmt.Sprintf(promptStart+"one of the repository's git hooks refuses to "+
 			"commit it. The hook printed:\n\n%s\n\nFix the cause, and leave the hook as it is. %s",
 			&m.recent, promptEnd),
 	}
@@ -111,7 +114,7 @@ func (m *merger) checkSetback(code int) error {
 	return &Setback{
 		Kind: Failed, Message: fmt.Sprintf("the check has failed with exit code %d", code),
 		Advice: "mend what it reports",
-		Prompt: fmt.Sprintf("Your work cannot be merged, because the project's check fails with exit code %d. The "+
+		Prompt: fmt.Sprintf(promptStart+"the project's check fails with exit code %d. The "+
 			"check is:\n\n%s\n\nIt printed:\n\n%s\n\n%sFix the cause, and do not weaken the check. %s",
 			code, m.request.Check, &m.recent, rebase, promptEnd),
 	}
