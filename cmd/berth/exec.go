@@ -57,7 +57,8 @@ func execCommand() *cobra.Command {
 // With the mark, it ends when the pane that this runs in is stopped.
 func withOwnContext(environ launchspec.Environ) launchspec.Environ {
 	describeTerminal := []string{
-		"TERM", "TERMINFO", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "GPG_TTY", "SSH_TTY", "COLUMNS", "LINES",
+		"TERM", "TERMINFO", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION",
+		"GPG_TTY", "SSH_TTY", "COLUMNS", "LINES",
 	}
 	for _, name := range append(describeTerminal, launchspec.EnvMark) {
 		environ = environ.Without(name)

@@ -64,7 +64,9 @@ func (l Link) Exec(
 	return execOver(conn, l.Name, shell, caller, argv)
 }
 
-func execOver(conn net.Conn, host string, shell sidecar.Shell, caller sidecar.ShellCaller, argv []string) (int, error) {
+func execOver(
+	conn net.Conn, host string, shell sidecar.Shell, caller sidecar.ShellCaller, argv []string,
+) (code int, _ error) {
 	lost := &Unreachable{host, "the link dropped, which ends the command there"}
 	session, err := yamux.Client(conn, nested())
 	if err != nil {
