@@ -46,6 +46,8 @@ func TakenBranch(ctx context.Context, h home.Home, wanted NewBranches) (string, 
 type ScoreRequest struct {
 	Shell Shell
 	Check string
+	// AtTop runs the check at the top of the worktree.
+	AtTop bool
 }
 
 // A Score is the size of the work in a worktree, without the uncommitted changes that it began with.
@@ -53,11 +55,12 @@ type Score struct {
 	Files   int `json:"files"`
 	Added   int `json:"added"`
 	Removed int `json:"removed"`
-	// CheckExitCode is set if a check has run.
-	CheckExitCode *int `json:"check_exit_code,omitempty"`
+	// These are set if a check has run.
+	CheckExitCode *int   `json:"check_exit_code,omitempty"`
+	CheckDir      string `json:"check_cwd,omitempty"`
 }
 
-// ScoreWork measures a worktree, and then runs the check at its top, so that what the check writes is not counted.
+// ScoreWork measures a worktree, and then runs the check, so that what the check writes is not counted.
 func ScoreWork(ctx context.Context, h home.Home, r ScoreRequest, output io.Writer) (Score, error) {
 	facts, found := worktree.FactsOf(h, r.Shell.Dir)
 	if !found {
@@ -76,8 +79,11 @@ func ScoreWork(ctx context.Context, h home.Home, r ScoreRequest, output io.Write
 	if r.Check == "" {
 		return score, nil
 	}
-	code, err := r.Shell.In(facts.Top).Script(ctx, r.Check, output)
-	score.CheckExitCode = &code
+	if r.AtTop {
+		r.Shell = r.Shell.In(facts.Top)
+	}
+	code, err := r.Shell.Script(ctx, r.Check, output)
+	score.CheckExitCode, score.CheckDir = &code, r.Shell.Dir
 	return score, err
 }
 

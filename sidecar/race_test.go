@@ -35,11 +35,13 @@ func TestAScoreCountsOnlyTheWorkSinceTheWorktreeBegan(t *testing.T) {
 
 			var output strings.Builder
 			shell := Shell{Dir: made.Top + "/sub", Environ: f.Environ}
-			score, err := ScoreWork(t.Context(), h, ScoreRequest{shell, "seq 7 >report; cat .gitignore; exit 3"}, &output)
+			const check = "seq 7 >report; cat .gitignore; exit 3"
+			score, err := ScoreWork(t.Context(), h, ScoreRequest{Shell: shell, Check: check, AtTop: true}, &output)
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := fmt.Sprintf("%d +%d -%d, %d %s", score.Files, score.Added, score.Removed, *score.CheckExitCode, &output)
+			got := fmt.Sprintf("%d +%d -%d, %d %s",
+				score.Files, score.Added, score.Removed, *score.CheckExitCode, &output)
 			if want := c.want + ", 3 ignored\n"; got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}

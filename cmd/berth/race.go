@@ -31,8 +31,8 @@ func raceCommand() *cobra.Command {
 	}
 	var request api.Race
 	flags := command.Flags()
-	flags.StringVar(&request.Check, "check", "", "judge the work by this shell `COMMAND` (default the project's check)")
-	flags.StringVar(&request.Name, "name", "", "the `NAME` that its panes and branches start with (default race1, …)")
+	flags.StringVar(&request.Check, "check", "", "the shell `COMMAND` that judges (default the project's check)")
+	flags.StringVar(&request.Name, "name", "", "the `NAME` that its panes and branches start with")
 	flags.StringVar(&request.Host, "host", "", "run on this `HOST`")
 	flags.StringVar(&request.HostDir, "cwd", "", "the repository is in the folder `DIR`")
 	resumed := flags.String("resume", "", "follow the race of that `NAME` again, and run its checks anew")

@@ -27,14 +27,18 @@ type RacePlan struct {
 	Name string `json:"name"`
 	// Check is the shell command that judges each entrant. It is empty if there is none.
 	Check string `json:"check,omitempty"`
+	// AtTop is set if that is the project's own, which runs at the top of a worktree.
+	AtTop bool `json:"at_top,omitempty"`
 	// Entrants has no ids in a new race. Each name is then for the pane and for its branch.
 	Entrants []Pane `json:"entrants"`
 }
 
-// Score asks how much a pane has changed in its worktree, and runs a shell command at its top if Check is set.
+// Score asks how much a pane has changed in its worktree, and runs a shell command if Check is set.
 type Score struct {
 	Origin
 	Check string `json:"check,omitempty"`
+	// AtTop runs that at the top of the worktree, and not in the folder where the pane began.
+	AtTop bool `json:"at_top,omitempty"`
 }
 
 // Scored is the answer to a [Score].
@@ -51,5 +55,7 @@ func (c *Client) PlanRace(ctx context.Context, race Race) (RacePlan, error) {
 
 // Score measures a pane's work, and copies the output of the check. A restart of the supervisor runs that again.
 func (c *Client) Score(ctx context.Context, pane string, score Score, output io.Writer) (Scored, error) {
-	return protocol.Again(func() (Scored, error) { return postStreaming[Scored](ctx, c, pane, "score", score, output) })
+	return protocol.Again(func() (Scored, error) {
+		return postStreaming[Scored](ctx, c, pane, "score", score, output)
+	})
 }

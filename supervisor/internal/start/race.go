@@ -55,7 +55,7 @@ func (s *Starter) planNewRace(ctx context.Context, c access.Caller, request api.
 		return api.RacePlan{}, err
 	}
 	site, project := launches[0].Site, launches[0].Record
-	plan := api.RacePlan{Name: request.Name}
+	plan := api.RacePlan{Name: request.Name, AtTop: request.Check == ""}
 	plan.Check, err = chooseCheck(ctx, site, project.Dir, request.Check)
 	if err != nil {
 		return plan, err
@@ -186,7 +186,7 @@ func (s *Starter) nameTakenBy(ctx context.Context, site launch.Site, dir string,
 
 // findRace returns the panes of a race that has begun.
 func (s *Starter) findRace(ctx context.Context, c access.Caller, request api.Race) (api.RacePlan, error) {
-	plan := api.RacePlan{Name: request.Name, Check: request.Check}
+	plan := api.RacePlan{Name: request.Name, Check: request.Check, AtTop: request.Check == ""}
 	racing := s.Panes.Where(func(r *records.Record) bool { return r.Race != "" && c.Reaches(*r) })
 	var entrants []records.Record
 	var others []string
@@ -222,11 +222,23 @@ func (s *Starter) Score(
 	if len(pane.Worktrees) == 0 {
 		return api.Scored{}, errors.New("it has no worktree of its own")
 	}
-	pane.Dir = pane.Worktrees[0] // The agent may have gone on to another folder.
+	pane.Dir = firstFolder(pane)
 	site, shell, err := s.ShellOf(ctx, c, request.Origin, pane)
 	if err != nil {
 		return api.Scored{}, err
 	}
-	score, err := machine.ScoreWork.Call(ctx, site, sidecar.ScoreRequest{Shell: shell, Check: request.Check}, output)
+	work := sidecar.ScoreRequest{Shell: shell, Check: request.Check, AtTop: request.AtTop}
+	score, err := machine.ScoreWork.Call(ctx, site, work, output)
 	return api.Scored{Score: score, Seconds: pane.Status.Worked.Seconds()}, err
+}
+
+// firstFolder returns where a pane began in its worktree. Its agent may have gone on to another folder since.
+func firstFolder(pane records.Record) string {
+	top := pane.Worktrees[0]
+	for _, dir := range append(slices.Clone(pane.Visited), pane.Dir) {
+		if strings.HasPrefix(dir+"/", top+"/") {
+			return dir
+		}
+	}
+	return top
 }

@@ -156,7 +156,11 @@ func (e *entrant) reason() string {
 	case e.TaskRefused:
 		return e.Warning
 	case e.SetUpFailed:
-		return "its set-up did not succeed; to try again, run: " + e.command("new", "TASK", "-d", "--profile", e.Profile)
+		retry := []string{"TASK", "-d", "--profile", e.Profile}
+		if e.Host != "" {
+			retry = append(retry, "--host", e.Host, "--cwd", e.Dir)
+		}
+		return "its set-up did not succeed; to try again, run: " + e.command("new", retry...)
 	case e.Failure != nil:
 		return "its turn failed: " + cmp.Or(strings.TrimSpace(e.Failure.Message), e.Trouble())
 	case e.State == sidecar.Exited:

@@ -155,7 +155,8 @@ func (r *Race) observe(ctx context.Context, e *entrant, pane api.Pane, running *
 	e.scoredFor, e.stopScoring, e.output = pane.Since, cancel, output
 	running.Go(func() {
 		defer cancel()
-		score, err := r.client.Score(ctx, pane.ID, api.Score{Origin: r.launch.Origin, Check: r.plan.Check}, output)
+		request := api.Score{Origin: r.launch.Origin, Check: r.plan.Check, AtTop: r.plan.AtTop}
+		score, err := r.client.Score(ctx, pane.ID, request, output)
 		if err != nil && pane.Host != "" {
 			if now, _ := r.client.Pane(ctx, pane.ID); now.Unreachable { // It is tried again when the link is back.
 				r.update(e, func() { e.Unreachable, e.stopScoring = true, nil })

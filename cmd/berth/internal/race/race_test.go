@@ -113,41 +113,49 @@ func equal(t *testing.T, what, got, want string) {
 }
 
 func TestARaceWithoutATerminalEndsWhateverAnAgentDoes(t *testing.T) {
-	hosted := api.Pane{State: sidecar.Idle, Outcome: sidecar.Done, Host: "box"}
-	away := hosted
-	away.Unreachable = true
-	limit := &sidecar.Failure{Kind: "limit", Resets: time.Now().AddDate(1, 0, 0)}
+	var (
+		limit      = &sidecar.Failure{Kind: "limit", Resets: time.Now().AddDate(1, 0, 0)}
+		settingUp  = api.Pane{State: sidecar.Starting, SettingUp: true}
+		starting   = api.Pane{State: sidecar.Starting, TaskPending: true}
+		pending    = api.Pane{State: sidecar.Idle, TaskPending: true}
+		refused    = api.Pane{State: sidecar.Idle, TaskRefused: true}
+		turnFailed = api.Pane{State: sidecar.Idle, Outcome: sidecar.Failed}
+		limited    = api.Pane{State: sidecar.Working, Retrying: limit}
+		exited     = api.Pane{State: sidecar.Exited, Outcome: sidecar.Done}
+		hosted     = api.Pane{State: sidecar.Idle, Outcome: sidecar.Done, Host: "box"}
+		away       = api.Pane{State: sidecar.Idle, Outcome: sidecar.Done, Host: "box", Unreachable: true}
+	)
 	for name, c := range map[string]struct {
 		story story
 		// want has the start of its result, its check, its number of checks, and when the race has ended.
 		result, want string
 	}{
-		"no launch":     {nil, "launch failed", "failed 0 22s"},
-		"a slow set-up": {always(api.Pane{State: sidecar.Starting, SettingUp: true}).then(900, done), "done", "passed 1 15m2s"},
-		"no start":      {always(api.Pane{State: sidecar.Starting, TaskPending: true}), "starting", "failed 0 1m0s"},
-		"idle before its task": {
-			always(api.Pane{State: sidecar.Idle, TaskPending: true}).then(30, done), "done", "passed 1 32s"},
-		"a refused task":            {always(api.Pane{State: sidecar.Idle, TaskRefused: true}), "task refused", "failed 0 22s"},
-		"a failed turn":             {always(api.Pane{State: sidecar.Idle, Outcome: sidecar.Failed}), "turn failed", "failed 0 22s"},
-		"a long limit":              {always(api.Pane{State: sidecar.Working, Retrying: limit}), "limit until", "failed 0 1m0s"},
-		"a question":                {always(working).then(30, blocked), "asks", "failed 0 40s"},
-		"a quick answer":            {always(working).then(30, blocked).then(39, done), "done", "passed 1 41s"},
-		"a second prompt":           {always(done).then(5, working).then(30, done), "done", "passed 2 32s"},
-		"a prompt during the check": {always(done).then(1, working).then(30, done), "done", "passed 1 32s"},
-		"a stop after its turn": {
-			always(done).then(5, api.Pane{State: sidecar.Exited, Outcome: sidecar.Done}), "done", "passed 1 22s"},
+		"no launch":              {nil, "launch failed", "failed 0 22s"},
+		"a slow set-up":          {always(settingUp).then(900, done), "done", "passed 1 15m2s"},
+		"no start":               {always(starting), "starting", "failed 0 1m0s"},
+		"idle before its task":   {always(pending).then(30, done), "done", "passed 1 32s"},
+		"a refused task":         {always(refused), "task refused", "failed 0 22s"},
+		"a failed turn":          {always(turnFailed), "turn failed", "failed 0 22s"},
+		"a long limit":           {always(limited), "limit until", "failed 0 1m0s"},
+		"a question":             {always(working).then(30, blocked), "asks", "failed 0 40s"},
+		"a quick answer":         {always(working).then(30, blocked).then(39, done), "done", "passed 1 41s"},
+		"a second prompt":        {always(done).then(5, working).then(30, done), "done", "passed 2 32s"},
+		"a prompt in the check":  {always(done).then(1, working).then(30, done), "done", "passed 1 32s"},
+		"a stop after its turn":  {always(done).then(5, exited), "done", "passed 1 22s"},
 		"a removed pane":         {always(working).then(5, api.Pane{}), "removed", "failed 0 22s"},
 		"a link that comes back": {always(hosted).then(1, away).then(30, hosted), "done", "passed 1 32s"},
 		"a link that stays down": {always(working).then(1, away), "unreachable", "failed 0 1m1s"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				r, client := newRace(map[string]story{"odd": c.story, "good": always(working).then(20, done)}, "odd", "good")
+				stories := map[string]story{"odd": c.story, "good": always(working).then(20, done)}
+				r, client := newRace(stories, "odd", "good")
 				r.Print(t.Context(), func(string) {})
 				entries := r.Result(t.Context()).Entries()
 				odd, good := entries[0], entries[1]
 				equal(t, "the result", odd.Result[:min(len(odd.Result), len(c.result))], c.result)
-				equal(t, "the end", fmt.Sprint(odd.Check, " ", client.checks["odd"], " ", time.Since(client.began)), c.want)
+				end := fmt.Sprint(odd.Check, " ", client.checks["odd"], " ", time.Since(client.began))
+				equal(t, "the end", end, c.want)
 				equal(t, "the other agent", good.Check+" "+good.Output, "passed 100%")
 			})
 		})
@@ -164,9 +172,11 @@ func TestTheNextCommandsNameTheQuickestAgentThatPassedWithAChange(t *testing.T) 
 		scored("wrong", 1, 1, 1), scored("lazy", 0, 0, 2), scored("slow", 0, 1, 9), scored("it's", 0, 1, 3),
 	}}
 	equal(t, "the command", result.Next()[1][0], `berth merge 'it'\''s'`)
-	equal(t, "the second reason", result.Reasons()[1], "lazy: it changed nothing; for its answer, run: berth capture lazy")
+	equal(t, "the second reason", result.Reasons()[1],
+		"lazy: it changed nothing; for its answer, run: berth capture lazy")
 	result.entrants = result.entrants[:2]
-	equal(t, "the commands without a candidate", fmt.Sprint(len(result.Next()), result.Next()[0][0]), "1berth review wrong")
+	equal(t, "the commands without a candidate", fmt.Sprint(result.Next()),
+		"[[berth review wrong read its changes, and send it comments]]")
 }
 
 func TestAKeyAnswersOnlyTheQuestionThatThePersonHasRead(t *testing.T) {

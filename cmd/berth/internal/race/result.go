@@ -3,11 +3,13 @@ package race
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -158,7 +160,7 @@ func (r Result) Reasons() (paragraphs []string) {
 		}
 		lines := strings.Split(e.Name+": "+reason, "\n")
 		if e.checked() && !e.succeeded() {
-			lines[0] += "; to see all, run: " + e.command("exec", "--", "sh", "-c", r.plan.Check)
+			lines[0] += "; to see all, run: " + e.checkCommand(r.plan.Check)
 		}
 		if output := e.output.lines(); !e.succeeded() {
 			for _, line := range output[max(len(output)-shownLines, 0):] {
@@ -168,6 +170,14 @@ func (r Result) Reasons() (paragraphs []string) {
 		paragraphs = append(paragraphs, strings.Join(lines, "\n    "))
 	}
 	return paragraphs
+}
+
+// checkCommand returns the command that runs the entrant's check again.
+func (e *entrant) checkCommand(check string) string {
+	if way, err := filepath.Rel(e.Dir, e.score.CheckDir); err == nil && way != "." {
+		check = launchspec.ShellJoin([]string{"cd", way}) + "; " + check
+	}
+	return e.command("exec", "--", "sh", "-c", check)
 }
 
 // Next returns the commands to go on with, each with what it does.
