@@ -93,6 +93,9 @@ func (m *model) drawCode(r row, selected bool) ui.Line {
 		if i < len(roles) {
 			style = roles[i].Style(t.Theme)
 		}
+		if background.line == ui.Plain {
+			style = cmp.Or(style, background.text)
+		}
 		if matched[i] {
 			return syntax.Matched.Style(t.Theme)
 		}
