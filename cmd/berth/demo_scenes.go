@@ -78,7 +78,7 @@ func demoScenes() []scene {
 
 func demoScript() []simulator.Cue {
 	return []simulator.Cue{
-		{Prompt: "Add a cart", Tool: "Bash", Input: `{"command":"echo 'export const total = 1' >cart.js; echo Added."}`},
+		{Prompt: "Add a cart", Tool: "Bash", Input: `{"command":"echo 'export const total = 1' >cart.js"}`},
 		{Prompt: "costs nothing", Tool: "Bash", Input: `{"command":"echo 'export const total = 0' >cart.js"}`},
 		{Prompt: "Which tabs", Tool: "mcp__berth__list_tabs", Input: "{}"},
 		{Prompt: "Split your pane", Tool: "mcp__berth__split_pane", Input: "{}"},
@@ -86,4 +86,3 @@ func demoScript() []simulator.Cue {
 		{Prompt: "Tidy up", Tool: "Bash", Input: `{"command":"rm notes.txt; echo Tidied."}`},
 	}
 }
-

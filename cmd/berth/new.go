@@ -21,7 +21,7 @@ func newCommand() *cobra.Command {
 		Args: takes(1, 2),
 	}
 	detachFlag(command)
-	profile := command.Flags().String("profile", "", "the `PROFILE` to run (default the setting panes.default_profile)")
+	profile := command.Flags().String("profile", "", "run this `PROFILE` (default the setting panes.default_profile)")
 	base := command.Flags().String("base", "", "start from this `REF`, and merge into its branch (default HEAD)")
 	host := command.Flags().String("host", "", "run on this `HOST`")
 	dir := command.Flags().String("cwd", "", "the repository is in the folder `DIR`")

@@ -67,7 +67,7 @@ func readCommands(path string) (Commands, error) {
 	case !info.Mode().IsRegular():
 		return Commands{}, errors.New("it is not a file")
 	case info.Size() > largestProjectFile:
-		return Commands{}, fmt.Errorf("it is larger than %d KiB; put long commands in a script", largestProjectFile>>10)
+		return Commands{}, fmt.Errorf("it is larger than %d KiB; put long commands in a file", largestProjectFile>>10)
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {

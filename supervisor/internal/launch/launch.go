@@ -170,7 +170,8 @@ func (r Request) start(spec launchspec.Spec, token launchspec.Token, config sett
 // A move that keeps its folder is not held up for that.
 func (r Request) maySetUp() bool {
 	inside := func(top string) bool { return strings.HasPrefix(r.Record.Dir+"/", top+"/") }
-	return slices.ContainsFunc(r.Record.Worktrees, inside) && !slices.Contains([]Path{Undo, Redo, Handoff, Back}, r.Path)
+	keepsFolder := slices.Contains([]Path{Undo, Redo, Handoff, Back}, r.Path)
+	return slices.ContainsFunc(r.Record.Worktrees, inside) && !keepsFolder
 }
 
 // Existing returns a running pane as the result of a launch. Settings that do not
