@@ -43,6 +43,10 @@ func (m *merger) plan(ctx context.Context) (p plan, err error) {
 	if err != nil {
 		return p, err
 	}
+	if p.files == m.request.Carried && m.Old == m.request.Start {
+		return p, fmt.Errorf("there is nothing to merge: %s has only the uncommitted changes that it began with",
+			m.Branch)
+	}
 	own, err := changesBetween(ctx, m.git, fork, p.files)
 	if err == nil {
 		err = m.checkSubmodules(ctx, own)
@@ -157,7 +161,8 @@ func (m *merger) try(ctx context.Context, p plan, base string) (_ string, err er
 	if err == nil && work.tip == base || adds(ctx, g, p.all, base) == addsNothing ||
 		conflicts && hasLanded(ctx, g, p.all, base) {
 		if p.all == m.Old && !wasWorkedIn(ctx, g) {
-			return "", fmt.Errorf("there is nothing to merge: %s has no changes that %s lacks", m.Branch, m.request.Base)
+			return "", fmt.Errorf("there is nothing to merge: %s has no changes that %s lacks",
+				m.Branch, m.request.Base)
 		}
 		return "", errLanded
 	}
