@@ -16,11 +16,13 @@ import (
 	"github.com/berth/berth/sidecar/internal/worktree"
 )
 
-// These are the types of a merge. Each is documented where it is declared.
 type (
+	// MergeRequest is a worktree to merge.
 	MergeRequest = merge.Request
-	MergeResult  = merge.Result
-	MergePrompt  = merge.Prompt
+	// MergeResult is a merge that has landed, or has met a setback.
+	MergeResult = merge.Result
+	// MergePrompt is a prompt from which a commit message can be made.
+	MergePrompt = merge.Prompt
 )
 
 // BackupDays is how long a merge's backup ref stays.
@@ -66,7 +68,8 @@ func FindMergeTarget(ctx context.Context, h home.Home, pane PaneFolders) (MergeT
 	} else if err != nil {
 		return MergeTarget{}, err
 	}
-	if gitDir, _ := checkout.Git.Run(ctx, "rev-parse", "--absolute-git-dir"); !isThere(filepath.Join(gitDir, "commondir")) {
+	gitDir, _ := checkout.Git.Run(ctx, "rev-parse", "--absolute-git-dir") // It has just been opened.
+	if !isThere(filepath.Join(gitDir, "commondir")) {
 		return MergeTarget{}, errNoWorktree
 	}
 	commands, request, err := TrustStore{Home: h}.Commands(checkout.Top)
@@ -111,7 +114,10 @@ type MergedWorktree struct {
 // MergedWorktrees returns a pane's worktrees if work was done in them, all of it has landed, and nothing
 // else is in the way of their removal. Otherwise it returns none.
 func MergedWorktrees(ctx context.Context, h home.Home, pane PaneFolders) (merged []MergedWorktree, _ error) {
-	for _, top := range slices.DeleteFunc(slices.Clone(pane.Worktrees), func(top string) bool { return !isThere(top) }) {
+	for _, top := range pane.Worktrees {
+		if !isThere(top) {
+			continue
+		}
 		found, err := branchOf(ctx, h, pane.Environ, top)
 		if err != nil || !found.Merged || !found.Worked || worktree.Check(ctx, pane.Environ, top) != nil {
 			return nil, ctx.Err()

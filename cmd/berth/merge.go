@@ -46,7 +46,8 @@ func mergeCommand() *cobra.Command {
 	flags.StringVarP(&request.Message, "message", "m", "", "the `MSG` of the commit (default the task's first line)")
 	flags.StringVar(&request.Into, "into", "", "land on this local `BRANCH` (default the worktree's base)")
 	remove := flags.Bool("rm", false, "then remove the pane, its worktree and its branch")
-	fix := flags.Bool("fix", false, fmt.Sprintf("give a conflict or a failure to the agent, up to %d times", mostFixes))
+	fix := flags.Bool("fix", false,
+		fmt.Sprintf("let the agent fix a conflict or a failure, up to %d times", mostFixes))
 	return withOrigin(command, func(s *session, from api.Origin, args []string) error {
 		request.Origin = from
 		if err := checkText(request.Message, request.Into); err != nil {
@@ -102,7 +103,8 @@ func setbackError(pane api.Pane, result mergeReport) error {
 	if pane.Conversation != "" {
 		orFix = ", or give it to the agent with --fix"
 	}
-	return fmt.Errorf("cannot merge %s: %s; nothing has changed; %s%s", pane.ID, setback.Message, setback.Advice, orFix)
+	return fmt.Errorf("cannot merge %s: %s; nothing has changed; %s%s",
+		pane.ID, setback.Message, setback.Advice, orFix)
 }
 
 // mergeAndFix merges a pane. With fix, it gives each setback to the agent and tries again.
@@ -129,7 +131,8 @@ func (s *session) promptForFix(pane, text string) error {
 			if err != nil {
 				return
 			}
-			notef(`%s asks: %s; run "berth answer %[1]s allow" or "berth attach %[1]s"`, pane, oneLine(asking.Question))
+			notef(`%s asks: %s; run "berth answer %[1]s allow" or "berth attach %[1]s"`,
+				pane, oneLine(asking.Question))
 			answered := api.Wait{States: []sidecar.State{sidecar.Working, sidecar.Idle}, Since: asking.Since}
 			if _, err := s.client.Wait(ctx, pane, answered); err != nil {
 				return
@@ -209,6 +212,9 @@ func (s *session) offerToEndRace(winner api.Pane, from api.Origin) (left []strin
 			strings.Join(left, " "), sidecar.BackupDays)
 		return left, nil
 	}
-	_, failed := s.removeEach(rivals, api.Remove{Origin: from, Discard: true})
-	return nil, failed
+	removed, failed := s.removeEach(rivals, api.Remove{Origin: from, Discard: true})
+	for _, gone := range removed {
+		left = slices.DeleteFunc(left, func(id string) bool { return id == gone.ID })
+	}
+	return left, failed
 }

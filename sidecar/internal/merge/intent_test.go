@@ -26,7 +26,8 @@ func TestAMergeThatDiesAfterAnyGitCommandEndsInTheOldStateOrTheNew(t *testing.T)
 			s := newScene(t)
 			s.cart.Sh(prepare)
 			s.diverge()
-			s.main.Sh("echo mine >>b; mkdir ../bin; cat >../bin/git <<'END'\n" + dyingGit + "\nEND\nchmod +x ../bin/git")
+			s.main.Sh("echo mine >>b; mkdir ../bin")
+			s.main.Sh("cat >../bin/git <<'END'\n" + dyingGit + "\nEND\nchmod +x ../bin/git")
 			before, deaths := s.state(), 0
 			for ; ; deaths++ {
 				s.main.Sh(fmt.Sprintf("echo %d >~/left", deaths+1))

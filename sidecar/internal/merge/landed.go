@@ -40,8 +40,9 @@ func hasLanded(ctx context.Context, g git.Git, commit, base string) bool {
 	// The base may have changed the same files again. Then one of its commits had all of the changes.
 	changed, _ := g.Run(ctx, "diff", "--name-only", "--no-renames", "-z", base+"..."+commit, "--")
 	paths := git.Split(changed)
+	paths = paths[:min(len(paths), mostPaths)]
 	listed, _ := g.Env("GIT_LITERAL_PATHSPECS", "1").Run(ctx,
-		append([]string{"rev-list", "--reverse", commit + ".." + base, "--"}, paths[:min(len(paths), mostPaths)]...)...)
+		append([]string{"rev-list", "--reverse", commit + ".." + base, "--"}, paths...)...)
 	earlier := strings.Fields(listed)
 	return slices.ContainsFunc(earlier[:min(len(earlier), mostCommits)], func(then string) bool {
 		return adds(ctx, g, commit, then) == addsNothing

@@ -53,7 +53,8 @@ func TestADeletedBranchLeavesItsWorkInABackup(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.is(s.main, "git for-each-ref --format='%(refname)'; git show "+backup+":new/file", backup+"\nrefs/heads/main\nnew")
+	s.is(s.main, "git for-each-ref --format='%(refname)'; git show "+backup+":new/file",
+		backup+"\nrefs/heads/main\nnew")
 }
 
 func TestTheMainLineIsNeverDeleted(t *testing.T) {

@@ -74,7 +74,8 @@ func Run(ctx context.Context, h home.Home, r Request, output io.Writer) (Result,
 	top := r.Shell.Dir
 	m := &merger{request: r, output: output, git: git.Find(r.Shell.Environ, top)}
 	m.git = m.git.WithoutDeadline().Config("core.logAllRefUpdates=true", "submodule.recurse=false")
-	m.intent = intent{Version: intentVersion, ID: r.ID, Environ: gitVariables(r.Shell.Environ), file: intentFile(h, top)}
+	m.intent = intent{Version: intentVersion, ID: r.ID, Environ: gitVariables(r.Shell.Environ)}
+	m.file = intentFile(h, top)
 	unlock, err := m.takeLocks(ctx, h)
 	if err != nil {
 		return Result{}, err
@@ -143,7 +144,7 @@ func (m *merger) run(ctx context.Context) (Result, error) {
 		return Result{Commit: tip}, err
 	}
 	if err == nil {
-		err = m.begin(ctx, p)
+		err = m.begin(ctx)
 	}
 	if err != nil {
 		return Result{}, err
@@ -165,7 +166,7 @@ func (m *merger) run(ctx context.Context) (Result, error) {
 }
 
 // begin writes the intent, before the first change.
-func (m *merger) begin(ctx context.Context, p plan) (err error) {
+func (m *merger) begin(ctx context.Context) (err error) {
 	m.Backup, err = nameBackup(ctx, m.git, m.Branch)
 	if err == nil {
 		err = m.write()

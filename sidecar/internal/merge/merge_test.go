@@ -62,7 +62,7 @@ func TestAConflictChangesNothing(t *testing.T) {
 	s := newScene(t)
 	s.diverge()
 	s.main.Sh(`echo other >>a; git commit -qam other`)
-	s.contains(s.refuses(Request{}, "cart conflicts with main in a").Prompt, "git rebase main", "CONFLICT")
+	s.contains(s.refuses(Request{}, "cart conflicts with main in a"), "git rebase main", "CONFLICT")
 
 	s.cart.Sh(`git add -A; git commit -qm two; git merge main || :`)
 	s.refuses(Request{}, `"git merge" is in progress`)
@@ -79,8 +79,8 @@ func TestAFailedCheckChangesNothing(t *testing.T) {
 			s := newScene(t)
 			s.diverge()
 			const check = `echo junk >>a; echo junk >report; rm b; git add -A; printf '\033[31mit broke\n'; exit 3`
-			setback := s.refuses(Request{Check: check, Squash: squash}, "exit code 3")
-			s.contains(setback.Prompt, "\nit broke\n", "git rebase main")
+			prompt := s.refuses(Request{Check: check, Squash: squash}, "exit code 3")
+			s.contains(prompt, "\nit broke\n", "git rebase main")
 		})
 	}
 }
@@ -124,7 +124,7 @@ func TestHooksRunAndMayRefuse(t *testing.T) {
 	s := newScene(t)
 	s.diverge()
 	s.hook("pre-commit", "echo formatted >>a; git add a; echo no tabs; exit 1")
-	s.contains(s.refuses(Request{Squash: true}, "hook has refused").Prompt, "no tabs")
+	s.contains(s.refuses(Request{Squash: true}, "hook has refused"), "no tabs")
 	s.hook("pre-commit", "echo formatted >>a; git add a")
 	s.hook("pre-rebase", "exit 4")
 	s.refuses(Request{}, "the pre-rebase hook has failed")
@@ -144,8 +144,8 @@ func TestUnrelatedWorkInTheMainCheckoutStays(t *testing.T) {
 	s := newScene(t)
 	s.diverge()
 	const work = `git diff; git diff --cached; git status --porcelain --ignored; cat loose x.ignored new/mine`
-	s.main.Sh(`echo staged >>b; git add b; echo unstaged >>b; rm from-main; mkdir new; echo 1 | tee loose x.ignored new/mine
-		git config status.showUntrackedFiles all`)
+	s.main.Sh(`echo staged >>b; git add b; echo unstaged >>b; rm from-main; mkdir new
+		echo 1 | tee loose x.ignored new/mine; git config status.showUntrackedFiles all`)
 	before := s.main.Sh(work)
 	s.lands(Request{})
 	s.is(s.main, work, strings.TrimSuffix(before, "\n"))
@@ -200,6 +200,7 @@ func (s *scene) carry(script string) Request {
 func TestCarriedChangesLandWithTheWork(t *testing.T) {
 	s := newScene(t, "echo d >dir/d")
 	r := s.carry(`echo staged >>a; git add a; echo mine >>a; echo mine >>b; echo mine | tee loose >same; rm dir/c`)
+	s.refuses(r, "only the uncommitted changes that it began with")
 	s.cart.Sh(`echo agent | tee -a a loose dir/c`)
 
 	s.hook("reference-transaction", `! grep -q refs/heads/main`)
@@ -284,7 +285,7 @@ func TestLargeFileStorage(t *testing.T) {
 	s.cart.Sh("echo cart | tee two.bin new.bin")
 	s.refuses(Request{Check: "false"}, "exit code 1")
 	s.lands(Request{Check: "grep -q main one.bin"})
-	s.is(s.main, "cat two.bin new.bin; git status --porcelain; git show main:new.bin | grep -c sha256", "cart\ncart\n1")
+	s.is(s.main, "cat two.bin new.bin; git status --porcelain; git show main:new.bin | grep -c oid", "cart\ncart\n1")
 }
 
 func TestSubmodules(t *testing.T) {

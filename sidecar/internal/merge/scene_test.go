@@ -56,19 +56,19 @@ func (s *scene) lands(r Request) Result {
 	return result
 }
 
-// refuses makes a merge that must fail for that cause, and change nothing.
-func (s *scene) refuses(r Request, cause string) *Setback {
+// refuses makes a merge that must fail for that cause, and change nothing. It returns the prompt of a setback.
+func (s *scene) refuses(r Request, cause string) (prompt string) {
 	s.t.Helper()
 	before := s.state()
 	result, err := s.run(s.t.Context(), r)
 	if result.Setback != nil {
-		err = result.Setback
+		err, prompt = result.Setback, result.Setback.Prompt
 	}
 	if err == nil || !strings.Contains(err.Error(), cause) {
 		s.t.Fatalf("got the error %v, want %q\n%s", err, cause, &s.output)
 	}
 	s.stateIs(before)
-	return result.Setback
+	return prompt
 }
 
 // state describes the branches, and the index and the files of both checkouts.

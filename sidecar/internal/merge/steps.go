@@ -48,7 +48,8 @@ func (m *merger) commit(ctx context.Context, p plan) (string, error) {
 		err = m.change(ctx, g, "add", "--all", "--sparse")
 	}
 	if err == nil && p.parent != m.Old {
-		err = m.change(context.WithoutCancel(ctx), g, "update-ref", "-m", markOf(m.ID)+": squash", ref, p.parent, m.Old)
+		reason := markOf(m.ID) + ": squash"
+		err = m.change(context.WithoutCancel(ctx), g, "update-ref", "-m", reason, ref, p.parent, m.Old)
 	}
 	if err != nil {
 		return "", err

@@ -130,7 +130,7 @@ func (s Cleaner) untilBusy(ctx context.Context, writers []records.Record) (conte
 	for _, writer := range writers {
 		go func() {
 			if now, err := s.Panes.Await(ctx, writer.Pane, isBusy); err == nil && now.Live() {
-				cancel(fmt.Errorf("%s has begun to work, so nothing has landed; merge again when it is idle", now.Pane))
+				cancel(fmt.Errorf("%s has begun to work, so nothing has landed; merge when it is idle", now.Pane))
 			}
 		}()
 	}
@@ -138,7 +138,9 @@ func (s Cleaner) untilBusy(ctx context.Context, writers []records.Record) (conte
 }
 
 // promptsOf returns the start of each prompt of a pane's conversation. A plain program has none.
-func (s Cleaner) promptsOf(ctx context.Context, site launch.Site, pane records.Record) (prompts []sidecar.MergePrompt) {
+func (s Cleaner) promptsOf(
+	ctx context.Context, site launch.Site, pane records.Record,
+) (prompts []sidecar.MergePrompt) {
 	if past, err := s.PastOf(ctx, site, pane, pane.Dir); err == nil {
 		transcript, _ := past.Read(pane.Status) // There is a message without them.
 		for _, turn := range transcript.Turns {
