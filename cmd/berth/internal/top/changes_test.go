@@ -25,7 +25,7 @@ func TestRowsShowChangesAndSetUpsAt80Columns(t *testing.T) {
 	d.keys("j")
 	d.shows("│ its task was not sent: why")
 	d.keys("G")
-	d.shows("│ ! Conflicts with p2 login in app.js", "r review")
+	d.shows("│ ! Conflicts with p2 login in app.js", "r review", "q quit")
 }
 
 func TestNewKeepsWhatWasTypedUntilItIsSent(t *testing.T) {

@@ -138,19 +138,26 @@ func (m *model) editFilter() {
 
 func (m *model) listHints() (hints []string) {
 	pane, selected := m.current()
+	// If few hints fit, quit matters more than browse, and than one of the two ways to see changes.
+	minor, later := "r", []string{"q quit", "n new"}
+	if changesOf(m.theme, pane) != nil {
+		minor = "d"
+	}
 	for _, a := range m.actions() {
 		if a.key == "enter" && m.jumpsTo(pane) {
 			a.verb = "jump"
 		} else if a.key == "enter" && pane.State == sidecar.Exited {
 			a.verb = "resume"
 		}
-		if selected && a.applies(pane) && (a.key != "r" || changesOf(m.theme, pane) != nil) {
-			hints = append(hints, a.key+" "+a.verb)
+		switch hint := a.key + " " + a.verb; {
+		case !selected || !a.applies(pane):
+		case a.key == minor, a.key == "b":
+			later = append(later, hint)
+		default:
+			hints = append(hints, hint)
 		}
 	}
-	// If few hints fit, quit matters more than browse.
-	hints = slices.Insert(hints, max(len(hints)-1, 0), "q quit")
-	return append(hints, "n new", "/ filter", "? keys")
+	return slices.Concat(hints, later, []string{"/ filter", "? keys"})
 }
 
 func (m *model) help() {
