@@ -124,7 +124,7 @@ type Diff struct {
 	Colour bool `json:"colour,omitempty"`
 }
 
-// LastTurn is the [Diff.Through] of a range that has no end.
+// LastTurn is the [Diff.Through] of a range that ends with the last finished turn.
 const LastTurn = -1
 
 // Patch is the answer to a [Diff]. Turn is 0 if that was for all changes, and Through unless it was for a range.

@@ -32,23 +32,33 @@ func (r Reader) Diff(
 func (r Reader) diffTurns(
 	ctx context.Context, c access.Caller, pane records.Record, request api.Diff,
 ) (api.Patch, error) {
+	advice := fmt.Sprintf(`"berth diff %s --all" shows all changes in its checkout`, pane.Pane)
+	if !pane.IsAgent() && !pane.Salvaged() {
+		return api.Patch{}, fmt.Errorf("it runs a plain program, which has no turns; %s", advice)
+	}
 	site, past, turns, err := r.turnsOf(ctx, c, pane, request.Origin)
 	if err != nil {
 		return api.Patch{}, err
 	}
+	if len(turns) == 0 {
+		return api.Patch{}, fmt.Errorf("its conversation has %s; %s", CountTurns(0), advice)
+	}
+	inTurn := pane.Status.State == sidecar.Working || pane.Status.State == sidecar.Blocked
 	patch := api.Patch{Turn: cmp.Or(request.Turn, len(turns)), Through: request.Through}
 	if patch.Through == api.LastTurn {
 		patch.Through = len(turns)
+		if inTurn && patch.Turn < len(turns) {
+			patch.Through--
+		}
 	}
 	last := cmp.Or(patch.Through, patch.Turn)
-	if len(turns) == 0 {
-		return patch, fmt.Errorf(`its conversation has 0 turns; "berth diff %s --all" shows all changes in its checkout`,
-			pane.Pane)
-	}
 	if patch.Turn < 1 || last < patch.Turn || last > len(turns) {
 		return patch, fmt.Errorf("its conversation has %s", CountTurns(len(turns)))
 	}
 	patch.Difference, err = past.Diff(ctx, turns[patch.Turn-1:last], diffOptions(site, request))
+	if err != nil && inTurn && last == len(turns) {
+		err = fmt.Errorf("%w; %s", err, advice)
+	}
 	return patch, err
 }
 

@@ -87,7 +87,7 @@ func (a *API) routes() []route {
 		{"POST /panes/{pane}/fork", reach, onPane("fork", mover.Fork)},
 		{"POST /panes/{pane}/history", reach, onPane("show the history of", past.History)},
 		{"POST /panes/{pane}/shell", reach, onPane("run a command in", a.Shell)},
-		{"POST /panes/{pane}/diff", reach, onPane("show the changes of", past.Diff)},
+		{"POST /panes/{pane}/diff", reach, onPane("diff", past.Diff)},
 		{"POST /panes/{pane}/score", reach, streaming("check", starter.Score)},
 		{"POST /panes/{pane}/select", reach, onPane("select", a.control.Select).foreignToo()},
 		{"POST /panes/{pane}/review", reach, onPane("review", past.Review)},
