@@ -20,29 +20,25 @@ const (
 	viewedInterval, viewedFactor = 2 * time.Second, 20
 	idleInterval, idleFactor     = 10 * time.Second, 200
 
-	// A worker runs git for a tenth of the time at most, and for up to burst at once. Work that no event has asked
-	// for leaves half of that to the work that one has.
-	restFactor = 10
-	burst      = 4 * time.Second
+	// A worker runs git for a quarter of the time at most where something is known to have changed, and for a tenth
+	// to look for changes. Either may go on for burst without a rest.
+	neededFactor, routineFactor = 4, 10
+	burst                       = 3 * time.Second
 )
 
-// A budget limits the share of the time in which git runs. The zero value is full.
+// A budget limits some work to one part in factor of the time. It starts full.
 type budget struct {
+	factor time.Duration
 	// fullAt is when all that was spent has been earned back.
 	fullAt time.Time
 }
 
 func (b *budget) spend(began time.Time, took time.Duration) {
-	b.fullAt = later(b.fullAt, began).Add(min(took, burst) * restFactor)
+	b.fullAt = later(b.fullAt, began).Add(took * b.factor)
 }
 
-// allowsAt returns when the budget next has something left for work that an event has asked for, or for other work.
-func (b *budget) allowsAt(asked bool) time.Time {
-	if asked {
-		return b.fullAt.Add(-burst * restFactor)
-	}
-	return b.fullAt.Add(-burst * restFactor / 2)
-}
+// allowsAt returns when the budget next has something left.
+func (b *budget) allowsAt() time.Time { return b.fullAt.Add(-burst * b.factor) }
 
 func later(a, b time.Time) time.Time {
 	if a.After(b) {

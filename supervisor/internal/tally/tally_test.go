@@ -191,7 +191,10 @@ func TestGitsShareOfTheTimeIsBounded(t *testing.T) {
 			}
 			s.view()
 		}
-		if got := s.share(10*time.Minute, busy); got > 11 || got < 9 {
+		if got := s.share(10*time.Minute, s.view); got > 11 || got < 9 {
+			t.Errorf("while somebody looks, git runs for %.2f%% of the time", got)
+		}
+		if got := s.share(10*time.Minute, busy); got > 36 || got < 25 {
 			t.Errorf("while all is busy, git runs for %.2f%% of the time", got)
 		}
 		s.after(time.Minute, "+600!p2+")

@@ -35,10 +35,11 @@ type worker struct {
 	// The rest belongs to the worker's goroutine.
 	folders map[string]*folder
 	trials  map[pair]trial
-	budget  budget
+	// needed is for the work that follows a change, and routine for the counts at intervals.
+	needed, routine budget
 	// environ is the latest that was seen on the machine. It is for the folders whose panes have exited.
 	environ launchspec.Environ
-	// triedMerges is set if the last work was trial merges, which take turns with the counts at intervals.
+	// triedMerges is set if the last work was trial merges, which take turns with the counts that are needed.
 	triedMerges bool
 }
 
@@ -62,23 +63,50 @@ func newWorker(m *monitor.Monitor, host string) *worker {
 	return &worker{
 		Monitor: m, host: host, wake: make(chan struct{}, 1), news: news{changed: map[string]time.Time{}},
 		folders: map[string]*folder{}, trials: map[pair]trial{},
+		needed: budget{factor: neededFactor}, routine: budget{factor: routineFactor},
 	}
+}
+
+// A job is one call of git's, which may begin at some time. The zero value stands for none.
+type job struct {
+	do     func(context.Context)
+	at     time.Time
+	budget *budget
+}
+
+// sooner returns the job that can begin first. It prefers a.
+func sooner(a, b job) job {
+	if a.do == nil || b.do != nil && b.at.Before(a.at) {
+		return b
+	}
+	return a
+}
+
+// notBefore delays a job until some time, and until its budget allows it.
+func (j job) notBefore(now time.Time) job {
+	if j.do != nil {
+		j.at = later(later(j.at, now), j.budget.allowsAt())
+	}
+	return j
 }
 
 func (w *worker) run(ctx context.Context) {
 	for ctx.Err() == nil {
-		began := time.Now()
-		work, at := w.next(began)
-		if work != nil && !at.After(began) {
+		now := time.Now()
+		w.findFolders()
+		untried := w.pairUp(now)
+		w.publish()
+		next := w.plan(now, untried)
+		if next.do != nil && !next.at.After(now) {
 			limited, cancel := context.WithTimeout(ctx, gitTimeout)
-			work(limited)
+			next.do(limited)
 			cancel()
-			w.budget.spend(began, time.Since(began))
+			next.budget.spend(now, time.Since(now))
 			continue
 		}
 		var due <-chan time.Time
-		if work != nil {
-			due = time.After(time.Until(at))
+		if next.do != nil {
+			due = time.After(time.Until(next.at))
 		}
 		select {
 		case <-due:
@@ -88,12 +116,8 @@ func (w *worker) run(ctx context.Context) {
 	}
 }
 
-// next brings the pane table up to date with what is known. It returns the next work and its time, or nil.
-func (w *worker) next(now time.Time) (work func(context.Context), at time.Time) {
-	w.findFolders()
-	untried := w.pairUp(now)
-	w.publish()
-
+// plan takes in the news, and returns the next job.
+func (w *worker) plan(now time.Time, untried []pair) job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.news.environ) > 0 {
@@ -107,44 +131,33 @@ func (w *worker) next(now time.Time) (work func(context.Context), at time.Time) 
 	for _, f := range w.folders {
 		total += f.cost
 	}
-	var asked, routine earliest
+	var changed, first, routine, merges job
 	for _, f := range w.folders {
 		if f.has(isUnreachable) || len(w.environ) == 0 && !f.has(records.Record.Live) {
 			continue
 		}
-		if when, changed := w.news.changed[f.dir]; changed {
-			asked.consider(f, when.Add(settle))
-		} else if when, ever := f.dueAt(now, w.news.viewed, total); ever {
-			routine.consider(f, when)
+		count := func(ctx context.Context) { w.count(ctx, f) }
+		when, isChanged := w.news.changed[f.dir]
+		switch at, isDue := f.dueAt(now, w.news.viewed, total); {
+		case isChanged:
+			changed = sooner(changed, job{count, when.Add(settle), &w.needed})
+		case isDue && f.tried.IsZero():
+			first = job{count, now, &w.needed}
+		case isDue:
+			routine = sooner(routine, job{count, at, &w.routine})
 		}
 	}
-	askedAt, spareAt := later(asked.at, w.budget.allowsAt(true)), later(now, w.budget.allowsAt(false))
-	routineAt := later(routine.at, spareAt)
-	switch {
-	case asked.folder != nil && !askedAt.After(spareAt):
-	case len(untried) > 0 && (routine.folder == nil || routineAt.After(spareAt) || !w.triedMerges):
-		return func(ctx context.Context) { w.tryMerges(ctx, untried) }, spareAt
-	case routine.folder != nil && (asked.folder == nil || routineAt.Before(askedAt)):
-		return func(ctx context.Context) { w.count(ctx, routine.folder) }, routineAt
-	case asked.folder == nil:
-		return nil, at
+	if len(untried) > 0 {
+		merges = job{func(ctx context.Context) { w.tryMerges(ctx, untried) }, now, &w.needed}
 	}
-	return func(ctx context.Context) { w.count(ctx, asked.folder) }, askedAt
+	counts, merges := sooner(changed.notBefore(now), first.notBefore(now)), merges.notBefore(now)
+	if w.triedMerges {
+		return sooner(sooner(counts, merges), routine.notBefore(now))
+	}
+	return sooner(sooner(merges, counts), routine.notBefore(now))
 }
 
 func isUnreachable(r records.Record) bool { return r.Unreachable }
-
-// earliest finds the folder that is due first.
-type earliest struct {
-	folder *folder
-	at     time.Time
-}
-
-func (e *earliest) consider(f *folder, at time.Time) {
-	if e.folder == nil || at.Before(e.at) {
-		e.folder, e.at = f, at
-	}
-}
 
 // isFollowed reports whether a pane is counted. What is in a shared folder has nothing to do with a pane that has
 // exited there, but its own worktree still waits to be merged.
