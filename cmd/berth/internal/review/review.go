@@ -237,13 +237,8 @@ func (m *model) follow(pane api.Pane) tea.Cmd {
 	if pane.Since.Before(m.Pane.Since) && pane.State == sidecar.Exited { // It was read before a resume.
 		return nil
 	}
-	if pane.State == sidecar.Idle && pane.Outcome != "" && !pane.Since.Equal(m.Pane.Since) {
-		m.outdated = true
-		if !m.note.failed {
-			m.note = note{} // It would hide this news.
-		}
-	}
-	m.Pane = pane
+	endedTurn := pane.State == sidecar.Idle && pane.Outcome != "" && !pane.Since.Equal(m.Pane.Since)
+	m.Pane, m.outdated = pane, m.outdated || endedTurn
 	return m.sendIfDue()
 }
 

@@ -183,21 +183,25 @@ func (m *model) drawHelp(height int) (lines []ui.Line) {
 	return lines[*m.help:]
 }
 
-// foot is the question or the note, if any, over the keys that apply.
+// foot is the question, or else the note and what is under way, over the keys that apply.
 func (m *model) foot() (lines []ui.Line) {
-	text, style := m.note.text, ui.Plain
+	add := func(style ui.Style, text string) {
+		for _, l := range style.Of(text).Wrap(m.width - 4) {
+			if !l.Blank() {
+				lines = append(lines, ui.Join(ui.Blanks(2), l))
+			}
+		}
+	}
 	switch {
 	case m.question.text != "":
-		text, style = m.question.text, ui.Bold.And(m.palette.Alarm)
+		add(ui.Bold.And(m.palette.Alarm), m.question.text)
 	case m.note.failed:
-		style = m.palette.Bad
-	case text == "":
-		text, style = m.progress(), m.palette.Accent
+		add(m.palette.Bad, m.note.text)
+	default:
+		add(ui.Plain, m.note.text)
 	}
-	if text != "" {
-		for _, l := range style.Of(text).Wrap(m.width - 4) {
-			lines = append(lines, ui.Join(ui.Blanks(2), l))
-		}
+	if m.question.text == "" {
+		add(m.palette.Accent, m.progress())
 	}
 	return append(lines[:min(len(lines), (m.height+2)/4)], m.palette.Hints(m.hints(), m.width))
 }
