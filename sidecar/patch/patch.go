@@ -150,7 +150,7 @@ func (h *Hunk) read(text string) (rest string, _ error) {
 	h.OldStart, h.NewStart, h.Heading = oldLine, newLine, strings.TrimSpace(heading)
 	for oldLine < oldEnd || newLine < newEnd {
 		end := strings.IndexByte(rest, '\n') + 1
-		if end < 2 || !strings.Contains(" +-", rest[:1]) {
+		if end < 2 || strings.IndexByte(" +-", rest[0]) < 0 {
 			return "", errors.New("a hunk ends early")
 		}
 		line := Line{Kind: Kind(rest[0]), Text: rest[1:end]}

@@ -21,7 +21,8 @@ type project struct {
 func newProject(t *testing.T, onMain, onBranch string) project {
 	t.Parallel()
 	p := project{gittest.New(t), t}
-	p.sh("git init -q; seq 30 >f\n" + onMain + "\ngit add -A; git commit -qm first; git checkout -qb work\n" + onBranch)
+	p.sh("git init -q; seq 30 >f\n" + onMain)
+	p.sh("git add -A; git commit -qm first; git checkout -qb work\n" + onBranch)
 	return p
 }
 

@@ -193,7 +193,9 @@ func (n *notes) save(c comment, was string) (id string) {
 // promptOf returns the one prompt for some comments. Their paths are given from the pane's folder, which is prefix.
 func promptOf(comments []comment, prefix string) string {
 	comments = slices.Clone(comments)
-	slices.SortStableFunc(comments, func(a, b comment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
+	slices.SortStableFunc(comments, func(a, b comment) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line)
+	})
 	var out strings.Builder
 	out.WriteString("Please address these review comments. Each quotes the code as it was when I wrote it.")
 	for i, c := range comments {

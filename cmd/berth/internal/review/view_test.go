@@ -34,9 +34,9 @@ func (h harness) checkScreen() {
 	h.tb.Helper()
 	lines := strings.Split(styles.ReplaceAllString(h.View().Content, ""), "\n")
 	for _, line := range lines {
-		if displaywidth.String(line) != h.model.width || len(lines) != h.height || !utf8.ValidString(line) ||
+		if displaywidth.String(line) != h.width || len(lines) != h.height || !utf8.ValidString(line) ||
 			strings.ContainsFunc(line, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
-			h.tb.Fatalf("at %d×%d, one of %d lines is %q", h.model.width, h.height, len(lines), line)
+			h.tb.Fatalf("at %d×%d, one of %d lines is %q", h.width, h.height, len(lines), line)
 		}
 	}
 }
