@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor"
 	"github.com/berth/berth/supervisor/api"
 )
@@ -95,13 +97,18 @@ func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 }
 
 func TestTheManualsSettingsLoad(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "config.toml")
+	dir := t.TempDir()
+	file := filepath.Join(dir, ".berth.toml")
 	for path, text := range manualPages(t) {
 		for _, example := range regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllStringSubmatch(text, -1) {
 			if err := os.WriteFile(file, []byte(example[1]), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if _, warnings, err := supervisor.ReadSettings(file, ""); err != nil || len(warnings) > 0 {
+			if strings.HasPrefix(example[1], "[worktree]") {
+				if request, err := sidecar.ProjectCommands(t.Context(), home.Home(dir), dir); !hasCommands(request) {
+					t.Errorf("%s: %v, for:\n%s", path, err, example[1])
+				}
+			} else if _, warnings, err := supervisor.ReadSettings(file, ""); err != nil || len(warnings) > 0 {
 				t.Errorf("%s: %q, %v, for:\n%s", path, warnings, err, example[1])
 			}
 		}
