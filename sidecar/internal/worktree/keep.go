@@ -1,16 +1,20 @@
 package worktree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/git"
 	"github.com/berth/berth/sidecar/internal/kept"
+	"github.com/berth/berth/sidecar/internal/trust"
 )
 
 // submoduleMode is the mode of an index entry that names another repository's commit.
@@ -37,7 +41,7 @@ func keep(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, e
 		return Kept{}, err
 	}
 	files, folders, err := tracked.others(top)
-	if err != nil || len(files) == 0 {
+	if err != nil || onlyCopies(top, files) {
 		return Kept{}, err
 	}
 	set, err := shelf.Add(top, kept.Remove)
@@ -48,6 +52,33 @@ func keep(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, e
 		return Kept{}, errors.Join(err, set.Delete())
 	}
 	return Kept{set, len(files)}, nil
+}
+
+// onlyCopies reports whether the main checkout has each of the files as it is here, which is usual for those that
+// came through .worktreeinclude. It is all or none, since a part of a folder or a repository would be of no use.
+func onlyCopies(top string, files []string) bool {
+	main := trust.Repository(top)
+	return !slices.ContainsFunc(files, func(name string) bool {
+		// If the main checkout only links to this file, it has no copy.
+		original := fspath.Real(filepath.Join(main, name))
+		return strings.HasPrefix(original, fspath.Real(top)+"/") || !sameContent(filepath.Join(top, name), original)
+	})
+}
+
+// sameContent reports whether both are regular files with the same bytes. Large ones are not compared.
+func sameContent(a, b string) bool {
+	const largest = 1 << 20
+	var contents [2][]byte
+	for i, path := range []string{a, b} {
+		info, err := os.Lstat(path)
+		if err == nil && info.Mode().IsRegular() && info.Size() <= largest {
+			contents[i], err = os.ReadFile(path)
+		}
+		if err != nil || contents[i] == nil {
+			return false
+		}
+	}
+	return bytes.Equal(contents[0], contents[1])
 }
 
 // fill hard-links the files into the set, which is quick and needs no space.

@@ -51,6 +51,12 @@ func TestRemoveKeepsWhatGitDoesNotHold(t *testing.T) {
 			git add own 2>/dev/null; git commit -qm own`,
 			"git -C own log --format=%s", "only-here\n",
 		},
+		{"a copy of the main checkout's file", `echo key | tee env.o >"$HOME/../work/env.o"`, "", ""},
+		{"an edited copy", `echo new >env.o; echo key >"$HOME/../work/env.o"`, listing, "./env.o new\n"},
+		{
+			"a file that the main checkout links to", `echo key >env.o; ln -s "$PWD/env.o" "$HOME/../work"`,
+			listing, "./env.o key\n",
+		},
 		{"a submodule's ignored file", submodule + "echo db > sub/dev.o", listing, "./sub/dev.o db\n"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
