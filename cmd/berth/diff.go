@@ -19,7 +19,7 @@ func diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diff PANE [--all | --turn N | --turn A..B] [--stat] [-- PATH...]",
 		Short: "Show what the agent changed in a turn, or all changes since the base",
-		Long: "Print what the agent did to the files in its last turn, as a patch. With --all, print everything that\n" +
+		Long: "Print what the agent did to the files in its last turn, as a patch. With --all, print all that\n" +
 			"the pane's checkout has changed since its base branch: committed or not, and new files too.",
 		Example: `  berth diff cart --all --stat
   berth diff cart --turn 2..4 -- src '*.css'`,

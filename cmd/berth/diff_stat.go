@@ -50,7 +50,8 @@ func formatStat(files []sidecar.FileStat, width int, colour bool) []byte {
 	var out bytes.Buffer
 	for i, file := range files {
 		const green, red = "32", "31"
-		line := ui.Join(ui.Blanks(1), names[i].Tail(nameWidth), ui.Plain.Of(fmt.Sprintf(" | %-*s ", countWidth, counts[i])),
+		count := ui.Plain.Of(fmt.Sprintf(" | %-*s ", countWidth, counts[i]))
+		line := ui.Join(ui.Blanks(1), names[i].Tail(nameWidth), count,
 			bar("+", file.Added, green), bar("-", file.Removed, red))
 		fmt.Fprintln(&out, strings.TrimRight(ui.Render([]ui.Line{line}), " "))
 	}

@@ -59,7 +59,8 @@ func TestSnapshotIsRightAndChangesNothing(t *testing.T) {
 		"a link for a folder, a folder for a file": {`rm -r docs src/a; ln -s src docs; mkdir src/a; echo x > src/a/x`,
 			"docs +1 -0, docs/b +0 -1, src/a +0 -10, src/a/x +1 -0"},
 		"conflicts": {`git checkout -qb x; echo x > docs/b; echo 11 >> src/a; git commit -qam x; git checkout -q main
-			echo y > docs/b; git rm -q src/a; git commit -qam y; git merge -q x >/dev/null || rm src/a`, "docs/b +4 -0"},
+			echo y > docs/b; git rm -q src/a; git commit -qam y; git merge -q x >/dev/null || rm src/a`,
+			"docs/b +4 -0"},
 		"sparse": {`git sparse-checkout set src; echo 11 >> src/a; mkdir far; echo f > far/f`,
 			"far/f +1 -0, src/a +1 -0"},
 		"sparse index": {`git sparse-checkout set --sparse-index src; mkdir docs; echo f > docs/f`, "docs/f +1 -0"},
@@ -68,8 +69,9 @@ func TestSnapshotIsRightAndChangesNothing(t *testing.T) {
 			"docs/b +1 -0"},
 		"nested repositories": {`git init -q empty; git clone -q . full`,
 			"empty/ is a git repository of its own, full/ is a git repository of its own"},
-		"a submodule that moved":              {submodule + `cd lib; git commit -qm m --allow-empty`, "lib +1 -1"},
-		"a submodule with edits":              {submodule + `echo 2 > lib/l`, "lib is a submodule with uncommitted changes"},
+		"a submodule that moved": {submodule + `cd lib; git commit -qm m --allow-empty`, "lib +1 -1"},
+		"a submodule with edits": {submodule + `echo 2 > lib/l`,
+			"lib is a submodule with uncommitted changes"},
 		"a submodule that is not checked out": {submodule + `git submodule -q deinit lib`, ""},
 		"no commit":                           {`rm -rf .git src .gitignore; git init -q`, "docs/b +1 -0"},
 		"LFS": {`git lfs install >/dev/null; git lfs track '*.bin' >/dev/null; seq 99 | tee same.bin > new.bin

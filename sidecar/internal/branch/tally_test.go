@@ -22,9 +22,10 @@ func TestCountIsRightBoundedAndChangesNothing(t *testing.T) {
 	for name, c := range map[string]struct{ script, want string }{
 		"committed or not": {`git checkout -qb f; rm docs/b; git commit -qam b; seq 12 > src/a; seq 3 > n`,
 			"f: 3 files +5 -1"},
-		"no checkout":    {`rm -rf .git`, ": 0 files +0 -0"},
-		"a large file":   {`seq 900000 > large; seq 3 > n`, "main: 1 files +3 -0 partial"},
-		"too many files": {`echo 11 >> src/a; mkdir a; cd a; seq 2100 | xargs touch`, "main: 2000 files +1 -0 partial"},
+		"no checkout":  {`rm -rf .git`, ": 0 files +0 -0"},
+		"a large file": {`seq 900000 > large; seq 3 > n`, "main: 1 files +3 -0 partial"},
+		"too many files": {`echo 11 >> src/a; mkdir a; cd a; seq 2100 | xargs touch`,
+			"main: 2000 files +1 -0 partial"},
 		"the person's filter": {`git config --global filter.f.clean 'head -1'; echo 'n filter=f' > .git/info/attributes
 			seq 3 > n`, "main: 1 files +1 -0"},
 		"LFS": {`git lfs install --local >/dev/null; git lfs track '*.bin' >/dev/null; seq 99 | tee same.bin > new.bin

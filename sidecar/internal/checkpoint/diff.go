@@ -24,7 +24,9 @@ func (s *Store) Diff(
 	for _, r := range records {
 		edits = append(edits, r.made()...)
 	}
-	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.Private || wanted != nil && !wanted(string(e.Path)) })
+	edits = slices.DeleteFunc(edits, func(e edit) bool {
+		return e.Private || wanted != nil && !wanted(string(e.Path))
+	})
 	for _, layer := range joinEdits(edits) {
 		part, err := s.show(ctx, layer, format)
 		if err != nil {
