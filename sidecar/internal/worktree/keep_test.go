@@ -122,8 +122,8 @@ func TestDiscard(t *testing.T) {
 			kept: "./a dirty\n./dir/later mine\n./new new\n",
 		},
 		{
-			name: "somebody else's branch of that name", traces: "idea\nmain\n1\n", kept: "./a dirty\n./new new\n",
-			inside: later + "git switch -q --detach; git branch -qD idea; git branch idea; touch a",
+			name: "somebody else's branch of that name", traces: "idea\nmain\n1\n", kept: "./a mine\n./new new\n",
+			inside: later + "git switch -q --detach; git branch -qD idea; git branch idea; echo mine >a",
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
