@@ -48,8 +48,8 @@ func (r Reader) reviewFolder(
 	if pane.Salvaged() {
 		return launch.Site{}, sidecar.ReviewFolder{}, r.Panes.Store.Damage(pane.Pane)
 	}
-	site, err := r.SiteOf(ctx, c, given, pane)
-	return site, sidecar.ReviewFolder{Pane: pane.Pane, Dir: pane.Dir, Environ: site.Environ}, err
+	site, shell, err := r.ShellOf(ctx, c, given, pane) // As for a diff, git gets the scrubbed environment.
+	return site, sidecar.ReviewFolder{Pane: pane.Pane, Dir: pane.Dir, Environ: shell.Environ}, err
 }
 
 // RevertHunk takes a hunk out of its working file.
