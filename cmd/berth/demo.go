@@ -51,7 +51,7 @@ func playDemo(ctx context.Context, dir string) (err error) {
 	); err != nil {
 		return err
 	}
-	environ, stopModel, err := simulator.Stage(dir, dir, demoScript())
+	environ, stopModel, err := simulator.Stage(dir, project, demoScript())
 	if err != nil {
 		return err
 	}

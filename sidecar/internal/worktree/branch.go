@@ -138,13 +138,13 @@ func (known branches) findNamed(
 ) (local, upstream string, _ error) {
 	upstream = remoteRefs + remote + "/" + name
 	if !known.has(upstream) || name == "HEAD" {
-		return "", "", fmt.Errorf("the remote %s has no branch %q here; fetch it, or choose another name", remote, name)
+		return "", "", fmt.Errorf("%s has no branch %q here; fetch it, or choose another name", remote, name)
 	}
 	if !known.has(localRefs + name) {
 		return name, upstream, nil
 	}
 	if tracked, _ := g.Run(ctx, "rev-parse", "--symbolic-full-name", name+"@{upstream}"); tracked != upstream {
-		return "", "", fmt.Errorf("the local branch %q does not track it; rename that branch, or name it instead", name)
+		return "", "", fmt.Errorf("the local branch %q does not track it; rename that, or name it instead", name)
 	}
 	return name, "", nil
 }
