@@ -1,6 +1,7 @@
 package console
 
 import (
+	"io"
 	"math"
 	"os"
 	"sync/atomic"
@@ -17,6 +18,8 @@ const (
 	// terminal. Reading then stops at the first pause of this length, or after this many bytes.
 	lastOutputPause = 200 * time.Millisecond
 	lastOutputLimit = 256 << 10
+	// releaseTimeout is the longest that [Session.Release] shows the output of processes that never pause.
+	releaseTimeout = time.Second
 
 	// maxQueuedReports is how many status reports may wait before the program's output does.
 	maxQueuedReports = 1024
@@ -38,8 +41,9 @@ type Session struct {
 	console *Console
 	master  *os.File
 	options Options
-	ended   atomic.Bool
-	drained chan struct{}
+	// ended is set once the program has exited, and muted once nothing more is to be shown.
+	ended, muted atomic.Bool
+	drained      chan struct{}
 }
 
 // Options says how a session treats its program.
@@ -86,7 +90,7 @@ func (s *Session) Relay() {
 		defer reports.await(forever)
 	}
 	master, buf := direct.Of(s.master), make([]byte, 32<<10)
-	for late := 0; late < lastOutputLimit; {
+	for late := 0; late < lastOutputLimit && !s.muted.Load(); {
 		ended := s.ended.Load()
 		if ended {
 			_ = s.master.SetReadDeadline(time.Now().Add(lastOutputPause))
@@ -117,11 +121,28 @@ func (s *Session) Abandon() {
 // Close waits for Relay to pass on the program's last output and reports, and then
 // undoes whatever modes the program left on.
 func (s *Session) Close() {
+	s.finish()
+	s.master.Close()
+}
+
+// Release is Close for a program that has left processes behind on purpose. Their terminal stays open and what they
+// print is discarded, because many servers exit when a write to their output fails.
+func (s *Session) Release() {
+	defer time.AfterFunc(releaseTimeout, func() { s.muted.Store(true) }).Stop()
+	s.finish()
+	go func() {
+		defer s.master.Close()
+		_ = s.master.SetReadDeadline(time.Time{})
+		_, _ = io.Copy(io.Discard, s.master) // It ends when the last of them has closed the terminal.
+	}()
+}
+
+func (s *Session) finish() {
 	s.ended.Store(true)
 	_ = s.master.SetReadDeadline(time.Now().Add(lastOutputPause))
 	<-s.drained
-	s.Abandon()
 	c := s.console
+	c.input.connect(nil, false)
 	c.endAside()
 	c.show(c.draw((*screen.Screen).Release), nil)
 	c.suspended.Store(false)

@@ -252,6 +252,10 @@ func (l *launch) follow() {
 
 // drain returns once the last output of a program that has exited has been shown, and its driver has ended.
 func (l *launch) drain() {
+	if l.Step != nil && len(l.leftovers) > 0 {
+		l.session.Release()
+		return
+	}
 	if l.chat == nil {
 		l.session.Close()
 		if l.driver != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 )
 
 func TestASetUpsOutputBecomesPlainLines(t *testing.T) {
@@ -37,4 +38,15 @@ func TestASlowReaderIsToldWhatItMissed(t *testing.T) {
 	if lines[0] != "berth: 3 lines are left out" || lines[1] != "4" || len(lines[mostLines]) > longestLine {
 		t.Errorf("got %q, and a last line of %d bytes", lines[:2], len(lines[mostLines]))
 	}
+}
+
+func TestAQuestionIsPassedOnWithoutItsNewline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log lineLog
+		log.write([]byte("Pass"))
+		log.write([]byte("word: "))
+		if lines, _, _ := log.read(t.Context(), 0); !slices.Equal(lines, []string{"Password: "}) {
+			t.Errorf("got %q", lines)
+		}
+	})
 }
