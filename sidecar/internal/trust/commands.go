@@ -36,7 +36,8 @@ type Commands struct {
 // They come from the main checkout, so that a branch cannot drop the check that it must pass. Only if that has no
 // such file do they come from dir's own checkout.
 func (s Store) Commands(dir string) (Commands, Request, error) {
-	checkout, repository := repositoryOf(dir)
+	checkout, _ := repositoryOf(dir)
+	repository := MainCheckout(dir)
 	path := filepath.Join(repository, ProjectFile)
 	if !configfile.Exists(path) {
 		path = filepath.Join(checkout, ProjectFile)

@@ -1,6 +1,7 @@
 package trust
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -62,6 +63,34 @@ func TestABadProjectFileIsRefused(t *testing.T) {
 		if _, _, err := read(content); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.50q: got %v, want %s", content, err, want)
 		}
+	}
+}
+
+func TestTheMainCheckoutOfABareRepositoryOrASubmoduleHasTheCommands(t *testing.T) {
+	const checkOut = `; git -C $bare worktree add -q "$PWD/main" $(git -C $bare branch --show-current)`
+	for name, layout := range map[string]string{
+		"bare":      `bare=shop.git; git clone -q --bare $source $bare` + checkOut,
+		"bare .git": `bare=.git; git clone -q --bare $source $bare` + checkOut,
+		"submodule": `git init -q; git -c protocol.file.allow=always submodule -q add $source main`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, store, _ := project(t)
+			f.Sh(`source=$PWD; mkdir ../top; cd ../top; ` + layout + `
+				cd main; git worktree add -q ../../a-side; printf '[worktree]\ncheck = "false"' >.berth.toml
+				printf '[worktree]\ncheck = "true"' >../../a-side/.berth.toml`)
+			main, side := f.In("../top/main").Dir, f.In("../a-side").Dir
+			_, request, err := store.Commands(main)
+			if err := errors.Join(err, store.Allow([]Request{request})); err != nil {
+				t.Fatal(err)
+			}
+			commands, request, err := store.Commands(side)
+			if commands.Check != "false" || !request.Allowed || MainCheckout(side) != main {
+				t.Errorf("got %+v and %v, in %s", request, err, MainCheckout(side))
+			}
+			if revoked, err := store.Revoke(side); len(revoked) != 1 {
+				t.Errorf("revoked %v: %v", revoked, err)
+			}
+		})
 	}
 }
 

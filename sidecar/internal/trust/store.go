@@ -59,11 +59,11 @@ func (s Store) Allow(requests []Request) error {
 
 // Revoke takes back all that was allowed for the repository that dir is in, and returns that.
 func (s Store) Revoke(dir string) (revoked []Request, err error) {
-	_, repository := repositoryOf(dir)
+	// A repository that was deleted is known only by its path.
+	names := []string{Repository(dir), MainCheckout(dir), dir}
 	err = s.change(func(allowed []Request) []Request {
 		return slices.DeleteFunc(allowed, func(r Request) bool {
-			// A repository that was deleted is known only by its path.
-			matches := r.Repository == repository || r.Repository == dir
+			matches := slices.Contains(names, r.Repository)
 			if matches {
 				r.Allowed = false
 				revoked = append(revoked, r)

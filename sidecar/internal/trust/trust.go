@@ -4,18 +4,15 @@ package trust
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent/configfile"
-	"github.com/berth/berth/sidecar/internal/fspath"
 )
 
 // Variables finds the environment variables that an agent's configuration refers to. The zero value finds none.
@@ -157,48 +154,4 @@ func digest(path string) string {
 		content, _ = json.Marshal(members) // It has just been parsed.
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSpace(content)))
-}
-
-// Repository returns the main checkout of the repository that dir is in, or else dir.
-func Repository(dir string) string {
-	_, repository := repositoryOf(dir)
-	return repository
-}
-
-// repositoryOf returns the top of the checkout that dir is in, and the name of its repository:
-// the real path of its main checkout. It reads git's files, since running git would slow each launch.
-func repositoryOf(dir string) (checkout, repository string) {
-	_, top := configfile.UpToCheckout(dir)
-	if top == "" {
-		return dir, fspath.Real(dir)
-	}
-	return top, cmp.Or(mainCheckout(top), fspath.Real(top))
-}
-
-// mainCheckout returns "" unless top is a worktree that its repository lists. A downloaded
-// folder can claim to be one.
-func mainCheckout(top string) string {
-	link := filepath.Join(top, ".git")
-	private := pathIn(link)
-	if private == "" || pathIn(filepath.Join(private, "gitdir")) != filepath.Join(fspath.Real(top), ".git") {
-		return ""
-	}
-	common := pathIn(filepath.Join(private, "commondir"))
-	if filepath.Dir(filepath.Dir(private)) != common {
-		return ""
-	}
-	return strings.TrimSuffix(common, "/.git")
-}
-
-// pathIn returns the real path that one of git's one-line files names, or "".
-func pathIn(file string) string {
-	content := configfile.Read(file)
-	if content == nil {
-		return ""
-	}
-	path := strings.TrimPrefix(strings.TrimSpace(string(content)), "gitdir: ")
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(fspath.Real(filepath.Dir(file)), path)
-	}
-	return fspath.Real(path)
 }

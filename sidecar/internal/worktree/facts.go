@@ -93,8 +93,13 @@ func factsPath(top string) string {
 }
 
 func readFacts(top string) (Facts, error) {
-	// The main checkout is looked up each time, since the person may rename it.
-	facts := Facts{Top: top, Main: trust.Repository(top)}
+	facts, err := readStoredFacts(top)
+	facts.Main = trust.MainCheckout(top) // It is looked up each time, since the person may rename it.
+	return facts, err
+}
+
+func readStoredFacts(top string) (Facts, error) {
+	facts := Facts{Top: top}
 	content, err := os.ReadFile(factsPath(top))
 	if err != nil {
 		return facts, err

@@ -57,7 +57,7 @@ func keep(ctx context.Context, g git.Git, top string, shelf kept.Shelf) (Kept, e
 // onlyCopies reports whether the main checkout has each of the files as it is here, which is usual for those that
 // came through .worktreeinclude. It is all or none, since a part of a folder or a repository would be of no use.
 func onlyCopies(top string, files []string) bool {
-	main := trust.Repository(top)
+	main := trust.MainCheckout(top)
 	return !slices.ContainsFunc(files, func(name string) bool {
 		// If the main checkout only links to this file, it has no copy.
 		original := fspath.Real(filepath.Join(main, name))

@@ -32,7 +32,7 @@ func (f *Facts) saveWithPorts() error {
 	defer lock.Close()
 	taken := map[int]bool{}
 	for _, name := range home.Names(root) {
-		if other, err := readFacts(filepath.Join(root, name)); err == nil && other.Top != f.Top {
+		if other, err := readStoredFacts(filepath.Join(root, name)); err == nil && other.Top != f.Top {
 			taken[other.Port] = true
 		}
 	}
