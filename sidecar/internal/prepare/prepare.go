@@ -124,7 +124,7 @@ func (p Pane) Prepare(ctx context.Context, spec launchspec.Spec, start wire.Star
 	if err := writeFiles(rendered.Files); err != nil {
 		return nil, err
 	}
-	return p.withSetUp(l, facts)
+	return p.withSetUp(ctx, l, facts)
 }
 
 // Check returns the reason for which a sidecar would refuse to launch the program

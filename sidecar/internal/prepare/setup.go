@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/berth/berth/launchspec"
@@ -22,7 +23,7 @@ type Step struct {
 
 // withSetUp returns the first of the steps that the worktree still needs, or else the launch itself. The steps are
 // the repository's post-checkout hook, and the project's set-up if the person has allowed that.
-func (p Pane) withSetUp(l *Launch, facts worktree.Facts) (*Launch, error) {
+func (p Pane) withSetUp(ctx context.Context, l *Launch, facts worktree.Facts) (*Launch, error) {
 	if !l.SetUp || !facts.NeedsSetUp && facts.Hook == nil {
 		return l, nil
 	}
@@ -42,6 +43,13 @@ func (p Pane) withSetUp(l *Launch, facts worktree.Facts) (*Launch, error) {
 		}
 		l.Rendered.Untrusted = append(l.Rendered.Untrusted, refusal)
 	default:
+		if l.Relaunch { // The last try may have failed for want of a file.
+			warnings, err := facts.CopyIncluded(ctx, l.Environ)
+			if err != nil {
+				return nil, err
+			}
+			l.Warnings = append(l.Warnings, warnings...)
+		}
 		l = l.after(facts.Top, []string{commands.Setup}, Step{
 			Name: "the set-up", Announcement: "setting up: " + commands.Setup,
 			Ended: func(succeeded bool) error {

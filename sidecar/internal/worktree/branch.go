@@ -27,6 +27,8 @@ type branch struct {
 	checkout string
 	// base is the local branch on which it is to land, if any.
 	base string
+	// warning is set if the name, which may have been meant as a new one, leads to other work than the base's.
+	warning string
 }
 
 // chooseBranch works out the branch that a request means, as git switch would.
@@ -44,6 +46,9 @@ func chooseBranch(ctx context.Context, g git.Git, r Request) (b branch, err erro
 	if err != nil {
 		return b, err
 	}
+	if other := known.clashing(b.name); other != "" {
+		return b, fmt.Errorf("git cannot have it beside the branch %q; choose another name", other)
+	}
 	start, err := commitOf(ctx, g, r.Base)
 	_, exists := known.commits[localRefs+b.name]
 	switch {
@@ -53,6 +58,11 @@ func chooseBranch(ctx context.Context, g git.Git, r Request) (b branch, err erro
 		b.start = known.commits[b.upstream]
 	case !exists:
 		b.start = start
+	}
+	ref := cmp.Or(b.upstream, localRefs+b.name)
+	if b.name == name && known.has(ref) && known.commits[ref] != start {
+		b.warning = fmt.Sprintf("the branch %q exists already, so the worktree starts there and not at %s",
+			strings.TrimPrefix(strings.TrimPrefix(ref, localRefs), remoteRefs), cmp.Or(r.Base, "HEAD"))
 	}
 	if base := known.landingFor(ctx, g, r.Base); base != b.name {
 		b.base = base
@@ -147,6 +157,17 @@ func (known branches) findNamed(
 		return "", "", fmt.Errorf("the local branch %q does not track it; rename that, or name it instead", name)
 	}
 	return name, "", nil
+}
+
+// clashing returns a local branch that rules a name out, as "fix" and "fix/cart" do each other, or "".
+func (known branches) clashing(name string) string {
+	for ref := range known.commits {
+		other, isLocal := strings.CutPrefix(ref, localRefs)
+		if isLocal && (strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/")) {
+			return other
+		}
+	}
+	return ""
 }
 
 func (known branches) has(ref string) bool { return known.commits[ref] != "" }

@@ -45,6 +45,8 @@ func TestWhichBranchANameMeans(t *testing.T) {
 		{"", "both", "", "the remotes fork, origin all have that branch"},
 		{"", "origin/mine", "", `the local branch "mine" does not track it`},
 		{"", "origin/missing", "", `origin has no branch "missing"`},
+		{"", "mine/cart", "", `beside the branch "mine"`},
+		{"git branch fix/cart", "fix", "", `beside the branch "fix/cart"`},
 		{"", "new", "missing", `the base "missing" is no branch`},
 		{"", "new", "--all", `the base "--all" is no branch`},
 	} {
@@ -62,6 +64,21 @@ func TestWhichBranchANameMeans(t *testing.T) {
 				t.Errorf("got %s, want %s", got, test.want)
 			}
 		})
+	}
+}
+
+func TestANameThatLeadsToOtherWorkGetsAWarning(t *testing.T) {
+	f := withRemotes(t)
+	f.Sh("git branch level")
+	for name, want := range map[string]string{
+		"new": "", "level": "", "origin/next": "",
+		"mine":    `the branch "mine" exists already, so the worktree starts there and not at HEAD`,
+		"feature": `the branch "origin/feature" exists already, so the worktree starts there and not at HEAD`,
+	} {
+		made, err := add(t, f, Request{Branch: name})
+		if got := strings.Join(made.Warnings, "; "); got != want || err != nil {
+			t.Errorf("%s: got %q and %v, want %q", name, got, err, want)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/git"
 )
 
@@ -21,6 +22,27 @@ const includeFile = ".worktreeinclude"
 type included struct {
 	checkout string
 	names    []string
+}
+
+// CopyIncluded gives a worktree those of the main checkout's included files that it lacks.
+func (f Facts) CopyIncluded(ctx context.Context, environ launchspec.Environ) (warnings []string, _ error) {
+	g := git.Find(environ, f.Top)
+	wanted, err := listIncluded(ctx, g, f.Main)
+	if err != nil {
+		return nil, err
+	}
+	return copyAll(ctx, g, wanted, f.Top)
+}
+
+func copyAll(ctx context.Context, g git.Git, wanted []included, top string) (warnings []string, _ error) {
+	for _, files := range wanted {
+		more, err := files.copyTo(ctx, g, top)
+		if err != nil {
+			return nil, err
+		}
+		warnings = append(warnings, more...)
+	}
+	return slices.Compact(warnings), nil
 }
 
 // listIncluded returns the included files of each of the checkouts.

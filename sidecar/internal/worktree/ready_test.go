@@ -3,6 +3,7 @@ package worktree
 import (
 	"fmt"
 	"net"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -50,6 +51,13 @@ func TestAnIncludedFileThatWouldBeCommittedIsLeftOut(t *testing.T) {
 		t.Fatal(made, err)
 	}
 	equal(t, f.In(made.Top).Sh("git status --short --ignored"), "")
+}
+
+func TestAWorktreeOfAWorktreeIsNamedAfterTheProject(t *testing.T) {
+	f := repository(t)
+	first := added(t, f, "first", false).Dir
+	second, err := Add(t.Context(), f.Environ, filepath.Dir(first), Request{ID: "id", Dir: first, Branch: "second"})
+	equal(t, fmt.Sprint(filepath.Base(second.Top), err), folderName(f.Dir, "second")+"<nil>")
 }
 
 func TestAWorktreeOfAWorktreeGetsItsFilesBeforeTheMainCheckouts(t *testing.T) {

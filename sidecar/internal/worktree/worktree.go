@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -44,7 +43,7 @@ type Made struct {
 	Top, Dir string
 	// Branch is the local branch. It differs from the request's if that named a remote's.
 	Branch string
-	// Warnings says what the worktree lacks.
+	// Warnings says what the worktree lacks, and where it does not start as asked.
 	Warnings []string
 	// InUse comes with an error. It is the checkout that has the branch already, if that is the reason.
 	InUse string
@@ -143,7 +142,7 @@ func (i *intent) fill(ctx context.Context, g git.Git, r Request, branch branch) 
 	// The search for ignored files reads the whole source, so it runs beside the checkout.
 	var wanted []included
 	var listErr error
-	listed := wait.Go(nil, func() { wanted, listErr = listIncluded(ctx, g, i.Source, trust.Repository(i.Source)) })
+	listed := wait.Go(nil, func() { wanted, listErr = listIncluded(ctx, g, i.Source, trust.MainCheckout(i.Source)) })
 	// This is the checkout that "git worktree add" makes, with a worker for each core.
 	parallel := g.In(i.Top).Config("checkout.workers=0")
 	err = parallel.Stream(ctx, i.file, nil, "reset", "--hard", "--quiet", "--no-recurse-submodules")
@@ -157,19 +156,19 @@ func (i *intent) fill(ctx context.Context, g git.Git, r Request, branch branch) 
 			return nil, err
 		}
 	}
-	warnings = addSubmodules(ctx, g, i.file, i.Source, i.Top)
-	for _, files := range wanted {
-		more, err := files.copyTo(ctx, g, i.Top)
-		if err != nil {
-			return nil, err
-		}
-		warnings = append(warnings, more...)
+	if branch.warning != "" {
+		warnings = append(warnings, branch.warning)
+	}
+	warnings = append(warnings, addSubmodules(ctx, g, i.file, i.Source, i.Top)...)
+	notCopied, err := copyAll(ctx, g, wanted, i.Top)
+	if err != nil {
+		return nil, err
 	}
 	facts.Hook, err = checkoutHook(ctx, g, i.Top)
 	if err != nil {
 		return nil, err
 	}
-	return slices.Compact(warnings), facts.saveWithPorts()
+	return append(warnings, notCopied...), facts.saveWithPorts()
 }
 
 // checkoutHook returns the command line with which git would run the post-checkout hook for the new worktree at
@@ -217,7 +216,11 @@ func (i *intent) makeFolder(ctx context.Context, g git.Git, root string) error {
 	if err != nil {
 		return err
 	}
-	first := filepath.Join(root, folderName(i.Source, i.Branch))
+	project := i.Source
+	if filepath.Dir(project) == root { // Otherwise the name would grow with each worktree of a worktree.
+		project = trust.MainCheckout(project)
+	}
+	first := filepath.Join(root, folderName(project, i.Branch))
 	if isGone(first) {
 		// If a worktree here was deleted by hand, git still counts its branch as checked out.
 		_, _ = g.Run(ctx, "worktree", "remove", "--", first)
