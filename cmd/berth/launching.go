@@ -86,9 +86,12 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 // lastLines is how much is shown of the output of a pane that has failed to start.
 const lastLines = 200
 
-// awaitStart gives an agent that no terminal shows a few seconds to be ready and take its task, or to fail.
+// awaitStart gives an agent that no terminal shows some time to be ready and take its task, or to fail.
 func (s *session) awaitStart(pane *api.Launched) error {
-	const startTimeout = 5 * time.Second
+	startTimeout := 5 * time.Second
+	if pane.TaskPending { // A question that came later would hold up the task unseen.
+		startTimeout = time.Minute
+	}
 	states := []sidecar.State{sidecar.Idle, sidecar.Working, sidecar.Blocked, sidecar.Exited}
 	_, _ = s.client.Wait(s, pane.ID, api.Wait{States: states, Timeout: startTimeout}) // A timeout is not a failure.
 	if now, err := s.client.Pane(s, pane.ID); err == nil {
@@ -102,14 +105,21 @@ func (s *session) awaitStart(pane *api.Launched) error {
 	}
 	if pane.TaskPending && pane.State == sidecar.Blocked {
 		notef(`%s gets its task once you answer %q; "berth attach %[1]s" shows that`, pane.ID, pane.Question)
+	} else if pane.TaskPending && pane.State == sidecar.Starting {
+		notef(`%s is not ready yet, and gets its task once it is; "berth attach %[1]s" shows it`, pane.ID)
 	}
 	if pane.State != sidecar.Exited {
 		return nil
 	}
+	return s.startFailure(pane.Pane)
+}
+
+// startFailure returns the error for a pane that has exited before it was ready, with its last output.
+func (s *session) startFailure(pane api.Pane) error {
 	screen, _ := s.client.Capture(s, pane.ID, api.Capture{Scrollback: lastLines})
 	lines := strings.Split(strings.TrimSpace(screen.Text), "\n")
 	return fmt.Errorf("%s %s before it was ready:\n%s",
-		pane.ID, stateOf(pane.Pane), strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
+		pane.ID, stateOf(pane), strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
 }
 
 // enter attaches like show. It first re-executes berth if the process's name or arguments must change.

@@ -48,6 +48,7 @@ func newCommand() *cobra.Command {
 		if err := s.connect(*host); err != nil {
 			return err
 		}
+		from.OfferTrust = atTerminal() // With -d too: the agent would begin its task without the set-up.
 		pane, err := s.launchWithTrust(from, func(from api.Origin) (api.Launched, error) {
 			request.Origin = from
 			return s.client.Run(s, request)

@@ -83,7 +83,7 @@ func (s *session) planRace(request api.Race, from api.Origin) (plan api.RacePlan
 	if err := s.connect(request.Host); err != nil {
 		return plan, err
 	}
-	from.Attach = atTerminal()
+	from.OfferTrust = atTerminal()
 	_, err := s.launchWithTrust(from, func(from api.Origin) (_ api.Launched, err error) {
 		request.Origin = from
 		plan, err = s.client.PlanRace(s, request)

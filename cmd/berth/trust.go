@@ -146,9 +146,10 @@ func describeTrust(requests []sidecar.TrustRequest) string {
 
 type launchFunc func(api.Origin) (api.Launched, error)
 
-// launchWithTrust makes a launch. At a terminal it first asks about what the project wants.
+// launchWithTrust makes a launch. It first asks about what the project wants, if the launch is to attach or has
+// set OfferTrust.
 func (s *session) launchWithTrust(from api.Origin, launch launchFunc) (api.Launched, error) {
-	from.OfferTrust = from.Attach && !s.json
+	from.OfferTrust = (from.OfferTrust || from.Attach) && !s.json
 	pane, err := launch(from)
 	offer := api.OfferOf(err)
 	if offer == nil {

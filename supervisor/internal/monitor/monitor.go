@@ -123,6 +123,7 @@ func (m *Monitor) lastStatus(pane string, fate machine.Fate) sidecar.Status {
 	status := sidecar.Status{
 		State: sidecar.Exited, Since: time.Now(), Restorable: true, Warning: fate.Status.Warning,
 		Conversation: last.Conversation, LastTurn: last.LastTurn, Dir: last.Dir,
+		SettingUp: last.SettingUp, TaskPending: last.TaskPending,
 	}
 	if last.InTurn || last.State == sidecar.Working { // A sidecar of the previous release reports only the state.
 		status.Outcome = sidecar.Unfinished

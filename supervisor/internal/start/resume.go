@@ -136,6 +136,10 @@ func (s *Starter) revive(
 		lost := fmt.Sprintf("%s lost its folder with its record, and goes on in %s", record.Pane, next.Record.Dir)
 		launched.Warnings = append(launched.Warnings, lost)
 	}
+	if record.Status.TaskPending && request.Task == "" && err == nil {
+		unsent := fmt.Sprintf(`it never got its task, which is not stored; give it with "berth prompt %s"`, record.Pane)
+		launched.Warnings = append(launched.Warnings, unsent)
+	}
 	return launched, err
 }
 

@@ -36,8 +36,8 @@ func chooseProfile(from launch.Origin, request api.Run) (string, error) {
 	return config.Panes.DefaultProfile, nil
 }
 
-// explainBranchInUse handles the error of a creation, if its branch is in the worktree of a pane. If that pane's
-// set-up has failed, the same command tries it again. Otherwise the error names the pane.
+// explainBranchInUse handles the error of a creation, if its branch is in the worktree of a pane. If that pane has
+// exited in its set-up or before it got its task, the same command tries again. Otherwise the error names the pane.
 func (s *Starter) explainBranchInUse(
 	ctx context.Context, creation move.Creation, profile string, err error,
 ) (api.Launched, error) {
@@ -54,8 +54,8 @@ func (s *Starter) explainBranchInUse(
 		return api.Launched{}, err
 	}
 	owner := panes.Latest(owners)
-	if owner.Live() || !owner.Status.SettingUp || owner.Status.Conversation.Saved || profile == "" ||
-		len(creation.Record.Args) > 0 {
+	neverBegan := (owner.Status.SettingUp || owner.Status.TaskPending) && !owner.Status.Conversation.Saved
+	if owner.Live() || !neverBegan || profile == "" || len(creation.Record.Args) > 0 {
 		return api.Launched{}, fmt.Errorf(`pane %s has the branch %q already; "berth attach %[1]s" goes on there`,
 			owner.Pane, creation.Worktree.Branch)
 	}
