@@ -26,8 +26,6 @@ type handler struct {
 	takesForeign bool
 	// lasts is set for a call that goes on reading, and so must end when the caller's permission does.
 	lasts bool
-	// changesFiles is set for a call after which the pane's checkout has to be counted again.
-	changesFiles bool
 }
 
 func (h handler) foreignToo() handler {
@@ -40,11 +38,6 @@ func (h handler) lasting() handler {
 	return h
 }
 
-func (h handler) changingFiles() handler {
-	h.changesFiles = true
-	return h
-}
-
 // plain makes a handler of a function that names no pane.
 func plain[Request, Result any](do func(context.Context, access.Caller, Request) (Result, error)) handler {
 	return onPane("", func(ctx context.Context, c access.Caller, _ records.Record, request Request) (Result, error) {
@@ -52,10 +45,11 @@ func plain[Request, Result any](do func(context.Context, access.Caller, Request)
 	})
 }
 
+// A paneCall serves a route that names a pane.
+type paneCall[Request, Result any] func(context.Context, access.Caller, records.Record, Request) (Result, error)
+
 // onPane makes a handler of a function whose request and result travel as JSON.
-func onPane[Request, Result any](
-	verb string, do func(context.Context, access.Caller, records.Record, Request) (Result, error),
-) handler {
+func onPane[Request, Result any](verb string, do paneCall[Request, Result]) handler {
 	serve := func(w http.ResponseWriter, call *http.Request, c access.Caller, pane records.Record) error {
 		request, err := decode[Request](call)
 		if err != nil {
@@ -131,9 +125,6 @@ func (a *API) dispatch(route route, w http.ResponseWriter, request *http.Request
 		}
 		request.Body = http.MaxBytesReader(w, request.Body, protocol.LargestRequest)
 		err = a.Monitor.Explain(request.Context(), pane, route.serve(w, request, c, pane))
-		if route.changesFiles {
-			a.Counter.Recount(pane)
-		}
 	}
 	if err != nil && pane.Pane != "" && api.CodeOf(err) != api.TimedOut {
 		return fmt.Errorf("cannot %s %s: %w", route.verb, pane.Pane, err)

@@ -37,6 +37,7 @@ type API struct {
 
 	control *control.Controller
 	lender  *lending.Lender
+	cleaner cleanup.Cleaner
 }
 
 type route struct {
@@ -48,10 +49,11 @@ type route struct {
 // routes makes the parts that serve the API, and returns all of its routes.
 func (a *API) routes() []route {
 	a.control = &control.Controller{Panes: a.Panes, Monitor: a.Monitor, Layouts: a.Layouts}
+	a.cleaner = cleanup.Cleaner{Launcher: a.Launcher}
 	a.lender = &lending.Lender{Monitor: a.Monitor}
 	mover, files := &move.Mover{Launcher: a.Launcher}, &fileaccess.Gate{Launcher: a.Launcher}
 	starter := &start.Starter{Mover: mover, Control: a.control}
-	past, cleaner := history.Reader{Launcher: a.Launcher}, cleanup.Cleaner{Launcher: a.Launcher}
+	past := history.Reader{Launcher: a.Launcher}
 
 	const anyone, reach, person = access.Anyone, access.Reach, access.PersonOnly
 	return []route{
@@ -65,9 +67,9 @@ func (a *API) routes() []route {
 		{"POST /race", anyone, plain(starter.PlanRace)},
 		{"POST /recount", anyone, plain(a.Counter.Refresh)},
 		{"POST /restore", access.Manage, plain(starter.Restore)},
-		{"POST /merged", access.Manage, plain(cleaner.Merged)},
+		{"POST /merged", access.Manage, plain(a.cleaner.Merged)},
 		{"POST /trust", person, plain(a.Trust)},
-		{"POST /hosts/forget", person, plain(cleaner.ForgetHost)},
+		{"POST /hosts/forget", person, plain(a.cleaner.ForgetHost)},
 
 		// These find their pane themselves, and then check the caller's reach.
 		{"POST /resume", anyone, plain(starter.Resume)},
@@ -75,15 +77,15 @@ func (a *API) routes() []route {
 		{"POST /recover", anyone, plain(past.Recover)},
 
 		{"GET /panes/{pane}", access.See, onPane("describe", a.control.Describe).foreignToo()},
-		{"DELETE /panes/{pane}", reach, onPane("remove", cleaner.Remove)},
-		{"POST /panes/{pane}/remove", reach, streaming("remove", cleaner.RemoveWithOutput)},
-		{"POST /panes/{pane}/merge", access.Manage, streaming("merge", cleaner.Merge).lasting().changingFiles()},
-		{"POST /panes/{pane}/merge-outcome", access.Manage, onPane("find the merge of", cleaner.MergeOutcome)},
+		{"DELETE /panes/{pane}", reach, onPane("remove", a.cleaner.Remove)},
+		{"POST /panes/{pane}/remove", reach, streaming("remove", a.cleaner.RemoveWithOutput)},
+		{"POST /panes/{pane}/merge", access.Manage, streaming("merge", a.merge).lasting()},
+		{"POST /panes/{pane}/merge-outcome", access.Manage, onPane("find the merge of", a.cleaner.MergeOutcome)},
 		{"POST /panes/{pane}/split", reach, onPane("split", starter.Split).foreignToo()},
 		{"POST /panes/{pane}/stop", reach, onPane("stop", a.control.Stop).foreignToo()},
 		{"POST /panes/{pane}/handoff", reach, onPane("hand off", mover.Handoff)},
-		{"POST /panes/{pane}/undo", reach, onPane("undo", mover.Undo)},
-		{"POST /panes/{pane}/redo", reach, onPane("redo", mover.Redo)},
+		{"POST /panes/{pane}/undo", reach, onPane("undo", countingRewind(a, mover.Undo))},
+		{"POST /panes/{pane}/redo", reach, onPane("redo", countingRewind(a, mover.Redo))},
 		{"POST /panes/{pane}/fork", reach, onPane("fork", mover.Fork)},
 		{"POST /panes/{pane}/history", reach, onPane("show the history of", past.History)},
 		{"POST /panes/{pane}/shell", reach, onPane("run a command in", a.Shell)},
@@ -92,16 +94,16 @@ func (a *API) routes() []route {
 		{"POST /panes/{pane}/select", reach, onPane("select", a.control.Select).foreignToo()},
 		{"POST /panes/{pane}/review", reach, onPane("review", past.Review)},
 		{"POST /panes/{pane}/revert-hunk", access.EditFiles,
-			onPane("revert a hunk of", past.RevertHunk).changingFiles()},
+			onPane("revert a hunk of", counting(a, past.RevertHunk))},
 		{"POST /panes/{pane}/restore-hunk", access.EditFiles,
-			onPane("restore a hunk of", past.RestoreHunk).changingFiles()},
+			onPane("restore a hunk of", counting(a, past.RestoreHunk))},
 		{"POST /panes/{pane}/rename", reach, onPane("rename", a.control.Rename).foreignToo()},
 		{"POST /panes/{pane}/resize", reach, onPane("resize", a.control.Resize).foreignToo()},
 		{"POST /panes/{pane}/capture", reach, onPane("capture", a.control.Capture).foreignToo()},
 		{"GET /panes/{pane}/screens", reach, handler{verb: "show", serve: a.screens}.lasting()},
-		{"POST /panes/{pane}/wait", reach, onPane("wait for", a.control.Wait).foreignToo().lasting()},
+		{"POST /panes/{pane}/wait", reach, onPane("wait for", a.wait).foreignToo().lasting()},
 		{"POST /panes/{pane}/send", access.Type, onPane("send to", a.control.Send).foreignToo()},
-		{"POST /panes/{pane}/prompt", access.Prompt, onPane("prompt", a.control.Prompt)},
+		{"POST /panes/{pane}/prompt", access.Prompt, onPane("prompt", a.prompt)},
 		{"POST /panes/{pane}/interrupt", access.Type, onPane("interrupt", a.control.Interrupt)},
 		{"POST /panes/{pane}/answer", person, onPane("answer", a.control.Answer)},
 		{"POST /panes/{pane}/view", person, onPane("show", a.view)},

@@ -1,5 +1,5 @@
 // Package tally keeps each pane's branch, counts of lines and conflicts up to date in the pane table, so that a
-// listing runs no git. All of its work is in the background, and nothing waits for it.
+// listing runs no git. Its work is in the background, and only [Counter.Await] waits for it.
 package tally
 
 import (
@@ -51,6 +51,7 @@ type news struct {
 	// viewed is when somebody last asked for fresh figures, and environ is the person's if it was they.
 	viewed  time.Time
 	environ launchspec.Environ
+	waiters []waiter
 }
 
 func (c *Counter) tell(host string, add func(*news)) {
@@ -81,12 +82,12 @@ func (c *Counter) hear(before, after records.Record) {
 		c.tell(after.Host, func(n *news) { delete(n.changed, after.Dir) })
 	case is.State != was.State, is.PID != was.PID, is.Clients < was.Clients, after.Dir != before.Dir,
 		after.Unreachable != before.Unreachable, len(after.Worktrees) != len(before.Worktrees):
-		c.Recount(after)
+		c.recount(after)
 	}
 }
 
-// Recount has a pane's folder counted again soon.
-func (c *Counter) Recount(pane records.Record) {
+// recount has a pane's folder counted again soon.
+func (c *Counter) recount(pane records.Record) {
 	c.tell(pane.Host, func(n *news) { n.changed[pane.Dir] = time.Now() })
 }
 

@@ -157,6 +157,22 @@ func TestFiguresFollowTurnsAndThePersonsEdits(t *testing.T) {
 	})
 }
 
+func TestAwaitReturnsWithTheFiguresAndTheConflicts(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.open("/a", 0, records.Record{})
+		s.open("/b", 1, records.Record{})
+		s.after(time.Second, "", "+1")
+		s.edit("/a", 2)
+		began := time.Now()
+		s.Await(s.t.Context(), s.table.All()[0])
+		s.after(0, "+2!p2", "+1!p1")
+		s.Await(s.t.Context(), records.Record{Dir: "/of-no-pane"})
+		if took := time.Since(began); took != 2*callTakes {
+			t.Errorf("a count and a merge were awaited for %v", took)
+		}
+	})
+}
+
 func TestOnlyLiveRivalsInOtherCheckoutsAreMarked(t *testing.T) {
 	inScene(t, func(s *scene) {
 		s.open("/a", 1, records.Record{Race: "r"})
@@ -187,7 +203,7 @@ func TestGitsShareOfTheTimeIsBounded(t *testing.T) {
 			turn++
 			for _, record := range s.table.All()[:10] {
 				s.edit(record.Dir, turn)
-				s.Recount(record)
+				s.recount(record)
 			}
 			s.view()
 		}

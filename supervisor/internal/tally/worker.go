@@ -96,6 +96,7 @@ func (w *worker) run(ctx context.Context) {
 		w.findFolders()
 		untried := w.pairUp(now)
 		w.publish()
+		w.release(now, len(untried) > 0)
 		next := w.plan(now, untried)
 		if next.do != nil && !next.at.After(now) {
 			limited, cancel := context.WithTimeout(ctx, gitTimeout)
@@ -131,14 +132,16 @@ func (w *worker) plan(now time.Time, untried []pair) job {
 	for _, f := range w.folders {
 		total += f.cost
 	}
-	var changed, first, routine, merges job
+	var awaited, changed, first, routine, merges job
 	for _, f := range w.folders {
-		if f.has(isUnreachable) || len(w.environ) == 0 && !f.has(records.Record.Live) {
+		if !w.canCount(f) {
 			continue
 		}
 		count := func(ctx context.Context) { w.count(ctx, f) }
 		when, isChanged := w.news.changed[f.dir]
 		switch at, isDue := f.dueAt(now, w.news.viewed, total); {
+		case w.news.awaits(f):
+			awaited = job{count, now, &w.needed}
 		case isChanged:
 			changed = sooner(changed, job{count, when.Add(settle), &w.needed})
 		case isDue && f.tried.IsZero():
@@ -146,6 +149,9 @@ func (w *worker) plan(now time.Time, untried []pair) job {
 		case isDue:
 			routine = sooner(routine, job{count, at, &w.routine})
 		}
+	}
+	if awaited.do != nil {
+		return awaited.notBefore(now)
 	}
 	if len(untried) > 0 {
 		merges = job{func(ctx context.Context) { w.tryMerges(ctx, untried) }, now, &w.needed}
@@ -155,6 +161,11 @@ func (w *worker) plan(now time.Time, untried []pair) job {
 		return sooner(sooner(counts, merges), routine.notBefore(now))
 	}
 	return sooner(sooner(merges, counts), routine.notBefore(now))
+}
+
+// canCount reports whether a folder's machine can be reached, and an environment for git can be had.
+func (w *worker) canCount(f *folder) bool {
+	return !f.has(isUnreachable) && (len(w.environ) > 0 || f.has(records.Record.Live))
 }
 
 func isUnreachable(r records.Record) bool { return r.Unreachable }
