@@ -84,7 +84,7 @@ func mergeCommand() *cobra.Command {
 func describeMerge(merged api.Merged) string {
 	switch merged.Commits {
 	case 0:
-		return fmt.Sprintf("%s has all the work of %s already", merged.Base, merged.Branch)
+		return fmt.Sprintf("the work of %s has landed on %s already", merged.Branch, merged.Base)
 	case 1:
 		return fmt.Sprintf("merged %s into %s: 1 commit, now at %.8s", merged.Branch, merged.Base, merged.Commit)
 	default:

@@ -51,11 +51,11 @@ func (c checkout) unfinished() string {
 	return ""
 }
 
-// rebases reports whether a rebase of that branch is in progress. git lists such a checkout as detached.
-func (c checkout) rebases(branch string) bool {
+// rebasing returns the full name of the branch whose rebase is in progress. git lists such a checkout as detached.
+func (c checkout) rebasing() string {
 	merging, _ := os.ReadFile(c.path("rebase-merge/head-name"))
 	applying, _ := os.ReadFile(c.path("rebase-apply/head-name"))
-	return strings.TrimSpace(string(merging)+string(applying)) == heads+branch
+	return strings.TrimSpace(string(merging) + string(applying))
 }
 
 // checkoutOf returns where a branch is checked out. The result is zero if that is nowhere.
@@ -70,7 +70,7 @@ func checkoutOf(ctx context.Context, g git.Git, branch string) (checkout, error)
 			continue
 		}
 		c, err := openCheckout(ctx, g, top)
-		if line != "detached" || err == nil && c.rebases(branch) {
+		if line != "detached" || err == nil && c.rebasing() == heads+branch {
 			return c, err
 		}
 	}

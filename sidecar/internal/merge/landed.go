@@ -67,10 +67,8 @@ type Branch struct {
 // BranchOf looks at the branch of the worktree at top.
 func BranchOf(ctx context.Context, environ launchspec.Environ, top, base string) (Branch, error) {
 	g := git.Find(environ, top)
-	ref, err := g.Run(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if git.Exited(err, 1) {
-		return Branch{}, fmt.Errorf("the worktree %s is on no branch", top)
-	} else if err != nil {
+	ref, err := branchRef(ctx, g, top)
+	if err != nil {
 		return Branch{}, err
 	}
 	b := Branch{Name: strings.TrimPrefix(ref, heads), Base: base, top: top}
@@ -81,10 +79,29 @@ func BranchOf(ctx context.Context, environ launchspec.Environ, top, base string)
 		return b, err
 	}
 	// A pull request lands on the base's upstream, which the person may have fetched and not pulled.
-	upstream, _ := g.Run(ctx, "for-each-ref", "--format=%(upstream)", heads+base)
+	upstream := upstreamOf(ctx, g, base)
 	b.Merged = hasLanded(ctx, g, b.tip, heads+base) || upstream != "" && hasLanded(ctx, g, b.tip, upstream)
 	b.Worked = wasWorkedIn(ctx, g)
 	return b, ctx.Err()
+}
+
+// upstreamOf returns the full name of the branch that a local one tracks, or "".
+func upstreamOf(ctx context.Context, g git.Git, branch string) string {
+	upstream, _ := g.Run(ctx, "for-each-ref", "--format=%(upstream)", heads+branch)
+	return upstream
+}
+
+// branchRef returns the full name of a worktree's branch, even in the middle of its rebase.
+func branchRef(ctx context.Context, g git.Git, top string) (string, error) {
+	ref, err := ask(ctx, g, "symbolic-ref", "--quiet", "HEAD")
+	if ref != "" || err != nil {
+		return ref, err
+	}
+	c, err := openCheckout(ctx, g, top)
+	if err == nil && !strings.HasPrefix(c.rebasing(), heads) {
+		err = fmt.Errorf(`the worktree %s is on no branch; run "git switch -c NAME" there first`, top)
+	}
+	return c.rebasing(), err
 }
 
 // wasWorkedIn reports whether a commit was made in the worktree, or berth has merged it.

@@ -35,7 +35,8 @@ type Request struct {
 	// Message is for the commit that the merge makes. Without one, a message is made from the Prompts.
 	Message string
 	Prompts []Prompt
-	// Carried is the tree with which the worktree began, if uncommitted changes were copied into it on top of Start.
+	// Start is the commit at which the branch began, if that is known. Carried is the tree with which the worktree
+	// began, if uncommitted changes were copied into it.
 	Start, Carried string
 }
 
@@ -67,6 +68,8 @@ type merger struct {
 	output io.Writer
 	recent excerpt
 	lock   *os.File
+	// inherited is the last commit of the branch that is neither the base's nor its own, if there is one.
+	inherited string
 }
 
 // Run merges a worktree. It tells output of its steps, and passes on what the hooks and the check print.
@@ -142,6 +145,9 @@ func (m *merger) run(ctx context.Context) (Result, error) {
 	if errors.Is(err, errLanded) {
 		tip, err := m.baseTip(ctx)
 		return Result{Commit: tip}, err
+	}
+	if err == nil {
+		err = m.borrowHooks(ctx)
 	}
 	if err == nil {
 		err = m.begin(ctx)

@@ -140,6 +140,27 @@ func TestHooksRunAndMayRefuse(t *testing.T) {
 	s.is(s.main, "grep -c formatted a; git log -1 --format=%B | grep Trailer", "1\nTrailer: yes")
 }
 
+func TestHooksThatOnlyTheMainCheckoutHasRun(t *testing.T) {
+	s := newScene(t)
+	s.diverge()
+	s.hook("pre-commit", "test ! -f new/file")
+	s.main.Sh("mv .git/hooks hooks.ignored; git config core.hooksPath hooks.ignored")
+	s.refuses(Request{}, "hook has refused")
+	s.cart.Sh("mkdir hooks.ignored")
+	s.lands(Request{})
+}
+
+func TestAHookThatFormatsAndFailsGetsASecondCommit(t *testing.T) {
+	s := newScene(t)
+	s.diverge()
+	s.hook("pre-commit", "echo again >>new/file; exit 1")
+	s.refuses(Request{}, "hook has refused")
+	s.hook("pre-commit", "grep -q tidy new/file || { echo tidy >>new/file; echo 1 >report; exit 1; }")
+	s.refuses(Request{Check: "false"}, "the check has failed")
+	s.lands(Request{})
+	s.is(s.main, "cat new/file; git ls-files report", "new\ntidy")
+}
+
 func TestUnrelatedWorkInTheMainCheckoutStays(t *testing.T) {
 	s := newScene(t)
 	s.diverge()

@@ -32,7 +32,11 @@ func (m *merger) plan(ctx context.Context) (p plan, err error) {
 	if err != nil {
 		return p, err
 	}
-	fork, err := m.git.Run(ctx, "merge-base", base, m.Old)
+	known, err := m.findInherited(ctx, base, m.Old)
+	if err != nil {
+		return p, err
+	}
+	fork, err := m.git.Run(ctx, "merge-base", known, m.Old)
 	if git.Exited(err, 1) {
 		return p, fmt.Errorf("%s and %s have no commit in common; name another base with --into, "+
 			"or fetch more of a shallow clone", m.Branch, m.request.Base)
@@ -57,7 +61,7 @@ func (m *merger) plan(ctx context.Context) (p plan, err error) {
 	if err != nil {
 		return p, err
 	}
-	result, err := m.try(ctx, p, base)
+	result, err := m.try(ctx, p, base, known)
 	if err != nil {
 		return p, err
 	}
@@ -123,8 +127,15 @@ func (m *merger) planCommit(ctx context.Context, fork string) (p plan, err error
 	if err != nil || !m.request.Squash {
 		return p, err
 	}
+	// The branch may be on commits that were fetched and that the base has yet to get. Those are not its own.
+	if upstream := upstreamOf(ctx, m.git, m.request.Base); upstream != "" {
+		fetched, _ := m.git.Run(ctx, "merge-base", m.Old, upstream) // The remote's branch may be gone.
+		if fetched != "" && isAncestor(ctx, m.git, fork, fetched) {
+			fork = fetched
+		}
+	}
 	count, err := m.git.Run(ctx, "rev-list", "--count", fork+".."+m.Old)
-	if p.commits || count != "1" || m.request.Message != "" {
+	if p.commits || count != "0" && (count != "1" || m.request.Message != "") {
 		p.commits, p.parent = true, fork
 	}
 	return p, err
@@ -148,7 +159,7 @@ func (m *merger) checkMarkers(ctx context.Context, fork, files string) error {
 }
 
 // try returns a commit that has the files with which the merge would end.
-func (m *merger) try(ctx context.Context, p plan, base string) (_ string, err error) {
+func (m *merger) try(ctx context.Context, p plan, base, known string) (_ string, err error) {
 	g, tip := asBerth(m.git), m.Old
 	if p.commits {
 		tip, err = commitTree(ctx, g, "", p.files, "-p", p.parent)
@@ -156,9 +167,9 @@ func (m *merger) try(ctx context.Context, p plan, base string) (_ string, err er
 	if err != nil {
 		return "", err
 	}
-	work, err := rebaser{git: g, sign: "--no-gpg-sign"}.rebase(ctx, tip, base)
+	work, err := rebaser{git: g, sign: "--no-gpg-sign"}.rebase(ctx, tip, base, known)
 	found, conflicts := errors.AsType[*conflict](err)
-	if err == nil && work.tip == base || adds(ctx, g, p.all, base) == addsNothing ||
+	if err == nil && work.tip == base || adds(ctx, g, p.all, known) == addsNothing ||
 		conflicts && hasLanded(ctx, g, p.all, base) {
 		if p.all == m.Old && !wasWorkedIn(ctx, g) {
 			return "", fmt.Errorf("there is nothing to merge: %s has no changes that %s lacks",
@@ -167,7 +178,7 @@ func (m *merger) try(ctx context.Context, p plan, base string) (_ string, err er
 		return "", errLanded
 	}
 	if conflicts {
-		return "", m.conflictSetback(found, adds(ctx, g, p.all, base) == addsSomething)
+		return "", m.conflictSetback(found, adds(ctx, g, p.all, known) == addsSomething)
 	}
 	return work.tip, err
 }

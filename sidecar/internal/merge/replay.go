@@ -79,24 +79,29 @@ type rebased struct {
 	rewritten string
 }
 
-func (r rebaser) rebase(ctx context.Context, tip, base string) (rebased, error) {
-	merges, err := r.git.Run(ctx, "rev-list", "--merges", "--max-count=1", base+".."+tip)
+// rebase puts on the base those commits of tip that are not in the history of known. See [merger.findInherited].
+func (r rebaser) rebase(ctx context.Context, tip, base, known string) (rebased, error) {
+	merges, err := r.git.Run(ctx, "rev-list", "--merges", "--max-count=1", known+".."+tip)
 	switch {
-	case err != nil || merges == "" && isAncestor(ctx, r.git, base, tip):
+	case err != nil || merges == "" && isAncestor(ctx, r.git, known, tip):
 		return rebased{tip: tip}, err
 	case merges == "":
-		return r.replay(ctx, tip, base)
+		return r.replay(ctx, tip, base, known)
 	}
 	// A rebase drops merge commits, and with them the conflicts that were resolved there. So
 	// the branch is made linear only if that gives the same files.
-	merged, err := mergeTrees(ctx, r.git, base, tip)
+	merged, err := mergeTrees(ctx, r.git, known, tip)
 	if err != nil {
 		return rebased{}, err
 	}
-	if linear, err := r.replay(ctx, tip, base); err == nil {
+	if linear, err := r.replay(ctx, tip, base, known); err == nil {
 		if tree, _ := treeOf(ctx, r.git, linear.tip); tree == merged {
 			return linear, nil
 		}
+	}
+	if known != base {
+		return rebased{}, errors.New("its merge commits would bring back commits that the base no longer has; " +
+			"merge with --squash")
 	}
 	if !isAncestor(ctx, r.git, base, tip) {
 		tip, err = commitTree(ctx, r.git, r.mergeMessage, merged, r.sign, "-p", base, "-p", tip)
@@ -104,10 +109,10 @@ func (r rebaser) rebase(ctx context.Context, tip, base string) (rebased, error) 
 	return rebased{tip: tip}, err
 }
 
-// replay applies the commits that the base does not have, one by one.
-func (r rebaser) replay(ctx context.Context, tip, base string) (rebased, error) {
+// replay applies the commits that known does not have, one by one.
+func (r rebaser) replay(ctx context.Context, tip, base, known string) (rebased, error) {
 	commits, err := r.git.Run(ctx, "rev-list", "--reverse", "--topo-order", "--no-merges", "--right-only",
-		"--cherry-pick", base+"..."+tip)
+		"--cherry-pick", known+"..."+tip)
 	result := rebased{tip: base}
 	for commit := range strings.FieldsSeq(commits) {
 		picked, err := r.pick(ctx, commit, result.tip)

@@ -41,7 +41,7 @@ const promptEnd = "Do not push, and do not change any other branch or checkout. 
 
 func (m *merger) conflictSetback(found *conflict, squashHelps bool) error {
 	base := m.request.Base
-	advice := fmt.Sprintf(`commit and run "git rebase %s" in %s`, base, m.Worktree.Top)
+	advice := fmt.Sprintf(`commit and run "%s" in %s`, m.rebaseCommand(), m.Worktree.Top)
 	if squashHelps {
 		advice = "merge with --squash, since only an earlier commit conflicts"
 	}
@@ -57,9 +57,9 @@ func (m *merger) conflictSetback(found *conflict, squashHelps bool) error {
 		Prompt: fmt.Sprintf(promptStart+"it conflicts with newer commits on the local "+
 			"branch %[1]s, in %[2]s:\n\n%[3]s\n\nThe attempt was taken back, so your files show no conflict yet. "+
 			"To resolve it:\n1. Commit any uncommitted work, with %[6]s.\n"+
-			"2. Run `git rebase %[4]s`.\n3. Edit each conflicted file so that it keeps what both sides meant, "+
+			"2. Run `%[4]s`.\n3. Edit each conflicted file so that it keeps what both sides meant, "+
 			"and `git add` it.\n4. Run `git -c core.editor=true rebase --continue`, and repeat until the rebase "+
-			"is complete.\n\n%[5]s", base, some(found.paths), &said, shellWord(base), promptEnd, message),
+			"is complete.\n\n%[5]s", base, some(found.paths), &said, m.rebaseCommand(), promptEnd, message),
 	}
 }
 
@@ -97,9 +97,11 @@ func (m *merger) commitError(err error) error {
 		return fmt.Errorf("%w; git has said why above", err)
 	}
 	return &Setback{
-		Kind: HookFailed, Message: "a git hook has refused the commit", Advice: "mend what it reports",
+		Kind: HookFailed, Message: "a git hook has refused the commit",
+		Advice: "mend what it reports, or if that is the message, give another with -m",
 		Prompt: fmt.Sprintf(promptStart+"one of the repository's git hooks refuses to "+
-			"commit it. The hook printed:\n\n%s\n\nFix the cause, and leave the hook as it is. %s",
+			"commit it. The hook printed:\n\n%s\n\nFix the cause, and leave the hook as it is. If it refuses the "+
+			"commit's message, commit the work yourself with one that it accepts. %s",
 			&m.recent, promptEnd),
 	}
 }
@@ -109,7 +111,7 @@ func (m *merger) checkSetback(code int) error {
 	if last := len(m.Moves) - 1; last >= 0 && m.Moves[last].Checkout.Top != "" {
 		rebase = fmt.Sprintf("The check ran on your work combined with newer commits of the local branch %s, which "+
 			"your files do not have. If you need those to see the failure, commit your work and run "+
-			"`git rebase %s`. ", m.request.Base, shellWord(m.request.Base))
+			"`%s`. ", m.request.Base, m.rebaseCommand())
 	}
 	return &Setback{
 		Kind: Failed, Message: fmt.Sprintf("the check has failed with exit code %d", code),

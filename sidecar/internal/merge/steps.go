@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -21,21 +20,6 @@ func (m *merger) change(ctx context.Context, g git.Git, args ...string) error {
 func (m *merger) shown() io.Writer {
 	m.recent = excerpt{}
 	return io.MultiWriter(&m.recent, m.output)
-}
-
-// hook runs one of the repository's hooks in a checkout, if it has that.
-func (m *merger) hook(ctx context.Context, top, name, input string, args ...string) error {
-	path, err := m.git.In(top).WithHooks().Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks/"+name)
-	if info, missing := os.Stat(path); err != nil || missing != nil || info.Mode()&0o100 == 0 {
-		return err
-	}
-	// "git hook run" cannot give a hook its input before git 2.40.
-	feed := []string{"/bin/sh", "-c", `input=$1; shift; printf %s "$input" | "$@"`, name, input, path}
-	code, err := m.request.Shell.In(top).Program(ctx, append(feed, args...), m.shown())
-	if err == nil && code != 0 {
-		err = fmt.Errorf("the %s hook has failed with exit code %d", name, code)
-	}
-	return err
 }
 
 // commit commits the worktree's files, with the repository's hooks, and returns the branch's new tip.
@@ -54,10 +38,7 @@ func (m *merger) commit(ctx context.Context, p plan) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Automatic housekeeping would go on in the background, and lock the refs that are about to move.
-	g = g.WithHooks().Stderr(m.shown()).Env("GIT_REFLOG_ACTION", markOf(m.ID)).
-		Config("maintenance.auto=false", "gc.auto=0")
-	refused := m.change(ctx, g, "commit", "--quiet", "--cleanup=whitespace", "--message="+message)
+	refused := m.commitWithHooks(ctx, g, p.files, message)
 	if refused != nil {
 		err := m.setAside(context.WithoutCancel(ctx), p.files, "the commit")
 		if err != nil || ctx.Err() != nil {
@@ -109,8 +90,13 @@ func (m *merger) rebase(ctx context.Context, committed string) (base string, wor
 	if err != nil {
 		return "", work, err
 	}
-	if !isAncestor(ctx, m.git, base, committed) {
+	known, err := m.findInherited(ctx, base, committed)
+	if err != nil {
+		return "", work, err
+	}
+	if !isAncestor(ctx, m.git, known, committed) {
 		m.say("rebasing %s on %s", m.Branch, m.request.Base)
+		m.sayWhatIsLeftOut(ctx, base)
 		if err := m.hook(ctx, m.Worktree.Top, "pre-rebase", "", m.request.Base); err != nil {
 			return "", work, err
 		}
@@ -119,7 +105,7 @@ func (m *merger) rebase(ctx context.Context, committed string) (base string, wor
 	if signs, _ := m.git.Run(ctx, "config", "--type=bool", "commit.gpgSign"); signs == "true" {
 		r.sign = "--gpg-sign"
 	}
-	work, err = r.rebase(ctx, committed, base)
+	work, err = r.rebase(ctx, committed, base, known)
 	if found, ok := errors.AsType[*conflict](err); ok {
 		err = m.conflictSetback(found, false)
 	}
