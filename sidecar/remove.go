@@ -75,11 +75,15 @@ func RemoveFiles(ctx context.Context, h home.Home, removal Removal, output io.Wr
 		return RemovedFiles{}, nil
 	}
 	for i, top := range r.Worktrees {
+		facts, _ := worktree.FactsOf(h, top)
 		if err := r.removeWorktree(ctx, top, &branches[i]); err != nil {
 			return r.left, err
 		}
 		if branches[i].Name != "" {
-			r.deleteBranch(context.WithoutCancel(ctx), branches[i])
+			r.deleteBranch(context.WithoutCancel(ctx), branches[i], facts.Main)
+		}
+		if port := facts.PortInUse(); port != 0 {
+			r.warn("a program still listens on the worktree's port %d; stop it, or let the teardown do so", port)
 		}
 	}
 	own := kept.OfPane(h, r.Pane)
@@ -197,10 +201,13 @@ func shellIn(h home.Home, shell Shell, top string) Shell {
 }
 
 // deleteBranch deletes the branch of a worktree that was removed, and notes what became of it.
-func (r *remover) deleteBranch(ctx context.Context, branch merge.Branch) {
+// The worktrees that were stacked on a merged branch then land where it has.
+func (r *remover) deleteBranch(ctx context.Context, branch merge.Branch, main string) {
 	backup, err := branch.Delete(ctx)
 	if err != nil {
 		r.warn("cannot delete the branch %s: %v", branch.Name, err)
+	} else if branch.Merged {
+		_ = worktree.Retarget(r.home, main, branch.Name, branch.Base) // Otherwise their merge asks for --into.
 	}
 	r.left.Branches = append(r.left.Branches, RemovedBranch{branch.Name, err == nil, backup})
 }

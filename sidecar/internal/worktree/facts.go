@@ -113,6 +113,18 @@ func readStoredFacts(top string) (Facts, error) {
 	return facts, nil
 }
 
+// Retarget gives a new base to the worktrees of a repository that were to land on the old one.
+func Retarget(h home.Home, main, oldBase, newBase string) (err error) {
+	for _, name := range home.Names(Root(h)) {
+		facts, found := FactsOf(h, filepath.Join(Root(h), name))
+		if found && facts.Main == main && facts.Base == oldBase {
+			facts.Base = newBase
+			err = errors.Join(err, facts.Save())
+		}
+	}
+	return err
+}
+
 // Save writes the facts.
 func (f Facts) Save() error {
 	f.Version = factsVersion

@@ -39,7 +39,7 @@ func (f *Facts) saveWithPorts() error {
 	first := int(crc32.ChecksumIEEE([]byte(f.Top)) % portBlocks)
 	for i := range portBlocks {
 		f.Port = firstPort + (first+i)%portBlocks*portsPerBlock
-		if !taken[f.Port] && isFree(f.Port) {
+		if !taken[f.Port] && f.PortInUse() == 0 {
 			return f.Save()
 		}
 	}
@@ -47,15 +47,15 @@ func (f *Facts) saveWithPorts() error {
 		portsPerBlock, firstPort, firstPort+portBlocks*portsPerBlock-1)
 }
 
-// isFree reports whether no program, of any user, listens on a port of the block.
-func isFree(block int) bool {
-	for port := block; port < block+portsPerBlock; port++ {
+// PortInUse returns a port of the worktree's block on which a program of any user listens, or 0.
+func (f Facts) PortInUse() int {
+	for port := f.Port; port != 0 && port < f.Port+portsPerBlock; port++ {
 		listener, err := net.Listen("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 		if errors.Is(err, syscall.EADDRINUSE) {
-			return false
+			return port
 		} else if err == nil {
 			listener.Close()
 		}
 	}
-	return true
+	return 0
 }

@@ -80,7 +80,10 @@ func (s Cleaner) Merge(
 		return api.Merged{}, untrustedCheck(c, pane, target.Trust)
 	}
 	writers := append([]records.Record{pane}, s.othersIn(pane, target.Top)...)
-	if i := slices.IndexFunc(writers, isBusy); i >= 0 {
+	if i := slices.IndexFunc(writers, isBusy); i >= 0 && writers[i].Pane == c.Pane {
+		return api.Merged{}, errors.New("an agent cannot merge its worktree during its own turn; " +
+			"end the turn, and leave the merge to the person or another pane")
+	} else if i >= 0 {
 		return api.Merged{}, fmt.Errorf(`%s is %s in that worktree; run "berth wait %[1]s --state idle" first, `+
 			`or stop it`, writers[i].Pane, writers[i].Status.State)
 	}
