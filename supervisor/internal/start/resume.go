@@ -137,7 +137,8 @@ func (s *Starter) revive(
 		launched.Warnings = append(launched.Warnings, lost)
 	}
 	if record.Status.TaskPending && request.Task == "" && err == nil {
-		unsent := fmt.Sprintf(`it never got its task, which is not stored; give it with "berth prompt %s"`, record.Pane)
+		unsent := fmt.Sprintf(`it never got its task, which is not stored; give it with "berth prompt %s"`,
+			record.Pane)
 		launched.Warnings = append(launched.Warnings, unsent)
 	}
 	return launched, err
