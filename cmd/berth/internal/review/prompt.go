@@ -1,0 +1,69 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	opening = "Please address these review comments. Each quotes the code as it was when I wrote it."
+	// escapeNote names the sign in words, since the sign itself could attach a file.
+	escapeNote = " In the paths and the quotes, I have put a backslash before each at sign."
+)
+
+// promptOf returns the one prompt for some comments. Their paths are given from the pane's folder, which is prefix.
+func promptOf(comments []comment, prefix string) string {
+	comments = slices.Clone(comments)
+	slices.SortStableFunc(comments, func(a, b comment) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line)
+	})
+	var out strings.Builder
+	note := ""
+	// An agent attaches the file that follows "@" in a prompt, and Claude Code does so outside its folder too, without
+	// asking. That is for the person to choose, and not for whoever wrote the code.
+	quote := func(text, allowed string) string {
+		if strings.Contains(text, "@") {
+			note = escapeNote
+		}
+		return strings.ReplaceAll(typable(text, allowed), "@", `\@`)
+	}
+	for i, c := range comments {
+		path, inside := strings.CutPrefix(c.Path, prefix)
+		if !inside {
+			path = strings.Repeat("../", strings.Count(prefix, "/")) + c.Path
+		}
+		fmt.Fprintf(&out, "\n\n%d. %s", i+1, quote(path, ""))
+		switch {
+		case c.Range != nil:
+			form := "as a diff"
+			if c.Range.Removed {
+				form = "removed lines"
+			}
+			fmt.Fprintf(&out, ":%d-%d (%s)", c.Range.First, c.Range.Last, form)
+			for _, line := range c.Range.Diff {
+				out.WriteString("\n> " + quote(line, "\t"))
+			}
+		case c.Kind != wholeFile:
+			fmt.Fprintf(&out, ":%d (%s line)\n> %s", c.Line, c.Kind, quote(c.Code, "\t"))
+		}
+		out.WriteString("\n" + typable(c.Text, "\t\n"))
+	}
+	return opening + note + out.String()
+}
+
+// typable spells out the invisible characters for which an agent would refuse the whole prompt.
+func typable(text, allowed string) string {
+	const joiners = "\u200c\u200d" // They are part of some scripts, and of emoji.
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !strings.ContainsRune(allowed+joiners, r) {
+			fmt.Fprintf(&out, "<%U>", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
