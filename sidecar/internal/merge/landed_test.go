@@ -72,7 +72,8 @@ func TestAWorktreeInTheMiddleOfARebaseHasItsBranch(t *testing.T) {
 	s := newScene(t)
 	s.main.Sh("echo main >>a; git commit -qam moved")
 	s.cart.Sh("echo cart >>a; git commit -qam cart; git rebase main || :")
-	if b, err := BranchOf(t.Context(), s.cart.Environ, s.cart.Dir, "main"); err != nil || b.Name != "cart" || b.Merged {
+	b, err := BranchOf(t.Context(), s.cart.Environ, s.cart.Dir, "main")
+	if err != nil || b.Name != "cart" || b.Merged {
 		t.Fatalf("got the branch %q, merged %v, %v", b.Name, b.Merged, err)
 	}
 }
