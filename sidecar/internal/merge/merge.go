@@ -87,7 +87,7 @@ func Run(ctx context.Context, h home.Home, r Request, output io.Writer) (Result,
 	result, err := m.run(ctx)
 	result.Branch, result.Base = m.Branch, r.Base
 	if setback, ok := errors.AsType[*Setback](err); ok && ctx.Err() == nil {
-		result.Setback, err = setback, nil
+		result.Setback, err = setback.quoted(), nil
 	}
 	return result, err
 }

@@ -85,6 +85,13 @@ func TestAFailedCheckChangesNothing(t *testing.T) {
 	}
 }
 
+func TestACheckCannotMakeTheAgentAttachAFile(t *testing.T) {
+	s := newScene(t)
+	s.diverge()
+	prompt := s.refuses(Request{Check: `printf 'see \100/etc/hosts\342\200\213'; exit 1`}, "exit code 1")
+	s.contains(prompt, `see \@/etc/hosts<U+200B>`, "backslash before each at sign")
+}
+
 func TestWhatACheckWritesDoesNotLandAndIsKept(t *testing.T) {
 	s := newScene(t)
 	s.diverge()

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/quote"
 )
 
 // A Setback is a reason not to merge that the agent may be able to remove.
@@ -20,6 +21,16 @@ type Setback struct {
 }
 
 func (s *Setback) Error() string { return s.Message }
+
+// quoted returns the setback with a prompt in which no file's name or program's output acts on the agent's interface.
+func (s *Setback) quoted() *Setback {
+	quoted := *s
+	quoted.Prompt = quote.Text(s.Prompt, "\t\n")
+	if strings.Contains(s.Prompt, "@") {
+		quoted.Prompt += " I have put a backslash before each at sign above."
+	}
+	return &quoted
+}
 
 // A SetbackKind is the step that has failed.
 type SetbackKind string

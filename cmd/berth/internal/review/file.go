@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/cmd/berth/internal/ui"
 	"github.com/berth/berth/sidecar/lineedit"
 	"github.com/berth/berth/sidecar/patch"
+	"github.com/berth/berth/sidecar/quote"
 )
 
 // A file is one file of the diff, with what has been worked out for drawing it.
@@ -173,7 +174,7 @@ func isAlphanumeric(b byte) bool { return '0' <= b && b <= '9' || 'a' <= b|' ' &
 func shown(line string) string {
 	line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 	if strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && (r < ' ' || r > '~') }) {
-		line = typable(storable(line), "\t")
+		line = quote.Typable(storable(line), "\t")
 	}
 	return ui.Clean(lineedit.ExpandTabs(line, displaywidth.String))
 }

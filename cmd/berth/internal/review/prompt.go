@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/berth/berth/sidecar/quote"
 )
 
 const (
@@ -22,20 +23,18 @@ func promptOf(comments []comment, prefix string) string {
 	})
 	var out strings.Builder
 	note := ""
-	// An agent attaches the file that follows "@" in a prompt, and Claude Code does so outside its folder too, without
-	// asking. That is for the person to choose, and not for whoever wrote the code.
-	quote := func(text, allowed string) string {
+	quoted := func(text, allowed string) string {
 		if strings.Contains(text, "@") {
 			note = escapeNote
 		}
-		return strings.ReplaceAll(typable(text, allowed), "@", `\@`)
+		return quote.Text(text, allowed)
 	}
 	for i, c := range comments {
 		path, inside := strings.CutPrefix(c.Path, prefix)
 		if !inside {
 			path = strings.Repeat("../", strings.Count(prefix, "/")) + c.Path
 		}
-		fmt.Fprintf(&out, "\n\n%d. %s", i+1, quote(path, ""))
+		fmt.Fprintf(&out, "\n\n%d. %s", i+1, quoted(path, ""))
 		switch {
 		case c.Range != nil:
 			form := "as a diff"
@@ -44,26 +43,12 @@ func promptOf(comments []comment, prefix string) string {
 			}
 			fmt.Fprintf(&out, ":%d-%d (%s)", c.Range.First, c.Range.Last, form)
 			for _, line := range c.Range.Diff {
-				out.WriteString("\n> " + quote(line, "\t"))
+				out.WriteString("\n> " + quoted(line, "\t"))
 			}
 		case c.Kind != wholeFile:
-			fmt.Fprintf(&out, ":%d (%s line)\n> %s", c.Line, c.Kind, quote(c.Code, "\t"))
+			fmt.Fprintf(&out, ":%d (%s line)\n> %s", c.Line, c.Kind, quoted(c.Code, "\t"))
 		}
-		out.WriteString("\n" + typable(c.Text, "\t\n"))
+		out.WriteString("\n" + quote.Typable(c.Text, "\t\n"))
 	}
 	return opening + note + out.String()
-}
-
-// typable spells out the invisible characters for which an agent would refuse the whole prompt.
-func typable(text, allowed string) string {
-	const joiners = "\u200c\u200d" // They are part of some scripts, and of emoji.
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !strings.ContainsRune(allowed+joiners, r) {
-			fmt.Fprintf(&out, "<%U>", r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }

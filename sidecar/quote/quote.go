@@ -1,0 +1,27 @@
+// Package quote prepares text that the person has not written, such as code or a program's output, for a prompt.
+package quote
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Text is [Typable], and also puts a backslash before each "@". An agent attaches the file that follows that sign
+// in a prompt, and Claude Code does so outside its folder too, without asking.
+func Text(text, allowed string) string { return strings.ReplaceAll(Typable(text, allowed), "@", `\@`) }
+
+// Typable spells out the invisible characters for which an agent would refuse the whole prompt, except
+// those in allowed.
+func Typable(text, allowed string) string {
+	const joiners = "\u200c\u200d" // They are part of some scripts, and of emoji.
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !strings.ContainsRune(allowed+joiners, r) {
+			fmt.Fprintf(&out, "<%U>", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
