@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -143,8 +144,8 @@ func (i *intent) fill(ctx context.Context, g git.Git, r Request, branch branch) 
 	var wanted []included
 	var listErr error
 	listed := wait.Go(nil, func() { wanted, listErr = listIncluded(ctx, g, i.Source, trust.MainCheckout(i.Source)) })
-	// This is the checkout that "git worktree add" makes, with a worker for each core.
-	parallel := g.In(i.Top).Config("checkout.workers=0")
+	// This is the checkout that "git worktree add" makes, but in parallel. Workers often wait for the disk.
+	parallel := g.In(i.Top).Config(fmt.Sprint("checkout.workers=", min(2*runtime.NumCPU(), 16)))
 	err = parallel.Stream(ctx, i.file, nil, "reset", "--hard", "--quiet", "--no-recurse-submodules")
 	<-listed
 	if err := cmp.Or(err, listErr); err != nil {
