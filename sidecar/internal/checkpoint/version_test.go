@@ -43,8 +43,11 @@ func TestAFileIsReadAsItWasAtATurnOrNotAtAll(t *testing.T) {
 
 func TestTheLastTurnIsReadWhateverThePersonHasDoneSince(t *testing.T) {
 	r := newRig(t, "for name in a untouched removed; do echo first >$name; done")
-	turns := [][]string{{r.turn("echo one >a")}, {r.turn("true")}}
-	time.Sleep(2 * clockTick) // A change in the tick of the turn's end cannot be placed.
+	turns := [][]string{}
+	for _, script := range []string{"echo one >a", "true"} {
+		turns = append(turns, []string{r.turn(script)})
+		time.Sleep(2 * clockTick) // What is written in the tick of a turn's end cannot be placed.
+	}
 	r.Sh("for name in a untouched new; do echo person >$name; done; rm removed")
 	for name, want := range map[string]string{
 		"a": "one\n", "untouched": "first\n", "removed": "first\n", "new": errAbsent.Error(),
