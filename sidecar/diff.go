@@ -79,16 +79,8 @@ func DiffBranch(ctx context.Context, h home.Home, r BranchDiff) (all Difference,
 		}
 		diff.Paths = append(diff.Paths, "./"+name) // git takes a leading colon for an option.
 	}
-	scratch, err := os.MkdirTemp("", "berth-diff")
-	if err != nil {
-		return all, err
-	}
+	checkout, now, scratch, err := checkout.Peek(ctx)
 	defer os.RemoveAll(scratch)
-	checkout, err = checkout.WritingTo(scratch)
-	if err != nil {
-		return all, err
-	}
-	now, err := checkout.Snapshot(ctx)
 	if err != nil {
 		return all, err
 	}

@@ -7,11 +7,11 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/branch"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/merge"
 	"github.com/berth/berth/sidecar/internal/worktree"
 )
@@ -59,7 +59,7 @@ func FindMergeTarget(ctx context.Context, h home.Home, pane PaneFolders) (MergeT
 	if facts, found := worktree.FactsOf(h, dir); found {
 		dir = facts.Top // The pane may be in a submodule.
 	} else if last := len(pane.Worktrees) - 1; last >= 0 &&
-		!slices.ContainsFunc(pane.Worktrees, func(top string) bool { return strings.HasPrefix(dir+"/", top+"/") }) {
+		!slices.ContainsFunc(pane.Worktrees, func(top string) bool { return fspath.Holds(top, dir) }) {
 		dir = pane.Worktrees[last]
 	}
 	checkout, err := branch.Open(ctx, h, pane.Environ, dir)

@@ -89,16 +89,8 @@ func ScoreWork(ctx context.Context, h home.Home, r ScoreRequest, output io.Write
 
 // ownWork compares a checkout's files with the tree that it began with, or else with its fork point.
 func ownWork(ctx context.Context, checkout branch.Checkout, carried string) ([]branch.FileStat, error) {
-	scratch, err := os.MkdirTemp("", "berth-score")
-	if err != nil {
-		return nil, err
-	}
+	checkout, now, scratch, err := checkout.Peek(ctx)
 	defer os.RemoveAll(scratch)
-	checkout, err = checkout.WritingTo(scratch)
-	if err != nil {
-		return nil, err
-	}
-	now, err := checkout.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}

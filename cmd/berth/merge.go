@@ -154,13 +154,8 @@ func (s *session) mergeWithTrust(pane string, request api.Merge) (api.Merged, er
 	if offer == nil || s.json || !atTerminal() {
 		return merged, err
 	}
-	printRequests(offer.Requests, api.TrustShow)
-	if !confirm(trustQuestion(offer.Requests)) {
-		return merged, err
-	}
-	allow := api.Trust{Origin: request.Origin, Action: api.TrustAllow, Host: offer.Host, Requests: offer.Requests}
-	if _, err := s.client.Trust(s, allow); err != nil {
-		return merged, fmt.Errorf("cannot allow that: %w", err)
+	if agreed, failed := s.askAboutOffer(request.Origin, offer); !agreed {
+		return merged, cmp.Or(failed, err)
 	}
 	return s.mergeOnce(pane, request)
 }

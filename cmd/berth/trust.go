@@ -156,12 +156,21 @@ func (s *session) launchWithTrust(from api.Origin, launch launchFunc) (api.Launc
 		return pane, err
 	}
 	from.OfferTrust = false
-	printRequests(offer.Requests, api.TrustShow)
-	if confirm(trustQuestion(offer.Requests)) {
-		request := api.Trust{Origin: from, Action: api.TrustAllow, Host: offer.Host, Requests: offer.Requests}
-		if _, err := s.client.Trust(s, request); err != nil {
-			return pane, fmt.Errorf("cannot allow that: %w", err)
-		}
+	if _, err := s.askAboutOffer(from, offer); err != nil {
+		return pane, err
 	}
 	return launch(from)
+}
+
+// askAboutOffer shows what a project asks for, and allows that if the person agrees.
+func (s *session) askAboutOffer(from api.Origin, offer *api.TrustOffer) (agreed bool, _ error) {
+	printRequests(offer.Requests, api.TrustShow)
+	if !confirm(trustQuestion(offer.Requests)) {
+		return false, nil
+	}
+	request := api.Trust{Origin: from, Action: api.TrustAllow, Host: offer.Host, Requests: offer.Requests}
+	if _, err := s.client.Trust(s, request); err != nil {
+		return false, fmt.Errorf("cannot allow that: %w", err)
+	}
+	return true, nil
 }

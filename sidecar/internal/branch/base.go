@@ -60,14 +60,14 @@ func (c *Checkout) findFork(ctx context.Context, h home.Home) (err error) {
 	}
 	// git may have pruned the start after a rebase.
 	if facts.Start != "" {
-		facts.Start, err = c.ask(ctx, "rev-parse", "--verify", "--quiet", facts.Start+"^{commit}")
+		facts.Start, err = c.Git.Ask(ctx, "rev-parse", "--verify", "--quiet", facts.Start+"^{commit}")
 	}
 	others := []string{known[base].commit, known[known[base].upstream].commit, facts.Start}
 	others = slices.DeleteFunc(others, func(commit string) bool { return commit == "" })
 	if err != nil || len(others) == 0 {
 		return err
 	}
-	fork, err := c.ask(ctx, append([]string{"merge-base", c.Head}, others...)...)
+	fork, err := c.Git.Ask(ctx, append([]string{"merge-base", c.Head}, others...)...)
 	if fork != "" {
 		c.Fork = fork
 		c.Since = cmp.Or(strings.TrimPrefix(strings.TrimPrefix(base, localPrefix), remotePrefix), fork[:12])

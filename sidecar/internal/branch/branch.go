@@ -62,12 +62,12 @@ func openHead(ctx context.Context, environ launchspec.Environ, dir string) (Chec
 		return Checkout{}, fmt.Errorf("%s: %w", dir, err)
 	}
 	c.Git = git.Find(environ, c.Top)
-	ref, err := c.ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+	ref, err := c.Git.Ask(ctx, "symbolic-ref", "--quiet", "HEAD")
 	if err != nil {
 		return Checkout{}, err
 	}
 	c.Branch = strings.TrimPrefix(ref, localPrefix)
-	c.Head, err = c.ask(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	c.Head, err = c.Git.Ask(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 	return c, err
 }
 
@@ -101,13 +101,4 @@ func locate(ctx context.Context, g git.Git) (c Checkout, err error) {
 	}
 	c.objects = c.Repository + "/objects"
 	return c, err
-}
-
-// ask runs a git command that exits with 1 if it has no answer, and returns "" then.
-func (c Checkout) ask(ctx context.Context, args ...string) (string, error) {
-	answer, err := c.Git.Run(ctx, args...)
-	if git.Exited(err, 1) {
-		return "", nil
-	}
-	return answer, err
 }

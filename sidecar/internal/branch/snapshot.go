@@ -46,6 +46,19 @@ func (c Checkout) WritingTo(scratch string, others ...string) (Checkout, error) 
 	return c, os.MkdirAll(objects, 0o700)
 }
 
+// Peek takes a snapshot that leaves nothing in the repository. It returns the checkout with a Git that can read that,
+// until the caller deletes the folder scratch.
+func (c Checkout) Peek(ctx context.Context) (_ Checkout, now Snapshot, scratch string, err error) {
+	scratch, err = os.MkdirTemp("", "berth-snapshot")
+	if err == nil {
+		c, err = c.WritingTo(scratch)
+	}
+	if err == nil {
+		now, err = c.Snapshot(ctx)
+	}
+	return c, now, scratch, err
+}
+
 // quoted lets a path with a colon in it stand in one of git's lists of paths.
 func quoted(path string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path) + `"`

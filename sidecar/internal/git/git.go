@@ -87,6 +87,15 @@ func (g Git) WithHooks() Git {
 	return g
 }
 
+// Ask is [Git.Run] for a command that exits with 1 if it has no answer, and returns "" then.
+func (g Git) Ask(ctx context.Context, args ...string) (string, error) {
+	answer, err := g.Run(ctx, args...)
+	if Exited(err, 1) {
+		return "", nil
+	}
+	return answer, err
+}
+
 // WithoutDeadline returns a Git whose commands take as long as they need, such as a filter that downloads files.
 func (g Git) WithoutDeadline() Git {
 	g.endless = true

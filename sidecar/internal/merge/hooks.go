@@ -14,7 +14,7 @@ import (
 // borrowHooks makes git use the main checkout's hooks if core.hooksPath names a folder that the worktree lacks.
 // husky generates that folder and has git ignore it, so git would skip the hooks without a word.
 func (m *merger) borrowHooks(ctx context.Context) error {
-	folder, err := ask(ctx, m.git.WithHooks(), "config", "--type=path", "core.hooksPath")
+	folder, err := m.git.WithHooks().Ask(ctx, "config", "--type=path", "core.hooksPath")
 	if err != nil || !filepath.IsLocal(folder) || exists(m.Worktree.file(filename(folder))) {
 		return err
 	}

@@ -2,7 +2,8 @@ package merge
 
 import (
 	"context"
-	"fmt"
+
+	"github.com/berth/berth/launchspec"
 )
 
 // A branch can begin on commits that its base does not have: the base has been reset or amended since, or they are
@@ -19,13 +20,13 @@ func (m *merger) findInherited(ctx context.Context, base, tip string) (known str
 	}
 	last := start
 	if !hasLanded(ctx, m.git, start, base) {
-		last, err = ask(ctx, m.git, "merge-base", "--fork-point", heads+m.request.Base, start)
+		last, err = m.git.Ask(ctx, "merge-base", "--fork-point", heads+m.request.Base, start)
 	}
 	if err != nil || last == "" || isAncestor(ctx, m.git, last, base) {
 		return base, err
 	}
 	// A branch that has merged the base since has settled how the two histories go together.
-	fork, err := ask(ctx, m.git, "merge-base", base, tip)
+	fork, err := m.git.Ask(ctx, "merge-base", base, tip)
 	if err != nil || fork != "" && !isAncestor(ctx, m.git, fork, last) {
 		return base, err
 	}
@@ -46,7 +47,7 @@ func (m *merger) sayWhatIsLeftOut(ctx context.Context, base string) {
 // rebaseCommand returns the command with which the person or the agent makes the same rebase.
 func (m *merger) rebaseCommand() string {
 	if m.inherited != "" {
-		return fmt.Sprintf("git rebase --onto %s %.12s", shellWord(m.request.Base), m.inherited)
+		return launchspec.ShellJoin([]string{"git", "rebase", "--onto", m.request.Base, m.inherited[:12]})
 	}
-	return "git rebase " + shellWord(m.request.Base)
+	return launchspec.ShellJoin([]string{"git", "rebase", m.request.Base})
 }

@@ -190,9 +190,9 @@ func (i *intent) conclude(ctx context.Context, g git.Git) (landed bool, err erro
 func (i *intent) endLanding(ctx context.Context, g git.Git) (landed bool, err error) {
 	l := i.Landing
 	i.unlockRef(l.Checkout, l.Branch, l.To)
-	tip, err := ask(ctx, g, "rev-parse", "--verify", "--quiet", heads+l.Branch)
+	tip, err := g.Ask(ctx, "rev-parse", "--verify", "--quiet", heads+l.Branch)
 	if tip != "" && tip != l.From {
-		tip, err = ask(ctx, g, "merge-base", l.To, tip)
+		tip, err = g.Ask(ctx, "merge-base", l.To, tip)
 	}
 	landed = tip == l.To
 	switch {
@@ -206,7 +206,7 @@ func (i *intent) endLanding(ctx context.Context, g git.Git) (landed bool, err er
 		err = l.Checkout.installIndex(i.ID)
 	default:
 		// If the person has committed since, the files are theirs.
-		tip, err = ask(ctx, g.In(l.Checkout.Top), "rev-parse", "--verify", "--quiet", "HEAD")
+		tip, err = g.In(l.Checkout.Top).Ask(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 		if err == nil && (tip == l.From || l.Checkout.holdsIndex(i.ID)) {
 			err = l.Checkout.putBack(ctx, g, l.Writes, !l.Written)
 		}
@@ -219,16 +219,6 @@ func (i *intent) endLanding(ctx context.Context, g git.Git) (landed bool, err er
 		err = i.write()
 	}
 	return landed, err
-}
-
-// ask runs a git command that exits with 1 if it has no answer, and returns "" then.
-// Any other failure must not pass for an answer, since the intent would be dropped.
-func ask(ctx context.Context, g git.Git, args ...string) (string, error) {
-	answer, err := g.Run(ctx, args...)
-	if git.Exited(err, 1) {
-		return "", nil
-	}
-	return answer, err
 }
 
 // unlockRef removes the locks of a git that was killed while it moved a branch to that commit.
@@ -252,8 +242,8 @@ func (i *intent) restoreWorktree(ctx context.Context, g git.Git) error {
 	if err := w.unlockIndex(i.ID); err != nil || !exists(i.savedIndex()) {
 		return err
 	}
-	head, errHead := ask(ctx, g, "symbolic-ref", "--quiet", "HEAD")
-	tip, err := ask(ctx, g, "rev-parse", "--verify", "--quiet", ref)
+	head, errHead := g.Ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+	tip, err := g.Ask(ctx, "rev-parse", "--verify", "--quiet", ref)
 	last := ""
 	if tip != "" {
 		last, err = g.Run(ctx, "reflog", "show", "--max-count=1", "--format=%gs", ref, "--")

@@ -93,7 +93,7 @@ func upstreamOf(ctx context.Context, g git.Git, branch string) string {
 
 // branchRef returns the full name of a worktree's branch, even in the middle of its rebase.
 func branchRef(ctx context.Context, g git.Git, top string) (string, error) {
-	ref, err := ask(ctx, g, "symbolic-ref", "--quiet", "HEAD")
+	ref, err := g.Ask(ctx, "symbolic-ref", "--quiet", "HEAD")
 	if ref != "" || err != nil {
 		return ref, err
 	}

@@ -2,9 +2,10 @@ package merge
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/berth/berth/sidecar/internal/git"
 	"github.com/berth/berth/sidecar/quote"
@@ -72,14 +73,6 @@ func (m *merger) conflictSetback(found *conflict, squashHelps bool) error {
 			"and `git add` it.\n4. Run `git -c core.editor=true rebase --continue`, and repeat until the rebase "+
 			"is complete.\n\n%[5]s", base, some(found.paths), &said, m.rebaseCommand(), promptEnd, message),
 	}
-}
-
-// shellWord quotes a branch's name, which may hold characters that a shell acts on.
-func shellWord(name string) string {
-	if regexp.MustCompile(`^[\w./-]+$`).MatchString(name) {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
 }
 
 func unfinishedSetback(command string) error {
@@ -151,15 +144,13 @@ func (e *excerpt) Write(output []byte) (int, error) {
 	return len(output), nil
 }
 
-const escapeSequence = `\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))`
-
 // String returns the excerpt as plain text, which can be part of a prompt.
 func (e *excerpt) String() string {
 	text := string(e.start) + string(e.end)
 	if e.dropped > 0 {
 		text = fmt.Sprintf("%s\n[%d bytes are left out]\n%s", e.start, e.dropped, e.end)
 	}
-	text = regexp.MustCompile(escapeSequence).ReplaceAllString(strings.ToValidUTF8(text, ""), "")
+	text = ansi.Strip(strings.ToValidUTF8(text, ""))
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	text = strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {

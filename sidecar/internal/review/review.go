@@ -63,16 +63,8 @@ func Read(ctx context.Context, h home.Home, r Request) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	scratch, err := os.MkdirTemp("", "berth-review")
-	if err != nil {
-		return Changes{}, err
-	}
+	checkout, now, scratch, err := checkout.Peek(ctx)
 	defer os.RemoveAll(scratch)
-	checkout, err = checkout.WritingTo(scratch)
-	if err != nil {
-		return Changes{}, err
-	}
-	now, err := checkout.Snapshot(ctx)
 	if err != nil {
 		return Changes{}, err
 	}

@@ -124,10 +124,7 @@ func check(ctx context.Context, g git.Git, top string) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	what := fmt.Sprintf("%q", changes[0].path)
-	if len(changes) > 1 {
-		what += fmt.Sprintf(" and %d more", len(changes)-1)
-	}
+	what := someOf(changes[0].path, len(changes))
 	return fmt.Errorf("%w: %s; merge or commit that first, or give it up with --discard", errUnsaved, what)
 }
 

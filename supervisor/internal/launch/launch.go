@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
@@ -169,9 +168,8 @@ func (r Request) start(spec launchspec.Spec, token launchspec.Token, config sett
 // maySetUp reports whether the launch is to set up the pane's own worktree, if that still needs it.
 // A move that keeps its folder is not held up for that.
 func (r Request) maySetUp() bool {
-	inside := func(top string) bool { return strings.HasPrefix(r.Record.Dir+"/", top+"/") }
 	keepsFolder := slices.Contains([]Path{Undo, Redo, Handoff, Back}, r.Path)
-	return slices.ContainsFunc(r.Record.Worktrees, inside) && !keepsFolder
+	return r.Record.InOwnWorktree() && !keepsFolder
 }
 
 // Existing returns a running pane as the result of a launch. Settings that do not

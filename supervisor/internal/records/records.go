@@ -3,6 +3,8 @@ package records
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -224,4 +226,9 @@ func (r Record) BeforeMove() Record {
 		r.Launch.Kind, r.Launch.Lane, r.Launch.Settings = was.Launch.Kind, was.Launch.Lane, was.Launch.Settings
 	}
 	return r
+}
+
+// InOwnWorktree reports whether the pane works in one of the worktrees that berth made for it.
+func (r Record) InOwnWorktree() bool {
+	return slices.ContainsFunc(r.Worktrees, func(top string) bool { return strings.HasPrefix(r.Dir+"/", top+"/") })
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -176,7 +175,7 @@ func isFollowed(r records.Record) bool {
 	if r.Live() {
 		return r.Status.PID != 0 && !r.Salvaged()
 	}
-	return slices.ContainsFunc(r.Worktrees, func(top string) bool { return strings.HasPrefix(r.Dir+"/", top+"/") })
+	return r.InOwnWorktree()
 }
 
 func (w *worker) findFolders() {
