@@ -18,7 +18,7 @@ func (m *merger) borrowHooks(ctx context.Context) error {
 	if err != nil || !filepath.IsLocal(folder) || exists(m.Worktree.file(filename(folder))) {
 		return err
 	}
-	m.git = m.git.Config("core.hooksPath=" + filepath.Join(trust.Repository(m.Worktree.Top), folder))
+	m.git = m.git.Config("core.hooksPath=" + filepath.Join(trust.MainCheckout(m.Worktree.Top), folder))
 	return nil
 }
 

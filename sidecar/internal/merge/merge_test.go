@@ -157,6 +157,16 @@ func TestHooksThatOnlyTheMainCheckoutHasRun(t *testing.T) {
 	s.lands(Request{})
 }
 
+func TestTheHooksOfABareRepositorysMainCheckoutAreBorrowed(t *testing.T) {
+	s := newScene(t)
+	s.main.Sh(`git clone -q --bare . ../bare; git -C ../bare config core.hooksPath hooks.ignored
+		git -C ../bare worktree add -q ../trunk main; git -C ../bare worktree add -q -b idea ../idea
+		mkdir ../trunk/hooks.ignored; echo 'exit 1' >../trunk/hooks.ignored/pre-commit
+		chmod +x ../trunk/hooks.ignored/pre-commit; echo work >../idea/work`)
+	s.main, s.cart = s.main.In("../trunk"), s.main.In("../idea")
+	s.refuses(Request{}, "hook has refused")
+}
+
 func TestAHookThatFormatsAndFailsGetsASecondCommit(t *testing.T) {
 	s := newScene(t)
 	s.diverge()
