@@ -62,7 +62,8 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 			return err
 		}
 	}
-	isReady := pane.State != sidecar.Starting && !pane.TaskPending && !pane.TaskRefused
+	isUp := pane.State != sidecar.Starting && pane.State != sidecar.Exited
+	isReady := pane.Plain || isUp && !pane.TaskPending && !pane.TaskRefused // A plain program may simply be done.
 	if !attach && !isReady && !pane.Existing {
 		if err := s.awaitStart(&pane); err != nil {
 			return err
@@ -111,15 +112,10 @@ func (s *session) awaitStart(pane *api.Launched) error {
 	if pane.State != sidecar.Exited {
 		return nil
 	}
-	return s.startFailure(pane.Pane)
-}
-
-// startFailure returns the error for a pane that has exited before it was ready, with its last output.
-func (s *session) startFailure(pane api.Pane) error {
 	screen, _ := s.client.Capture(s, pane.ID, api.Capture{Scrollback: lastLines})
 	lines := strings.Split(strings.TrimSpace(screen.Text), "\n")
 	return fmt.Errorf("%s %s before it was ready:\n%s",
-		pane.ID, stateOf(pane), strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
+		pane.ID, stateOf(pane.Pane), strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
 }
 
 // enter attaches like show. It first re-executes berth if the process's name or arguments must change.

@@ -29,9 +29,6 @@ func (s *session) awaitSetUp(pane *api.Launched) error {
 	hadTask := pane.TaskPending
 	pane.Pane = after.Pane
 	if !pane.SetUpFailed {
-		if pane.State == sidecar.Exited && pane.Profile != "" { // A plain command may simply be done.
-			return s.startFailure(pane.Pane)
-		}
 		return nil
 	}
 	if !shown {

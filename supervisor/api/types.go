@@ -75,7 +75,9 @@ type Resume struct {
 type Launched struct {
 	Pane
 	// Existing is set when nothing was launched, because the pane was running.
-	Existing bool     `json:"existing,omitempty"`
+	Existing bool `json:"existing,omitempty"`
+	// Plain is set if what was launched is no agent, and so never has to become ready.
+	Plain    bool     `json:"plain,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	// Withheld names the credentials that the program did not get. It is set
 	// only when they are others than at the profile's last launch.

@@ -67,7 +67,8 @@ func (p *pane) newLaunch(prepared *prepare.Launch) *launch {
 		l.markLoaded()
 	}
 	l.turns = p.status.BeginLaunch(l.Conversation, l.LastTurn, l.Environ.Get("TZ"))
-	p.status.SetPending(l.Step != nil, l.Task != "")
+	// Only an agent is seen to start. Before a plain program, a set-up lasts until that runs.
+	p.status.SetPending(l.Step != nil || l.Agent == nil && p.status.Current().SettingUp, l.Task != "")
 	l.tools = turn.NewToolsReady(l.Plan, p.Binary)
 	l.tools.Refetches = l.Agent != nil && l.Agent.RefetchesTools
 	l.recorder = checkpoint.NewRecorder(l.checkpointStore(l.Plan.Dir), p.ID)

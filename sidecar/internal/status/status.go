@@ -181,12 +181,12 @@ func (o *Owner) updateLocked(change func(*wire.Status)) {
 	o.wake()
 }
 
-// SetProgram notes the program's process. A plain program is running from then on.
+// SetProgram notes the program's process. A plain program is running from then on, which ends any set-up.
 func (o *Owner) SetProgram(pid int, plain bool) {
 	o.update(func(s *wire.Status) {
 		s.PID = pid
 		if plain {
-			s.State = wire.Running
+			s.State, s.SettingUp = wire.Running, false
 		}
 	})
 }

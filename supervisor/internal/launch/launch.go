@@ -134,6 +134,7 @@ func (l *Launcher) Launch(r Request) (api.Launched, error) {
 	log.Info("launch.mcp_injection", append(recipe, "tab", record.Tab, "profile", record.Profile)...)
 
 	launched := api.Launched{Pane: view.Pane(l.Panes, site.From.Caller, record), DetachKey: config.Panes.DetachKey}
+	launched.Plain = !draft.Kind.IsAgent()
 	launched.Warnings = slices.Concat(
 		warnings, undoWarnings(), plan.TrustWarnings(record.Host, started.Untrusted), started.Warnings)
 	if !site.From.Caller.IsAgent() {
