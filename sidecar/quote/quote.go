@@ -7,6 +7,9 @@ import (
 	"unicode"
 )
 
+// ReviewOpening begins the prompt that quotes a review's comments, and so tells it from a task.
+const ReviewOpening = "Please address these review comments."
+
 // Text is [Typable], and also puts a backslash before each "@". An agent attaches the file that follows that sign
 // in a prompt, and Claude Code does so outside its folder too, without asking.
 func Text(text, allowed string) string { return strings.ReplaceAll(Typable(text, allowed), "@", `\@`) }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/berth/berth/sidecar/quote"
 )
 
 // A Prompt is one that the worktree's agent was given.
@@ -62,8 +64,9 @@ func (m *merger) lastLanding(ctx context.Context) time.Time {
 func subjectOf(prompt string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
 	line = strings.TrimLeft(strings.Join(strings.Fields(line), " "), "# ")
-	// Neither a slash command nor a prompt of the merge's own describes the work.
-	if strings.HasPrefix(line, "/") && !strings.Contains(line, " ") || strings.HasPrefix(line, promptStart) {
+	// Neither a slash command nor a line that berth wrote describes the work.
+	byBerth := strings.HasPrefix(line, promptStart) || strings.HasPrefix(line, quote.ReviewOpening)
+	if strings.HasPrefix(line, "/") && !strings.Contains(line, " ") || byBerth {
 		return ""
 	}
 	letters := []rune(line)

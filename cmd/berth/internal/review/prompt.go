@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	opening = "Please address these review comments. Each quotes the code as it was when I wrote it."
+	opening = quote.ReviewOpening + " Each quotes the code as it was when I wrote it."
 	// escapeNote names the sign in words, since the sign itself could attach a file.
 	escapeNote = " In the paths and the quotes, I have put a backslash before each at sign."
 )
