@@ -1,6 +1,7 @@
 package sidecar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ type ScoreRequest struct {
 	AtTop bool
 }
 
-// A Score is the size of the work in a worktree, without the uncommitted changes that it began with.
+// A Score is the size of the work in a worktree, without what was carried into it or written by its set-up.
 type Score struct {
 	Files   int `json:"files"`
 	Added   int `json:"added"`
@@ -70,7 +71,7 @@ func ScoreWork(ctx context.Context, h home.Home, r ScoreRequest, output io.Write
 	if err != nil {
 		return Score{}, err
 	}
-	stats, err := ownWork(ctx, checkout, facts.Carried)
+	stats, err := ownWork(ctx, checkout, cmp.Or(facts.Prepared, facts.Carried))
 	if err != nil {
 		return Score{}, err
 	}
@@ -88,15 +89,15 @@ func ScoreWork(ctx context.Context, h home.Home, r ScoreRequest, output io.Write
 }
 
 // ownWork compares a checkout's files with the tree that it began with, or else with its fork point.
-func ownWork(ctx context.Context, checkout branch.Checkout, carried string) ([]branch.FileStat, error) {
+func ownWork(ctx context.Context, checkout branch.Checkout, began string) ([]branch.FileStat, error) {
 	checkout, now, scratch, err := checkout.Peek(ctx)
 	defer os.RemoveAll(scratch)
 	if err != nil {
 		return nil, err
 	}
 	diff := branch.Diff{From: checkout.Fork, To: now.Tree}
-	if _, pruned := checkout.Git.Run(ctx, "cat-file", "-e", carried); carried != "" && pruned == nil {
-		diff.From = carried
+	if _, pruned := checkout.Git.Run(ctx, "cat-file", "-e", began); began != "" && pruned == nil {
+		diff.From = began
 	}
 	return diff.Numstat(ctx, checkout.Git)
 }

@@ -30,7 +30,7 @@ func (l *launch) endStep() {
 	p, step := l.pane, l.Step
 	p.setUpOutput.endLine()
 	succeeded := l.exitCode == 0 && !l.job.Asked()
-	if err := step.Ended(succeeded); err != nil {
+	if err := step.Ended(p.life, succeeded); err != nil {
 		p.announce(fmt.Sprintf("warning: %s may run again at the next launch: %v", step.Name, err))
 	}
 	if succeeded && p.fire(lifecycle.SetUpDone) == nil {

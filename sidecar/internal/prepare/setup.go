@@ -18,7 +18,7 @@ type Step struct {
 	// Next is launched once the step has succeeded.
 	Next *Launch
 	// Ended notes in the worktree's facts that the step has run.
-	Ended func(succeeded bool) error
+	Ended func(ctx context.Context, succeeded bool) error
 }
 
 // withSetUp returns the first of the steps that the worktree still needs, or else the launch itself. The steps are
@@ -30,6 +30,13 @@ func (p Pane) withSetUp(ctx context.Context, l *Launch, facts worktree.Facts) (*
 	commands, request, err := trust.Store{Home: p.Home}.Commands(facts.Top)
 	if err != nil {
 		return nil, err
+	}
+	environ, untouched := l.Environ, !l.Conversation.Saved
+	save := func(ctx context.Context, succeeded bool) error {
+		if succeeded && untouched {
+			facts.NotePrepared(ctx, environ)
+		}
+		return facts.Save()
 	}
 	switch {
 	case !facts.NeedsSetUp:
@@ -52,9 +59,9 @@ func (p Pane) withSetUp(ctx context.Context, l *Launch, facts worktree.Facts) (*
 		}
 		l = l.after(facts.Top, []string{commands.Setup}, Step{
 			Name: "the set-up", Announcement: "setting up: " + commands.Setup,
-			Ended: func(succeeded bool) error {
+			Ended: func(ctx context.Context, succeeded bool) error {
 				facts.NeedsSetUp = !succeeded
-				return facts.Save()
+				return save(ctx, succeeded)
 			},
 		})
 	}
@@ -62,9 +69,9 @@ func (p Pane) withSetUp(ctx context.Context, l *Launch, facts worktree.Facts) (*
 		// As with git, it runs only once, and the shell runs one that has no "#!" line.
 		l = l.after(facts.Top, append([]string{`"$0" "$@"`}, facts.Hook...), Step{
 			Name: "the post-checkout hook",
-			Ended: func(bool) error {
+			Ended: func(ctx context.Context, succeeded bool) error {
 				facts.Hook = nil
-				return facts.Save()
+				return save(ctx, succeeded)
 			},
 		})
 	}

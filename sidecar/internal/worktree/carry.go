@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/git"
 	"github.com/berth/berth/sidecar/internal/kept"
 )
@@ -56,6 +57,13 @@ func carryChanges(ctx context.Context, g git.Git, source, top, branch string) (t
 		return "", err
 	}
 	return treeOfFiles(ctx, g.In(top))
+}
+
+// NotePrepared sets Prepared to the worktree's files as they are, so that none of them is counted as an agent's work.
+func (f *Facts) NotePrepared(ctx context.Context, environ launchspec.Environ) {
+	if f.Measured {
+		f.Prepared, _ = treeOfFiles(ctx, git.Find(environ, f.Top)) // Without it, the count starts from Carried.
+	}
 }
 
 // treeOfFiles writes a worktree's files as a tree, by way of a copy of its index.

@@ -34,6 +34,10 @@ type Facts struct {
 	// Carried is the tree with which the worktree began, if uncommitted changes were copied into it.
 	// No ref holds that tree, so git may have pruned it.
 	Carried string `json:"carried,omitempty"`
+	// Prepared is the tree that the hook and the set-up have left, which git may have pruned too. It takes time to
+	// write, so it is noted only if Measured is set: for a worktree that goes on from another's files, as in a race.
+	Prepared string `json:"prepared,omitempty"`
+	Measured bool   `json:"measured,omitempty"`
 	// Port is the first of the worktree's block of ports.
 	Port int `json:"port"`
 	// Hook is the command line of the repository's post-checkout hook, until that has been started.

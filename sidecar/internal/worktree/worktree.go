@@ -132,7 +132,7 @@ func lockRoot(ctx context.Context, root string) (*home.FileLock, error) {
 
 // fill gives the worktree its files, and writes its facts.
 func (i *intent) fill(ctx context.Context, g git.Git, r Request, branch branch) (warnings []string, err error) {
-	facts := Facts{Top: i.Top, Base: branch.base, NeedsSetUp: true}
+	facts := Facts{Top: i.Top, Base: branch.base, NeedsSetUp: true, Measured: r.Carry}
 	if branch.upstream == "" {
 		facts.Start = branch.start
 	}
