@@ -350,9 +350,9 @@ func TestSubjects(t *testing.T) {
 	for prompt, want := range map[string]string{
 		"# Add  a cart.\r\nmore": "Add a cart",
 		"/compact":               "",
-		"Please address these review comments. Each quotes the code.\n\n1. a:1": "",
-		"Add a page for the cart. " + strings.Repeat("word ", 20):               "Add a page for the cart",
-		strings.Repeat("wörd ", 20):                                             strings.Repeat("wörd ", 12) + "wörd...",
+		"Please address these review comments. Each quotes":       "",
+		"Add a page for the cart. " + strings.Repeat("word ", 20): "Add a page for the cart",
+		strings.Repeat("wörd ", 20):                               strings.Repeat("wörd ", 12) + "wörd...",
 	} {
 		if got := subjectOf(prompt); got != want {
 			t.Errorf("the subject of %q is %q, want %q", prompt, got, want)
