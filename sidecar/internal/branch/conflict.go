@@ -64,11 +64,7 @@ func commitGlance(
 	if c.Head != "" {
 		args = append(args, "-p", c.Head)
 	}
-	g := c.Git
-	for _, variable := range []string{"AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"} {
-		g = g.Env("GIT_"+variable, "berth") // The person may have set no name.
-	}
-	commit, err = g.Run(ctx, args...)
+	commit, err = c.Git.AsBerth().Run(ctx, args...)
 	return c.Git, commit, err
 }
 

@@ -55,8 +55,8 @@ func (c Checkout) glance(ctx context.Context, scratch string) (Checkout, Snapsho
 func withoutOwnCommands(ctx context.Context, g git.Git) (git.Git, error) {
 	const commands = `^(filter|merge|lfs\.extension)\..*\.(clean|smudge|process|driver)$`
 	ofLFS := []string{"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}
-	listed, err := g.Run(ctx, "config", "--show-scope", "-z", "--get-regexp", commands)
-	if err != nil && !git.Exited(err, 1) {
+	listed, err := g.Ask(ctx, "config", "--show-scope", "-z", "--get-regexp", commands)
+	if err != nil {
 		return g, err
 	}
 	// A name may have "=" in it, so these cannot go on the command line.

@@ -75,7 +75,8 @@ func (c Checkout) Snapshot(ctx context.Context) (Snapshot, error) {
 	}
 	defer os.RemoveAll(folder)
 	index := filepath.Join(folder, "index")
-	if err := copyIndex(c.index, index); err != nil {
+	// There is no index until something has been added.
+	if err := git.CopyIndex(c.index, index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Snapshot{}, err
 	}
 	// A split index would leave its shared half in the repository.
@@ -102,25 +103,6 @@ func (c Checkout) Snapshot(ctx context.Context) (Snapshot, error) {
 	}
 	tree, err := g.Run(ctx, "write-tree", "--missing-ok") // A partial clone need not fetch anything for this.
 	return Snapshot{tree, omitted, len(present) < all}, err
-}
-
-// copyIndex keeps the time of the index, by which git knows the entries that it cannot judge by their times.
-func copyIndex(from, to string) error {
-	// Asked before the content, the time is never later than the content's.
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // Nothing has been added yet.
-	} else if err != nil {
-		return err
-	}
-	content, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(to, content, 0o600); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
 // sortChanges sorts the paths of git's status that differ from the index.

@@ -87,6 +87,12 @@ func (g Git) WithHooks() Git {
 	return g
 }
 
+// AsBerth returns a Git for commits that are not the person's, and that need no identity of theirs.
+func (g Git) AsBerth() Git {
+	return g.Env("GIT_AUTHOR_NAME", "berth").Env("GIT_AUTHOR_EMAIL", "berth@localhost").
+		Env("GIT_COMMITTER_NAME", "berth").Env("GIT_COMMITTER_EMAIL", "berth@localhost")
+}
+
 // Ask is [Git.Run] for a command that exits with 1 if it has no answer, and returns "" then.
 func (g Git) Ask(ctx context.Context, args ...string) (string, error) {
 	answer, err := g.Run(ctx, args...)

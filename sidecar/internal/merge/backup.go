@@ -52,5 +52,5 @@ func withUncommitted(ctx context.Context, g git.Git, branch, tip, files string) 
 	if committed, err := treeOf(ctx, g, tip); err != nil || committed == files {
 		return tip, err
 	}
-	return commitTree(ctx, asBerth(g), "Uncommitted work of "+branch+"\n", files, "-p", tip)
+	return commitTree(ctx, g.AsBerth(), "Uncommitted work of "+branch+"\n", files, "-p", tip)
 }

@@ -37,7 +37,7 @@ func (m *merger) backUpCarried(ctx context.Context, base string, s survey) (comm
 
 func commitChanges(ctx context.Context, g git.Git, parent, subject string, changes []change) (string, error) {
 	var tree string
-	err := withScratchIndex(unsparse(g), "", func(g git.Git) error {
+	err := unsparse(g).WithScratchIndex("", func(g git.Git) error {
 		_, err := g.Run(ctx, "read-tree", parent)
 		if err == nil {
 			err = stage(ctx, g, changes)
@@ -50,5 +50,5 @@ func commitChanges(ctx context.Context, g git.Git, parent, subject string, chang
 	if err != nil {
 		return "", err
 	}
-	return commitTree(ctx, asBerth(g), subject+"\n", tree, "-p", parent)
+	return commitTree(ctx, g.AsBerth(), subject+"\n", tree, "-p", parent)
 }

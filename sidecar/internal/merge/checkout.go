@@ -77,48 +77,9 @@ func checkoutOf(ctx context.Context, g git.Git, branch string) (checkout, error)
 	return checkout{}, err
 }
 
-// copyIndex keeps the time of the original, by which git knows which entries it cannot trust.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if err != nil {
-		return err
-	}
-	content, err := os.ReadFile(from)
-	if err == nil {
-		err = os.WriteFile(to, content, info.Mode().Perm())
-	}
-	if err != nil {
-		return err
-	}
-	return os.Chtimes(to, time.Time{}, info.ModTime())
-}
-
-// withScratchIndex gives do a Git with an index that is thrown away. That starts as a copy of seed, or empty.
-func withScratchIndex(g git.Git, seed string, do func(git.Git) error) error {
-	dir, err := os.MkdirTemp("", "berth-index-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	index := filepath.Join(dir, "index")
-	if seed != "" {
-		if err := copyIndex(seed, index); err != nil {
-			return err
-		}
-	}
-	return do(g.Env("GIT_INDEX_FILE", index).Config("core.splitIndex=false"))
-}
-
-// snapshot returns the tree that committing everything would give. It changes neither the index nor a file.
-func (c checkout) snapshot(ctx context.Context, g git.Git) (tree string, _ error) {
-	err := withScratchIndex(g.In(c.Top), c.path("index"), func(g git.Git) (err error) {
-		_, err = g.Run(ctx, "add", "--all", "--sparse")
-		if err == nil {
-			tree, err = g.Run(ctx, "write-tree")
-		}
-		return err
-	})
-	return tree, err
+// snapshot returns the tree that committing everything would give.
+func (c checkout) snapshot(ctx context.Context, g git.Git) (string, error) {
+	return g.In(c.Top).TreeOfFiles(ctx, c.path("index"))
 }
 
 // A merge changes an index by git's own protocol: lock it, write the next one aside, and rename that. It
@@ -141,7 +102,7 @@ func (c checkout) lockIndex(g git.Git, id string) (git.Git, error) {
 			time.Sleep(20 * time.Millisecond)
 		}
 	}
-	return g.In(c.Top).Env("GIT_INDEX_FILE", c.nextIndex(id)), copyIndex(c.path("index"), c.nextIndex(id))
+	return g.In(c.Top).Env("GIT_INDEX_FILE", c.nextIndex(id)), git.CopyIndex(c.path("index"), c.nextIndex(id))
 }
 
 func (c checkout) holdsIndex(id string) bool {

@@ -124,7 +124,7 @@ func (c checkout) onDisk(ctx context.Context, g git.Git, changes []change) (foun
 	if len(seeds) == 0 {
 		return nil, nil
 	}
-	err := withScratchIndex(unsparse(g.In(c.Top)), "", func(g git.Git) error {
+	err := unsparse(g.In(c.Top)).WithScratchIndex("", func(g git.Git) error {
 		err := stage(ctx, g, seeds)
 		if err == nil {
 			_, err = g.Feed(ctx, names.String(), "update-index", "--add", "--info-only", "-z", "--stdin")
@@ -171,7 +171,7 @@ func (c checkout) putBack(ctx context.Context, g git.Git, changes []change, kill
 	if len(restore) == 0 {
 		return nil
 	}
-	return withScratchIndex(unsparse(g.In(c.Top)), "", func(g git.Git) error {
+	return unsparse(g.In(c.Top)).WithScratchIndex("", func(g git.Git) error {
 		err := stage(ctx, g, restore)
 		if err == nil {
 			_, err = g.Run(ctx, "checkout-index", "--all")

@@ -31,7 +31,7 @@ func (m *merger) findInherited(ctx context.Context, base, tip string) (known str
 		return base, err
 	}
 	m.inherited = last
-	return commitTree(ctx, asBerth(m.git), "", base+"^{tree}", "-p", base, "-p", last)
+	return commitTree(ctx, m.git.AsBerth(), "", base+"^{tree}", "-p", base, "-p", last)
 }
 
 // sayWhatIsLeftOut names the inherited commits, unless the base has their changes.

@@ -97,7 +97,7 @@ func readIntent(file string) (*intent, error) {
 func (i *intent) savedIndex() string { return i.Worktree.path("berth-index-before-" + i.ID) }
 
 func (i *intent) saveIndex() error {
-	if err := copyIndex(i.Worktree.path("index"), i.Worktree.nextIndex(i.ID)); err != nil {
+	if err := git.CopyIndex(i.Worktree.path("index"), i.Worktree.nextIndex(i.ID)); err != nil {
 		return err
 	}
 	return os.Rename(i.Worktree.nextIndex(i.ID), i.savedIndex())
@@ -264,7 +264,7 @@ func (i *intent) restoreWorktree(ctx context.Context, g git.Git) error {
 		}
 		writes = append(writes, each.Writes...)
 	}
-	err = copyIndex(i.savedIndex(), w.nextIndex(i.ID))
+	err = git.CopyIndex(i.savedIndex(), w.nextIndex(i.ID))
 	if err == nil && tip != i.Old {
 		_, err = g.Run(ctx, "update-ref", "-m", markOf(i.ID)+": taken back", ref, i.Old, tip)
 	}

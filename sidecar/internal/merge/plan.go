@@ -160,7 +160,7 @@ func (m *merger) checkMarkers(ctx context.Context, fork, files string) error {
 
 // try returns a commit that has the files with which the merge would end.
 func (m *merger) try(ctx context.Context, p plan, base, known string) (_ string, err error) {
-	g, tip := asBerth(m.git), m.Old
+	g, tip := m.git.AsBerth(), m.Old
 	if p.commits {
 		tip, err = commitTree(ctx, g, "", p.files, "-p", p.parent)
 	}

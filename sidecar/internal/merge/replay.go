@@ -56,12 +56,6 @@ func commitTree(ctx context.Context, g git.Git, message, tree string, options ..
 	return g.Feed(ctx, message, slices.Concat([]string{"commit-tree"}, options, []string{tree})...)
 }
 
-// asBerth returns a Git for commits that are not the person's, and that need no identity of theirs.
-func asBerth(g git.Git) git.Git {
-	return g.Env("GIT_AUTHOR_NAME", "berth").Env("GIT_AUTHOR_EMAIL", "berth@localhost").
-		Env("GIT_COMMITTER_NAME", "berth").Env("GIT_COMMITTER_EMAIL", "berth@localhost")
-}
-
 // A rebaser rebases in the object store. Unlike "git rebase", it leaves no state to abort, rewrites no file that
 // the base has not changed, and cannot overwrite an ignored file with one that a commit on the way once had.
 type rebaser struct {
@@ -129,7 +123,7 @@ func (r rebaser) replay(ctx context.Context, tip, base, known string) (rebased, 
 // pick applies one commit on top of another. One whose changes are there already is dropped.
 func (r rebaser) pick(ctx context.Context, commit, onto string) (string, error) {
 	// Before git 2.40, merge-tree cannot be told the merge base. A stand-in with the commit's parent gives it one.
-	standIn, err := commitTree(ctx, asBerth(r.git), "", onto+"^{tree}", "-p", commit+"^")
+	standIn, err := commitTree(ctx, r.git.AsBerth(), "", onto+"^{tree}", "-p", commit+"^")
 	if err != nil {
 		return "", err
 	}

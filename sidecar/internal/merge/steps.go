@@ -71,7 +71,7 @@ func (m *merger) setAside(ctx context.Context, tree, during string) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	commit, err := commitTree(ctx, asBerth(m.git), "Files that changed during "+during+"\n", now, "-p", "HEAD")
+	commit, err := commitTree(ctx, m.git.AsBerth(), "Files that changed during "+during+"\n", now, "-p", "HEAD")
 	if err != nil {
 		return err
 	}

@@ -72,17 +72,7 @@ func treeOfFiles(ctx context.Context, g git.Git) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// git replaces an index and never writes into one, so a second name serves as a copy.
-	scratch := path.Join(gitDir, "berth-carried-index")
-	if err := os.Link(path.Join(gitDir, "index"), scratch); err != nil {
-		return "", nil // The disk has no links, and the tree only makes some figures more exact.
-	}
-	defer func() { _ = os.Remove(scratch) }()
-	g = g.Env("GIT_INDEX_FILE", scratch).Config("core.safecrlf=false")
-	if _, err := g.Run(ctx, "add", "--all", "--sparse"); err != nil {
-		return "", err
-	}
-	return g.Run(ctx, "write-tree")
+	return g.Config("core.safecrlf=false").TreeOfFiles(ctx, path.Join(gitDir, "index"))
 }
 
 // checkNoOverlap refuses changes that would overwrite the branch's own, as git
