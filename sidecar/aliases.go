@@ -72,21 +72,22 @@ type (
 
 // The same goes for these functions, and this error.
 var (
-	Run              = pane.Run
-	NewSpare         = pane.NewSpare
-	Lead             = job.Lead
-	LookPath         = job.LookPath
-	CheckLaunch      = prepare.Check
-	FolderOf         = prepare.FolderOf
-	FindProgram      = prepare.FindProgram
-	MarkProgram      = prepare.MarkProgram
-	VersionIn        = agent.VersionIn
-	Attach           = attach.Run
-	SizeOf           = attach.SizeOf
-	SeatOf           = wire.SeatOf
-	AfterFailedSetUp = wire.AfterFailedSetUp
-	PruneRemoved     = kept.PruneRemoved
-	ErrGone          = wire.ErrGone
+	Run                = pane.Run
+	NewSpare           = pane.NewSpare
+	Lead               = job.Lead
+	LookPath           = job.LookPath
+	CheckLaunch        = prepare.Check
+	FolderOf           = prepare.FolderOf
+	FindProgram        = prepare.FindProgram
+	MarkProgram        = prepare.MarkProgram
+	VersionIn          = agent.VersionIn
+	Attach             = attach.Run
+	SizeOf             = attach.SizeOf
+	SeatOf             = wire.SeatOf
+	AfterFailedSetUp   = wire.AfterFailedSetUp
+	WithoutSetUpAdvice = wire.WithoutSetUpAdvice
+	PruneRemoved       = kept.PruneRemoved
+	ErrGone            = wire.ErrGone
 )
 
 // An agent goes through all states but Running, which is a plain program's.

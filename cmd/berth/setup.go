@@ -33,7 +33,7 @@ func (s *session) awaitSetUp(pane *api.Launched) error {
 	}
 	if !shown {
 		screen, _ := s.client.Capture(s, pane.ID, api.Capture{Scrollback: lastLines})
-		output, _, _ := strings.Cut(screen.Text, "berth: the worktree is kept") // The error below says that.
+		output := sidecar.WithoutSetUpAdvice(screen.Text) // The error below says that.
 		fmt.Fprintln(os.Stderr, strings.TrimSpace(output))
 	}
 	return fmt.Errorf("%s was not set up: %s", pane.ID, sidecar.AfterFailedSetUp(pane.ID, hadTask))

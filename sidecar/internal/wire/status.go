@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -230,10 +231,18 @@ type LastTurn struct {
 	Failure *Failure `json:"error,omitempty"`
 }
 
+const worktreeIsKept = "the worktree is kept"
+
 // AfterFailedSetUp says what is left of a pane whose set-up has failed, and what to do next.
 func AfterFailedSetUp(pane string, hadTask bool) string {
 	if hadTask {
-		return "the worktree is kept, and the task was not sent; mend the cause, and give the same command again"
+		return worktreeIsKept + ", and the task was not sent; mend the cause, and give the same command again"
 	}
-	return fmt.Sprintf(`the worktree is kept; mend the cause, and run "berth resume %s"`, pane)
+	return fmt.Sprintf(`%s; mend the cause, and run "berth resume %s"`, worktreeIsKept, pane)
+}
+
+// WithoutSetUpAdvice returns a pane's screen up to the words of [AfterFailedSetUp].
+func WithoutSetUpAdvice(screen string) string {
+	output, _, _ := strings.Cut(screen, "berth: "+worktreeIsKept)
+	return output
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -214,7 +213,6 @@ func (r *Race) Result(ctx context.Context) Result {
 
 func (r *Race) lastScreen(ctx context.Context, pane string) *tail {
 	screen, _ := r.client.Capture(ctx, pane, api.Capture{Scrollback: shownLines}) // The reason stands without it.
-	// After a failed set-up, the rest is advice that does not fit a race.
-	output, _, _ := strings.Cut(screen.Text, "berth: the worktree is kept")
-	return &tail{bytes: []byte(output)}
+	// The advice after a failed set-up does not fit a race.
+	return &tail{bytes: []byte(sidecar.WithoutSetUpAdvice(screen.Text))}
 }
