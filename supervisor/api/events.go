@@ -45,6 +45,8 @@ const (
 	EventGit EventType = "git"
 	// EventLimit is a change of [Pane.Limit] alone.
 	EventLimit EventType = "limit"
+	// EventQueue is a change of a pane's queued prompts, or of their pause.
+	EventQueue EventType = "queue"
 	// These go only to the setting notify.command. EventContinued follows berth's own prompt after a limit.
 	EventContinued EventType = "continued"
 	EventBlocked   EventType = "blocked"

@@ -46,6 +46,9 @@ type Pane struct {
 	Retrying *sidecar.Failure `json:"retrying,omitempty"`
 	// Limit is set at a usage limit, and once berth has gone on after one, until the person's next prompt.
 	Limit Limit `json:"limit,omitzero"`
+	// Queued counts the prompts that berth holds for the agent. QueuePaused says why it sends none for now.
+	Queued      int    `json:"queued,omitempty"`
+	QueuePaused string `json:"queue_paused,omitempty"`
 	// Prompt is the start of the last prompt that a running agent was given.
 	Prompt       string `json:"prompt,omitempty"`
 	Conversation string `json:"conversation"`
