@@ -93,6 +93,9 @@ func (c Client) Send(ctx context.Context, send Send) error {
 
 // Prompt submits text to the agent once it is idle.
 func (c Client) Prompt(ctx context.Context, prompt Prompt) (Prompted, error) {
+	if prompt.Command {
+		return wire.OpCommand.Call(ctx, c.Socket, prompt)
+	}
 	return wire.OpPrompt.Call(ctx, c.Socket, prompt)
 }
 

@@ -30,6 +30,9 @@ const (
 	OpAnswer    Op[Answer, Status]     = "answer"
 	OpInterrupt Op[None, Status]       = "interrupt"
 
+	// OpCommand is OpPrompt for a [Prompt.Command]. It has its own name so that an older sidecar
+	// refuses it, and does not send the command to the model as text.
+	OpCommand Op[Prompt, Prompted] = "command"
 	// OpTell adds to [Start.Notes].
 	OpTell Op[string, None] = "tell"
 	// OpGiveUp ends a turn that is stuck at a usage limit, as failed. It leaves any other turn alone.
@@ -173,6 +176,8 @@ type Send struct {
 // Prompt submits text to an agent once it is idle.
 type Prompt struct {
 	Text string `json:"text"`
+	// Command runs the text as one of the agent's own commands, such as "/compact". Only the person may set it.
+	Command bool `json:"command,omitempty"`
 	// Wait asks for the end of the turn. UntilBlocked also ends the wait when
 	// the agent asks a question.
 	Wait         bool `json:"wait,omitempty"`

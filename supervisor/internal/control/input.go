@@ -84,6 +84,10 @@ func (s *Controller) orExit(ctx context.Context, pane string, err error) error {
 func (s *Controller) Prompt(
 	ctx context.Context, c access.Caller, pane records.Record, request sidecar.Prompt,
 ) (prompted api.Prompted, _ error) {
+	if request.Command && !c.IsPerson() {
+		return prompted, api.Errorf(api.Denied,
+			"only the person can run an agent's commands, which can widen its access")
+	}
 	if !c.IsPerson() && pane.Status.State == sidecar.Blocked && request.Again == nil {
 		return prompted, fmt.Errorf("the agent is blocked on %q, which only the person can answer; "+
 			"wait until it is idle", pane.Status.Question)
