@@ -33,7 +33,6 @@ type (
 	Prompt        = wire.Prompt
 	Again         = wire.Again
 	Prompted      = wire.Prompted
-	Answer        = wire.Answer
 	Announcement  = wire.Announcement
 	Capture       = wire.Capture
 	WaitScreen    = wire.WaitScreen

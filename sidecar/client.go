@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // A Client calls the sidecar that listens on Socket. Each call is a connection
@@ -104,8 +105,13 @@ func (c Client) Tell(ctx context.Context, note string) error {
 	return errorOf(wire.OpTell.Call(ctx, c.Socket, note))
 }
 
-// Answer replies to the agent's permission question.
-func (c Client) Answer(ctx context.Context, answer Answer) (Status, error) {
+// Question returns what the agent asks.
+func (c Client) Question(ctx context.Context) (question.Question, error) {
+	return wire.OpQuestion.Call(ctx, c.Socket, wire.None{})
+}
+
+// Answer replies to the agent's question.
+func (c Client) Answer(ctx context.Context, answer question.Answer) (Status, error) {
 	return wire.OpAnswer.Call(ctx, c.Socket, answer)
 }
 

@@ -83,7 +83,8 @@ func rootCommand() *cobra.Command {
 		historyCommand(), transcriptCommand(), searchCommand(), usageCommand(), diffCommand(),
 		blameCommand(), revertCommand())
 	group("Driving a pane:",
-		promptCommand(), answerCommand(), interruptCommand(), sendCommand(), captureCommand(), waitCommand(),
+		promptCommand(), questionCommand(), answerCommand(),
+		interruptCommand(), sendCommand(), captureCommand(), waitCommand(),
 		execCommand())
 	group("Files and services:", filesCommand(), serviceCommand(), loginCommand(), logoutCommand())
 	group(aboutBerth, configCommand(), trustCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),

@@ -32,7 +32,17 @@ type Answer struct {
 }
 
 // Plain reports whether the answer says no more than Allow does.
-func (a Answer) Plain() bool { return a.ID == "" && len(a.Picks) == 0 && a.Message == "" }
+func (a Answer) Plain() bool {
+	return a.ID == "" && a.Message == "" && (len(a.Picks) == 0 || slices.Equal(a.Picks, a.word()))
+}
+
+// word returns the pick that Allow stands for.
+func (a Answer) word() []string {
+	if a.Allow {
+		return []string{WordAllow}
+	}
+	return []string{WordDeny}
+}
 
 // Place returns the pick for the option with that index. It is never taken for a label.
 func Place(index int) string { return strconv.Itoa(index+1) + "." }
@@ -55,7 +65,7 @@ func (q Question) Resolve(a Answer) (Reply, error) {
 	}
 	picks := a.Picks
 	if len(picks) == 0 && a.Message == "" {
-		picks = []string{map[bool]string{true: WordAllow, false: WordDeny}[a.Allow]}
+		picks = a.word()
 	}
 	reply, err := q.pick(picks)
 	reply.Text = strings.TrimSpace(a.Message)
@@ -100,8 +110,11 @@ func (q Question) pick(picks []string) (reply Reply, err error) {
 }
 
 // CanAllow reports whether the word "allow" answers the question.
-func (q Question) CanAllow() bool {
-	_, err := q.only(Once, "")
+func (q Question) CanAllow() bool { return q.Takes(WordAllow) }
+
+// Takes reports whether a pick answers the question.
+func (q Question) Takes(pick string) bool {
+	_, err := q.pick([]string{pick})
 	return err == nil
 }
 

@@ -85,6 +85,14 @@ type Question struct {
 // Answerable reports whether there is any answer to give but "deny".
 func (q Question) Answerable() bool { return len(q.Options) > 0 || q.FreeText }
 
+// Heading returns the text, after its place in a form of several questions.
+func (q Question) Heading() string {
+	if q.Parts > 1 {
+		return fmt.Sprintf("(%d of %d) %s", q.Part, q.Parts, q.Text)
+	}
+	return q.Text
+}
+
 // Labels returns the labels of the options.
 func (q Question) Labels() (labels []string) {
 	for _, option := range q.Options {

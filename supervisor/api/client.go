@@ -150,11 +150,6 @@ func (c *Client) promptAs(ctx context.Context, pane string, prompt Prompt, began
 	})
 }
 
-// Answer replies to an agent's permission question. Only the person may.
-func (c *Client) Answer(ctx context.Context, pane string, answer Answer) (Pane, error) {
-	return post[Pane](ctx, c, pane, "answer", answer)
-}
-
 // Interrupt ends an agent's turn.
 func (c *Client) Interrupt(ctx context.Context, pane string) (Pane, error) {
 	return post[Pane](ctx, c, pane, "interrupt", nil)

@@ -38,6 +38,10 @@ type Pane struct {
 	Question string `json:"question,omitempty"`
 	// Choice is set if that takes more than allow or deny.
 	Choice bool `json:"choice,omitempty"`
+	// Asked counts the questions of a running agent. It changes even if the next has the same words.
+	Asked int `json:"asked,omitempty"`
+	// LastAnswer is the start of the agent's last message, once its turn is done.
+	LastAnswer string `json:"last_answer,omitempty"`
 	// Outcome is how the agent's last turn ended, and Failure why, if it failed. Both
 	// are unset before the first turn and during one.
 	Outcome sidecar.Outcome  `json:"outcome,omitempty"`

@@ -167,9 +167,6 @@ type Prompted struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Answer replies to an agent's permission question.
-type Answer = sidecar.Answer
-
 // Status describes the supervisor.
 type Status struct {
 	PID      int       `json:"pid"`

@@ -112,7 +112,7 @@ func (p peer) drive(launch agent.ACPLaunch) *agent.Driver {
 	d.questions.Show = d.showQuestion
 	d.connect()
 	d.busy.Go(d.open)
-	return &agent.Driver{Controls: d, AwaitAccepted: d.AwaitAccepted, Choose: d.Choose, LogLine: d.LogLine}
+	return &agent.Driver{Controls: d, AwaitAccepted: d.AwaitAccepted, LogLine: d.LogLine}
 }
 
 // config returns the [agent.Config] of an ACP agent. With a twin it is the twin's, which must not

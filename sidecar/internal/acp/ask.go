@@ -2,7 +2,7 @@ package acp
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,12 +10,12 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/berth/berth/launchspec"
-	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/sidecar/wait"
 )
 
-// A question is a tool call that waits for permission.
-type question struct {
+// A pending is a tool call that waits for permission.
+type pending struct {
 	// text is what the pane reports. The view adds the preview.
 	text, preview string
 	allow, deny   sdk.RequestPermissionOutcome
@@ -28,7 +28,7 @@ type question struct {
 
 // asked returns the answer to a request for permission, once there is one.
 func (d *driver) asked(ctx context.Context, request sdk.RequestPermissionRequest) sdk.RequestPermissionOutcome {
-	q := &question{answer: make(chan sdk.RequestPermissionOutcome, 1), request: ctx}
+	q := &pending{answer: make(chan sdk.RequestPermissionOutcome, 1), request: ctx}
 	d.enqueue(q, request)
 	select {
 	case outcome := <-q.answer:
@@ -42,7 +42,7 @@ func (d *driver) asked(ctx context.Context, request sdk.RequestPermissionRequest
 }
 
 // enqueue answers a request at once if the person need not be asked, and otherwise queues it.
-func (d *driver) enqueue(q *question, request sdk.RequestPermissionRequest) {
+func (d *driver) enqueue(q *pending, request sdk.RequestPermissionRequest) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	c := d.merge(request.ToolCall)
@@ -86,12 +86,26 @@ func widens(label string) bool {
 	return more.MatchString(label)
 }
 
-// labels returns the names of the choices.
-func (q *question) labels() (labels []string) {
-	for _, option := range q.choices {
-		labels = append(labels, option.Name)
+func (q *pending) whole() question.Question {
+	whole := question.Question{
+		Type: question.Permission, Key: fmt.Sprintf("%p", q), Text: q.text, Detail: strings.TrimPrefix(q.preview, "\n"),
 	}
-	return labels
+	for _, option := range q.choices {
+		whole.Options = append(whole.Options, question.Option{Label: option.Name, Kind: question.Choice})
+	}
+	if q.allow.Selected != nil {
+		whole.Options = []question.Option{{Label: "Yes", Kind: question.Once}}
+	}
+	return whole
+}
+
+func (d *driver) Question() question.Question {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.questions.Open) == 0 {
+		return question.Question{}
+	}
+	return d.questions.Open[0].whole()
 }
 
 // approved reports whether the call is of one of berth's tools that needs no
@@ -108,26 +122,28 @@ func (d *driver) approved(c *call, request sdk.RequestPermissionRequest) bool {
 
 func (d *driver) showQuestion() {
 	if open := d.questions.Open; len(open) > 0 {
-		d.View.Ask(open[0].text+open[0].preview, open[0].labels()...)
+		d.View.Ask(open[0].whole())
 	} else {
-		d.View.Ask("")
+		d.View.Withdraw()
 	}
 	d.publish()
 }
 
 // Answer implements [agent.Controls]. It allows only this once, and a denial ends
 // the turn, as in the other lanes.
-func (d *driver) Answer(_ context.Context, allow bool) error {
+func (d *driver) Answer(_ context.Context, asked question.Question, reply question.Reply) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.questions.Open) == 0 {
-		return errors.New("the agent asks nothing")
+	if len(d.questions.Open) == 0 || !d.questions.Open[0].whole().Same(asked) {
+		return question.ErrChanged
 	}
 	q := d.questions.Open[0]
-	if allow && q.allow.Selected == nil {
-		return agent.Unclear(q.labels())
+	if !reply.Deny && q.allow.Selected == nil {
+		q.answer <- sdk.NewRequestPermissionOutcomeSelected(q.choices[reply.Picks[0]].OptionId)
+		d.withdraw(q)
+		return nil
 	}
-	if allow {
+	if !reply.Deny {
 		if d.turn != nil {
 			d.turn.allowed = true
 		}
@@ -142,19 +158,8 @@ func (d *driver) Answer(_ context.Context, allow bool) error {
 	return nil
 }
 
-// Choose is [agent.Driver.Choose].
-func (d *driver) Choose(option int) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if open := d.questions.Open; len(open) > 0 && option < len(open[0].choices) {
-		q := open[0]
-		q.answer <- sdk.NewRequestPermissionOutcomeSelected(q.choices[option].OptionId)
-		d.withdraw(q)
-	}
-}
-
-func (d *driver) withdraw(q *question) {
-	d.questions.Withdraw(func(other *question) bool { return other == q })
+func (d *driver) withdraw(q *pending) {
+	d.questions.Withdraw(func(other *pending) bool { return other == q })
 }
 
 // dismiss cancels every question that has no answer.

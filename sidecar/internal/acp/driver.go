@@ -56,7 +56,7 @@ type driver struct {
 	// admitted gets the refusal of the last prompt, or nil.
 	admitted chan error
 	// questions are answered in order.
-	questions agent.Questions[*question]
+	questions agent.Questions[*pending]
 	shown
 }
 
@@ -262,7 +262,7 @@ func (d *driver) publish() {
 	switch {
 	case d.ended || d.disconnected():
 	case len(d.questions.Open) > 0:
-		d.Pane.Block(agent.Question{Text: d.questions.Open[0].text, Choice: d.questions.Open[0].allow.Selected == nil})
+		d.Pane.Block(agent.Blocked{Text: d.questions.Open[0].text, Choice: d.questions.Open[0].allow.Selected == nil})
 	case d.turn != nil:
 		d.Pane.SetState(wire.Working)
 	case d.ready:

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,10 +9,8 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/question"
 )
-
-// ErrQuestionChanged is the error for an answer that could have gone to another question.
-var ErrQuestionChanged = errors.New("the question changed before it could be answered")
 
 // A Dialog is a question on the screen, with the labels of its options.
 type Dialog struct {
@@ -32,6 +29,17 @@ func (d Dialog) Once(once string) (int, error) {
 		return 0, Unclear(d.Options)
 	}
 	return first, nil
+}
+
+// Offered returns the options, of which only the one that [Dialog.Once] finds has a kind.
+func (d Dialog) Offered(once string) (options []question.Option) {
+	for _, label := range d.Options {
+		options = append(options, question.Option{Label: label, Kind: question.Choice})
+	}
+	if i, err := d.Once(once); err == nil {
+		options[i].Kind = question.Once
+	}
+	return options
 }
 
 // Unclear is the error for a request for permission in which berth cannot find the option that allows only this once.
@@ -70,7 +78,7 @@ func (d Dialog) Pick(
 			return now.Chosen == at && slices.Equal(now.Options, d.Options)
 		}
 		if !Sees(ctx, terminal, moveTimeout, shows) {
-			return ErrQuestionChanged
+			return question.ErrChanged
 		}
 		key := keys.Up
 		switch {

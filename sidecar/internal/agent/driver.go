@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/console"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // A Driver follows one running agent, and acts on it. Only Controls is required.
@@ -29,8 +30,6 @@ type Driver struct {
 	// AwaitAccepted is for a driver that calls [Pane.BeginTurn] only after Submit has returned, so that
 	// the person's Esc need not wait for a sign-in. It waits for that call, and returns its refusal.
 	AwaitAccepted func() error
-	// Choose answers the question in the chat view with the option of that index.
-	Choose func(option int)
 	// LogLine takes a line of the agent's standard error, and reports whether it could explain a crash.
 	LogLine func(line string) (worthKeeping bool)
 }
@@ -47,8 +46,12 @@ type Controls interface {
 	// Submit gives an idle agent a prompt, and returns once the agent has taken it. It gives up
 	// soon after ctx ends, and [Pane.BeginTurn] then refuses the prompt if it still arrives.
 	Submit(ctx context.Context, text string) error
-	// Answer replies to a blocked agent that asks for permission.
-	Answer(ctx context.Context, allow bool) error
+	// Question returns what a blocked agent asks right now, without waiting. It has no options while the
+	// question is still being drawn. Moving the pointer or resizing the terminal does not change it.
+	Question() question.Question
+	// Answer gives the agent a reply that has been checked against asked. If the agent
+	// asks something else by now, it returns [question.ErrChanged] and presses no key.
+	Answer(ctx context.Context, asked question.Question, reply question.Reply) error
 	// Interrupt tells a working or blocked agent to end its turn.
 	Interrupt(ctx context.Context) error
 }

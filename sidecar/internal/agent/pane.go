@@ -15,7 +15,7 @@ import (
 type Pane interface {
 	// SetState reports any state but Blocked, which Block reports.
 	SetState(state wire.State)
-	Block(Question)
+	Block(Blocked)
 	// Retrying says why the agent is waiting to ask the model again. With "" it says that the wait is over.
 	Retrying(message string)
 	// LostMode says that the agent runs without the permission mode that it had. If the launch is
@@ -66,10 +66,10 @@ type ACPPane interface {
 	RevokeServices()
 }
 
-// A Question is what a blocked agent asks.
-type Question struct {
+// Blocked says in a line what a blocked agent asks. [Controls.Question] has all of it.
+type Blocked struct {
 	Text string
-	// Choice is set if it has no option that [Controls.Answer] could pick to allow it.
+	// Choice is set if the word "allow" does not answer it.
 	Choice bool
 	// Limit has the agent's words, if it asks what to do about a usage limit.
 	Limit string

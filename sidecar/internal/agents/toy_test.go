@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // This file is the least that a new agent needs. docs/internals/agents.md tells the reader to start from it.
@@ -90,15 +91,16 @@ func (d toyDriver) statusReport(payload string) {
 	switch state := report.PaneState(); state {
 	case "":
 	case wire.Blocked:
-		d.run.Pane.Block(agent.Question{Text: report.Message})
+		d.run.Pane.Block(agent.Blocked{Text: report.Message})
 	default:
 		d.run.Pane.SetState(state)
 	}
 }
 
-func (toyDriver) Hook(context.Context, []byte) ([]byte, error) { return nil, nil }
-func (toyDriver) Exited()                                      {}
-func (toyDriver) Answer(context.Context, bool) error           { return agent.NoPermission(nil) }
+func (toyDriver) Hook(context.Context, []byte) ([]byte, error)                    { return nil, nil }
+func (toyDriver) Exited()                                                         {}
+func (toyDriver) Question() question.Question                                     { return question.Question{} }
+func (toyDriver) Answer(context.Context, question.Question, question.Reply) error { return nil }
 
 func (toyDriver) PreparePrompt(text string) (agent.Prompt, error) {
 	return agent.InputBox{Longest: 1000}.Prompt(text)

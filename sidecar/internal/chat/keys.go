@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/berth/berth/sidecar/question"
 )
 
 const (
@@ -98,16 +100,14 @@ func (v *View) press(k key, deliberate bool) func() {
 // answer returns the action of a word that answers the open question, or nil.
 func (v *View) answer(word string) func() {
 	word = strings.ToLower(word)
-	switch number, _ := strconv.Atoi(word); {
-	case !v.asking:
-		return nil
-	case word == "n", word == "no":
-		return func() { v.actions.Answer(false) }
-	case v.options == 0 && (word == "y" || word == "yes"):
-		return func() { v.actions.Answer(true) }
-	case 1 <= number && number <= v.options:
-		return func() { v.actions.Choose(number - 1) }
-	default:
+	words := map[string]string{"n": question.WordDeny, "no": question.WordDeny, "y": question.WordAllow, "yes": question.WordAllow}
+	if _, err := strconv.Atoi(word); err != nil || v.options == 0 {
+		word = words[word]
+	}
+	asked := v.asked
+	reply, err := asked.Resolve(question.Answer{Picks: []string{word}})
+	if !v.asking || err != nil {
 		return nil
 	}
+	return func() { v.actions.Answer(asked, reply) }
 }

@@ -80,7 +80,7 @@ func TestOnlyADeliberateKeyAnswers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDesk(t, 40, 10)
 		time.Sleep(answerPause)
-		d.Ask("sure?")
+		d.Ask(mayI("sure?"))
 		for _, letter := range "yes, any" { // The person was typing, and goes on.
 			time.Sleep(answerPause / 2)
 			d.keys(string(letter))
@@ -94,12 +94,12 @@ func TestOnlyADeliberateKeyAnswers(t *testing.T) {
 		time.Sleep(answerPause)
 		d.keys("Y")
 		d.asked("answer true")
-		d.Ask("and this?")
+		d.Ask(mayI("and this?"))
 		time.Sleep(answerPause)
 		d.keys("n")
 		d.asked("answer false")
 
-		d.Ask("")
+		d.Withdraw()
 		time.Sleep(answerPause)
 		d.keys("y")
 		d.keys("\r")

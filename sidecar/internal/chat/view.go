@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/berth/berth/sidecar/question"
 )
 
 // Actions is what the person's keys ask for. The view holds no lock when it
@@ -21,10 +23,8 @@ type Actions interface {
 	// Submit may come while a turn runs. The prompt shows as queued until it is
 	// given to [View.Prompt].
 	Submit(text string)
-	// Answer allows or denies. The question stays on screen until [View.Ask] withdraws it.
-	Answer(allow bool)
-	// Choose is Answer for a question with options, of which it gets an index.
-	Choose(option int)
+	// Answer replies to the question, which stays on screen until [View.Withdraw].
+	Answer(asked question.Question, reply question.Reply)
 	Interrupt()
 	// Suspend is called after the prompt line has been erased, to leave the terminal to the shell.
 	// [View.Resize] draws it again, as does any key or output.
@@ -49,6 +49,7 @@ type View struct {
 	working, asking bool
 	queued          []string
 	// question is the open question. questionScrolled is set once other output follows it.
+	asked            question.Question
 	question         string
 	questionScrolled bool
 	// options is the number of the question's options, or 0 if it takes yes or no.
@@ -145,22 +146,24 @@ func (v *View) Tool(name, detail string) {
 	})
 }
 
-// Ask shows a question that y or n answers, or else the number of an option; "" withdraws it. The question is
-// never truncated, since its end may be what matters.
-func (v *View) Ask(question string, options ...string) {
+// Ask shows a question. It is never truncated, since its end may be what matters.
+func (v *View) Ask(asked question.Question) {
 	v.update(func() {
-		v.asking = question != ""
-		if v.asking {
-			v.lastActivity = time.Now()
-			v.startSection(noSection)
-			v.paragraph(questionMark, warning, plain, question)
-			for i, label := range options {
-				v.paragraph(indent, plain, plain, fmt.Sprintf("%d. %s", i+1, oneLine(label)))
-			}
-			v.question, v.questionScrolled, v.options = oneLine(question), false, len(options)
+		v.asking, v.asked, v.options, v.lastActivity = true, asked, 0, time.Now()
+		v.startSection(noSection)
+		v.paragraph(questionMark, warning, plain, asked.Text+"\n"+asked.Detail)
+		if !asked.CanAllow() {
+			v.options = len(asked.Options)
 		}
+		for i, label := range asked.Labels()[:v.options] {
+			v.paragraph(indent, plain, plain, fmt.Sprintf("%d. %s", i+1, oneLine(label)))
+		}
+		v.question, v.questionScrolled = oneLine(asked.Text), false
 	})
 }
+
+// Withdraw says that the question is no longer asked.
+func (v *View) Withdraw() { v.update(func() { v.asking = false }) }
 
 // Busy says whether a turn is running. While one is, Esc and Ctrl-C interrupt it.
 func (v *View) Busy(working bool) {

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // A desk is a view on an emulated terminal, with a record of its actions.
@@ -43,8 +44,6 @@ func (d *desk) did(action string) {
 }
 
 func (d *desk) Submit(text string) { d.did("submit " + text) }
-func (d *desk) Answer(allow bool)  { d.did(fmt.Sprint("answer ", allow)) }
-func (d *desk) Choose(option int)  { d.did(fmt.Sprint("choose ", option)) }
 func (d *desk) Interrupt()         { d.did("interrupt") }
 func (d *desk) Quit()              { d.did("quit") }
 func (d *desk) Suspend()           { d.actions = append(d.actions, "suspend") }
@@ -92,12 +91,12 @@ func TestATurn(t *testing.T) {
 	d.Tool("Bash", "go test\n./a/rather/long/path/...")
 	d.Note("Exit code 1")
 	d.Tool("Edit", "a.go")
-	d.Ask("approve Edit: a.go")
+	d.Ask(mayI("approve Edit: a.go"))
 	start = append(start, "• Bash go test ./a/rather/lo…", "! Exit code 1", "• Edit a.go", "",
 		"? approve Edit: a.go", "")
 	d.shows(append(start, "Allow? [y/n]", "> draft")...)
 
-	d.Ask("")
+	d.Withdraw()
 	d.Text("Done.")
 	d.Busy(false)
 	d.shows(append(start, "Done.", "", "> draft")...)
@@ -122,7 +121,7 @@ func TestQueuedPromptsAreCounted(t *testing.T) {
 
 func TestABuriedQuestionIsRepeated(t *testing.T) {
 	d := newDesk(t, 40, 8)
-	d.Ask("approve Read: a")
+	d.Ask(mayI("approve Read: a"))
 	d.Tool("Read", "b")
 	d.shows("? approve Read: a", "", "• Read b", "", "Allow? [y/n] approve Read: a", ">")
 }
@@ -134,7 +133,7 @@ func TestControlCharactersAreShown(t *testing.T) {
 	d.Text(hostile + "\r\n")
 	d.Tool(hostile, hostile)
 	d.Note(hostile)
-	d.Ask("rm x\r" + hostile)
+	d.Ask(mayI("rm x\r" + hostile))
 	d.Close()
 	d.shows("> "+shown, "", shown, "", "• "+shown+" "+shown, "! "+shown, "", "? rm x␍"+shown)
 }
@@ -144,7 +143,7 @@ func TestWithoutColour(t *testing.T) {
 	v := New(&out, 40, 10, false, nil)
 	v.Prompt("a")
 	v.Tool("b", "c")
-	v.Ask("d")
+	v.Ask(mayI("d"))
 	if strings.Contains(out.String(), "m") {
 		t.Errorf("an SGR sequence was written: %q", out.String())
 	}
@@ -207,4 +206,12 @@ func TestStreamingAndTypingLeaveTheSameText(t *testing.T) {
 			t.Fatalf("the terminal has the letters %q, want %q", got, want)
 		}
 	})
+}
+
+func (d *desk) Answer(_ question.Question, reply question.Reply) {
+	d.did(fmt.Sprint("answer ", !reply.Deny))
+}
+
+func mayI(text string) question.Question {
+	return question.Question{Text: text, Options: []question.Option{{Label: "Yes", Kind: question.Once}}}
 }

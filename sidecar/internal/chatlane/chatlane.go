@@ -26,6 +26,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/status"
 	"github.com/berth/berth/sidecar/internal/turn"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/sidecar/wait"
 )
 
@@ -42,7 +43,7 @@ const (
 	notSent  = "not sent: "
 )
 
-// A Lane is one launch of such an agent. Its exported fields up to Deliver are set before [Lane.Start].
+// A Lane is one launch of such an agent. Its exported fields up to Reply are set before [Lane.Start].
 type Lane struct {
 	Pane    prepare.Pane
 	Launch  *prepare.Launch
@@ -51,6 +52,8 @@ type Lane struct {
 	Tools   *turn.ToolsReady
 	// Deliver submits one of the person's prompts.
 	Deliver func(ctx context.Context, text string) error
+	// Reply gives the agent the person's reply to a question.
+	Reply func(context.Context, question.Question, question.Reply) error
 
 	Session *console.Session
 	Job     *job.Job
@@ -300,14 +303,13 @@ func (l *Lane) Submit(text string) {
 	wait.Offer(l.more, struct{}{})
 }
 
-// Answer implements [chat.Actions]. It fails only if the question has gone.
-func (l *Lane) Answer(allow bool) { _ = l.Driver.Answer(l.life, allow) }
-
-// Choose implements [chat.Actions].
-func (l *Lane) Choose(option int) {
-	if l.Driver.Choose != nil {
-		l.Driver.Choose(option)
-	}
+// Answer implements [chat.Actions].
+func (l *Lane) Answer(asked question.Question, reply question.Reply) {
+	go func() {
+		if err := l.Reply(l.life, asked, reply); err != nil && l.life.Err() == nil {
+			l.View.Note("not answered: " + err.Error())
+		}
+	}()
 }
 
 // Interrupt implements [chat.Actions].

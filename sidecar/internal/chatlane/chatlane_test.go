@@ -34,7 +34,7 @@ func TestThePersonsPromptsWaitOutAQuestionAndStopAtARefusal(t *testing.T) {
 		l := newLane(t, launchspec.LaneChat, &shown)
 		_, _ = l.Status.Fire(lifecycle.Start)
 		turns := l.Status.BeginLaunch(launchspec.Conversation{}, wire.LastTurn{}, "")
-		turns.SetState(wire.Blocked, agent.Question{})
+		turns.SetState(wire.Blocked, agent.Blocked{})
 		l.Deliver = func(_ context.Context, text string) error {
 			delivered = append(delivered, text)
 			return map[string]error{"two": errors.New("refused")}[text]
@@ -47,7 +47,7 @@ func TestThePersonsPromptsWaitOutAQuestionAndStopAtARefusal(t *testing.T) {
 		if len(delivered) > 0 {
 			t.Errorf("a blocked agent got %q", delivered)
 		}
-		turns.SetState(wire.Idle, agent.Question{})
+		turns.SetState(wire.Idle, agent.Blocked{})
 		synctest.Wait()
 		l.Close(0, false)
 		if !slices.Equal(delivered, []string{"one", "two"}) || !strings.Contains(shown.String(), "not sent: refused") {

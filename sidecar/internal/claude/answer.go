@@ -8,15 +8,15 @@ import (
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/sidecar/wait"
 )
 
 const (
 	// Claude ignores an approval just after it has drawn a dialog, and within a
 	// second of the last key. These two waits are longer than that.
-	dialogGuard   = 500 * time.Millisecond
-	typingGuard   = 1500 * time.Millisecond
-	dialogTimeout = 5 * time.Second
+	dialogGuard = 500 * time.Millisecond
+	typingGuard = 1500 * time.Millisecond
 )
 
 // onceLabels matches the options that allow what is asked and no more. After a plan,
@@ -24,26 +24,31 @@ const (
 const onceLabels = `Yes|Yes, (run it|proceed|enter plan mode|I trust this folder|manually approve edits)` +
 	`|Yes, and switch to default \(ask each time\) for this session`
 
-func (t *tui) Answer(ctx context.Context, allow bool) error {
-	if !allow {
+func (t *tui) Question() question.Question {
+	report, _ := t.lastReport()
+	q, once := question.Question{Type: question.Permission, Text: report.Message}, onceLabels
+	if report.Kind != "permission" {
+		q.Type, once = question.Form, ""
+	}
+	q.Options = agent.Look(t.terminal, readDialog).Offered(once)
+	return q
+}
+
+func (t *tui) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
+	if reply.Deny {
 		return t.press(ctx, denyAction)
 	}
-	asked, when := t.lastReport()
-	agent.Sees(ctx, t.terminal, dialogTimeout, func(s *screen.Screen) bool { return len(readDialog(s).Options) > 0 })
+	_, when := t.lastReport()
 	_ = wait.Sleep(ctx, dialogGuard)
 	_ = wait.Sleep(ctx, time.Until(t.terminal.LastKey().Add(typingGuard)))
 	dialog := agent.Look(t.terminal, readDialog)
-	if asked.Kind != "permission" {
-		return agent.NoPermission(dialog.Options)
-	}
-	option, err := dialog.Once(onceLabels)
-	if err != nil {
-		return err
+	if !t.Question().Same(asked) {
+		return question.ErrChanged
 	}
 	keys := agent.ListKeys{
 		Up: t.store.keyFor(upAction), Down: t.store.keyFor(downAction), Accept: t.store.keyFor(acceptAction),
 	}
-	return dialog.Pick(ctx, t.terminal, keys, option, func(s *screen.Screen) agent.Dialog {
+	return dialog.Pick(ctx, t.terminal, keys, reply.Picks[0], func(s *screen.Screen) agent.Dialog {
 		if _, now := t.lastReport(); now != when {
 			return agent.Dialog{}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // A stream drives Claude over stream-json. All that it reports comes from
@@ -29,7 +30,7 @@ type stream struct {
 	turn *streamTurn
 	// questions are answered in order. A subagent in the background may ask one
 	// between turns.
-	questions agent.Questions[question]
+	questions agent.Questions[ask]
 	// streamed is the id of the last message whose text came in pieces.
 	streamed string
 	// retrying is set from the news of a retry until the next message.
@@ -118,17 +119,26 @@ func (s *stream) submitted(_ string, refusal error) error {
 	return refusal
 }
 
+func (s *stream) Question() question.Question {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.questions.Open) == 0 {
+		return question.Question{}
+	}
+	return s.questions.Open[0].whole()
+}
+
 // Answer implements [agent.Controls]. It allows only this once, and a denial ends
 // the turn, as Esc does in the terminal lane.
-func (s *stream) Answer(_ context.Context, allow bool) error {
+func (s *stream) Answer(_ context.Context, asked question.Question, reply question.Reply) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case len(s.questions.Open) == 0:
-		return errors.New("the agent asks nothing")
-	case allow:
+	case len(s.questions.Open) == 0 || s.questions.Open[0].id != asked.Key:
+		return question.ErrChanged
+	case !reply.Deny:
 		s.outbox.decide(s.questions.Open[0].id, s.questions.Open[0].allowance())
-		s.questions.Withdraw(func(q question) bool { return q.id == s.questions.Open[0].id })
+		s.questions.Withdraw(func(q ask) bool { return q.id == s.questions.Open[0].id })
 	default:
 		s.stop()
 	}
@@ -152,7 +162,7 @@ func (s *stream) stop() {
 	for _, q := range s.questions.Open {
 		s.outbox.decide(q.id, q.denial())
 	}
-	s.questions.Withdraw(func(question) bool { return true })
+	s.questions.Withdraw(func(ask) bool { return true })
 }
 
 // publish reports the state, to the view first: whoever waits for the state
@@ -162,7 +172,7 @@ func (s *stream) publish() {
 	switch {
 	case s.ended:
 	case len(s.questions.Open) > 0:
-		s.pane.Block(agent.Question{Text: s.questions.Open[0].text})
+		s.pane.Block(agent.Blocked{Text: s.questions.Open[0].text})
 	case s.turn != nil:
 		s.pane.SetState(wire.Working)
 	case s.ready:

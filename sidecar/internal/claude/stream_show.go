@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // show puts the main conversation's messages in the view. A subagent's are the
@@ -78,8 +79,8 @@ func failureOf(result block) string {
 // longestPreview is how many lines of a file's old or new text a question shows.
 const longestPreview = 20
 
-// A question is a tool call that waits for permission, or an MCP server that waits for a yes.
-type question struct {
+// An ask is a tool call that waits for permission, or an MCP server that waits for a yes.
+type ask struct {
 	id string
 	// text is what the pane reports. The view adds the preview.
 	text, preview string
@@ -88,9 +89,16 @@ type question struct {
 	tool string
 }
 
+func (q ask) whole() question.Question {
+	return question.Question{
+		Type: question.Permission, Key: q.id, Text: q.text, Detail: strings.TrimPrefix(q.preview, "\n"),
+		Options: []question.Option{{Label: "Yes", Kind: question.Once}},
+	}
+}
+
 // allowance allows the call and no more. Left to itself, Claude would go from a plan
 // back to the mode that it had before, which may be one that asks nothing.
-func (q question) allowance() decision {
+func (q ask) allowance() decision {
 	if q.tool == "" {
 		return decision{Action: "accept", Content: json.RawMessage("{}")}
 	}
@@ -102,7 +110,7 @@ func (q question) allowance() decision {
 }
 
 // denial turns the question down. For a tool call it also ends the turn.
-func (q question) denial() decision {
+func (q ask) denial() decision {
 	if q.tool == "" {
 		return decision{Action: "decline"}
 	}
@@ -113,7 +121,7 @@ func (q question) denial() decision {
 func (s *stream) asked(id string, r request) {
 	switch {
 	case r.Subtype == "elicitation" && len(r.Form.Fields) == 0:
-		s.questions.Add(question{id: id, text: strings.TrimSpace(r.Server + " asks: " + r.Message + " " + r.URL)})
+		s.questions.Add(ask{id: id, text: strings.TrimSpace(r.Server + " asks: " + r.Message + " " + r.URL)})
 	case r.Subtype == "elicitation":
 		s.view.Note(fmt.Sprintf(`%s asks: %s (This chat shows no forms, so that was cancelled. `+
 			`The terminal lane shows them.)`, r.Server, r.Message))
@@ -129,15 +137,15 @@ func (s *stream) asked(id string, r request) {
 		if subject := subjectOf(r.Tool, r.Input); subject != "" {
 			text += ": " + subject
 		}
-		s.questions.Add(question{id, text, previewOf(r.Tool, r.Input), r.Subagent != "", r.Tool})
+		s.questions.Add(ask{id, text, previewOf(r.Tool, r.Input), r.Subagent != "", r.Tool})
 	}
 }
 
 func (s *stream) showQuestion() {
 	if open := s.questions.Open; len(open) > 0 {
-		s.view.Ask(open[0].text + open[0].preview)
+		s.view.Ask(open[0].whole())
 	} else {
-		s.view.Ask("")
+		s.view.Withdraw()
 	}
 	s.publish()
 }

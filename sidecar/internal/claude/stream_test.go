@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/question"
 )
 
 func TestStreamIsIdleOnceGreeted(t *testing.T) {
@@ -69,7 +70,7 @@ func TestStreamQuestionsAreAskedInOrder(t *testing.T) {
 			askLine("5", "e"), askLine("6", "f"))
 		r.reported("blocked approve Bash: touch x")
 
-		r.must(r.Answer(r.t.Context(), true))
+		r.must(r.Answer(r.t.Context(), r.Question(), question.Reply{Picks: []int{0}}))
 		r.controlled("success 1 allow")
 		r.reported("working", "blocked approve Bash: touch x")
 
@@ -79,11 +80,11 @@ func TestStreamQuestionsAreAskedInOrder(t *testing.T) {
 			`{"type":"control_cancel_request","request_id":"4"}`)
 		r.reported("working", "blocked approve Bash: d", "working", "blocked approve Bash: e")
 
-		r.must(r.Answer(r.t.Context(), false))
+		r.must(r.Answer(r.t.Context(), r.Question(), question.Reply{Deny: true}))
 		r.controlled("interrupt", "success 5 deny", "success 6 deny")
 		r.prints(abortedLine)
 		r.reported("working", "interrupted()", "idle")
-		if r.Answer(r.t.Context(), true) == nil {
+		if r.Answer(r.t.Context(), r.Question(), question.Reply{Picks: []int{0}}) == nil {
 			t.Error("an answer to no question succeeded")
 		}
 	})
@@ -215,7 +216,7 @@ func TestStreamAsksAServersQuestionUnlessItHasAForm(t *testing.T) {
 		const asks = `{"type":"control_request","request_id":"%d","request":{"subtype":"elicitation",` +
 			`"mcp_server_name":"notes","message":"Sure?","requested_schema":{"properties":%s}}}`
 		r.prints(fmt.Sprintf(asks, 1, `{"name":{}}`), fmt.Sprintf(asks, 2, "{}"))
-		r.must(r.Answer(r.t.Context(), true))
+		r.must(r.Answer(r.t.Context(), r.Question(), question.Reply{Picks: []int{0}}))
 		r.controlled("success 1 cancel", "success 2 accept")
 	})
 }

@@ -114,7 +114,7 @@ func (t *tui) StatusReport(payload string) {
 			t.Pending().End(nil)
 		}
 	case wire.Blocked:
-		t.pane.Block(agent.Question{Text: report.Message, Choice: report.Kind != "permission"})
+		t.pane.Block(agent.Blocked{Text: report.Message, Choice: report.Kind != "permission"})
 	default:
 		t.endTurn(report)
 	}

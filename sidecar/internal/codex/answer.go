@@ -6,6 +6,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // mostEscapes bounds how many questions in a row an interrupt denies with Esc.
@@ -17,26 +18,31 @@ const onceLabels = `(Yes, (proceed|just this once|grant these permissions for th
 	`|Trust and continue)( \(\w+\))?` +
 	`|Yes, implement this plan(  Switch to Default .*)?|Allow(  Run the tool and continue\.?)?`
 
-func (t *tui) Answer(ctx context.Context, allow bool) error {
-	if !allow {
+func (t *tui) Question() question.Question {
+	shown := agent.Look(t.Terminal, readDialog)
+	q, once := question.Question{Type: question.Permission, Text: shown.question}, onceLabels
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.modelAsks {
+		q.Type, once = question.Form, ""
+	}
+	q.Options = shown.Offered(once)
+	return q
+}
+
+func (t *tui) Answer(ctx context.Context, q question.Question, reply question.Reply) error {
+	if reply.Deny {
 		return agent.Press(ctx, t.Terminal, t.denyKey())
 	}
 	asked := agent.Look(t.Terminal, readDialog)
-	t.mu.Lock()
-	modelAsks := t.modelAsks
-	t.mu.Unlock()
-	if modelAsks {
-		return agent.NoPermission(asked.Options)
-	}
-	option, err := asked.Once(onceLabels)
-	if err != nil {
-		return err
+	if !t.Question().Same(q) {
+		return question.ErrChanged
 	}
 	keys := agent.ListKeys{
 		Up: t.config.keyFor("move_up", "Up", "list"), Down: t.config.keyFor("move_down", "Down", "list"),
 		Accept: t.config.keyFor("accept", "Enter", "list"),
 	}
-	return asked.Pick(ctx, t.Terminal, keys, option, func(s *screen.Screen) agent.Dialog {
+	return asked.Pick(ctx, t.Terminal, keys, reply.Picks[0], func(s *screen.Screen) agent.Dialog {
 		if now := readDialog(s); now.question == asked.question {
 			return now.Dialog
 		}

@@ -121,7 +121,7 @@ func (t *tui) notePlanOffer() {
 	switch {
 	case t.offersPlan:
 		t.modelAsks = false
-		t.Pane.Block(agent.Question{Text: planOffer})
+		t.Pane.Block(agent.Blocked{Text: planOffer})
 	case was && t.state == wire.Idle && t.turn == nil:
 		t.Pane.SetState(wire.Idle)
 	}

@@ -135,7 +135,7 @@ func (t *tui) StatusReport(payload string) {
 }
 
 // block reports a question, unless a report has come meanwhile.
-func (t *tui) block(current context.Context, question agent.Question) {
+func (t *tui) block(current context.Context, question agent.Blocked) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if current.Err() == nil {
@@ -146,7 +146,7 @@ func (t *tui) block(current context.Context, question agent.Question) {
 
 func (t *tui) followSignIn(ctx context.Context) {
 	if t.Terminal.Await(ctx, showsSignIn) == nil {
-		t.block(ctx, agent.Question{Text: notSignedIn, Choice: true})
+		t.block(ctx, agent.Blocked{Text: notSignedIn, Choice: true})
 	}
 }
 
@@ -164,7 +164,7 @@ func (t *tui) followDialog(ctx context.Context) {
 	agent.Sees(ctx, t.Terminal, typist.BoxTimeout, changed)
 	for ctx.Err() == nil {
 		_, unclear := shown.Once(onceLabels)
-		t.block(ctx, agent.Question{Text: cmp.Or(shown.question, unreadQuestion), Choice: unclear != nil})
+		t.block(ctx, agent.Blocked{Text: cmp.Or(shown.question, unreadQuestion), Choice: unclear != nil})
 		_ = t.Terminal.Await(ctx, changed)
 	}
 }

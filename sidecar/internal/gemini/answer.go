@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
-	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/question"
 )
 
 const (
@@ -23,23 +23,29 @@ const (
 // or the explanation that may follow.
 const onceLabels = `Allow once|Trust folder \(.*\)|Yes, manually accept edits( Approves plan .*)?`
 
-func (t *tui) Answer(ctx context.Context, allow bool) error {
-	t.mu.Lock()
-	asked := t.question.Text
-	t.mu.Unlock()
-	var shown view
-	same := func(s *screen.Screen) bool { shown = readView(s); return shown.question == asked }
-	if !agent.Sees(ctx, t.terminal, typist.BoxTimeout, same) {
-		return agent.ErrQuestionChanged
+func (t *tui) Question() question.Question {
+	shown := agent.Look(t.terminal, readView)
+	q, once := question.Question{Type: question.Permission, Text: shown.question}, onceLabels
+	if shown.question == "Answer Questions" {
+		q.Type, once = question.Form, ""
 	}
-	if !allow {
+	var dialog agent.Dialog
+	for label := range strings.Lines(shown.options) {
+		dialog.Options = append(dialog.Options, strings.TrimSpace(label))
+	}
+	q.Options = dialog.Offered(once)
+	return q
+}
+
+func (t *tui) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
+	switch {
+	case !t.Question().Same(asked):
+		return question.ErrChanged
+	case reply.Deny:
 		return agent.Press(ctx, t.terminal, t.cancelKey())
+	default:
+		return agent.Press(ctx, t.terminal, strconv.Itoa(reply.Picks[0]+1))
 	}
-	option, err := shown.once()
-	if err != nil {
-		return err
-	}
-	return agent.Press(ctx, t.terminal, strconv.Itoa(option+1))
 }
 
 // once returns the index of the option that allows only this once.

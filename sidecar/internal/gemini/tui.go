@@ -56,7 +56,7 @@ type tui struct {
 	alarm *time.Timer
 	// state and question are as last reported.
 	state    wire.State
-	question agent.Question
+	question agent.Blocked
 	// hooked is set while berth's hooks are taken to run.
 	hooked bool
 	// Gemini is ready once it shows its box, and none of these is due: a session's
@@ -201,14 +201,14 @@ func (t *tui) reviewIn(span time.Duration) {
 
 func (t *tui) report(state wire.State) {
 	if state != t.state {
-		t.state, t.question = state, agent.Question{}
+		t.state, t.question = state, agent.Blocked{}
 		t.pane.SetState(state)
 	}
 }
 
 func (t *tui) block(v view) {
 	_, unclear := v.once()
-	if question := (agent.Question{Text: v.question, Choice: unclear != nil, Limit: v.limit}); question != t.question {
+	if question := (agent.Blocked{Text: v.question, Choice: unclear != nil, Limit: v.limit}); question != t.question {
 		t.state, t.question = wire.Blocked, question
 		t.pane.Block(question)
 	}

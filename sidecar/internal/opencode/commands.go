@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/console"
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/sidecar/wait"
 )
 
@@ -39,15 +40,18 @@ func (d *driver) Submit(ctx context.Context, text string) error {
 	return d.send(ctx, command{Verb: "submit", Text: text})
 }
 
-// Answer implements [agent.Controls]. It allows only this once.
-func (d *driver) Answer(ctx context.Context, allow bool) error {
+func (d *driver) Question() question.Question {
 	d.mu.Lock()
-	asked := d.asked
-	d.mu.Unlock()
-	if allow && !asked.Permission {
-		return agent.NoPermission(nil)
+	defer d.mu.Unlock()
+	q := question.Question{Type: question.Form, Key: d.asked.ID, Text: d.asked.Text}
+	if d.asked.Permission {
+		q.Type, q.Options = question.Permission, []question.Option{{Label: "Allow once", Kind: question.Once}}
 	}
-	return d.send(ctx, command{Verb: "answer", Question: asked.ID, Allow: allow})
+	return q
+}
+
+func (d *driver) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
+	return d.send(ctx, command{Verb: "answer", Question: asked.Key, Allow: !reply.Deny})
 }
 
 func (d *driver) Interrupt(ctx context.Context) error { return d.send(ctx, command{Verb: "interrupt"}) }

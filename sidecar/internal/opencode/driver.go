@@ -38,7 +38,7 @@ type message struct {
 	Agent  string `json:"agent"`
 	// Working, Question, End and Retry come with "state".
 	Working  bool       `json:"working"`
-	Question question   `json:"question"`
+	Question request    `json:"question"`
 	End      *wire.Turn `json:"end"`
 	Retry    string     `json:"retry"`
 	// Call and CallDir come with "tool", and Refusal with "done".
@@ -49,7 +49,7 @@ type message struct {
 	Box boxContent `json:"box,omitzero"`
 }
 
-type question struct {
+type request struct {
 	ID         string `json:"id"`
 	Permission bool   `json:"permission"`
 	Text       string `json:"text"`
@@ -77,7 +77,7 @@ type driver struct {
 	mu      sync.Mutex
 	greeted bool
 	inTurn  bool
-	asked   question
+	asked   request
 	box     boxContent
 	// list has the conversation's turns, and is kept at path.
 	list turnlist.List
@@ -238,7 +238,7 @@ func (d *driver) setState(m message) {
 	pane.Retrying(m.Retry)
 	d.asked = m.Question
 	if m.Question.ID != "" {
-		pane.Block(agent.Question{Text: m.Question.Text, Choice: !m.Question.Permission})
+		pane.Block(agent.Blocked{Text: m.Question.Text, Choice: !m.Question.Permission})
 	} else if !m.Working {
 		pane.SetState(wire.Idle)
 	}

@@ -3,7 +3,6 @@ package pane
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ const (
 	// readyTimeout is how long keys wait for an agent that is starting. One
 	// that has said nothing by then shows a screen that it does not report.
 	readyTimeout = 10 * time.Second
-	// reactionTimeout is how long an agent has to act on an answer or on Esc.
+	// reactionTimeout is how long an agent has to act on Esc.
 	reactionTimeout = 10 * time.Second
 	// keyPause separates two keys, which an agent would otherwise take for one paste.
 	keyPause = 25 * time.Millisecond
@@ -176,20 +175,6 @@ func (p *pane) tell(_ context.Context, note string) (wire.None, error) {
 // A reaction is true of the status once the agent has acted on a key.
 type reaction func(wire.Status) bool
 
-func (p *pane) answer(ctx context.Context, request wire.Answer) (wire.Status, error) {
-	return p.pressAndAwait(ctx, func(l *launch, asked wire.Status) (reaction, error) {
-		if asked.State != wire.Blocked {
-			return nil, fmt.Errorf("the agent is %s, and asks nothing", asked.State)
-		}
-		if err := request.Fits(asked); err != nil {
-			return nil, err
-		}
-		movedOn := func(s wire.Status) bool { return s.State != wire.Blocked || s.Question != asked.Question }
-		l.Notify(turn.Input{})
-		return movedOn, l.driver.Answer(ctx, request.Allow)
-	})
-}
-
 func (p *pane) interrupt(ctx context.Context, _ wire.None) (wire.Status, error) {
 	p.console.Abort(errInterrupted)
 	return p.pressAndAwait(ctx, func(l *launch, current wire.Status) (reaction, error) {
@@ -208,10 +193,7 @@ func (p *pane) interrupt(ctx context.Context, _ wire.None) (wire.Status, error) 
 func (p *pane) pressAndAwait(
 	ctx context.Context, press func(*launch, wire.Status) (reaction, error),
 ) (current wire.Status, err error) {
-	l, err := p.awaitAgent(ctx)
-	if err == nil {
-		err = p.prompts.AwaitStarted(ctx)
-	}
+	l, err := p.awaitStartedAgent(ctx)
 	if err != nil {
 		return current, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/sidecar/internal/acp"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/asking"
 	"github.com/berth/berth/sidecar/internal/carry"
 	"github.com/berth/berth/sidecar/internal/chatlane"
 	"github.com/berth/berth/sidecar/internal/checkpoint"
@@ -33,6 +34,7 @@ type launch struct {
 	pane      *pane
 	turns     *status.Turns
 	prompts   *prompt.Agent
+	questions *asking.Agent
 	tools     *turn.ToolsReady
 	notices   *turn.Notices
 	notes     turn.Notes
@@ -154,7 +156,7 @@ func (l *launch) spawn() (err error) {
 	if l.Plan.Piped() {
 		l.chat = &chatlane.Lane{
 			Pane: p.Pane, Launch: l.Launch, Console: p.console, Status: p.status,
-			Tools: l.tools, Deliver: p.prompts.Deliver,
+			Tools: l.tools, Deliver: p.prompts.Deliver, Reply: p.replyInChat,
 		}
 		err = l.chat.Start(p.life, l, l.startJob)
 		l.session, l.job, l.driver = l.chat.Session, l.chat.Job, l.chat.Driver
@@ -168,6 +170,9 @@ func (l *launch) spawn() (err error) {
 		}
 	}
 	l.prompts.Driver = l.driver
+	l.questions = &asking.Agent{
+		Life: l.life, Status: p.status, Controls: l.driver, Typing: l.typeAnswer, PromptAfter: p.prompts.DeliverAfter,
+	}
 	return err
 }
 

@@ -18,8 +18,8 @@ import (
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
-func (l *launch) SetState(state wire.State)      { l.report(state, agent.Question{}) }
-func (l *launch) Block(question agent.Question)  { l.report(wire.Blocked, question) }
+func (l *launch) SetState(state wire.State)      { l.report(state, agent.Blocked{}) }
+func (l *launch) Block(question agent.Blocked)   { l.report(wire.Blocked, question) }
 func (l *launch) Retrying(message string)        { l.turns.Retrying(message) }
 func (l *launch) HistoryLoaded()                 { l.markLoaded() }
 func (l *launch) AwaitTools(ctx context.Context) { l.tools.AwaitIntake(ctx) }
@@ -39,7 +39,7 @@ func (l *launch) BeginTurn(ctx context.Context, text string) error {
 
 func (l *launch) Notice() agent.Notice { return l.notices.Last() }
 
-func (l *launch) report(state wire.State, question agent.Question) {
+func (l *launch) report(state wire.State, question agent.Blocked) {
 	l.reporting.Lock()
 	defer l.reporting.Unlock()
 	if state != wire.Starting && !l.reported {

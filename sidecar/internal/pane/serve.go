@@ -36,6 +36,7 @@ func (p *pane) routes() *router {
 	call(r, wire.OpSend, p.send)
 	call(r, wire.OpPrompt, p.prompt)
 	call(r, wire.OpTell, p.tell)
+	call(r, wire.OpQuestion, p.question)
 	call(r, wire.OpAnswer, p.answer)
 	call(r, wire.OpInterrupt, p.interrupt)
 	call(r, wire.OpGiveUp, p.giveUp)

@@ -182,6 +182,28 @@ func (q *Queue) deliver(ctx context.Context, text string, idleSince time.Time) (
 		return delivery{}, err
 	}
 	defer func() { <-q.delivering }()
+	return q.deliverNext(ctx, text, idleSince)
+}
+
+// DeliverAfter runs first, and then submits the text ahead of every other prompt. If the text
+// is one that the agent cannot take, first does not run.
+func (q *Queue) DeliverAfter(ctx context.Context, first func() error, text string) error {
+	if _, _, err := q.prepare(ctx, text); err != nil {
+		return err
+	}
+	if err := wait.Send(ctx, q.delivering, struct{}{}); err != nil {
+		return err
+	}
+	defer func() { <-q.delivering }()
+	if err := first(); err != nil {
+		return err
+	}
+	_, err := q.deliverNext(ctx, text, time.Time{})
+	return err
+}
+
+// deliverNext is deliver for a caller that has the token.
+func (q *Queue) deliverNext(ctx context.Context, text string, idleSince time.Time) (delivery, error) {
 	mayType := func(s wire.Status) bool {
 		return s.State == wire.Idle && (idleSince.IsZero() || s.Since.Equal(idleSince))
 	}

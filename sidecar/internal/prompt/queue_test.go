@@ -34,14 +34,14 @@ func (f *fakeAgent) Submit(ctx context.Context, text string) error {
 		return err
 	}
 	f.got = append(f.got, text)
-	f.Turns.SetState(wire.Working, agent.Question{})
+	f.Turns.SetState(wire.Working, agent.Blocked{})
 	return nil
 }
 
 func (f *fakeAgent) finish(answer string) {
 	_, done := f.Turns.End(wire.Turn{Outcome: wire.Done, Answer: answer})
 	done()
-	f.Turns.SetState(wire.Idle, agent.Question{})
+	f.Turns.SetState(wire.Idle, agent.Blocked{})
 }
 
 func withQueue(t *testing.T, test func(*testing.T, *Queue, *fakeAgent)) {
@@ -54,7 +54,7 @@ func withQueue(t *testing.T, test func(*testing.T, *Queue, *fakeAgent)) {
 			AwaitTools: func(context.Context) {}, Notice: func() agent.Notice { return agent.Notice{} },
 		}}
 		f.Driver = &agent.Driver{Controls: f}
-		f.Turns.SetState(wire.Idle, agent.Question{})
+		f.Turns.SetState(wire.Idle, agent.Blocked{})
 		test(t, NewQueue("p1", owner, func(context.Context) (*Agent, error) { return f.Agent, nil }), f)
 	})
 }
@@ -114,7 +114,7 @@ func TestAPromptThatTimesOutInAHookNeverArrives(t *testing.T) {
 
 func TestABlockedOrSuspendedAgentGetsNoPrompt(t *testing.T) {
 	withQueue(t, func(t *testing.T, q *Queue, f *fakeAgent) {
-		f.Turns.SetState(wire.Blocked, agent.Question{Text: "may I?"})
+		f.Turns.SetState(wire.Blocked, agent.Blocked{Text: "may I?"})
 		blocked := q.Deliver(t.Context(), "one")
 		f.Status.SetSuspended(true)
 		suspended := q.Deliver(t.Context(), "two")

@@ -201,7 +201,7 @@ func (o *Owner) ClearProgram() {
 func (o *Owner) SetConversation(next launchspec.Conversation) {
 	o.update(func(s *wire.Status) {
 		if s.Conversation.ID != "" && s.Conversation.ID != next.ID && s.State != wire.Starting {
-			s.LastTurn, s.Touched = wire.LastTurn{}, nil
+			s.LastTurn, s.LastAnswer, s.Touched = wire.LastTurn{}, "", nil
 		}
 		s.Conversation = next
 	})
@@ -252,6 +252,14 @@ func (o *Owner) EndTask(refusal error) {
 		}
 	})
 }
+
+// CountQuestionAfter notes that another question has followed the one with that [wire.Status.Asked].
+func (o *Owner) CountQuestionAfter(asked int) {
+	o.update(func(s *wire.Status) { s.Asked = max(s.Asked, asked+1) })
+}
+
+// SetReasonPending notes whether the reason for a denial is on its way to the agent.
+func (o *Owner) SetReasonPending(is bool) { o.update(func(s *wire.Status) { s.ReasonPending = is }) }
 
 // SetSuspended notes whether the program is stopped, as after Ctrl-Z.
 func (o *Owner) SetSuspended(is bool) { o.update(func(s *wire.Status) { s.Suspended = is }) }

@@ -31,7 +31,7 @@ func fire(t *testing.T, o *Owner, events ...lifecycle.Event) {
 
 func set(turns *Turns, states ...wire.State) {
 	for _, state := range states {
-		turns.SetState(state, agent.Question{})
+		turns.SetState(state, agent.Blocked{})
 	}
 }
 

@@ -2,6 +2,7 @@ package status
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 // signalLag is how long before its exit an agent may have given up its turn, on a signal that berth did not see.
 const signalLag = time.Second
 
+// lastAnswerLength is how many characters of a turn's answer the status has.
+const lastAnswerLength = 500
+
 // Turns takes what the program of one launch reports, and derives the pane's state and
 // the outcome of each turn from it. Its fields are guarded by the owner's lock.
 type Turns struct {
@@ -26,6 +30,8 @@ type Turns struct {
 	open, closed string
 	// answered is the prompt of the last turn, if that turn was completed.
 	answered string
+	// lastAnswer is the start of the answer in the last turn that was completed.
+	lastAnswer string
 	// working is set from the report that the agent works until its turn's end.
 	working bool
 	// ending counts the turns whose end hooks still run. idleHeld is set if the agent has gone idle meanwhile.
@@ -48,6 +54,7 @@ func (o *Owner) BeginLaunch(conversation launchspec.Conversation, last wire.Last
 		o.turns = t
 		s.State, s.Conversation, s.LastTurn, s.LastIdle = wire.Starting, conversation, last, time.Now()
 		s.Answered, s.Prompt, s.Dir, s.Fault, s.Untested, s.ToolsRejected, s.Touched = "", "", "", "", "", false, nil
+		s.LastAnswer = ""
 	})
 	return t
 }
@@ -58,7 +65,7 @@ func (t *Turns) lock() (unlock func()) {
 }
 
 // SetState takes a report. The state Idle is held back until the hooks at the end of the turn are done.
-func (t *Turns) SetState(state wire.State, question agent.Question) {
+func (t *Turns) SetState(state wire.State, question agent.Blocked) {
 	var limit *wire.Failure
 	if question.Limit != "" {
 		limit = t.readFailure("", question.Limit)
@@ -70,7 +77,7 @@ func (t *Turns) SetState(state wire.State, question agent.Question) {
 	}
 	t.working = state == wire.Working || t.working && state == wire.Blocked
 	if t.idleHeld && state == wire.Blocked { // The turn is over, and a question has followed it.
-		t.report(wire.Idle, agent.Question{})
+		t.report(wire.Idle, agent.Blocked{})
 	}
 	t.idleHeld = state == wire.Idle && t.ending > 0
 	if !t.idleHeld {
@@ -78,13 +85,13 @@ func (t *Turns) SetState(state wire.State, question agent.Question) {
 	}
 }
 
-func (t *Turns) report(state wire.State, question agent.Question) {
+func (t *Turns) report(state wire.State, question agent.Blocked) {
 	if _, _, err := lifecycle.Next(t.owner.phase, lifecycle.Report); err == nil {
 		t.publish(state, question)
 	}
 }
 
-func (t *Turns) publish(state wire.State, question agent.Question) {
+func (t *Turns) publish(state wire.State, question agent.Blocked) {
 	t.owner.updateLocked(func(s *wire.Status) {
 		if t.owner.turns != t || s.Restorable || s.Stopped {
 			return
@@ -104,6 +111,13 @@ func (t *Turns) publish(state wire.State, question agent.Question) {
 			s.Retrying = t.limit
 		} else if state != wire.Working || s.State == wire.Blocked {
 			s.Retrying = nil
+		}
+		if state == wire.Blocked && (s.State != wire.Blocked || s.Question != question.Text) {
+			s.Asked++
+		}
+		s.LastAnswer = ""
+		if s.Outcome == wire.Done {
+			s.LastAnswer = t.lastAnswer
 		}
 		s.InTurn = state == wire.Working || s.InTurn && state == wire.Blocked
 		s.State, s.Question, s.Choice = state, question.Text, question.Choice
@@ -202,7 +216,7 @@ func (t *Turns) End(turn wire.Turn) (id string, done func()) {
 	id, t.open, t.closed = t.open, "", cmp.Or(t.open, t.closed)
 	t.working, t.last, t.waiters, t.answered = false, last, nil, ""
 	if turn.Outcome == wire.Done {
-		t.answered = id
+		t.answered, t.lastAnswer = id, fmt.Sprintf("%.*s", lastAnswerLength, strings.TrimSpace(turn.Answer))
 	}
 	t.ending++
 	return id, func() {
@@ -210,7 +224,7 @@ func (t *Turns) End(turn wire.Turn) (id string, done func()) {
 		t.ending--
 		if t.ending == 0 && t.idleHeld {
 			t.idleHeld = false
-			t.report(wire.Idle, agent.Question{})
+			t.report(wire.Idle, agent.Blocked{})
 		}
 	}
 }
@@ -218,7 +232,7 @@ func (t *Turns) End(turn wire.Turn) (id string, done func()) {
 // Mute sets the state to Starting, and ignores the launch's later reports.
 func (t *Turns) Mute() {
 	defer t.lock()()
-	t.publish(wire.Starting, agent.Question{})
+	t.publish(wire.Starting, agent.Blocked{})
 	t.closeLocked()
 }
 

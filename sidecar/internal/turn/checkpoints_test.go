@@ -32,7 +32,7 @@ func (l *callLog) BeforeAnswer()                { l.note("answer") }
 
 func TestWhatTheRecorderIsTold(t *testing.T) {
 	atOnce := func(wait func()) { wait() }
-	asks := func(text string) State { return State{Blocked: true, Question: agent.Question{Text: text}} }
+	asks := func(text string) State { return State{Blocked: true, Question: agent.Blocked{Text: text}} }
 	for _, test := range []struct {
 		own    agent.OwnHooks
 		events []Event

@@ -59,7 +59,7 @@ type (
 	// State comes before a reported state is published.
 	State struct {
 		Blocked  bool
-		Question agent.Question
+		Question agent.Blocked
 	}
 	// Input comes before an answer, or keys that may be one, go to the agent.
 	Input struct{}

@@ -1,11 +1,11 @@
 package wire
 
 import (
-	"errors"
 	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/trust"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // None is the request or result of a call that has none.
@@ -27,12 +27,14 @@ const (
 	OpWait      Op[WaitScreen, string] = "wait"
 	OpSend      Op[Send, None]         = "send"
 	OpPrompt    Op[Prompt, Prompted]   = "prompt"
-	OpAnswer    Op[Answer, Status]     = "answer"
 	OpInterrupt Op[None, Status]       = "interrupt"
 
 	// OpCommand is OpPrompt for a [Prompt.Command]. It has its own name so that an older sidecar
 	// refuses it, and does not send the command to the model as text.
-	OpCommand Op[Prompt, Prompted] = "command"
+	OpCommand  Op[Prompt, Prompted]        = "command"
+	OpQuestion Op[None, question.Question] = "question"
+	OpAnswer   Op[question.Answer, Status] = "answer"
+
 	// OpTell adds to [Start.Notes].
 	OpTell Op[string, None] = "tell"
 	// OpGiveUp ends a turn that is stuck at a usage limit, as failed. It leaves any other turn alone.
@@ -217,23 +219,6 @@ type Prompted struct {
 	Changes []string `json:"changes,omitempty"`
 	// Turn is set when the turn was waited for, and ended.
 	Turn *Turn `json:"turn,omitempty"`
-}
-
-// Answer replies to an agent's permission question.
-type Answer struct {
-	Allow bool `json:"allow"`
-	// With Since, the answer holds only for that Question, asked in the state
-	// that began then.
-	Question string    `json:"question,omitempty"`
-	Since    time.Time `json:"since,omitzero"`
-}
-
-// Fits returns an error if the answer is for another question than the one in the status.
-func (a Answer) Fits(status Status) error {
-	if !a.Since.IsZero() && (a.Question != status.Question || !a.Since.Equal(status.Since)) {
-		return errors.New("the question changed before it could be answered")
-	}
-	return nil
 }
 
 // ServiceListed says that a service's shim has sent the agent its tools. Tools is as in [Terms].

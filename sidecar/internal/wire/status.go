@@ -41,6 +41,12 @@ type Status struct {
 	TaskRefused string `json:"task_refused,omitempty"`
 	// Choice is set while the question takes more than allow or deny.
 	Choice bool `json:"choice,omitempty"`
+	// Asked counts the questions, so that it changes even if the next has the same words.
+	Asked int `json:"asked,omitempty"`
+	// ReasonPending is set from a denial until the agent has its reason, as the next prompt.
+	ReasonPending bool `json:"reason_pending,omitempty"`
+	// LastAnswer is the start of what the agent said last in a turn that is done. It is never stored.
+	LastAnswer string `json:"last_answer,omitempty"`
 	// InTurn is set from a prompt until its turn's end.
 	InTurn bool `json:"in_turn,omitempty"`
 	LastTurn
@@ -86,12 +92,13 @@ type Status struct {
 func (s Status) Storable() Status {
 	s.Question, s.Prompt, s.Fault, s.LastScreen, s.Services = "", "", "", nil, nil
 	s.Failure, s.Retrying, s.TaskRefused = s.Failure.WithoutMessage(), s.Retrying.WithoutMessage(), ""
+	s.LastAnswer = ""
 	return s
 }
 
 // WithUnstored returns a status that was stored, completed with the fields of the live one that are not stored.
 func (s Status) WithUnstored(live Status) Status {
-	s.Question, s.Prompt, s.Services = live.Question, live.Prompt, live.Services
+	s.Question, s.Prompt, s.Services, s.LastAnswer = live.Question, live.Prompt, live.Services, live.LastAnswer
 	s.Failure, s.Retrying, s.TaskRefused = live.Failure, live.Retrying, live.TaskRefused
 	return s
 }
@@ -133,8 +140,7 @@ func (s Status) Busy(pane string) error {
 	case s.State != Blocked:
 		return nil
 	case s.Choice:
-		return fmt.Errorf(`the agent is blocked on %q, which takes more than allow or deny; `+
-			`run "berth attach %s" to answer it`, s.Question, pane)
+		return fmt.Errorf(`the agent is blocked on %q; "berth question %s" shows how to answer it`, s.Question, pane)
 	default:
 		return fmt.Errorf(`the agent is blocked on %q; attach, or run "berth answer %s allow|deny"`, s.Question, pane)
 	}

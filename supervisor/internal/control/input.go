@@ -34,13 +34,30 @@ func (s *Controller) Send(
 	return view.Pane(s.Panes, c, pane), s.orExit(ctx, pane.Pane, err)
 }
 
-// Answer replies to an agent's permission question.
+// Question returns what an agent asks.
+func (s *Controller) Question(
+	ctx context.Context, _ access.Caller, pane records.Record, _ struct{},
+) (api.Asked, error) {
+	client, err := s.Monitor.Running(ctx, pane.Pane)
+	if err != nil {
+		return api.Asked{}, err
+	}
+	asked, err := client.Question(ctx)
+	return api.Asked{Pane: pane.Pane, Question: asked}, s.orExit(ctx, pane.Pane, err)
+}
+
+// Answer replies to an agent's question.
 func (s *Controller) Answer(
 	ctx context.Context, c access.Caller, pane records.Record, answer api.Answer,
 ) (api.Pane, error) {
 	client, err := s.Monitor.Running(ctx, pane.Pane)
 	if err != nil {
 		return api.Pane{}, err
+	}
+	if !answer.Plain() { // A sidecar that does not know this call would take any such answer for a denial.
+		if _, err := client.Question(ctx); err != nil {
+			return api.Pane{}, s.orExit(ctx, pane.Pane, err)
+		}
 	}
 	status, err := client.Answer(ctx, answer)
 	return s.paneAfter(ctx, c, pane.Pane, status, err)

@@ -116,6 +116,7 @@ func (a *API) routes() []route {
 		{"POST /panes/{pane}/send", access.Type, onPane("send to", a.control.Send).foreignToo()},
 		{"POST /panes/{pane}/prompt", access.Prompt, onPane("prompt", a.prompt)},
 		{"POST /panes/{pane}/interrupt", access.Type, onPane("interrupt", a.control.Interrupt)},
+		{"GET /panes/{pane}/question", reach, onPane("read the question of", a.control.Question)},
 		{"POST /panes/{pane}/answer", person, onPane("answer", a.control.Answer)},
 		{"POST /panes/{pane}/view", person, onPane("show", a.view)},
 		{"POST /panes/{pane}/copy", person, onPane("copy from", a.control.Copy)},

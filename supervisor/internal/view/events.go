@@ -111,7 +111,8 @@ func eventTypes(before, after records.Record) (types []api.EventType) {
 	add(api.EventAttached, is.Clients > was.Clients)
 	add(api.EventDetached, is.Clients < was.Clients)
 	add(api.EventState,
-		is.State != was.State || is.Question != was.Question || (is.Retrying == nil) != (was.Retrying == nil))
+		is.State != was.State || is.Question != was.Question || is.Asked != was.Asked ||
+			(is.Retrying == nil) != (was.Retrying == nil))
 	add(api.EventUnreachable, after.Unreachable && !before.Unreachable)
 	add(api.EventReachable, before.Unreachable && !after.Unreachable)
 	add(api.EventRenamed, after.Name != before.Name)

@@ -72,7 +72,7 @@ func describe(c access.Caller, record records.Record, active map[string]string) 
 	if c.Reaches(record) { // These may quote a secret.
 		pane.Question, pane.Prompt, pane.Warning = status.Question, status.Prompt, status.Warning
 		pane.Failure, pane.Retrying, pane.Git = status.Failure, status.Retrying, gitOf(c, record)
-		pane.Limit = Limit(record)
+		pane.Limit, pane.LastAnswer, pane.Asked = Limit(record), status.LastAnswer, status.Asked
 		if status.TaskRefused != "" && status.Prompt == "" {
 			pane.TaskRefused = true
 			pane.Warning = cmp.Or(pane.Warning, "its task was not sent: "+status.TaskRefused)

@@ -151,7 +151,7 @@ func (l *live) press(key string) tea.Cmd {
 	case slices.ContainsFunc(l.answers(), func(hint string) bool { return strings.HasPrefix(hint, key+" ") }):
 		l.shown = time.Now()
 		return func() tea.Msg {
-			answer := api.Answer{Allow: key == "y", Question: e.Question, Since: e.Since}
+			answer := api.Answer{Allow: key == "y"}
 			_, err := l.race.client.Answer(l.ctx, e.ID, answer)
 			return keyDone{err}
 		}

@@ -101,7 +101,7 @@ func (c *fakeClient) Score(ctx context.Context, id string, score api.Score, outp
 }
 
 func (c *fakeClient) Answer(_ context.Context, id string, answer api.Answer) (api.Pane, error) {
-	c.answers = append(c.answers, fmt.Sprint(id, " ", answer.Allow, " ", answer.Question))
+	c.answers = append(c.answers, fmt.Sprint(id, " ", answer.Allow, " ", answer.ID))
 	return api.Pane{}, nil
 }
 

@@ -119,8 +119,7 @@ func (m *model) answer(pane api.Pane) tea.Cmd {
 	reply := func(key, does, did string, allow bool) choice {
 		return choice{key, does, func() tea.Cmd {
 			return call(m, "Answering "+label(pane), did+" "+label(pane), func() (api.Pane, error) {
-				return m.Client.Answer(m.ctx, pane.ID,
-					api.Answer{Allow: allow, Question: pane.Question, Since: pane.Since})
+				return m.Client.Answer(m.ctx, pane.ID, api.Answer{Allow: allow})
 			}, func(answered api.Pane, err error) {
 				if !allow { // An allowed turn continues, and the person has not seen its end.
 					m.markSeen(answered, err)

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/colorprofile"
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/sidecar/question"
+	"github.com/berth/berth/supervisor/api"
+)
+
+func questionCommand() *cobra.Command {
+	command := simpleCommand("question PANE", "Print what an agent asks, with its options", takes(1, 1))
+	return jsonAction(command, func(s *session, args []string) error {
+		asked, err := s.client.Question(s, args[0])
+		if err == nil && !s.json {
+			_, err = fmt.Fprintln(colorprofile.NewWriter(os.Stdout, os.Environ()), ui.Render(questionLines(asked)))
+		}
+		return s.finish(asked, err)
+	})
+}
+
+// questionLines ends with the options and the command that answers, which stay in view after a long plan.
+func questionLines(asked api.Asked) []ui.Line {
+	theme, q := ui.AnyBackground, asked.Question
+	lines := ui.Bold.Paragraphs(q.Heading())
+	add := func(block []ui.Line) {
+		if len(block) > 0 {
+			lines = append(append(lines, nil), block...)
+		}
+	}
+	if q.Command != "" {
+		add(theme.Accent.Paragraphs("$ " + q.Command))
+	}
+	add(ui.Plain.Paragraphs(q.Detail))
+	add(diffLines(theme, q.Diff))
+	add(ui.Plain.Paragraphs(q.Plan))
+	if q.Truncated {
+		add(theme.Alarm.Paragraphs("This is only part of what the agent asks."))
+	}
+	add(optionLines(theme, q))
+	for _, later := range q.Later {
+		add(theme.Muted.Paragraphs(strings.TrimSpace("Then: " + later.Text + "\n" + strings.Join(later.Labels(), " / "))))
+	}
+	add(theme.Muted.Paragraphs(fmt.Sprintf("berth answer %s --id %s %s", asked.Pane, q.ID, answerForms(q))))
+	return lines
+}
+
+func diffLines(theme ui.Theme, diff string) (lines []ui.Line) {
+	styles := map[byte]ui.Style{'+': theme.Good, '-': theme.Bad, '@': theme.Muted}
+	for line := range strings.Lines(diff) {
+		lines = append(lines, styles[line[0]].Paragraphs(line)...)
+	}
+	return lines
+}
+
+func optionLines(theme ui.Theme, q question.Question) (lines []ui.Line) {
+	for i, option := range q.Options {
+		line := ui.Plain.Of("  " + question.Place(i) + " " + option.Label)
+		if option.Kind != question.Choice {
+			line = ui.Join(line, theme.Muted.Of("  ("+string(option.Kind)+")"))
+		}
+		lines = append(lines, line)
+		if option.Description != "" {
+			lines = append(lines, theme.Muted.Of("     "+option.Description))
+		}
+	}
+	return lines
+}
+
+// answerForms lists the answers that the question takes.
+func answerForms(q question.Question) string {
+	var forms []string
+	for _, form := range []struct {
+		words string
+		taken bool
+	}{
+		{"N", len(q.Options) > 0 && !q.Multiple}, {"N,N…", len(q.Options) > 0 && q.Multiple},
+		{"-m TEXT", q.FreeText}, {question.WordSkip, q.Optional},
+		{question.WordAllow, q.Takes(question.WordAllow)}, {question.WordAlways, q.Takes(question.WordAlways)},
+		{question.WordDeny, true},
+	} {
+		if form.taken {
+			forms = append(forms, form.words)
+		}
+	}
+	return strings.Join(forms, " | ")
+}

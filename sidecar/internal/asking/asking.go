@@ -1,0 +1,185 @@
+// Package asking reads what a blocked agent asks, and gives it the person's answer: once, and only
+// to the question that the answer was for.
+package asking
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/prompt"
+	"github.com/berth/berth/sidecar/internal/status"
+	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
+	"github.com/berth/berth/sidecar/wait"
+)
+
+const (
+	// An agent may say that it is blocked before it has drawn the question. It has drawTimeout
+	// for the first, and redrawTimeout for one that follows without a change of state.
+	drawTimeout   = 5 * time.Second
+	redrawTimeout = time.Second
+	// readInterval separates two readings. A question counts once two in a row agree.
+	readInterval = 25 * time.Millisecond
+	// reactionTimeout is how long an agent has to act on an answer.
+	reactionTimeout = 10 * time.Second
+	// endTimeout is how long a denial has to end the turn by itself, before berth interrupts that.
+	endTimeout = 2 * time.Second
+)
+
+// An Agent is one launch of an agent, as its questions see it.
+type Agent struct {
+	// Life ends with the agent. An answer that has been begun is finished even if its caller hangs up.
+	Life     context.Context
+	Status   *status.Owner
+	Controls agent.Controls
+	// Typing runs a function with the terminal to itself, and counts what that does as the person's input.
+	Typing func(func() error) error
+	// PromptAfter is [prompt.Queue.DeliverAfter].
+	PromptAfter func(ctx context.Context, first func() error, text string) error
+
+	// mu is held through each reading and each answer, so that nobody reads a question that is half answered.
+	mu sync.Mutex
+	// answers is part of each id, which is therefore good for one answer.
+	answers int
+}
+
+// Question returns what the agent asks.
+func (a *Agent) Question(ctx context.Context) (question.Question, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	asked, current, err := a.read(ctx)
+	asked.Text = cmp.Or(asked.Text, current.Question)
+	asked.Options = append([]question.Option{}, asked.Options...)
+	return asked.Shortened(question.Longest), err
+}
+
+// read returns the question once it is drawn in full, and the status in which it is asked.
+func (a *Agent) read(ctx context.Context) (question.Question, wire.Status, error) {
+	began := time.Now()
+	for {
+		before, first := a.Status.Current(), a.Controls.Question()
+		if before.State != wire.Blocked {
+			return question.Question{}, before, fmt.Errorf("the agent is %s, and asks nothing", before.State)
+		}
+		if err := wait.Sleep(ctx, readInterval); err != nil {
+			return question.Question{}, before, err
+		}
+		asked, current := a.Controls.Question(), a.Status.Current()
+		overdue := time.Since(current.Since) > drawTimeout && time.Since(began) > redrawTimeout
+		if current.Since.Equal(before.Since) && (asked.Answerable() && asked.Same(first) || overdue) {
+			digest := sha256.Sum256(fmt.Append(nil, current.Since.UnixNano(), a.answers, asked.Fingerprint()))
+			asked.ID, asked.Type = fmt.Sprintf("q%x", digest[:4]), cmp.Or(asked.Type, question.Dialog)
+			return asked, current, nil
+		}
+	}
+}
+
+// Answer checks an answer against the question, and returns once the agent has acted on it.
+func (a *Agent) Answer(ctx context.Context, answer question.Answer) error {
+	return a.reply(ctx, func(asked question.Question) (question.Reply, error) { return asked.Resolve(answer) })
+}
+
+// Reply is Answer for the chat view, which has the driver's own question and has checked the reply.
+func (a *Agent) Reply(ctx context.Context, shown question.Question, reply question.Reply) error {
+	return a.reply(ctx, func(asked question.Question) (question.Reply, error) {
+		if !asked.Same(shown) {
+			return reply, question.ErrChanged
+		}
+		return reply, nil
+	})
+}
+
+func (a *Agent) reply(ctx context.Context, decide func(question.Question) (question.Reply, error)) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.Status.Current().Suspended {
+		return prompt.ErrSuspended
+	}
+	asked, during, err := a.read(ctx)
+	if err != nil {
+		return err
+	}
+	reply, err := decide(asked)
+	switch {
+	case err != nil:
+		return err
+	case !reply.Deny || reply.Text == "" || asked.TakesReason:
+		return a.give(asked, during, reply)
+	case !during.InTurn && (asked.Type == question.Trust || asked.Type == question.Dialog):
+		return errors.New("the question is not the model's, so nobody would read a reason; deny without one")
+	default:
+		return a.denyAndPrompt(asked, during, reply)
+	}
+}
+
+// give hands the driver a reply to the question that was read in that status.
+func (a *Agent) give(asked question.Question, during wire.Status, reply question.Reply) error {
+	return a.Typing(func() error {
+		if !a.Status.Current().Since.Equal(during.Since) { // The person has answered at the terminal.
+			return question.ErrChanged
+		}
+		if err := a.Controls.Answer(a.Life, asked, reply); err != nil {
+			return err
+		}
+		a.answers++
+		return a.awaitReaction(asked, during)
+	})
+}
+
+// awaitReaction returns once the agent has left the state in which it asked, or asks something else.
+func (a *Agent) awaitReaction(asked question.Question, during wire.Status) error {
+	for began := time.Now(); time.Since(began) < reactionTimeout; {
+		ctx, stop := context.WithTimeout(context.Background(), readInterval)
+		current, err := a.Status.Await(ctx, func(s wire.Status) bool { return !s.Since.Equal(during.Since) })
+		stop()
+		if err == nil {
+			return nil
+		}
+		if next := a.Controls.Question(); !next.Same(asked) && (next.Answerable() || current.Asked != during.Asked) {
+			a.Status.CountQuestionAfter(during.Asked)
+			return nil
+		}
+	}
+	return errors.New(during.WithVersion("the answer was sent, but the agent reports no change"))
+}
+
+// denyAndPrompt is for an agent that can be given a reason only as a prompt.
+func (a *Agent) denyAndPrompt(asked question.Question, during wire.Status, reply question.Reply) error {
+	denied := false
+	defer a.Status.SetReasonPending(false)
+	err := a.PromptAfter(a.Life, func() error {
+		a.Status.SetReasonPending(true)
+		if err := a.give(asked, during, question.Reply{Deny: true, Picks: reply.Picks}); err != nil {
+			return err
+		}
+		denied = true
+		return a.endTurn()
+	}, reply.Text)
+	if err != nil && denied {
+		return fmt.Errorf("it was denied, but the reason was not sent: %w", err)
+	}
+	return err
+}
+
+// endTurn interrupts a turn that goes on after a denial, since the model would act without knowing the reason.
+func (a *Agent) endTurn() error {
+	ended := func(within time.Duration) error {
+		ctx, stop := context.WithTimeoutCause(a.Life, within, errors.New("the agent's turn does not end"))
+		defer stop()
+		_, err := a.Status.Await(ctx, func(s wire.Status) bool { return s.State == wire.Idle })
+		return err
+	}
+	if ended(endTimeout) == nil {
+		return nil
+	}
+	if err := a.Typing(func() error { return a.Controls.Interrupt(a.Life) }); err != nil {
+		return err
+	}
+	return ended(reactionTimeout)
+}
