@@ -65,19 +65,19 @@ func (d *draft) take() string {
 
 // moveByRow moves the cursor up or down. Past the first or last row, it moves through the history.
 func (d *draft) moveByRow(step, width int) {
-	spans := wrap(d.Text, width)
+	spans := lineedit.Wrap(d.Text, width)
 	from := spanAt(spans, d.Cursor)
 	to := from + step
 	if to < 0 || to == len(spans) {
 		d.recall(d.back - step)
 		return
 	}
-	column := displaywidth.String(expandTabs(d.Text[spans[from].start:d.Cursor]))
-	d.Cursor = spans[to].start
+	column := displaywidth.String(expandTabs(d.Text[spans[from].Start:d.Cursor]))
+	d.Cursor = spans[to].Start
 	x := 0
-	for g := displaywidth.StringGraphemes(d.Text[d.Cursor:spans[to].end]); g.Next(); {
+	for g := displaywidth.StringGraphemes(d.Text[d.Cursor:spans[to].End]); g.Next(); {
 		after := d.Cursor + len(g.Value())
-		x += cells(g.Value(), g.Width(), x)
+		x += lineedit.Cells(g.Value(), g.Width(), x)
 		if x > column || spanAt(spans, after) != to {
 			return
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/clipperhouse/displaywidth"
+
+	"github.com/berth/berth/sidecar/lineedit"
 )
 
 // Each mark is as wide as indent.
@@ -37,12 +39,12 @@ func (v *View) footer() footer {
 	rows = rows[max(0, len(rows)-v.canvas.rows+1):]
 
 	text := v.draft.Text
-	spans := wrap(text, v.draftWidth())
+	spans := lineedit.Wrap(text, v.draftWidth())
 	at := spanAt(spans, v.draft.Cursor)
 	room := max(1, min(v.canvas.rows-len(rows), v.canvas.rows/2))
 	first := max(0, min(at-room/2, len(spans)-room))
 	f := footer{
-		x: len(indent) + displaywidth.String(expandTabs(text[spans[at].start:v.draft.Cursor])),
+		x: len(indent) + displaywidth.String(expandTabs(text[spans[at].Start:v.draft.Cursor])),
 		y: len(rows) + at - first,
 	}
 	mark := promptMark
@@ -50,7 +52,7 @@ func (v *View) footer() footer {
 		mark = "… "
 	}
 	for _, s := range spans[first:min(first+room, len(spans))] {
-		rows = append(rows, row{{accent, mark}, {plain, s.of(text)}})
+		rows = append(rows, row{{accent, mark}, {plain, s.Of(text)}})
 		mark = indent
 	}
 	f.rows = rows

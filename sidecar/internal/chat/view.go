@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/berth/berth/sidecar/lineedit"
 	"github.com/berth/berth/sidecar/question"
 )
 
@@ -126,7 +127,7 @@ func (v *View) Prompt(text string) {
 // Text adds to what the agent says.
 func (v *View) Text(delta string) {
 	v.update(func() {
-		delta = printable(strings.ReplaceAll(delta, "\r", ""))
+		delta = lineedit.Printable(strings.ReplaceAll(delta, "\r", ""))
 		if v.section != agent {
 			delta = strings.TrimLeft(delta, "\n")
 			if delta == "" {
@@ -204,12 +205,12 @@ func (v *View) Close() {
 // flow wraps more of the agent's text, and finishes all rows but the last.
 func (v *View) flow(delta string) {
 	text := v.unfinished + delta
-	spans := wrap(text, v.canvas.width())
+	spans := lineedit.Wrap(text, v.canvas.width())
 	last := len(spans) - 1
 	for _, s := range spans[:last] {
-		v.finish(row{{plain, s.of(text)}})
+		v.finish(row{{plain, s.Of(text)}})
 	}
-	v.unfinished = text[spans[last].start:]
+	v.unfinished = text[spans[last].Start:]
 }
 
 func (v *View) endText() {
@@ -231,9 +232,9 @@ func (v *View) startSection(next section) {
 
 // paragraph writes text behind a mark, with its further rows indented.
 func (v *View) paragraph(mark string, markStyle, textStyle style, text string) {
-	text = printable(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
-	for _, s := range wrap(text, v.canvas.width()-len(indent)) {
-		v.finish(row{{markStyle, mark}, {textStyle, s.of(text)}})
+	text = lineedit.Printable(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
+	for _, s := range lineedit.Wrap(text, v.canvas.width()-len(indent)) {
+		v.finish(row{{markStyle, mark}, {textStyle, s.Of(text)}})
 		mark = indent
 	}
 }
