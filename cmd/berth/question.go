@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"strings"
 
@@ -26,6 +27,7 @@ func questionCommand() *cobra.Command {
 
 // questionLines ends with the options and the command that answers, which stay in view after a long plan.
 func questionLines(asked api.Asked) []ui.Line {
+	const unwrapped = math.MaxInt32
 	theme, q := ui.AnyBackground, asked.Question
 	lines := ui.Bold.Paragraphs(q.Heading())
 	add := func(block []ui.Line) {
@@ -37,38 +39,16 @@ func questionLines(asked api.Asked) []ui.Line {
 		add(theme.Accent.Paragraphs("$ " + q.Command))
 	}
 	add(ui.Plain.Paragraphs(q.Detail))
-	add(diffLines(theme, q.Diff))
+	add(theme.Patch(q.Diff, unwrapped))
 	add(ui.Plain.Paragraphs(q.Plan))
 	if q.Truncated {
 		add(theme.Alarm.Paragraphs("This is only part of what the agent asks."))
 	}
-	add(optionLines(theme, q))
+	add(theme.Options(q, nil, unwrapped))
 	for _, later := range q.Later {
 		add(theme.Muted.Paragraphs(strings.TrimSpace("Then: " + later.Text + "\n" + strings.Join(later.Labels(), " / "))))
 	}
 	add(theme.Muted.Paragraphs(fmt.Sprintf("berth answer %s --id %s %s", asked.Pane, q.ID, answerForms(q))))
-	return lines
-}
-
-func diffLines(theme ui.Theme, diff string) (lines []ui.Line) {
-	styles := map[byte]ui.Style{'+': theme.Good, '-': theme.Bad, '@': theme.Muted}
-	for line := range strings.Lines(diff) {
-		lines = append(lines, styles[line[0]].Paragraphs(line)...)
-	}
-	return lines
-}
-
-func optionLines(theme ui.Theme, q question.Question) (lines []ui.Line) {
-	for i, option := range q.Options {
-		line := ui.Plain.Of("  " + question.Place(i) + " " + option.Label)
-		if option.Kind != question.Choice {
-			line = ui.Join(line, theme.Muted.Of("  ("+string(option.Kind)+")"))
-		}
-		lines = append(lines, line)
-		if option.Description != "" {
-			lines = append(lines, theme.Muted.Of("     "+option.Description))
-		}
-	}
 	return lines
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -40,6 +41,8 @@ type entrant struct {
 	lost *trouble
 	// warnings and withheld are those of its launch.
 	warnings, withheld []string
+	// asked is its question. It has no id until that has been read.
+	asked question.Question
 	// moved is when its status last changed.
 	moved time.Time
 

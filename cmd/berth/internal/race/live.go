@@ -1,17 +1,20 @@
 package race
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -106,37 +109,47 @@ func (l *live) choose(step int) {
 		at = slices.IndexFunc(needy, func(e *entrant) bool { return e.phase() == asking })
 	}
 	l.needy = needy[(max(at, 0)+step)%len(needy)]
-	if before == nil || before.ID != l.needy.ID || before.Question != l.needy.Question ||
-		!before.Since.Equal(l.needy.Since) {
+	if before == nil || before.ID != l.needy.ID || before.asked.ID != l.needy.asked.ID {
 		l.shown = time.Now()
 	}
 }
 
 // question returns the rows of the needy entrant's question that fit on the screen, and whether those are all.
 func (l *live) question() (rows []ui.Line, whole bool) {
-	for _, line := range ui.Plain.Paragraphs(l.needy.Question) {
-		for _, row := range line.Wrap(l.width - 4) {
-			rows = append(rows, ui.Join(ui.Blanks(4), row))
-		}
-	}
+	const indent = 4
+	theme, asked := ui.AnyBackground, l.needy.asked
+	asked.Text = cmp.Or(asked.Text, l.needy.Question)
+	rows = ui.Stack(theme.Question(asked, l.width-indent), theme.Options(asked, nil, l.width-indent))
+	rows = ui.Hang(ui.Blanks(indent), rows, l.width)
 	const otherRows = 7 // The headings, the asker, the keys, a note and the gaps.
 	room := max(l.height-len(l.entrants)-otherRows, 0)
-	return rows[:min(len(rows), room)], len(rows) <= room
+	return rows[:min(len(rows), room)], len(rows) <= room && !asked.Truncated
 }
 
-// answers returns the keys that answer the needy entrant. Nothing is allowed that the person cannot read whole.
-func (l *live) answers() []string {
-	if l.needy == nil || l.needy.phase() != asking || time.Since(l.shown) < readingTime {
-		return nil
+// answers returns the pick of each key that answers the needy entrant, and the hints for them.
+// Nothing is allowed that the person cannot read whole.
+func (l *live) answers() (picks map[string]string, hints []string) {
+	if l.needy == nil || l.needy.phase() != asking || l.needy.asked.ID == "" || time.Since(l.shown) < readingTime {
+		return nil, nil
 	}
-	if _, whole := l.question(); !whole || l.needy.Choice {
-		return []string{"n deny"}
+	asked := l.needy.asked
+	picks = map[string]string{"n": question.WordDeny}
+	_, whole := l.question()
+	if whole && asked.CanAllow() {
+		picks["y"], hints = question.WordAllow, append(hints, "y allow")
 	}
-	return []string{"y allow", "n deny"}
+	if n := len(asked.Options); whole && !asked.Multiple && n > 0 && n <= 9 {
+		for i := range n {
+			picks[strconv.Itoa(i+1)] = question.Place(i)
+		}
+		hints = append(hints, fmt.Sprintf("1-%d pick", n))
+	}
+	return picks, append(hints, "n deny")
 }
 
 func (l *live) press(key string) tea.Cmd {
 	l.note = nil
+	picks, _ := l.answers()
 	switch e := l.needy; {
 	case key == "ctrl+c", key == "q":
 		l.interrupted = key != "q"
@@ -148,11 +161,10 @@ func (l *live) press(key string) tea.Cmd {
 		l.choose(1)
 	case key == "enter":
 		return l.attach(e)
-	case slices.ContainsFunc(l.answers(), func(hint string) bool { return strings.HasPrefix(hint, key+" ") }):
+	case picks[key] != "":
 		l.shown = time.Now()
 		return func() tea.Msg {
-			answer := api.Answer{Allow: key == "y"}
-			_, err := l.race.client.Answer(l.ctx, e.ID, answer)
+			_, err := l.race.client.Answer(l.ctx, e.ID, api.Answer{ID: e.asked.ID, Picks: []string{picks[key]}})
 			return keyDone{err}
 		}
 	}
@@ -175,7 +187,8 @@ func (l *live) View() tea.View {
 	if l.over {
 		return tea.NewView("")
 	}
-	theme, lines, hints := ui.AnyBackground, append(l.table(), nil), l.answers()
+	theme, lines := ui.AnyBackground, append(l.table(), nil)
+	_, hints := l.answers()
 	if e := l.needy; e != nil {
 		if e.phase() == asking {
 			rows, whole := l.question()

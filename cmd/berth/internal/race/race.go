@@ -8,9 +8,13 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/sidecar/wait"
 	"github.com/berth/berth/supervisor/api"
 )
+
+// longestQuestion is more bytes than a screen holds.
+const longestQuestion = 32 << 10
 
 // A Client is the calls that a race makes. [api.Client] has them.
 type Client interface {
@@ -19,6 +23,7 @@ type Client interface {
 	AllEvents(context.Context, func(api.Event) error) error
 	Score(ctx context.Context, pane string, score api.Score, output io.Writer) (api.Scored, error)
 	Capture(ctx context.Context, pane string, capture api.Capture) (api.Captured, error)
+	Question(ctx context.Context, pane string) (api.Asked, error)
 	Answer(ctx context.Context, pane string, answer api.Answer) (api.Pane, error)
 }
 
@@ -112,6 +117,10 @@ func (r *Race) follow(ctx context.Context, e *entrant, wake <-chan struct{}, run
 		} else if err == nil { // Otherwise the next supervisor will answer.
 			r.update(e, func() { r.observe(ctx, e, pane, running) })
 		}
+		if pane.State == sidecar.Blocked {
+			asked, _ := r.client.Question(ctx, e.ID) // Without it, the person can still attach.
+			r.update(e, func() { e.asked = asked.Shortened(longestQuestion) })
+		}
 		select {
 		case <-ctx.Done():
 			return
@@ -141,6 +150,9 @@ func (r *Race) open(ctx context.Context, e *entrant) bool {
 
 // observe takes a pane's new state, and scores its work when a turn is done. The caller must hold the lock.
 func (r *Race) observe(ctx context.Context, e *entrant, pane api.Pane, running *sync.WaitGroup) {
+	if !pane.Since.Equal(e.Since) || pane.Asked != e.Asked {
+		e.asked = question.Question{}
+	}
 	e.Pane = pane
 	// A score stands until the agent works again, as after another prompt.
 	if pane.Outcome != sidecar.Done || pane.State == sidecar.Idle && !pane.Since.Equal(e.scoredFor) {

@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -100,8 +101,10 @@ func (c *fakeClient) Score(ctx context.Context, id string, score api.Score, outp
 	return api.Scored{Score: sidecar.Score{Files: c.checks[id], CheckExitCode: new(0)}}, nil
 }
 
-func (c *fakeClient) Answer(_ context.Context, id string, answer api.Answer) (api.Pane, error) {
-	c.answers = append(c.answers, fmt.Sprint(id, " ", answer.Allow, " ", answer.ID))
+func (c *fakeClient) Question(context.Context, string) (api.Asked, error) { return api.Asked{}, nil }
+
+func (c *fakeClient) Answer(_ context.Context, pane string, answer api.Answer) (api.Pane, error) {
+	c.answers = append(c.answers, fmt.Sprint(pane, " ", answer.ID, " ", answer.Picks))
 	return api.Pane{}, nil
 }
 
@@ -183,9 +186,10 @@ func TestAKeyAnswersOnlyTheQuestionThatThePersonHasRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, client := newRace(nil, "a", "b")
 		view := &live{race: r, ctx: t.Context(), width: 80, height: 24}
-		ask := func(i int, question string) {
+		ask := func(i int, id, text string) {
 			e := r.entrants[i]
-			e.ID, e.State, e.Question = e.Name, sidecar.Blocked, question
+			e.ID, e.State = e.Name, sidecar.Blocked
+			e.asked = question.Question{ID: id, Text: text, Options: []question.Option{{Kind: question.Once}, {}}}
 			view.Update(refresh{})
 		}
 		press := func(key rune) {
@@ -193,24 +197,28 @@ func TestAKeyAnswersOnlyTheQuestionThatThePersonHasRead(t *testing.T) {
 				command()
 			}
 		}
-		ask(1, "second \x1b[2J")
+		ask(1, "q1", "second \x1b[2J")
 		press('y')
 		time.Sleep(readingTime)
-		ask(0, "first")
+		ask(0, "q2", "first")
 		if screen := view.View().Content; strings.Contains(screen, "\x1b[2J") || !strings.Contains(screen, "b asks") {
 			t.Errorf("the screen is %q", screen)
 		}
 		press('y')
 		press('y')
-		ask(1, strings.Repeat("a long command\n", 30))
+		ask(1, "q3", strings.Repeat("a long command\n", 30))
 		time.Sleep(readingTime)
 		press('y')
+		press('1')
 		if screen := ansi.Strip(view.View().Content); strings.Count(screen, "\n") >= 24 {
 			t.Errorf("the screen overflows:\n%s", screen)
 		}
 		press(tea.KeyTab)
 		time.Sleep(readingTime)
 		press('n')
-		equal(t, "the answers", strings.Join(client.answers, ", "), "b true second \x1b[2J, a false first")
+		ask(0, "q4", "first")
+		time.Sleep(readingTime)
+		press('2')
+		equal(t, "the answers", strings.Join(client.answers, ", "), "b q1 [allow], a q2 [deny], a q4 [2.]")
 	})
 }

@@ -2,6 +2,8 @@ package top
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -14,15 +16,23 @@ import (
 // was meant for what was there before.
 const readingTime = 400 * time.Millisecond
 
-// A dialog is a box of text that gets all the keys: help, a diff, or a confirmation.
+// A dialog is a box of text that gets all the keys: help, a diff, a question, or a confirmation.
 type dialog struct {
 	title string
-	// confirms gives it the border of a confirmation. full makes it fill the body of the screen.
-	confirms, full bool
-	text           []ui.Line
-	choices        []choice
+	// confirms gives it the border of a confirmation. full makes it fill the body of the screen, and
+	// replacesDetail makes it take the place of the selected pane's box.
+	confirms, full, replacesDetail bool
+	// showsQuestion marks the dialog of an [answering].
+	showsQuestion bool
+	// footer is optional.
+	text, footer layout
+	choices      []choice
 	// ready is when the choices begin to work.
 	ready time.Time
+	// update, if set, is called after each message, for a dialog that follows what it shows.
+	update func() tea.Cmd
+	// back is the dialog that it was opened from.
+	back *dialog
 
 	// pane is the pane as the person saw it. The dialog becomes stale once stillValid fails. It then stays
 	// open, so that a key which is already on its way does not reach the list.
@@ -30,11 +40,12 @@ type dialog struct {
 	stillValid func(then, now api.Pane) bool
 	stale      bool
 
-	// rows is the text wrapped at width. first is the topmost of the page in view.
-	rows               []ui.Line
-	width, first, page int
+	page page
+	// endSeen is set once the last row of the text has been on the screen.
+	endSeen bool
 }
 
+// A choice is a key that closes the dialog, and then does something.
 type choice struct {
 	key, verb string
 	do        func() tea.Cmd
@@ -54,6 +65,39 @@ func (m *model) redrawWhenReady() tea.Cmd {
 	return tea.Tick(m.dialog.ready.Sub(m.clock()), func(time.Time) tea.Msg { return then(func() {}) })
 }
 
+// staying returns a choice after which the open dialog is still open.
+func (m *model) staying(key, verb string, do func() tea.Cmd) choice {
+	d := m.dialog
+	return choice{key, verb, func() tea.Cmd {
+		m.dialog = d
+		return do()
+	}}
+}
+
+// numbered returns the choices that pick one of n items by its number, and leave the dialog open. Where
+// one digit may not be the whole number, it begins an input.
+func (m *model) numbered(n int, verb string, pick func(index int) tea.Cmd) (choices []choice) {
+	const digits = 9
+	for i := range min(n, digits) {
+		key := strconv.Itoa(i + 1)
+		choices = append(choices, m.staying(key, verb, func() tea.Cmd {
+			if n <= digits {
+				return pick(i)
+			}
+			m.input = ui.NewInput(verb+" number", key, func(text string, entered bool) tea.Cmd {
+				if number, _ := strconv.Atoi(strings.TrimSpace(text)); entered && number >= 1 && number <= n {
+					return pick(number - 1)
+				} else if entered {
+					m.fail(fmt.Errorf("%q is no number from 1 to %d", text, n))
+				}
+				return nil
+			})
+			return nil
+		}))
+	}
+	return choices
+}
+
 func (d *dialog) check(now snapshot) {
 	pane, ok := now.panes[d.pane.ID]
 	if d.stillValid != nil && (!ok || now.lost != nil || !d.stillValid(d.pane, pane)) {
@@ -61,7 +105,7 @@ func (d *dialog) check(now snapshot) {
 	}
 }
 
-func (d *dialog) write(text ...ui.Line) { d.text, d.rows, d.first = text, nil, 0 }
+func (d *dialog) write(text layout) { d.text, d.page.first, d.endSeen = text, 0, false }
 
 func (m *model) offered() []choice {
 	if m.dialog.stale || m.clock().Before(m.dialog.ready) {
@@ -74,24 +118,27 @@ func (m *model) pressInDialog(key string) tea.Cmd {
 	d := m.dialog
 	for _, c := range m.offered() {
 		if c.key == key {
-			m.dialog = nil
+			m.dialog = d.back
 			return c.do()
 		}
 	}
-	if by, ok := ui.Motion(key, d.page); ok {
-		d.first += by
+	if by, ok := ui.Motion(key, d.page.shown); ok {
+		d.page.first += by
 	} else if key == "esc" || key == "q" || key == "ctrl+c" || key == "?" || key == "n" && d.confirms {
-		m.dialog = nil
+		m.dialog = d.back
 	}
 	return nil
 }
 
-func (m *model) dialogHints() (hints []string) {
-	for _, c := range m.offered() {
-		hints = append(hints, c.key+" "+c.verb)
-	}
-	if d := m.dialog; len(d.wrapped(m.width-boxSides)) > max(m.height-6, 1) {
-		hints = append(hints, "↑↓ scroll")
+// dialogHints has one hint, such as "1-4 pick", for a run of choices with the same verb.
+func (m *model) dialogHints(choices []choice) (hints []string) {
+	var first choice
+	for _, c := range choices {
+		if c.verb == first.verb {
+			hints[len(hints)-1] = first.key + "-" + c.key + " " + c.verb
+		} else {
+			first, hints = c, append(hints, c.key+" "+c.verb)
+		}
 	}
 	if m.dialog.confirms && !m.dialog.stale {
 		return append(hints, "esc cancel")
@@ -99,36 +146,26 @@ func (m *model) dialogHints() (hints []string) {
 	return append(hints, "esc close")
 }
 
-func (d *dialog) wrapped(width int) []ui.Line {
-	if d.rows == nil || d.width != width {
-		d.rows, d.width = nil, width
-		for _, l := range d.text {
-			d.rows = append(d.rows, l.Wrap(width)...)
-		}
-	}
-	return d.rows
-}
-
-func (m *model) drawDialog(room int) []ui.Line {
-	d, t := m.dialog, m.theme
-	rows, border, title := d.wrapped(m.width-boxSides), t.Accent, d.title
+// drawDialog returns a box of at least one height and at most the other.
+func (m *model) drawDialog(least, most int) []ui.Line {
+	d, t, width := m.dialog, m.theme, m.width-boxSides
+	border, title := t.Accent, d.title
 	if d.confirms {
 		border = t.Alarm
 	}
+	d.page.text, d.page.footer = d.text(t, width), nil
 	if d.stale {
 		border, title = t.Muted, "Called off"
-		why := label(d.pane) + " has changed since this was shown, so nothing was done."
-		rows = ui.Plain.Of(why).Wrap(m.width - boxSides)
+		d.page.text = ui.Plain.Of(label(d.pane) + " has changed since this was shown, so nothing was done.").Wrap(width)
+	} else if d.footer != nil {
+		d.page.footer = d.footer(t, width)
 	}
-	d.page = max(room-2, 1)
-	if !d.full {
-		d.page = min(d.page, len(rows))
-	}
-	d.first = max(min(d.first, len(rows)-d.page), 0)
-	last := min(d.first+d.page, len(rows))
+	height := min(max(d.page.height()+2, least), most)
+	rows := d.page.cut(t, height-2, "space scrolls")
+	d.endSeen = d.endSeen || d.page.below == 0 && len(rows) <= height-2
 	b := box{border: border, title: ui.Bold.And(border).Of(title)}
-	if len(rows) > d.page {
-		b.remark = border.Of(fmt.Sprintf("lines %d–%d of %d", d.first+1, last, len(rows)))
+	if p := d.page; p.first > 0 {
+		b.remark = border.Of("↑ " + count(p.first, "line"))
 	}
-	return b.around(rows[d.first:last], m.width, d.page+2)
+	return b.around(rows, m.width, height)
 }

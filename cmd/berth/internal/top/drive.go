@@ -90,53 +90,6 @@ func (m *model) runInTerminal(what string, args ...string) tea.Cmd {
 	})
 }
 
-func (m *model) prompt(pane api.Pane) tea.Cmd {
-	draft := m.drafts[pane.ID]
-	delete(m.drafts, pane.ID)
-	// An earlier prompt may have come back meanwhile.
-	keep := func(text string) { m.drafts[pane.ID] = strings.Trim(m.drafts[pane.ID]+"\n"+text, "\n") }
-	m.input = ui.NewInput(label(pane), draft, func(text string, entered bool) tea.Cmd {
-		if !entered || strings.TrimSpace(text) == "" {
-			keep(text)
-			return nil
-		}
-		doing := "Prompting " + label(pane)
-		if m.panes[pane.ID].State != sidecar.Idle {
-			doing += ", once it is idle"
-		}
-		return call(m, doing, "Prompted "+label(pane), func() (api.Prompted, error) {
-			return m.Client.Prompt(m.ctx, pane.ID, api.Prompt{Text: text})
-		}, func(_ api.Prompted, err error) {
-			if err != nil {
-				keep(text)
-			}
-		})
-	})
-	return nil
-}
-
-func (m *model) answer(pane api.Pane) tea.Cmd {
-	reply := func(key, does, did string, allow bool) choice {
-		return choice{key, does, func() tea.Cmd {
-			return call(m, "Answering "+label(pane), did+" "+label(pane), func() (api.Pane, error) {
-				return m.Client.Answer(m.ctx, pane.ID, api.Answer{Allow: allow})
-			}, func(answered api.Pane, err error) {
-				if !allow { // An allowed turn continues, and the person has not seen its end.
-					m.markSeen(answered, err)
-				}
-			})
-		}}
-	}
-	text := ui.Plain.Paragraphs(pane.Question)
-	choices := []choice{reply("y", "allow once", "Allowed", true), reply("n", "deny", "Denied", false)}
-	if pane.Choice {
-		text = append(text, m.theme.Muted.Of("This takes more than yes or no. Attach to answer it."))
-		choices = choices[1:]
-	}
-	d := &dialog{title: label(pane) + " asks", text: text, pane: pane, stillValid: sameState, choices: choices}
-	return m.confirm(d, m.shown)
-}
-
 func (m *model) interrupt(pane api.Pane) tea.Cmd {
 	text := []ui.Line{ui.Plain.Of("Its turn ends where it is. What it has done so far stays.")}
 	if pane.Prompt != "" {
@@ -161,7 +114,7 @@ func (m *model) stop(pane api.Pane) tea.Cmd {
 
 // confirmAction asks whether to do something to a pane. The key y does it.
 func (m *model) confirmAction(pane api.Pane, verb string, text []ui.Line, do func() tea.Cmd) tea.Cmd {
-	d := &dialog{title: verb + " " + label(pane) + "?", text: text, pane: pane, stillValid: sameState}
+	d := &dialog{title: verb + " " + label(pane) + "?", text: wrapped(text...), pane: pane, stillValid: sameState}
 	d.choices = []choice{{"y", strings.ToLower(verb), do}}
 	return m.confirm(d, m.shown)
 }

@@ -26,10 +26,17 @@ func (m *model) actions() []action {
 	)
 	in := func(states ...sidecar.State) []sidecar.State { return states }
 	return []action{
+		{"a", "answer", "read all of its question, and answer it", in(blocked), m.answer},
 		{"enter", "attach", "attach, jump to its tmux pane, or resume it", nil, m.attach},
-		{"a", "answer", "answer its permission question", in(blocked), m.answer},
-		{"p", "prompt", "prompt it, now or when its turn ends", in(starting, idle, working), m.prompt},
+		{"p", "prompt", "prompt it; if it is busy, the prompt is queued", in(starting, idle, working, blocked),
+			m.prompt},
+		{"o", "read", "read all of its last answer", in(idle, working, blocked, exited), m.openAnswer},
+		{"w", "queue", "show its queue: add, remove, clear, pause, resume",
+			in(starting, idle, working, blocked, exited), m.showQueue},
 		{"i", "interrupt", "interrupt its turn", in(working, blocked), m.interrupt},
+		{"v", "screen", "show live screens in place of questions and answers, or no longer", nil, m.toggleScreen},
+		{"c", "command", "run one of its own commands, such as /compact", in(starting, idle, working, blocked),
+			m.command},
 		{"d", "diff", "diff: show what its last turn did to the folder", in(idle, working, blocked, exited), m.diff},
 		{"r", "review", "review all changes since its base branch, and comment on them", nil, m.review},
 		{"u", "undo", "undo its last turn, with or without the files", in(idle, exited), m.undo},
@@ -85,6 +92,8 @@ func (m *model) press(message tea.KeyPressMsg) tea.Cmd {
 		} else if m.Popup {
 			return m.quit(quitting)
 		}
+	case "1", "2", "3", "4", "5", "6", "7", "8", "9": // Only the dialog, which holds to one question, can answer.
+		return m.act("a")
 	case "q", "ctrl+c":
 		return m.quit(quitting)
 	default:
@@ -138,52 +147,42 @@ func (m *model) editFilter() {
 	m.input.Changed = m.setFilter
 }
 
+// listHints begins with the keys that matter most, since a narrow screen has room for few.
 func (m *model) listHints() (hints []string) {
 	pane, selected := m.current()
-	// If few hints fit, quit matters more than browse, and than one of the two ways to see changes.
-	minor, later := "r", []string{"q quit", "n new"}
-	if changesOf(m.theme, pane) != nil {
-		minor = "d"
-	}
+	later := []string{"q quit", "n new"}
 	for _, a := range m.actions() {
-		if a.key == "enter" && m.jumpsTo(pane) {
-			a.verb = "jump"
-		} else if a.key == "enter" && pane.State == sidecar.Exited {
-			a.verb = "resume"
-		}
-		switch hint := a.key + " " + a.verb; {
+		switch {
 		case !selected || !a.applies(pane), a.key == handoffKey && len(pane.Limit.Profiles) == 0:
+		case a.key == "v" && faceOf(pane) == screenFace, a.key == "o" && pane.Conversation == "":
 		case a.key == handoffKey:
-			hints = slices.Insert(hints, 1, hint)
-		case a.key == minor, a.key == "b":
-			later = append(later, hint)
+			hints = slices.Insert(hints, 1, m.hint(a, pane))
+		case isMinor(a.key, pane):
+			later = append(later, m.hint(a, pane))
 		default:
-			hints = append(hints, hint)
+			hints = append(hints, m.hint(a, pane))
 		}
 	}
 	return slices.Concat(hints, later, []string{"/ filter", "? keys"})
 }
 
-func (m *model) help() {
-	var text []ui.Line
-	add := func(key, does string) { text = append(text, ui.Join(ui.Bold.Of(key).Clip(11), ui.Plain.Of(does))) }
-	for _, a := range m.actions() {
-		add(a.key, a.help)
+// isMinor reports whether a key's hint matters less than how to quit.
+func isMinor(key string, pane api.Pane) bool {
+	changed, _, _ := pane.Git.Summary()
+	return map[string]bool{
+		"b": true, "c": true, "f": true, "r": changed == "", "d": changed != "", "w": pane.QueueStanding() == "",
+		"o": faceOf(pane) != answerFace,
+	}[key]
+}
+
+func (m *model) hint(a action, pane api.Pane) string {
+	switch {
+	case a.key == "enter" && m.jumpsTo(pane):
+		a.verb = "jump"
+	case a.key == "enter" && pane.State == sidecar.Exited:
+		a.verb = "resume"
+	case a.key == "v" && m.showsScreen(pane):
+		a.verb = "back"
 	}
-	add("", "")
-	add("n", "start an agent on a task, in a new branch and worktree")
-	add("↑ ↓ j k", "select a pane; also PgUp, PgDn, g and G")
-	add("tab", "select the next agent that needs you")
-	add("/", "filter by any words of a row; Esc clears the filter")
-	add("e", "show or hide the panes that exited earlier")
-	add("q", "quit; the agents go on")
-	add("", "")
-	explain := func(r rank, meaning string) {
-		state := styleOf(m.theme, r).Of(looks[r].mark + " " + looks[r].word)
-		text = append(text, ui.Join(state.Clip(11), ui.Plain.Of(meaning)))
-	}
-	explain(blocked, "waits for your answer")
-	explain(done, "has ended a turn that you have not looked at")
-	add("!p2", "its changes would conflict with those of p2")
-	m.dialog = &dialog{title: "Keys", text: text}
+	return a.key + " " + a.verb
 }

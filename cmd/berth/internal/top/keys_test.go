@@ -1,18 +1,12 @@
 package top
 
 import (
-	"io"
-	"net"
-	"net/http"
-	"os"
 	"testing"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/berth/berth/sidecar"
-	"github.com/berth/berth/sidecar/home"
-	"github.com/berth/berth/supervisor/api"
 )
 
 func TestThoseWhoNeedThePersonAreFirst(t *testing.T) {
@@ -44,36 +38,6 @@ func TestNoEventMovesTheSelection(t *testing.T) {
 	d.shows("p1 was removed", "No pane is selected")
 }
 
-func TestAKeyAgreesOnlyToWhatWasRead(t *testing.T) {
-	asking := func(question string, age time.Duration) api.Pane {
-		pane := agent(1, sidecar.Blocked, age)
-		pane.Question = question
-		return pane
-	}
-	for name, next := range map[string]api.Pane{"other words": asking("rm", time.Minute),
-		"the same words again": asking("ls", 0)} {
-		t.Run(name, func(t *testing.T) {
-			d := newHarness(t, 80, 24, asking("ls", time.Minute))
-			d.now = d.now.Add(time.Minute)
-			d.keys("a")
-			d.shows("y allow once")
-			d.receive(next)
-			d.keys("yf")
-			d.shows("Called off")
-			d.key(tea.KeyEscape)
-			d.keys("ay")
-			if d.calls != 0 {
-				t.Fatal("a key was taken for a question that nobody can have read")
-			}
-			d.now = d.now.Add(readingTime)
-			d.keys("y")
-			if d.calls != 1 {
-				t.Fatal("the key was not taken")
-			}
-		})
-	}
-}
-
 func TestEditing(t *testing.T) {
 	d := newHarness(t, 80, 24, agent(1, sidecar.Idle, 0))
 	d.keys("pone 👍🏽x")
@@ -89,29 +53,12 @@ func TestEditing(t *testing.T) {
 }
 
 func TestAPopupQuitsAfterItsJump(t *testing.T) {
-	dir, err := os.MkdirTemp("", "top-") // A test's own has a name too long for a socket.
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	place := home.Place{Home: home.Home(dir)}
-	listener, err := net.Listen("unix", place.Home.Socket())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/panes/p1/select", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "{}")
-	})
-	go func() { _ = http.Serve(listener, routes) }()
-
 	pane := agent(1, sidecar.Idle, 0)
 	pane.TmuxPane = "%3"
 	for _, popup := range []bool{false, true} {
 		d := newHarness(t, 80, 24, pane)
 		d.shows("enter attach")
-		d.Client, d.InTmux, d.Popup = api.NewClient(place), true, popup
+		d.InTmux, d.Popup = true, popup
 		d.shows("enter jump")
 		if quit := d.act("enter")().(step)(); (quit != nil) != popup || d.note.text != "Jumped to p1 claude." {
 			t.Errorf("in a popup: %v; quits: %v; says %q", popup, quit != nil, d.note.text)

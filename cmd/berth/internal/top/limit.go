@@ -30,12 +30,13 @@ func (m *model) handOff(pane api.Pane) tea.Cmd {
 		return nil
 	}
 	d := &dialog{title: "Go on with " + label(pane) + " in another profile?", pane: pane, stillValid: sameState}
-	d.text = []ui.Line{ui.Plain.Of("The agent is told of the work so far, with your next prompt.")}
+	text := []ui.Line{ui.Plain.Of("The agent is told of the work so far, with your next prompt.")}
 	for i, profile := range profiles[:min(len(profiles), mostChoices)] {
 		key := strconv.Itoa(i + 1)
-		d.text = append(d.text, ui.Join(ui.Bold.Of(key+"  "), ui.Plain.Of(profile)))
+		text = append(text, ui.Join(ui.Bold.Of(key+"  "), ui.Plain.Of(profile)))
 		d.choices = append(d.choices, choice{key, profile, func() tea.Cmd { return m.handTo(pane, profile) }})
 	}
+	d.text = wrapped(text...)
 	return m.confirm(d, m.clock())
 }
 

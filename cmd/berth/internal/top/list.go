@@ -54,7 +54,7 @@ type list struct {
 	// seen holds, for each pane, the Since of the last state that the person has acted on here.
 	seen map[string]time.Time
 
-	// selected is a pane's id. shown is when it, or its state, last changed.
+	// selected is a pane's id. shown is when it, its state or the question in view last changed.
 	selected string
 	shown    time.Time
 	// first is the topmost row in view.

@@ -90,7 +90,7 @@ func (m *model) selectAwaited() {
 }
 
 func (m *model) askTrust(agent newAgent, offer *api.TrustOffer) {
-	d := &dialog{title: "Trust this project?", text: ui.Plain.Paragraphs(m.DescribeTrust(offer.Requests))}
+	d := &dialog{title: "Trust this project?", text: wrapped(ui.Plain.Paragraphs(m.DescribeTrust(offer.Requests))...)}
 	d.choices = []choice{
 		{"y", "allow and start", func() tea.Cmd { return m.startNew(agent, false, offer) }},
 		{"s", "start without", func() tea.Cmd { return m.startNew(agent, false, nil) }},

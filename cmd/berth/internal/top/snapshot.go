@@ -60,5 +60,6 @@ func follow(ctx context.Context, client *api.Client, out latest[snapshot]) {
 
 // sameState reports whether a and b are the same pane, with no change of state or question between them.
 func sameState(a, b api.Pane) bool {
-	return a.ID == b.ID && a.State == b.State && a.Since.Equal(b.Since) && a.Question == b.Question
+	return a.ID == b.ID && a.State == b.State && a.Since.Equal(b.Since) && a.Question == b.Question &&
+		a.Asked == b.Asked
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // columns is the widths of the table. One of 0 is left out.
-type columns struct{ id, name, state, age, folder, branch, changes, usage, prompt int }
+type columns struct{ id, name, state, age, queue, folder, branch, changes, usage, prompt int }
 
 const (
 	// margin is the width of the selection's mark, and gap that between columns.
@@ -21,11 +21,11 @@ const (
 )
 
 // fit reduces the columns from their preferred widths until they fit. The widest shrink first. Then it drops
-// the folder, the usage, the prompt, the branch, the changes, and last the state's word.
+// the folder, the usage, the prompt, the branch, the changes, the age, and last the state's word.
 func (c columns) fit(width int) columns {
 	left := func() int {
 		n := width - margin - c.id - 1 - 1
-		for _, column := range []int{c.name, c.state, c.age, c.folder, c.branch, c.changes, c.usage} {
+		for _, column := range []int{c.name, c.state, c.age, c.queue, c.folder, c.branch, c.changes, c.usage} {
 			if column > 0 {
 				n -= column + gap
 			}
@@ -50,7 +50,7 @@ func (c columns) fit(width int) columns {
 	if left() < len("LAST PROMPT") {
 		c.usage = 0
 	}
-	for _, column := range []*int{&c.branch, &c.changes} {
+	for _, column := range []*int{&c.branch, &c.changes, &c.age} {
 		if left() < -gap {
 			*column = 0
 		}
@@ -79,6 +79,9 @@ func (m *model) columns() columns {
 		if changes := changesOf(m.theme, r.Pane); changes != nil {
 			c.changes = max(c.changes, len("LINES"), changes.Width())
 		}
+		if queue := queueOf(m.theme, r.Pane); queue != nil {
+			c.queue = max(c.queue, len("QUEUE"), queue.Width())
+		}
 		if usage := m.usageOf(r.Pane); usage != nil {
 			c.usage = max(c.usage, len("~COST  CTX"), usage.Width())
 		}
@@ -87,13 +90,13 @@ func (m *model) columns() columns {
 	return c.fit(m.width)
 }
 
-func (c columns) draw(mark, id, name, state, age, folder, branch, changes, usage, prompt ui.Line) ui.Line {
+func (c columns) draw(mark, id, name, state, age, queue, folder, branch, changes, usage, prompt ui.Line) ui.Line {
 	l := ui.Join(mark.Clip(margin), id.Clip(c.id+1), name.Fit(c.name))
 	age = ui.Join(ui.Blanks(c.age-age.Width()), age)
 	usage = ui.Join(ui.Blanks(max(c.usage-usage.Width(), 0)), usage)
 	for _, cell := range []ui.Line{
-		state.Clip(c.state), age.Clip(c.age), folder.Clip(c.folder), branch.Fit(c.branch), changes.Clip(c.changes),
-		usage.Clip(c.usage), prompt.Fit(c.prompt),
+		state.Clip(c.state), age.Clip(c.age), queue.Clip(c.queue), folder.Clip(c.folder), branch.Fit(c.branch),
+		changes.Clip(c.changes), usage.Clip(c.usage), prompt.Fit(c.prompt),
 	} {
 		if cell.Width() > 0 {
 			l = ui.Join(l, ui.Blanks(gap), cell)
@@ -107,8 +110,8 @@ func (m *model) table(height int) (lines []ui.Line) {
 	t, c := m.theme, m.columns()
 	if height > 1 {
 		h := t.Muted.Of
-		lines = append(lines, c.draw(nil, nil, h("AGENT"), h("STATE"), h("FOR"), h("FOLDER"), h("BRANCH"),
-			h("LINES"), h("~COST  CTX"), h("LAST PROMPT")))
+		lines = append(lines, c.draw(nil, nil, h("AGENT"), h("STATE"), h("FOR"), h("QUEUE"), h("FOLDER"),
+			h("BRANCH"), h("LINES"), h("~COST  CTX"), h("LAST PROMPT")))
 	}
 	room := height - len(lines)
 	if i := m.index(); i >= 0 {
@@ -141,7 +144,7 @@ func (m *model) table(height int) (lines []ui.Line) {
 			mark, name, back = t.Accent.Of("▌"), ui.Bold, t.Selected
 		}
 		l := c.draw(mark, t.Muted.Of(r.ID), name.Of(nameOf(r.Pane)), styleOf(t, r.rank).Of(state),
-			t.Muted.Of(age(m.clock().Sub(r.Since))),
+			t.Muted.Of(age(m.clock().Sub(r.Since))), queueOf(t, r.Pane),
 			text.Of(endOfPath(m.Folder(r.Pane), c.folder)).Tail(c.folder), t.Muted.Of(branchOf(r.Pane)),
 			changesOf(t, r.Pane), m.usageOf(r.Pane), last)
 		lines = append(lines, l.Clip(m.width).Over(back))

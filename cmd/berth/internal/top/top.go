@@ -59,16 +59,16 @@ type model struct {
 
 	snapshots latest[snapshot]
 	list
-	preview preview
-	meters  meters
+	detail
+	meters meters
 
-	// At most one of these is open, and gets the keys.
+	// An input gets the keys, or else a dialog does, or else the list.
 	dialog *dialog
 	input  *ui.Input
 
 	note note
-	// drafts holds, by pane, the prompts that were typed and not delivered.
-	drafts map[string]string
+	// drafts holds what was typed for the panes, and not delivered.
+	drafts map[draft]string
 	// draftNew is the same for a new agent. awaited is the pane of one that is to be selected once it is listed.
 	draftNew newAgent
 	awaited  string
@@ -80,13 +80,17 @@ type model struct {
 }
 
 func newModel(ctx context.Context, options Options) *model {
-	return &model{
+	m := &model{
 		Options: options, ctx: ctx, clock: time.Now, theme: ui.AnyBackground, snapshots: make(latest[snapshot], 1),
 		list: list{
 			selected: options.Selected, started: time.Now(), shown: time.Now(), seen: map[string]time.Time{},
 		},
-		drafts: map[string]string{}, meters: meters{readings: map[string]reading{}},
+		drafts: map[draft]string{}, meters: meters{readings: map[string]reading{}},
 	}
+	m.question = fetched[asked]{read: m.readQuestion, interval: questionInterval}
+	m.lastAnswer = fetched[said]{read: m.readLastAnswer}
+	m.queue = fetched[waiting]{read: m.readQueue, interval: queueInterval}
+	return m
 }
 
 // A step is a message from background work: a function that updates the model.
@@ -129,6 +133,7 @@ func (m *model) take(next snapshot) {
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	var work tea.Cmd
 	was, _ := m.current()
+	wasAsked := m.questionInView()
 	switch message := message.(type) {
 	case step:
 		work = message()
@@ -143,8 +148,12 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.BackgroundColorMsg:
 		m.theme = ui.ThemeOn(message.IsDark())
 	}
-	if now, _ := m.current(); !sameState(was, now) {
+	work = tea.Batch(work, m.followSelected())
+	if now, _ := m.current(); !sameState(was, now) || m.questionInView() != wasAsked {
 		m.shown = m.clock()
 	}
-	return m, tea.Batch(work, m.watch())
+	if m.dialog != nil && m.dialog.update != nil {
+		work = tea.Batch(work, m.dialog.update())
+	}
+	return m, work
 }

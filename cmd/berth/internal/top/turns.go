@@ -15,7 +15,7 @@ import (
 // with what read returns, or with its error.
 func (m *model) load(d *dialog, read func() (fill step, err error)) tea.Cmd {
 	m.dialog = d
-	d.write(m.theme.Muted.Of("Reading…"))
+	d.write(wrapped(m.theme.Muted.Of("Reading…")))
 	return func() tea.Msg {
 		fill, err := read()
 		return step(func() tea.Cmd {
@@ -24,7 +24,7 @@ func (m *model) load(d *dialog, read func() (fill step, err error)) tea.Cmd {
 			}
 			if err != nil {
 				d.confirms = false
-				d.write(m.theme.Bad.Paragraphs(err.Error())...)
+				d.write(wrapped(m.theme.Bad.Paragraphs(err.Error())...))
 				return nil
 			}
 			return fill()
@@ -36,46 +36,32 @@ func (m *model) diff(pane api.Pane) tea.Cmd { return m.diffOf(pane, 0, 0) }
 
 // diffOf shows the diff of a turn, or with 0 of the last. turns is their number, if it is known.
 func (m *model) diffOf(pane api.Pane, turn, turns int) tea.Cmd {
-	d, t := &dialog{title: label(pane), full: true}, m.theme
+	d := &dialog{title: label(pane), full: true}
 	return m.load(d, func() (step, error) {
 		patch, err := m.Client.Diff(m.ctx, pane.ID, api.Diff{Origin: m.Origin, Turn: turn})
-		text := patchLines(t, string(patch.Patch))
 		return then(func() {
 			turns = max(turns, patch.Turn)
 			d.title += fmt.Sprintf(" · turn %d of %d", patch.Turn, turns)
-			d.write(text...)
-			show := func(turn int) func() tea.Cmd { return func() tea.Cmd { return m.diffOf(pane, turn, turns) } }
-			if patch.Turn > 1 {
-				d.choices = append(d.choices, choice{"[", "earlier turn", show(patch.Turn - 1)})
-			}
-			if patch.Turn < turns {
-				d.choices = append(d.choices, choice{"]", "later turn", show(patch.Turn + 1)})
-			}
+			d.write(cached(func(t ui.Theme, width int) []ui.Line {
+				if len(patch.Patch) == 0 {
+					return t.Muted.Of("This turn changed no file.").Wrap(width)
+				}
+				return t.Patch(string(patch.Patch), width)
+			}))
+			d.choices = turnChoices(patch.Turn, turns, func(turn int) tea.Cmd { return m.diffOf(pane, turn, turns) })
 		}), err
 	})
 }
 
-// patchLines colours a patch. With git's own colours, escape sequences in a file's text could not be told from git's.
-func patchLines(t ui.Theme, patch string) []ui.Line {
-	if patch == "" {
-		return []ui.Line{t.Muted.Of("This turn changed no file.")}
+// turnChoices returns the keys that show the turns beside one.
+func turnChoices(turn, turns int, show func(turn int) tea.Cmd) (choices []choice) {
+	if turn > 1 {
+		choices = append(choices, choice{"[", "earlier turn", func() tea.Cmd { return show(turn - 1) }})
 	}
-	lines, inHunk := ui.Plain.Paragraphs(patch), false
-	for _, l := range lines {
-		switch text := l[0].Text; {
-		case strings.HasPrefix(text, "diff "):
-			l[0].Style, inHunk = ui.Bold, false
-		case strings.HasPrefix(text, "@@"):
-			l[0].Style, inHunk = t.Accent, true
-		case !inHunk:
-			l[0].Style = t.Muted
-		case strings.HasPrefix(text, "+"):
-			l[0].Style = t.Good
-		case strings.HasPrefix(text, "-"):
-			l[0].Style = t.Bad
-		}
+	if turn < turns {
+		choices = append(choices, choice{"]", "later turn", func() tea.Cmd { return show(turn + 1) }})
 	}
-	return lines
+	return choices
 }
 
 func (m *model) undo(pane api.Pane) tea.Cmd {
@@ -96,7 +82,7 @@ func (m *model) undo(pane api.Pane) tea.Cmd {
 			plan, err = m.Client.Undo(m.ctx, pane.ID, api.Undo{Origin: m.Origin, DryRun: true})
 		}
 		return func() tea.Cmd {
-			d.write(planLines(m.theme, plan, filesErr)...)
+			d.write(wrapped(planLines(m.theme, plan, filesErr)...))
 			d.choices = []choice{undo("y", "undo, keep the files", api.Undo{})}
 			switch {
 			case filesErr == nil && len(plan.Changes) == 0:

@@ -17,6 +17,8 @@ const (
 	minBoxHeight = 4
 	// spacedBoxHeight is the height above which a box gets a blank line over it.
 	spacedBoxHeight = 14
+	// narrow is the width below which the screen is taken for a phone's.
+	narrow = 60
 	// noteDuration is how long a note stays. An error stays until the next key.
 	noteDuration = 4 * time.Second
 )
@@ -47,7 +49,7 @@ func (m *model) draw() (lines []ui.Line, cursor *tea.Cursor) {
 	if m.height >= 6 {
 		lines = append(lines, m.head())
 	}
-	if m.height >= 20 {
+	if m.height >= 24 {
 		lines = append(lines, nil)
 	}
 	room := max(m.height-len(lines)-len(foot), 0)
@@ -63,28 +65,37 @@ func padTo(lines []ui.Line, height int) []ui.Line {
 	return append(lines, make([]ui.Line, max(height-len(lines), 0))...)[:height]
 }
 
-// body stacks the table, the preview and the dialog. A dialog takes its room from the preview first.
+// body stacks the table, the selected pane's box and the dialog. A dialog takes its room from the box first.
 func (m *model) body(height int) []ui.Line {
-	var dialog []ui.Line
-	if m.dialog != nil {
-		dialog = m.drawDialog(height)
-		height = max(height-len(dialog), 0)
+	rows := min(1+len(m.rows), max(height/2, 4), height)
+	if m.width < narrow { // A phone has too few rows for more.
+		rows = min(rows, max(height/3, 4))
 	}
-	if height == 0 {
-		return dialog
-	}
-	if len(m.rows) == 0 {
-		return append(m.drawEmpty(height), dialog...)
-	}
-	rows := min(1+len(m.rows), max((height+len(dialog))/2, 4), height)
-	if height-rows < minBoxHeight {
-		return append(padTo(m.table(height), height), dialog...)
-	}
-	table := m.table(rows)
+	tableHeight := rows
 	if height-rows > spacedBoxHeight {
-		table = append(table, nil)
+		tableHeight++
 	}
-	return slices.Concat(table, m.drawPreview(height-len(table), rows <= len(m.rows)), dialog)
+	var dialog []ui.Line
+	switch d := m.dialog; {
+	case d == nil:
+	case d.full:
+		dialog = m.drawDialog(height, height)
+	case d.replacesDetail:
+		dialog = m.drawDialog(height-tableHeight, height)
+	default:
+		dialog = m.drawDialog(0, height)
+	}
+	height = max(height-len(dialog), 0)
+	switch {
+	case height == 0:
+		return dialog
+	case len(m.rows) == 0:
+		return append(m.drawEmpty(height), dialog...)
+	case height-tableHeight < minBoxHeight:
+		return append(padTo(m.table(height), height), dialog...)
+	default:
+		return slices.Concat(padTo(m.table(rows), tableHeight), m.drawDetail(height-tableHeight, rows <= len(m.rows)), dialog)
+	}
 }
 
 func (m *model) drawEmpty(height int) []ui.Line {
@@ -126,60 +137,30 @@ func (m *model) head() ui.Line {
 	return ui.Join(l.Clip(m.width-right.Width()), right)
 }
 
-func (m *model) drawPreview(height int, scrolls bool) []ui.Line {
-	t := m.theme
-	pane, ok := m.current()
-	if !ok {
-		return box{border: t.Border}.around([]ui.Line{t.Muted.Of(m.selected + " was removed. Select another pane.")},
-			m.width, height)
-	}
-	b := box{border: t.Border, title: ui.Join(ui.Bold.Of(label(pane)), t.Muted.Of(" · "+m.Folder(pane)))}
-	if branch := branchOf(pane); branch != "" {
-		b.title = ui.Join(b.title, t.Muted.Of(" · "+branch))
-	}
-	if scrolls {
-		b.remark = t.Muted.Of(fmt.Sprintf("%d of %d", m.index()+1, len(m.rows)))
-	}
-	if usage := m.usageOf(pane); usage != nil { // A narrow table has no room for it.
-		b.remark = ui.Join(usage, ui.Blanks(min(b.remark.Width(), gap)), b.remark)
-	}
-	if pane.Prompt != "" {
-		b.caption = t.Muted.Of("> " + pane.Prompt) // Its row has room for the first words only.
-	}
-	lines := m.preview.lines
-	if pane.Conversation != "" {
-		lines = fold(lines, m.width-boxSides)
-	}
-	trouble := append(m.limitLines(pane), m.troubleLines(pane)...)
-	lines = crop(lines, max(height-2-len(trouble), 0))
-	if m.preview.err != nil {
-		lines = t.Muted.Of(m.preview.err.Error()).Wrap(m.width - boxSides)
-	}
-	return b.around(append(trouble, lines...), m.width, height)
-}
-
-// foot is the note, if any, over the line being typed or the keys that apply.
+// foot is an error, if any, over the text being typed, or a note, or the keys that apply.
 func (m *model) foot() (lines []ui.Line, cursor *tea.Cursor) {
+	t := m.theme
 	if m.note.failed {
-		for _, l := range m.theme.Bad.Of(m.note.text).Wrap(m.width - 2*margin) {
-			lines = append(lines, ui.Join(ui.Blanks(margin), l))
-		}
+		lines = ui.Hang(ui.Blanks(margin), t.Bad.Paragraphs(m.note.text), m.width-margin)
 		lines = lines[:min(len(lines), m.height/4+1)]
 	}
-	switch {
-	case m.input != nil:
-		l, x := m.input.Draw(m.theme, m.width)
-		return append(lines, l), tea.NewCursor(x, m.height-1)
-	case m.dialog != nil:
-		return append(lines, m.theme.Hints(m.dialogHints(), m.width)), nil
-	case m.quitting:
-		const waiting = "  Waiting for what you asked to be done. q again gives it up."
-		return append(lines, m.theme.Alarm.Of(waiting).Fit(m.width)), nil
-	case m.clock().Before(m.note.until):
-		return append(lines, ui.Plain.Of("  "+m.note.text).Fit(m.width)), nil
-	default:
-		return append(lines, m.theme.Hints(m.listHints(), m.width)), nil
+	if m.input != nil {
+		rows, x, y := m.input.DrawRows(t, m.width, m.height/4+1)
+		return append(lines, rows...), tea.NewCursor(x, m.height-len(rows)+y)
 	}
+	if m.dialog != nil {
+		// It keeps the room for choices that do not work yet, so that the text does not move when they do.
+		draw := func(choices []choice) []ui.Line { return t.HintRows(m.dialogHints(choices), m.width, m.height/5+1) }
+		return append(lines, padTo(draw(m.offered()), len(draw(m.dialog.choices)))...), nil
+	}
+	rows := t.HintRows(m.listHints(), m.width, min(m.height/16+1, 2))
+	instead := func(l ui.Line) { rows = padTo(ui.Hang(ui.Blanks(margin), []ui.Line{l}, m.width), len(rows)) }
+	if m.quitting {
+		instead(t.Alarm.Of("Waiting for what you asked to be done. q again gives it up."))
+	} else if m.clock().Before(m.note.until) {
+		instead(ui.Plain.Of(m.note.text))
+	}
+	return append(lines, rows...), nil
 }
 
 // boxSides is the width of a box's borders, with the space inside them.

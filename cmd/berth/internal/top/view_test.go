@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -25,6 +26,7 @@ func TestLayout(t *testing.T) {
 		"Proofread ⚙️ and 👨‍👩‍👧"
 	asks.Git, busy.Git = &api.Git{Branch: "main"}, &api.Git{Branch: "main"}
 	d := newHarness(t, 80, 11, asks, finished, busy)
+	d.keys("v")
 	d.preview.lines = screenLines("one\ntwo\n\n\n\n\nthree\n")
 	const want = `  berth   ▲ 1 blocked   ◆ 1 done   ● 1 working
       AGENT   STATE       FOR  FOLDER        BRANCH  LAST PROMPT
@@ -36,7 +38,7 @@ func TestLayout(t *testing.T) {
 │                                                                              │
 │ three                                                                        │
 ╰──────────────────────────────────── > Run the migration, and then the tests ─╯
-  enter attach  a answer  i interrupt  d diff  f fork  x stop  q quit  ? keys`
+  a answer  enter attach  p prompt  i interrupt  v back  d diff  x stop  ? keys`
 	if got := regexp.MustCompile(`(?m) +$`).ReplaceAllString(d.screen(), ""); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
@@ -44,8 +46,10 @@ func TestLayout(t *testing.T) {
 
 // The renderer measures in one of two ways, by what the terminal says of itself.
 func TestEveryViewFillsEverySize(t *testing.T) {
-	for _, keys := range []string{"", "G", "a", "?", "/名前", "/nothing", "Gp"} {
+	for _, keys := range []string{"", "G", "a", "v", "w", "?", "/名前", "/nothing", "p" + strings.Repeat("日本 ", 40)} {
 		d := newHarness(t, 80, 24, manyPanes(14)...)
+		d.asks(long(permission))
+		arrive(d, &d.queue, newWaiting(queued(12)))
 		d.keys(keys)
 		d.preview.lines = screenLines(strings.Repeat("\x1b[0;31m日本語 #️⃣ 👍🏽 🇯🇵 é wide "+strings.Repeat("字", 50)+
 			"\n", 12))
@@ -72,12 +76,18 @@ func TestOnlyColoursReachTheTerminal(t *testing.T) {
 	pane := agent(1, sidecar.Blocked, 0)
 	pane.Name, pane.Dir, pane.Prompt, pane.Question = steering, steering, steering, steering
 	pane.Git = &api.Git{Branch: steering, Files: 1, Conflicts: []api.Conflict{{Pane: "p1", Files: []string{steering}}}}
+	pane.Queued, pane.QueuePaused = 1, steering
 	d := newHarness(t, 400, 30, pane)
 	d.preview.lines = screenLines("\x1b[0;31mred\x1b[0m" + steering)
-	d.keys("a")
-	d.dialog.write(append(d.dialog.text, patchLines(d.theme, "+"+steering)...)...)
-	d.fail(errors.New(steering))
+	d.asks(question.Question{ID: "q1", Text: steering, Command: steering, Diff: "+" + steering, Plan: steering,
+		Detail: steering, Options: []question.Option{{Label: steering, Description: steering}}})
+	arrive(d, &d.queue, newWaiting([]api.QueuedPrompt{{Text: steering}}))
 	view := d.View().Content
+	d.keys("w")
+	view += d.View().Content
+	d.keys("qv")
+	d.fail(errors.New(steering))
+	view += d.View().Content
 	if !strings.Contains(view, "\x1b[0;31mred") {
 		t.Errorf("the preview lost its colour: %q", view)
 	}

@@ -45,7 +45,10 @@ func UnderJobControl() bool {
 }
 
 // Hints draws as many hints as fit, and always the last one. A hint is a key, a space, and what the key does.
-func (t Theme) Hints(all []string, width int) Line {
+func (t Theme) Hints(all []string, width int) Line { return t.HintRows(all, width, 1)[0] }
+
+// HintRows is like [Theme.Hints], but may take that many rows.
+func (t Theme) HintRows(all []string, width, most int) (rows []Line) {
 	draw := func(hint string) Line {
 		key, does, _ := strings.Cut(hint, " ")
 		return Join(Blanks(2), Bold.Of(key), t.Muted.Of(" "+does))
@@ -53,9 +56,15 @@ func (t Theme) Hints(all []string, width int) Line {
 	var l Line
 	last := draw(all[len(all)-1])
 	for _, h := range all[:len(all)-1] {
-		if longer := Join(l, draw(h)); longer.Width()+last.Width() <= width {
+		switch longer := Join(l, draw(h)); {
+		case len(rows) < most-1 && longer.Width() > width:
+			rows, l = append(rows, l), draw(h)
+		case len(rows) < most-1, longer.Width()+last.Width() <= width:
 			l = longer
 		}
 	}
-	return Join(l, last)
+	if len(rows) < most-1 && l.Width()+last.Width() > width {
+		return append(rows, l, last)
+	}
+	return append(rows, Join(l, last))
 }
