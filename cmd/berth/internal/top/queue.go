@@ -91,7 +91,8 @@ func (m *model) showQueue(pane api.Pane) tea.Cmd {
 	}
 	d.update = func() tea.Cmd {
 		now := m.panes[pane.ID]
-		switch d.choices = m.queueChoices(now); {
+		d.choices = m.queueChoices(now)
+		switch {
 		case now.Queued == 0:
 			d.text = wrapped(m.theme.Muted.Of("No prompt is queued."))
 		case m.queue.err != nil:
