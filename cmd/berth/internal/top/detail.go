@@ -91,7 +91,10 @@ func (m *model) drawDetail(height int, scrolls bool) []ui.Line {
 		return box{border: t.Border}.around([]ui.Line{t.Muted.Of(m.selected + " was removed. Select another pane.")},
 			m.width, height)
 	}
-	b := box{border: t.Border, title: ui.Join(ui.Bold.Of(label(pane)), t.Muted.Of(" · "+m.Folder(pane)))}
+	b := box{border: t.Border, title: ui.Bold.Of(label(pane))}
+	if m.width >= narrow {
+		b.title = ui.Join(b.title, t.Muted.Of(" · "+m.Folder(pane)))
+	}
 	if branch := branchOf(pane); branch != "" {
 		b.title = ui.Join(b.title, t.Muted.Of(" · "+branch))
 	}

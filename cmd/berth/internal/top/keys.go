@@ -168,11 +168,16 @@ func (m *model) listHints() (hints []string) {
 
 // isMinor reports whether a key's hint matters less than how to quit.
 func isMinor(key string, pane api.Pane) bool {
-	changed, _, _ := pane.Git.Summary()
-	return map[string]bool{
-		"b": true, "c": true, "f": true, "r": changed == "", "d": changed != "", "w": pane.QueueStanding() == "",
-		"o": faceOf(pane) != answerFace,
-	}[key]
+	switch key {
+	case "enter", "a", "p", "i", "v":
+		return false
+	case "o":
+		return faceOf(pane) != answerFace
+	case "w":
+		return pane.QueueStanding() == ""
+	default:
+		return true
+	}
 }
 
 func (m *model) hint(a action, pane api.Pane) string {

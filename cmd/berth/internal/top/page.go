@@ -28,6 +28,9 @@ func wrapped(lines ...ui.Line) layout {
 	return cached(func(_ ui.Theme, width int) []ui.Line { return ui.WrapAll(lines, width) })
 }
 
+// fewestRows is the least room that a footer leaves for its text.
+const fewestRows = 5
+
 // A page is a text that may be longer than its box, over a footer that stays in view.
 type page struct {
 	text, footer []ui.Line
@@ -40,7 +43,7 @@ func (p *page) height() int { return len(p.text) + len(p.footer) + min(len(p.foo
 // cut returns the rows that fit. The row under a text that goes on says so, and ends with the advice.
 func (p *page) cut(t ui.Theme, height int, advice string) []ui.Line {
 	text, footer := p.text, p.footer
-	if p.height() > height && len(footer) > height/2 { // It would leave too little room, so it scrolls too.
+	if p.height() > height && height-len(footer) < max(height/3, fewestRows) { // Then the footer scrolls too.
 		text, footer = ui.Stack(text, footer), nil
 	}
 	if len(text)+len(footer) <= height {

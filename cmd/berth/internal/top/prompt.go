@@ -19,7 +19,11 @@ func (m *model) prompt(pane api.Pane) tea.Cmd {
 	if pane.State != sidecar.Blocked { // No question is left for it.
 		m.keep(typed, m.takeDraft(draft{pane.ID, message}))
 	}
-	m.compose(typed, label(pane), func(text string) tea.Cmd {
+	to := label(pane)
+	if !isFree(pane) {
+		to = "queue for " + pane.ID
+	}
+	m.compose(typed, to, func(text string) tea.Cmd {
 		m.commanded = ""
 		return m.deliver(typed, api.Prompt{Text: text})
 	})

@@ -38,7 +38,7 @@ func TestLayout(t *testing.T) {
 │                                                                              │
 │ three                                                                        │
 ╰──────────────────────────────────── > Run the migration, and then the tests ─╯
-  a answer  enter attach  p prompt  i interrupt  v back  d diff  x stop  ? keys`
+  a answer  enter attach  p prompt  i interrupt  v back  q quit  n new  ? keys`
 	if got := regexp.MustCompile(`(?m) +$`).ReplaceAllString(d.screen(), ""); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/berth/berth/sidecar/lineedit"
 )
 
+// indent is the room to the left of an input.
+const indent = 2
+
 // An Input is a line that is being typed.
 type Input struct {
 	// Changed, if set, is called after each edit.
@@ -54,6 +57,7 @@ func (in *Input) Press(key tea.KeyPressMsg) (work tea.Cmd, closed bool) {
 // Draw returns the line, scrolled to keep the cursor in view, and its column.
 func (in *Input) Draw(t Theme, width int) (l Line, cursor int) {
 	l, before, after := in.parts(t, width/3)
+	l = Join(Blanks(indent), l)
 	room := width - l.Width() - 1
 	l = slices.Concat(l, before.Tail(min(before.Width(), room-min(after.Width(), room/3))))
 	return Join(l, after).Fit(width), max(min(l.Width(), width-1), 0)
@@ -62,25 +66,18 @@ func (in *Input) Draw(t Theme, width int) (l Line, cursor int) {
 // DrawRows is like [Input.Draw], but goes on in further rows, up to that many. It returns the cursor's place in them.
 func (in *Input) DrawRows(t Theme, width, most int) (rows []Line, x, y int) {
 	label, before, after := in.parts(t, width*2/3)
-	fill := func(l Line) (last Line) {
-		for {
-			row, rest := l.Split(max(width-1, 2)) // The cursor needs a cell after a full row.
-			if rest == nil {
-				return row
-			}
-			rows, l = append(rows, row), rest
-		}
+	text := Plain.Of(before[0].Text + after[0].Text) // As one span, it wraps alike wherever the cursor is.
+	rows = Join(label, text).Wrap(width - indent - 1) // The cursor needs a cell after a full row.
+	for x = label.Width() + before.Width(); y < len(rows)-1 && x >= rows[y].Width(); y++ {
+		x -= rows[y].Width()
 	}
-	last := fill(Join(label, before))
-	x, y = last.Width(), len(rows)
-	last = fill(Join(last, after))
 	first := max(y+1-most, 0)
-	return append(rows, last)[first:min(first+most, len(rows)+1)], x, y - first
+	return Hang(Blanks(indent), rows[first:min(first+most, len(rows))], width), indent + x, y - first
 }
 
 // parts returns the label, and the text on each side of the cursor.
 func (in *Input) parts(t Theme, labelWidth int) (label, before, after Line) {
 	show := func(text string) Line { return Plain.Of(strings.ReplaceAll(text, "\n", "↵")) }
-	label = Join(Blanks(2), Bold.And(t.Accent).Of(in.label).Shorten(labelWidth), t.Accent.Of(" › "))
+	label = Join(Bold.And(t.Accent).Of(in.label).Shorten(labelWidth), t.Accent.Of(" › "))
 	return label, show(in.Text()[:in.editor.Cursor]), show(in.Text()[in.editor.Cursor:])
 }

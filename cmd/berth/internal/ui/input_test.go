@@ -46,3 +46,16 @@ func TestTheCursorStaysInView(t *testing.T) {
 		t.Errorf("at the start, the cursor is at %d of %q", cursor, plain(line))
 	}
 }
+
+func TestTheCursorFollowsItsWordThroughTheRows(t *testing.T) {
+	in := NewInput("p1", strings.Repeat("one 二 three ", 12)+"end", nil)
+	for in.editor.Cursor > 0 {
+		in.Press(tea.KeyPressMsg{Code: tea.KeyLeft})
+		rows, x, y := in.DrawRows(AnyBackground, 20, 3)
+		_, after := rows[y].Split(x)
+		rest := in.Text()[in.editor.Cursor:]
+		if len(rows) > 3 || x > 19 || plain(after) == "" || !strings.HasPrefix(rest, plain(after)) {
+			t.Fatalf("at byte %d, the cursor is at %d of %q", in.editor.Cursor, x, plain(rows[y]))
+		}
+	}
+}
