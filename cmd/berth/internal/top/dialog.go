@@ -156,7 +156,8 @@ func (m *model) drawDialog(least, most int) []ui.Line {
 	d.page.text, d.page.footer = d.text(t, width), nil
 	if d.stale {
 		border, title = t.Muted, "Called off"
-		d.page.text = ui.Plain.Of(label(d.pane) + " has changed since this was shown, so nothing was done.").Wrap(width)
+		why := label(d.pane) + " has changed since this was shown, so nothing was done."
+		d.page.text = ui.Plain.Of(why).Wrap(width)
 	} else if d.footer != nil {
 		d.page.footer = d.footer(t, width)
 	}

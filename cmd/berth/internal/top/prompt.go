@@ -34,7 +34,8 @@ func (m *model) command(pane api.Pane) tea.Cmd {
 	typed := draft{pane.ID, command}
 	m.compose(typed, pane.ID+" command", func(text string) tea.Cmd {
 		m.commanded = pane.ID
-		return m.deliver(typed, api.Prompt{Text: "/" + strings.TrimPrefix(strings.TrimSpace(text), "/"), Command: true})
+		text = "/" + strings.TrimPrefix(strings.TrimSpace(text), "/")
+		return m.deliver(typed, api.Prompt{Text: text, Command: true})
 	})
 	return nil
 }

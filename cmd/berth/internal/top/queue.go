@@ -45,7 +45,8 @@ func (m *model) readQueue(ctx context.Context, pane api.Pane, _ waiting) (waitin
 
 // followQueue reads the selected pane's queue. It keeps that on the screen while it does.
 func (m *model) followQueue(pane api.Pane) tea.Cmd {
-	if was := m.queue.of; pane.ID == was.ID && pane.Queued > 0 && (pane.Queued != was.Queued || !sameState(pane, was)) {
+	was := m.queue.of
+	if pane.ID == was.ID && pane.Queued > 0 && (pane.Queued != was.Queued || !sameState(pane, was)) {
 		return m.queue.refresh(m, pane)
 	}
 	return m.queue.follow(m, pane, pane.Queued > 0)

@@ -28,7 +28,8 @@ func (m *model) readLastAnswer(ctx context.Context, pane api.Pane, _ said) (said
 
 func (m *model) readAnswer(ctx context.Context, pane api.Pane, turn int) (said, error) {
 	var text bytes.Buffer
-	read, err := m.Client.Transcript(ctx, api.Transcript{Origin: m.Origin, Target: pane.ID, Turn: turn, JSON: true}, &text)
+	request := api.Transcript{Origin: m.Origin, Target: pane.ID, Turn: turn, JSON: true}
+	read, err := m.Client.Transcript(ctx, request, &text)
 	if err != nil {
 		return said{}, err
 	}
@@ -92,8 +93,9 @@ func (m *model) openAnswerTo(pane api.Pane, turn int) tea.Cmd {
 				asked := t.Muted.Of("> " + answer.prompt).Shorten(2 * width).Wrap(width)
 				return ui.Stack(asked, answer.text(t, width))
 			}))
-			d.choices = turnChoices(answer.turn, answer.turns, func(turn int) tea.Cmd { return m.openAnswerTo(pane, turn) })
-			d.choices = append(d.choices, choice{"p", "prompt", func() tea.Cmd { return m.act("p") }})
+			show := func(turn int) tea.Cmd { return m.openAnswerTo(pane, turn) }
+			d.choices = append(turnChoices(answer.turn, answer.turns, show),
+				choice{"p", "prompt", func() tea.Cmd { return m.act("p") }})
 		}), err
 	})
 }

@@ -94,7 +94,8 @@ func (m *model) body(height int) []ui.Line {
 	case height-tableHeight < minBoxHeight:
 		return append(padTo(m.table(height), height), dialog...)
 	default:
-		return slices.Concat(padTo(m.table(rows), tableHeight), m.drawDetail(height-tableHeight, rows <= len(m.rows)), dialog)
+		table := padTo(m.table(rows), tableHeight)
+		return slices.Concat(table, m.drawDetail(height-tableHeight, rows <= len(m.rows)), dialog)
 	}
 }
 

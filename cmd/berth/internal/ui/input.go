@@ -66,7 +66,7 @@ func (in *Input) Draw(t Theme, width int) (l Line, cursor int) {
 // DrawRows is like [Input.Draw], but goes on in further rows, up to that many. It returns the cursor's place in them.
 func (in *Input) DrawRows(t Theme, width, most int) (rows []Line, x, y int) {
 	label, before, after := in.parts(t, width*2/3)
-	text := Plain.Of(before[0].Text + after[0].Text) // As one span, it wraps alike wherever the cursor is.
+	text := Plain.Of(before[0].Text + after[0].Text)  // As one span, it wraps alike wherever the cursor is.
 	rows = Join(label, text).Wrap(width - indent - 1) // The cursor needs a cell after a full row.
 	for x = label.Width() + before.Width(); y < len(rows)-1 && x >= rows[y].Width(); y++ {
 		x -= rows[y].Width()
