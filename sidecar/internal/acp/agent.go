@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/trust"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // A peer is the agent at the other end of the protocol.
@@ -109,7 +110,7 @@ func (p peer) drive(launch agent.ACPLaunch) *agent.Driver {
 		d.Handle = func(context.Context, hooks.Event) error { return nil }
 	}
 	d.noteReplaySeen = sync.OnceFunc(func() { close(d.replaySeen) })
-	d.questions.Show = d.showQuestion
+	d.requests = agent.Requests{View: d.View, Changed: d.publish}
 	d.connect()
 	d.busy.Go(d.open)
 	return &agent.Driver{Controls: d, AwaitAccepted: d.AwaitAccepted, LogLine: d.LogLine}
@@ -188,10 +189,14 @@ type Connector struct {
 	OwnMessages []string
 	// AskingMode is the permission mode in which it asks before any change.
 	AskingMode string
+	// EditingMode is the one that it enters when an edit is allowed for good.
+	EditingMode string
 	// ModeMessage is the start of a message in which it names a new permission mode.
 	ModeMessage string
 	// MCPTool returns the server and the tool, if a request for permission is about an MCP call with that input.
 	MCPTool func(request sdk.RequestPermissionRequest, input json.RawMessage) (server, tool string)
+	// Describe adds to a question what the agent's request does not say in the protocol's own way.
+	Describe func(*question.Question, sdk.RequestPermissionRequest)
 
 	// CumulativeUsage is set if it reports the tokens since its start, and not those of the turn.
 	CumulativeUsage bool

@@ -9,15 +9,12 @@ import (
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
-	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/fspath"
+	"github.com/berth/berth/sidecar/question"
 )
-
-// longestPreview is how many lines of each change or text a question shows.
-const longestPreview = 40
 
 // A call is what the agent has said so far of one tool call.
 type call struct {
@@ -100,20 +97,18 @@ func (c *call) result() string {
 }
 
 func patchOf(change *sdk.ToolCallContentDiff, name string) string {
-	patch := diff.Diff(name, []byte(*cmp.Or(change.OldText, new(""))), name, []byte(change.NewText))
-	_, text, _ := strings.Cut(string(patch), "\n--- "+name+"\n")
-	return text
+	patch := agent.UnifiedDiff(name, *cmp.Or(change.OldText, new("")), change.NewText)
+	return strings.TrimPrefix(patch, "--- "+name+"\n")
 }
 
 func (c *call) label() string { return cmp.Or(c.title, c.name, string(c.kind), "a tool call") }
 
 // command returns the command that the call runs, if it says.
 func (c *call) command() string {
-	var input struct{ Command string }
-	if c.kind == sdk.ToolKindExecute {
-		_ = json.Unmarshal(c.input, &input) // Any other input is shown whole.
+	if c.kind != sdk.ToolKindExecute {
+		return ""
 	}
-	return input.Command
+	return jsonl.Value(c.input).Get("command").Text()
 }
 
 // detail returns the command and the paths that the title leaves out.
@@ -141,18 +136,35 @@ func (c *call) subject(dir string) string {
 	return c.label() + ": " + detail
 }
 
-// preview returns what an approval would write or agree to, as lines that each
-// start with a newline.
-func (c *call) preview(dir string) string {
-	var shown strings.Builder
-	for _, part := range c.content {
-		text := textOf(part)
-		if change := part.Diff; change != nil {
-			text = patchOf(change, relative(change.Path, dir))
-		}
-		shown.WriteString(agent.Preview("", text, longestPreview))
+// question returns all that an approval is for, without the options.
+func (c *call) question(dir string) question.Question {
+	q := question.Question{Type: question.Permission, Text: "approve " + c.label(), Command: c.command()}
+	if plan := jsonl.Value(c.input).Get("plan").Text(); c.kind == sdk.ToolKindSwitchMode && plan != "" {
+		return question.Question{Type: question.Plan, Text: "approve the plan", Plan: plan}
 	}
-	return shown.String()
+	var details []string
+	if q.Command != "" {
+		q.Text = "approve a command"
+		if !strings.Contains(q.Command, c.title) {
+			details = append(details, c.title)
+		}
+	}
+	for _, part := range c.content {
+		if change := part.Diff; change != nil {
+			q.Diff += agent.UnifiedDiff(relative(change.Path, dir), *cmp.Or(change.OldText, new("")), change.NewText)
+		}
+		details = append(details, textOf(part))
+	}
+	for _, path := range c.paths {
+		if name := relative(path, dir); !strings.Contains(q.Text+q.Command+q.Diff, name) {
+			details = append(details, name)
+		}
+	}
+	if q.Command == "" && q.Diff == "" {
+		details = append(details, agent.InputText(c.input))
+	}
+	q.Detail = strings.Join(slices.DeleteFunc(details, func(text string) bool { return text == "" }), "\n")
+	return q
 }
 
 // failure returns the start of a failed call's result, on one line.

@@ -55,8 +55,7 @@ type driver struct {
 	turn *turn
 	// admitted gets the refusal of the last prompt, or nil.
 	admitted chan error
-	// questions are answered in order.
-	questions agent.Questions[*pending]
+	requests agent.Requests
 	shown
 }
 
@@ -70,8 +69,8 @@ type turn struct {
 	reply  string
 	// acted is set once the agent has done anything with the prompt.
 	acted bool
-	// allowed is set once the person has allowed something in it.
-	allowed bool
+	// allowed is set once the person has allowed something in it, and allowedEdits once that was every edit.
+	allowed, allowedEdits bool
 	// broken is set if the agent has reported an error, and will still call the turn a success.
 	broken bool
 	// retrying is set from the news of a retry until the agent goes on.
@@ -179,7 +178,7 @@ func (d *driver) run(t *turn, text string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	outcome := d.outcome(t, response.StopReason, err)
-	d.dismiss()
+	d.requests.Dismiss()
 	d.flush()
 	if t.acted || outcome.Outcome == wire.Done {
 		d.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved = true })
@@ -241,7 +240,7 @@ func (d *driver) Interrupt(context.Context) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.stopTurn()()
-	d.dismiss()
+	d.requests.Dismiss()
 	return nil
 }
 
@@ -261,8 +260,8 @@ func (d *driver) publish() {
 	d.View.Busy(d.turn != nil)
 	switch {
 	case d.ended || d.disconnected():
-	case len(d.questions.Open) > 0:
-		d.Pane.Block(agent.Blocked{Text: d.questions.Open[0].text, Choice: d.questions.Open[0].allow.Selected == nil})
+	case d.requests.Any():
+		d.Pane.Block(d.requests.Blocked())
 	case d.turn != nil:
 		d.Pane.SetState(wire.Working)
 	case d.ready:

@@ -81,14 +81,24 @@ func (d *driver) read(pass io.Writer) {
 // handle answers the agent's requests. berth offers no files and no terminals:
 // the agent runs beside them, and uses its own.
 func (d *driver) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
-	if method != sdk.ClientMethodSessionRequestPermission {
+	switch method {
+	case sdk.ClientMethodSessionRequestPermission:
+		return serve(ctx, params, d.askPermission)
+	case sdk.ClientMethodElicitationCreate:
+		return serve(ctx, params, d.askForm)
+	default:
 		return nil, sdk.NewMethodNotFound(method)
 	}
-	var request sdk.RequestPermissionRequest
+}
+
+func serve[Request, Response any](
+	ctx context.Context, params json.RawMessage, respond func(context.Context, Request) Response,
+) (any, *sdk.RequestError) {
+	var request Request
 	if err := json.Unmarshal(params, &request); err != nil {
 		return nil, sdk.NewInvalidParams(err.Error())
 	}
-	return sdk.RequestPermissionResponse{Outcome: d.asked(ctx, request)}, nil
+	return respond(ctx, request), nil
 }
 
 // ask makes a request that has no timeout. It fails early only if the agent exits.

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // An agent has its modes in the session's own list, or as the option modeOption. Codex
@@ -117,11 +119,20 @@ func (d *driver) noteOptions(options []sdk.SessionConfigOption) {
 	}
 }
 
+// noteAllowed notes the kind of option that the person has picked for a call.
+func (d *driver) noteAllowed(c *call, picked question.Kind) {
+	if t := d.turn; t != nil {
+		t.allowed = t.allowed || picked == question.Once
+		t.allowedEdits = t.allowedEdits || picked == question.Always && c.kind == sdk.ToolKindEdit
+	}
+}
+
 // notedModeIn reports whether a message tells of a new mode, and notes that mode. The model could
-// write the same words, so they may only narrow the mode, or end a plan that the person has approved.
+// write the same words, so they may only narrow the mode, or name one that the person's answer leads to.
 func (d *driver) notedModeIn(message string) bool {
 	mode, tells := strings.CutPrefix(message, d.ModeMessage)
-	tells = tells && (mode == planMode || mode == d.AskingMode && d.turn != nil && d.turn.allowed)
+	t := cmp.Or(d.turn, &turn{})
+	tells = tells && (mode == planMode || mode == d.AskingMode && t.allowed || mode == d.EditingMode && t.allowedEdits)
 	if tells {
 		d.noteMode(mode)
 	}

@@ -87,6 +87,9 @@ func (o *opener) greet() error {
 	response, err := ask[sdk.InitializeResponse](o.driver, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		ClientInfo:      &sdk.Implementation{Name: launchspec.ServerName, Version: "1"},
+		ClientCapabilities: sdk.ClientCapabilities{
+			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.ElicitationFormCapabilities{}},
+		},
 	})
 	o.can = response.AgentCapabilities
 	if info := response.AgentInfo; info != nil && info.Name != "" && info.Name == o.Session.ConfiguredAgent {

@@ -125,7 +125,7 @@ func (d *driver) called(u sdk.ToolCallUpdate) {
 	if c.worthShowing() {
 		d.showCall(c)
 	}
-	if status, _ := u.Status.Value(); status == sdk.ToolCallStatusFailed && (d.turn == nil || !d.turn.stopping) {
+	if status, _ := u.Status.Value(); status == sdk.ToolCallStatusFailed && !d.stopping() {
 		d.View.Note(c.failure())
 	}
 }

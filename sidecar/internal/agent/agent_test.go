@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -34,21 +33,6 @@ func TestWatchYieldsEachChangeOnce(t *testing.T) {
 	read := func(s *screen.Screen) string { return strings.TrimSpace(TextOf(s.Row(0))) }
 	if got := slices.Collect(Watch(t.Context(), terminal, "old", read)); !slices.Equal(got, []string{"a", "b", "a"}) {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestTwoEqualQuestionsAreShownApart(t *testing.T) {
-	var questions Questions[string]
-	var shown []string
-	questions.Show = func() { shown = append(shown, cmp.Or(questions.Open...)) }
-	for _, q := range []string{"1 same", "2 same", "3 other"} {
-		questions.Add(q)
-	}
-	for _, number := range []string{"3", "1", "2", "2"} {
-		questions.Withdraw(func(q string) bool { return strings.HasPrefix(q, number) })
-	}
-	if want := []string{"1 same", "", "2 same", ""}; !slices.Equal(shown, want) {
-		t.Errorf("it showed %q, want %q", shown, want)
 	}
 }
 

@@ -40,6 +40,7 @@ func Agent() *agent.Agent {
 		RunsCLIAsChild: true,
 		OwnMessages:    []string{"[Request interrupted by user"},
 		AskingMode:     "default",
+		Describe:       describeOverACP,
 		FollowHooks:    connectorHooks,
 	})
 	return a
@@ -54,6 +55,10 @@ func connectorHooks(pane agent.Pane) hooks.Dispatcher {
 	handle := func(_ context.Context, event hooks.Event) error {
 		ours := false
 		pane.UpdateConversation(func(c *launchspec.Conversation) {
+			// After a plan whose approval clears the context, the session goes on in a new conversation.
+			if event.Name == "UserPromptSubmit" && event.Subagent == "" && c.ID != event.Conversation {
+				c.ID, c.ForkOf = event.Conversation, ""
+			}
 			ours = event.Subagent == "" && c.ID == event.Conversation
 			if ours {
 				c.Transcript = event.Transcript

@@ -10,7 +10,6 @@ import (
 	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
-	"github.com/berth/berth/sidecar/question"
 )
 
 // A stream drives Claude over stream-json. All that it reports comes from
@@ -28,9 +27,8 @@ type stream struct {
 	ready, ended bool
 	// turn is nil between turns.
 	turn *streamTurn
-	// questions are answered in order. A subagent in the background may ask one
-	// between turns.
-	questions agent.Questions[ask]
+	// A subagent in the background may make a request between turns.
+	requests agent.Requests
 	// streamed is the id of the last message whose text came in pieces.
 	streamed string
 	// retrying is set from the news of a retry until the next message.
@@ -54,7 +52,7 @@ var errStreamEnded = errors.New("the agent has exited")
 func driveChat(run agent.ChatLaunch) *agent.Driver {
 	s, launch := &stream{view: run.View, drained: make(chan struct{}), outbox: outbox{to: run.Stdin}}, run.Launch
 	s.hookTracker = newHookTracker(run.Pane, s.submitted)
-	s.questions.Show = s.showQuestion
+	s.requests = agent.Requests{View: s.view, Changed: s.publish}
 	initialize := request{Subtype: "initialize"}
 	if launch.ManagedSettings != "" {
 		// Claude refuses to start, and says why, if they do not come.
@@ -119,32 +117,6 @@ func (s *stream) submitted(_ string, refusal error) error {
 	return refusal
 }
 
-func (s *stream) Question() question.Question {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.questions.Open) == 0 {
-		return question.Question{}
-	}
-	return s.questions.Open[0].whole()
-}
-
-// Answer implements [agent.Controls]. It allows only this once, and a denial ends
-// the turn, as Esc does in the terminal lane.
-func (s *stream) Answer(_ context.Context, asked question.Question, reply question.Reply) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case len(s.questions.Open) == 0 || s.questions.Open[0].id != asked.Key:
-		return question.ErrChanged
-	case !reply.Deny:
-		s.outbox.decide(s.questions.Open[0].id, s.questions.Open[0].allowance())
-		s.questions.Withdraw(func(q ask) bool { return q.id == s.questions.Open[0].id })
-	default:
-		s.stop()
-	}
-	return nil
-}
-
 func (s *stream) Interrupt(context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -159,10 +131,7 @@ func (s *stream) stop() {
 		s.turn.stopping = true
 		s.outbox.request(request{Subtype: "interrupt"})
 	}
-	for _, q := range s.questions.Open {
-		s.outbox.decide(q.id, q.denial())
-	}
-	s.questions.Withdraw(func(ask) bool { return true })
+	s.requests.Dismiss()
 }
 
 // publish reports the state, to the view first: whoever waits for the state
@@ -171,8 +140,8 @@ func (s *stream) publish() {
 	s.view.Busy(s.turn != nil)
 	switch {
 	case s.ended:
-	case len(s.questions.Open) > 0:
-		s.pane.Block(agent.Blocked{Text: s.questions.Open[0].text})
+	case s.requests.Any():
+		s.pane.Block(s.requests.Blocked())
 	case s.turn != nil:
 		s.pane.SetState(wire.Working)
 	case s.ready:

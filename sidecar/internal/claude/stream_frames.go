@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/berth/berth/sidecar/internal/agent/form"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/failure"
 	"github.com/berth/berth/sidecar/wait"
@@ -83,23 +84,38 @@ type request struct {
 	Tool            string          `json:"tool_name,omitempty"`
 	Input           json.RawMessage `json:"input,omitempty"`
 	Subagent        string          `json:"agent_id,omitempty"`
+	// Reason says why Claude asks, and NoRule that none of its Suggestions may be offered.
+	Reason      string             `json:"decision_reason,omitempty"`
+	Suggestions []permissionChange `json:"permission_suggestions,omitempty"`
+	NoRule      bool               `json:"suppress_always_allow_rule,omitempty"`
 	// The rest is an MCP server's question, which may have a page to open or a form.
-	Server  string `json:"mcp_server_name,omitempty"`
-	Message string `json:"message,omitempty"`
-	URL     string `json:"url,omitempty"`
-	Form    struct {
-		Fields map[string]json.RawMessage `json:"properties"`
-	} `json:"requested_schema,omitzero"`
+	Server  string          `json:"mcp_server_name,omitempty"`
+	Message string          `json:"message,omitempty"`
+	URL     string          `json:"url,omitempty"`
+	Form    json.RawMessage `json:"requested_schema,omitempty"`
 }
 
-// A decision answers a permission question, or with Action and Content an MCP server's.
+// A permissionChange adds rules or folders, or sets the mode.
+type permissionChange struct {
+	Type     string `json:"type"`
+	Behavior string `json:"behavior,omitempty"`
+	Rules    []struct {
+		Tool    string `json:"toolName"`
+		Content string `json:"ruleContent,omitempty"`
+	} `json:"rules,omitempty"`
+	Directories []string `json:"directories,omitempty"`
+	Mode        string   `json:"mode,omitempty"`
+	Destination string   `json:"destination"`
+}
+
+// A decision answers a question about a tool call, or with Result an MCP server's.
 type decision struct {
-	Action      string          `json:"action,omitempty"`
-	Content     json.RawMessage `json:"content,omitempty"`
-	Behavior    string          `json:"behavior,omitempty"`
-	Message     string          `json:"message,omitempty"`
-	Interrupt   bool            `json:"interrupt,omitempty"`
-	Permissions json.RawMessage `json:"updatedPermissions,omitempty"`
+	form.Result
+	Behavior    string             `json:"behavior,omitempty"`
+	Message     string             `json:"message,omitempty"`
+	Interrupt   bool               `json:"interrupt,omitempty"`
+	Input       map[string]any     `json:"updatedInput,omitempty"`
+	Permissions []permissionChange `json:"updatedPermissions,omitempty"`
 }
 
 type response struct {

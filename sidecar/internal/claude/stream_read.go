@@ -34,7 +34,7 @@ func (s *stream) read(stdout io.Reader) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ended = true
-	s.questions.Withdraw(func(ask) bool { return true })
+	s.requests.Withdraw(func(*agent.OpenRequest) bool { return true })
 	if s.turn != nil {
 		s.endTurn(wire.ExitedInTurn)
 	}
@@ -55,7 +55,7 @@ func (s *stream) take(f frame) {
 	case "control_request":
 		s.asked(f.RequestID, f.Request)
 	case "control_cancel_request":
-		s.questions.Withdraw(func(q ask) bool { return q.id == f.RequestID })
+		s.requests.Withdraw(func(r *agent.OpenRequest) bool { return r.ID == f.RequestID })
 	case "command_lifecycle":
 		if s.turn != nil && f.Prompt == s.turn.waiting && f.State != "queued" {
 			s.turn.waiting = ""
@@ -126,7 +126,7 @@ func (s *stream) result(f frame) {
 }
 
 func (s *stream) endTurn(turn wire.Turn) {
-	s.questions.Withdraw(func(q ask) bool { return !q.fromSubagent })
+	s.requests.Withdraw(func(r *agent.OpenRequest) bool { return !r.Background })
 	switch turn.Outcome {
 	case wire.Interrupted:
 		s.view.Note("Interrupted")

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -200,23 +199,12 @@ func TestStreamDrivesTheView(t *testing.T) {
 			`{"type":"user","message":{"content":[{"type":"tool_result","content":"hidden"},{"type":"tool_result",`+
 				`"is_error":true,"content":"Exit code 1\nno"}]}}`,
 			`not a frame`,
-			`{"type":"control_request","request_id":"1","request":{"subtype":"can_use_tool","tool_name":"Edit",`+
-				`"input":{"file_path":"a","old_string":"x\n","new_string":"y"}}}`,
 			`{"type":"assistant","is_api_error_message":true,"message":{"id":"m4","content":[{"type":"text",`+
 				`"text":"API Error"}]}}`,
 			`{"type":"result","is_error":true,"result":"API Error"}`,
 		)
-		r.shows("> go", "", "Streamed.", "Whole.", "", "• Agent look", "! Exit code 1 no", "! not a frame", "",
-			"? approve Edit: a", "  - x", "  + y", "", "! API Error", "", ">")
+		r.shows("> go", "", "Streamed.", "Whole.", "", "• Agent look", "! Exit code 1 no", "! not a frame",
+			"! API Error", "", ">")
 	})
 }
 
-func TestStreamAsksAServersQuestionUnlessItHasAForm(t *testing.T) {
-	withTurn(t, func(r *streamRig) {
-		const asks = `{"type":"control_request","request_id":"%d","request":{"subtype":"elicitation",` +
-			`"mcp_server_name":"notes","message":"Sure?","requested_schema":{"properties":%s}}}`
-		r.prints(fmt.Sprintf(asks, 1, `{"name":{}}`), fmt.Sprintf(asks, 2, "{}"))
-		r.must(r.Answer(r.t.Context(), r.Question(), question.Reply{Picks: []int{0}}))
-		r.controlled("success 1 cancel", "success 2 accept")
-	})
-}

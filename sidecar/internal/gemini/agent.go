@@ -40,6 +40,8 @@ func Agent() *agent.Agent {
 		SignIn:      `run "gemini" and sign in there, or set GEMINI_API_KEY`,
 		OwnMessages: []string{"<session_context>", "[Function Response: "},
 		AskingMode:  "default",
+		EditingMode: "autoEdit",
+		Describe:    describeOverACP,
 		ModeMessage: "[MODE_UPDATE] ",
 		MCPTool:     mcpTool,
 		AroundTurns: guardTranscript,
