@@ -24,6 +24,7 @@ func promptCommand() *cobra.Command {
 		Args: takes(2, 2),
 	}
 	wait := command.Flags().Bool("wait", false, "wait for the turn to end, and print the answer")
+	own := command.Flags().Bool("command", false, `run the text as one of the agent's own commands, such as "/compact"`)
 	timeout := timeoutFlag(command)
 	return jsonAction(command, func(s *session, args []string) (err error) {
 		pane, text := args[0], args[1]
@@ -37,7 +38,8 @@ func promptCommand() *cobra.Command {
 			return err
 		}
 		endWatch := s.watchLimits(pane)
-		result, err := s.client.Prompt(s, pane, api.Prompt{Text: text, Wait: *wait, Timeout: timeout.Duration})
+		result, err := s.client.Prompt(s, pane,
+			api.Prompt{Text: text, Command: *own, Wait: *wait, Timeout: timeout.Duration})
 		endWatch(api.Pane{ID: result.ID, Limit: api.Limit{Notes: result.Limit.Notes}}) // The advice ends the error.
 		if err := s.finish(result, err); err != nil {
 			return err

@@ -15,6 +15,8 @@ import (
 type Driver struct {
 	Controls
 
+	// Commands is zero for an agent that has none.
+	Commands Commands
 	// StatusReport takes the payload of a status report (OSC 7501) in the agent's output.
 	StatusReport func(payload string)
 	// Erase takes the text of a failed prompt out of the input box. It runs straight after Submit.

@@ -94,6 +94,7 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	go t.followMode()
 	go agent.FollowRetries(run, readRetry)
 	return &agent.Driver{
+		Commands: t.commands(),
 		Controls: t, StatusReport: t.StatusReport, Erase: t.Erase, BeforeKey: t.BeforeKey,
 		ReadDraft: draftBox.Read, WriteDraft: draftBox.Write,
 	}, nil

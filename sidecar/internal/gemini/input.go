@@ -115,7 +115,8 @@ func (t *tui) awaitEcho(ctx context.Context) error {
 
 // enter presses Enter until the box is empty. On a busy machine Gemini may still
 // take it for part of the paste, and add a newline, which it trims later. Or it
-// drops the key, having drawn the text before its handler knows of it.
+// drops the key, having drawn the text before its handler knows of it. A command
+// has no delivery, and may open a dialog in the box's place.
 func (t *tui) enter(ctx context.Context, d *typist.Delivery) error {
 	for guard := pasteGuard; guard < longestGuard; guard *= 2 {
 		_ = wait.Sleep(ctx, guard)
@@ -128,7 +129,7 @@ func (t *tui) enter(ctx context.Context, d *typist.Delivery) error {
 		moves := func(s *screen.Screen) bool {
 			now := readBox(s)
 			again = now.hasText && (now.lines > box.lines || now.column == indent && now != box)
-			return again || now.empty || d.Ended()
+			return again || now.empty || d.Ended() || d == nil && !now.found
 		}
 		if err := agent.Press(ctx, t.terminal, t.keys.submit); err != nil {
 			return err

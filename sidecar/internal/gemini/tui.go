@@ -103,7 +103,9 @@ func drive(run agent.TerminalLaunch) (_ *agent.Driver, err error) {
 	}
 	go t.watch()
 	go agent.FollowRetries(run, func(s *screen.Screen) string { return readView(s).retry })
-	return &agent.Driver{Controls: t, Erase: t.Erase, ReadDraft: draftBox.Read, WriteDraft: t.WriteDraft}, nil
+	return &agent.Driver{
+		Controls: t, Erase: t.Erase, ReadDraft: draftBox.Read, WriteDraft: t.WriteDraft, Commands: t.commands(),
+	}, nil
 }
 
 // watch follows the screen. It ignores what the previous launch left there.

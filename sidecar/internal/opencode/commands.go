@@ -28,12 +28,26 @@ type command struct {
 	Question string `json:"question,omitempty"`
 	Allow    bool   `json:"allow,omitempty"`
 	Shell    bool   `json:"shell,omitempty"`
+	Name     string `json:"name,omitempty"`
 }
 
 // PreparePrompt implements [agent.Controls]. No text is taken for a command.
 func (*driver) PreparePrompt(text string) (agent.Prompt, error) {
 	_, err := agent.InputBox{Longest: longestPrompt}.Prompt(text)
 	return agent.Prompt{Text: text}, err
+}
+
+// ownCommands is [agent.Driver.Commands].
+func (d *driver) ownCommands() agent.Commands {
+	return agent.Commands{
+		Run: func(ctx context.Context, c agent.Command) (string, error) {
+			return "", d.send(ctx, command{Verb: "runSlash", Name: c.Name, Text: c.Args})
+		},
+		Check: func(ctx context.Context, _ agent.Command) (dialog bool, _ error) {
+			err := d.sendWithTimeout(ctx, command{Verb: "checkBox"})
+			return err != nil && !errors.Is(err, errExited), nil
+		},
+	}
 }
 
 func (d *driver) Submit(ctx context.Context, text string) error {

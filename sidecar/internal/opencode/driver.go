@@ -89,7 +89,9 @@ type driver struct {
 // drive is [agent.Agent.Terminal].
 func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	d := &driver{run: run, dir: run.Dir, commands: make(chan command), done: make(chan string, 1)}
-	return &agent.Driver{Controls: d, ReadDraft: d.ReadDraft, WriteDraft: d.WriteDraft}, install(run)
+	return &agent.Driver{
+		Controls: d, ReadDraft: d.ReadDraft, WriteDraft: d.WriteDraft, Commands: d.ownCommands(),
+	}, install(run)
 }
 
 func (*driver) Exited() {}

@@ -71,6 +71,8 @@ class Pane {
     for (let order; (order = await this.tell("next")); ) {
       const refusal = await this[order.verb](order).then(() => "", reason)
       await this.tell("done", { refusal })
+      this.afterwards?.()
+      this.afterwards = undefined
     }
   }
 
@@ -234,7 +236,7 @@ class Pane {
       this.sessions[method] = async (request, options) => {
         const { delivery } = this
         this.delivery = undefined
-        if (delivery) request = { ...request, parts: [{ type: "text", text: delivery.text }] }
+        if (delivery && method === "prompt") request = { ...request, parts: [{ type: "text", text: delivery.text }] }
         const admitted = this.admit(request)
         if (delivery) delivery.admitted = admitted
         try {
@@ -285,16 +287,15 @@ class Pane {
 
   // submit goes through the input box, which knows the model and the agent that the person
   // has chosen. The box only holds a stand-in, so no text is a command or is changed.
-  async submit({ text }) {
-    const box = this.api.renderer.currentFocusedEditor
+  async submit({ text, isCommand }) {
     if (this.working() || this.admitting > 0) throw new Error("the person has just given the agent a prompt; try again")
-    if (this.api.ui.dialog.open || box?.traits?.role !== "prompt") throw new Error("the agent shows a dialog or a subagent, not its input box; attach, and close that")
+    const box = await this.checkBox()
     if (box.traits.status === "SHELL") throw new Error("the agent's input box is in shell mode; attach, and press Esc")
     const draft = box.plainText !== ""
     if (draft) await this.command("prompt.stash")
     const delivery = (this.delivery = { text })
     try {
-      box.setText(/^\/|^\s*(exit|quit|:q)\s*$/.test(text) ? JSON.stringify(text) : text)
+      box.setText(!isCommand && /^\/|^\s*(exit|quit|:q)\s*$/.test(text) ? JSON.stringify(text) : text)
       await Bun.sleep(0) // The box closes its suggestions.
       await this.command("prompt.submit")
     } finally {
@@ -304,6 +305,25 @@ class Pane {
     }
     if (!delivery.admitted) throw new Error('the agent did not take the prompt, and may have no model; "berth capture PANE" shows its screen')
     await delivery.admitted
+  }
+
+  // runSlash runs a command of the server's, which makes a prompt, or else one of the interface's.
+  async runSlash({ name, text = "" }) {
+    await this.checkBox()
+    const { data } = await this.api.client.command.list({}, strictly)
+    if (data.some((command) => command.name === name)) return this.submit({ text: `/${name} ${text}`, isCommand: true })
+    const entries = this.api.keymap.getCommandEntries({ visibility: "reachable", namespace: "palette" })
+    const entry = entries.find(({ command }) => [command.slashName, ...(command.slashAliases ?? [])].includes(name))
+    if (!entry) throw new Error(`the agent has no command /${name}`)
+    if (text) throw new Error(`the command /${name} takes no arguments`)
+    // The sidecar must hear first, since the command may end OpenCode.
+    this.afterwards = () => this.api.keymap.dispatchCommand(entry.command.name)
+  }
+
+  async checkBox() {
+    const box = this.api.renderer.currentFocusedEditor
+    if (this.api.ui.dialog.open || box?.traits?.role !== "prompt") throw new Error("the agent shows a dialog or a subagent, not its input box; attach, and close that")
+    return box
   }
 
   // box returns the input box, once it has the focus and holds is true of it.

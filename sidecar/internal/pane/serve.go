@@ -35,6 +35,7 @@ func (p *pane) routes() *router {
 	call(r, wire.OpWait, p.waitScreen)
 	call(r, wire.OpSend, p.send)
 	call(r, wire.OpPrompt, p.prompt)
+	call(r, wire.OpCommand, p.prompt)
 	call(r, wire.OpTell, p.tell)
 	call(r, wire.OpQuestion, p.question)
 	call(r, wire.OpAnswer, p.answer)

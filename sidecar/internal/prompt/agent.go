@@ -44,17 +44,23 @@ type Agent struct {
 	Old atomic.Bool
 
 	attempts attempts
+	// command is the last thing submitted if that was a command, until a prompt comes to BeginTurn.
+	command atomic.Pointer[attempt]
 	// lastSubmit is when berth last began to give the agent a prompt.
 	lastSubmit atomic.Pointer[time.Time]
 }
 
 // prepare returns the current agent, and the text as it can be given to that agent.
-func (q *Queue) prepare(ctx context.Context, text string) (*Agent, agent.Prompt, error) {
+func (q *Queue) prepare(ctx context.Context, call wire.Prompt) (*Agent, agent.Prompt, error) {
 	a, err := q.current(ctx)
 	if err != nil {
 		return nil, agent.Prompt{}, err
 	}
-	prepared, err := a.Driver.PreparePrompt(text)
+	if call.Command {
+		prepared, err := a.prepareCommand(call.Text)
+		return a, prepared, err
+	}
+	prepared, err := a.Driver.PreparePrompt(call.Text)
 	// What is text to the tested version may be a command to an older one.
 	if err == nil && a.Old.Load() && !a.Piped && strings.IndexAny(strings.TrimSpace(prepared.Text), "!/") == 0 {
 		prepared = prepared.AsText()
@@ -62,13 +68,23 @@ func (q *Queue) prepare(ctx context.Context, text string) (*Agent, agent.Prompt,
 	return a, prepared, err
 }
 
+// submitText is submit for a prompt.
+func (a *Agent) submitText(ctx context.Context, text string, mayType func(wire.Status) bool) (delivery, error) {
+	try := newAttempt(text)
+	try.run = func(ctx context.Context) error {
+		a.command.Store(nil)
+		return a.Driver.Submit(ctx, text)
+	}
+	return a.submit(ctx, try, mayType)
+}
+
 // submit gives an idle agent the text. With neither a turn nor an error, the agent was no longer idle.
 // A caller that hangs up may call again for the result, so ctx stops the typing only by timing out.
-func (a *Agent) submit(ctx context.Context, text string, mayType func(wire.Status) bool) (d delivery, err error) {
-	try, begun, result := newAttempt(text), make(chan delivery, 1), make(chan error, 1)
+func (a *Agent) submit(ctx context.Context, try *attempt, mayType func(wire.Status) bool) (d delivery, err error) {
+	begun, result := make(chan delivery, 1), make(chan error, 1)
 	typing, stop := context.WithCancelCause(a.PaneLife)
 	defer stop(nil)
-	go func() { result <- a.typePrompt(typing, try, text, mayType, begun) }()
+	go func() { result <- a.typePrompt(typing, try, mayType, begun) }()
 	select {
 	case err = <-result:
 	case <-ctx.Done():
@@ -94,7 +110,7 @@ func (a *Agent) submit(ctx context.Context, text string, mayType func(wire.Statu
 
 // typePrompt does the typing, if the agent is still idle once berth has the terminal.
 func (a *Agent) typePrompt(
-	ctx context.Context, try *attempt, text string, mayType func(wire.Status) bool, begun chan<- delivery,
+	ctx context.Context, try *attempt, mayType func(wire.Status) bool, begun chan<- delivery,
 ) error {
 	typed := false
 	err := a.Console.Abortably(ctx, func(ctx context.Context) error {
@@ -105,13 +121,13 @@ func (a *Agent) typePrompt(
 		if ctx.Err() != nil || !mayType(current) {
 			return context.Cause(ctx)
 		}
-		begun <- delivery{a.Turns.NextEnd(), current.Seq, try}
+		begun <- delivery{turn: a.Turns.NextEnd(), before: current.Seq, attempt: try}
 		typed = true
 		a.attempts.begin(try)
 		a.lastSubmit.Store(new(time.Now()))
 		defer context.AfterFunc(ctx, func() { try.abandon(context.Cause(ctx)) })()
 		lastKey := a.Console.LastKey()
-		err := a.Driver.Submit(ctx, text)
+		err := try.run(ctx)
 		switch {
 		case err == nil:
 			return nil
@@ -125,7 +141,9 @@ func (a *Agent) typePrompt(
 		submitted := try.submitted.Load() && !errors.Is(err, agent.ErrNotSubmitted)
 		a.attempts.finish(try, submitted || a.Piped)
 		if a.Driver.Erase != nil && !a.Console.LastKey().Equal(lastKey) {
-			failed := agent.FailedPrompt{Text: text, Submitted: submitted, CtrlC: errors.Is(err, console.ErrCtrlC)}
+			failed := agent.FailedPrompt{
+				Text: try.text, Submitted: submitted, CtrlC: errors.Is(err, console.ErrCtrlC),
+			}
 			a.Driver.Erase(a.Life, failed)
 		}
 		return err
@@ -165,7 +183,11 @@ func (a *Agent) Submitting(hooked bool) error {
 // BeginTurn implements that method of [agent.Pane], for berth's prompts and for the person's own.
 func (a *Agent) BeginTurn(ctx context.Context, text string) error {
 	try := a.attempts.match(text)
-	a.Turns.SetCancelled(false)
+	refusal := a.checkCommand(text)
+	a.Turns.SetCancelled(refusal != nil)
+	if refusal != nil {
+		return refusal
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(try.abandoned, stop)()
@@ -189,7 +211,9 @@ const maxAbandoned = 16
 // An attempt is one prompt on its way to the model. It is either admitted or abandoned,
 // whichever comes first, so that its caller is told the truth at any moment.
 type attempt struct {
-	excerpt string
+	text, excerpt string
+	// run gives the text to the driver.
+	run func(context.Context) error
 	// abandoned is cancelled, with the reason, when the attempt is given up.
 	abandoned context.Context
 	end       context.CancelCauseFunc
@@ -198,6 +222,8 @@ type attempt struct {
 	admitted bool
 	// submitted is set once the key that submits is being pressed.
 	submitted atomic.Bool
+	// takenForText is set if it is a command that the agent would have given the model as a prompt.
+	takenForText atomic.Bool
 	// notice is set once the prompt has begun a turn.
 	notice atomic.Pointer[agent.Notice]
 }
@@ -287,7 +313,7 @@ func (all *attempts) match(prompt string) *attempt {
 }
 
 func newAttempt(prompt string) *attempt {
-	a := &attempt{excerpt: agent.Excerpt(prompt)}
+	a := &attempt{text: prompt, excerpt: agent.Excerpt(prompt)}
 	a.abandoned, a.end = context.WithCancelCause(context.Background())
 	return a
 }

@@ -73,6 +73,8 @@ type delivery struct {
 	// before is the number of the last status ahead of that turn.
 	before  uint64
 	attempt *attempt
+	// effect is set for a command.
+	effect *effect
 }
 
 // NewQueue returns the queue of a pane.
@@ -98,7 +100,7 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 	} else if err != nil {
 		return result, err
 	}
-	_, prepared, err := q.prepare(untimed, call.Text)
+	_, prepared, err := q.prepare(untimed, call)
 	if err != nil {
 		return result, err
 	}
@@ -112,22 +114,20 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 	}
 	defer func() { <-r.calling }()
 	if r.turn == nil {
-		r.delivery, r.err = q.deliver(ctx, call.Text, call.IdleSince)
+		r.delivery, r.err = q.deliver(ctx, call)
 	}
 	result.Delivered, err = r.err == nil, r.err
 	if result.Delivered && call.Wait {
 		if r.end == nil {
-			_, err = q.status.Follow(ctx, r.before, func(s wire.Status) bool {
-				return s.State == wire.Idle && len(r.turn) > 0 || s.State == wire.Blocked && call.UntilBlocked
-			})
-		}
-		if len(r.turn) > 0 {
-			r.end, err = new(<-r.turn), nil
+			r.end, err = q.awaitEnd(ctx, r.delivery, call.UntilBlocked)
 		}
 		result.Turn = r.end
 	}
 	if result.Delivered {
 		result.Changes = append(result.Changes, r.attempt.warnings()...)
+	}
+	if r.effect != nil && r.effect.dialog {
+		result.Changes = append(result.Changes, dialogWarning)
 	}
 	if errors.Is(err, errTimedOut) {
 		result.TimedOut, err = true, nil
@@ -169,12 +169,17 @@ func (q *Queue) find(call wire.Prompt) (*request, error) {
 
 // Deliver submits the text once the prompts before it have been submitted, and the agent is idle.
 func (q *Queue) Deliver(ctx context.Context, text string) error {
-	_, err := q.deliver(ctx, text, time.Time{})
+	_, err := q.deliver(ctx, wire.Prompt{Text: text})
 	return err
 }
 
-// deliver takes idleSince as in [wire.Prompt].
-func (q *Queue) deliver(ctx context.Context, text string, idleSince time.Time) (delivery, error) {
+// RunCommand is Deliver for one of the agent's own commands.
+func (q *Queue) RunCommand(ctx context.Context, text string) error {
+	_, err := q.deliver(ctx, wire.Prompt{Text: text, Command: true})
+	return err
+}
+
+func (q *Queue) deliver(ctx context.Context, call wire.Prompt) (delivery, error) {
 	if ctx.Err() != nil { // A call with no time left only asks what became of an earlier one.
 		return delivery{}, context.Cause(ctx)
 	}
@@ -182,13 +187,13 @@ func (q *Queue) deliver(ctx context.Context, text string, idleSince time.Time) (
 		return delivery{}, err
 	}
 	defer func() { <-q.delivering }()
-	return q.deliverNext(ctx, text, idleSince)
+	return q.deliverNext(ctx, call)
 }
 
 // DeliverAfter runs first, and then submits the text ahead of every other prompt. If the text
 // is one that the agent cannot take, first does not run.
 func (q *Queue) DeliverAfter(ctx context.Context, first func() error, text string) error {
-	if _, _, err := q.prepare(ctx, text); err != nil {
+	if _, _, err := q.prepare(ctx, wire.Prompt{Text: text}); err != nil {
 		return err
 	}
 	if err := wait.Send(ctx, q.delivering, struct{}{}); err != nil {
@@ -198,12 +203,13 @@ func (q *Queue) DeliverAfter(ctx context.Context, first func() error, text strin
 	if err := first(); err != nil {
 		return err
 	}
-	_, err := q.deliverNext(ctx, text, time.Time{})
+	_, err := q.deliverNext(ctx, wire.Prompt{Text: text})
 	return err
 }
 
 // deliverNext is deliver for a caller that has the token.
-func (q *Queue) deliverNext(ctx context.Context, text string, idleSince time.Time) (delivery, error) {
+func (q *Queue) deliverNext(ctx context.Context, call wire.Prompt) (delivery, error) {
+	idleSince := call.IdleSince
 	mayType := func(s wire.Status) bool {
 		return s.State == wire.Idle && (idleSince.IsZero() || s.Since.Equal(idleSince))
 	}
@@ -215,12 +221,16 @@ func (q *Queue) deliverNext(ctx context.Context, text string, idleSince time.Tim
 			return delivery{}, err
 		}
 		// The agent may have been launched again while the prompt waited.
-		a, prepared, err := q.prepare(ctx, text)
+		a, prepared, err := q.prepare(ctx, call)
 		if err != nil {
 			return delivery{}, err
 		}
 		a.AwaitTools(ctx)
-		if d, err := a.submit(ctx, prepared.Text, mayType); d.turn != nil || err != nil {
+		submit := a.submitText
+		if call.Command {
+			submit = a.runCommand
+		}
+		if d, err := submit(ctx, prepared.Text, mayType); d.turn != nil || err != nil {
 			return d, err
 		}
 	}

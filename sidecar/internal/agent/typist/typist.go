@@ -102,7 +102,7 @@ func New(run agent.TerminalLaunch, box Box) *Typist {
 func (t *Typist) Pending() *Delivery { return t.pending.Load() }
 
 func (t *Typist) Submit(ctx context.Context, text string) error {
-	if err := t.typeText(ctx, text); err != nil {
+	if err := t.typeText(ctx, text, t.box.Paste); err != nil {
 		return err
 	}
 	grace, endGrace := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -123,8 +123,8 @@ func (t *Typist) Submit(ctx context.Context, text string) error {
 }
 
 // typeText puts the text in the box, unless it could then not be submitted.
-func (t *Typist) typeText(ctx context.Context, text string) error {
-	input, err := t.box.Paste(text)
+func (t *Typist) typeText(ctx context.Context, text string, paste func(string) ([]byte, error)) error {
+	input, err := paste(text)
 	if err != nil {
 		return err
 	}
