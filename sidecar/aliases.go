@@ -24,6 +24,7 @@ type (
 	Seat          = wire.Seat
 	Screen        = wire.Screen
 	Start         = wire.Start
+	Part          = wire.Part
 	Started       = wire.Started
 	Stopped       = wire.Stopped
 	Swept         = wire.Swept

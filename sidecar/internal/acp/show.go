@@ -27,6 +27,15 @@ type shown struct {
 	replayed []turnlist.Entry
 }
 
+// stage returns the view for the agent's updates. A replay is not drawn: it can be huge, and the lane draws the
+// latest turns from the transcript. Some agents go on replaying after they have loaded the session.
+func (d *driver) stage() *chat.View {
+	if d.isFresh() || d.admitted != nil {
+		return d.View
+	}
+	return chat.Hidden
+}
+
 // update draws one update, of a turn or of a replay.
 func (d *driver) update(n sdk.SessionNotification) {
 	d.mu.Lock()
@@ -83,10 +92,10 @@ func (d *driver) say(id, text string) {
 	d.flush()
 	begins := d.messageEnded || id != d.message
 	if begins && !d.messageEnded {
-		d.View.Text("\n")
+		d.stage().Text("\n")
 	}
 	d.message, d.messageEnded = id, false
-	d.View.Text(text)
+	d.stage().Text(text)
 	d.scribe.say(begins, text)
 	if n := len(d.replayed); n > 0 {
 		d.replayed[n-1].Reply = id
@@ -126,14 +135,14 @@ func (d *driver) called(u sdk.ToolCallUpdate) {
 		d.showCall(c)
 	}
 	if status, _ := u.Status.Value(); status == sdk.ToolCallStatusFailed && !d.stopping() {
-		d.View.Note(c.failure())
+		d.stage().Note(c.failure())
 	}
 }
 
 // showCall gives a call its line, and another if it has come to touch more.
 func (d *driver) showCall(c *call) {
 	if !c.drawn || c.named < len(c.paths) {
-		d.View.Tool(c.label(), c.detail(d.Dir))
+		d.stage().Tool(c.label(), c.detail(d.Dir))
 		c.drawn, c.named = true, len(c.paths)
 	}
 }
@@ -147,7 +156,7 @@ func (d *driver) planned(entries []sdk.PlanEntry) {
 	if !slices.Equal(plan, d.plan) {
 		d.flush()
 		d.plan, d.messageEnded = plan, true
-		d.View.Plan(plan)
+		d.stage().Plan(plan)
 	}
 }
 
@@ -163,7 +172,7 @@ func (d *driver) flushPrompt() {
 	if d.prompt == "" {
 		return
 	}
-	d.View.Prompt(d.prompt)
+	d.stage().Prompt(d.prompt)
 	if !d.ready {
 		d.replayed = append(d.replayed, turnlist.NewEntry(d.prompt, turnlist.Time{Time: d.started}))
 		d.recorder.noteReplayed(d.prompt)

@@ -20,12 +20,15 @@ const (
 // A style is the parameters of an SGR sequence.
 type style string
 
+// The colours are from the fixed part of the palette, and readable on both light and dark backgrounds.
 const (
 	plain   style = ""
 	bold    style = "1"
 	faint   style = "2"
-	accent  style = "36"
-	warning style = "1;33"
+	accent  style = "38;5;32"
+	warning style = "1;38;5;166"
+	added   style = "38;5;29"
+	removed style = "38;5;167"
 )
 
 // A row is a line of the terminal, in pieces of one style each.
@@ -54,6 +57,8 @@ type canvas struct {
 
 	// finished holds the rows that the next draw writes once and never changes.
 	finished []byte
+	// paused is set while other rows may still be put before those.
+	paused bool
 	// shown is the footer on the terminal, whose top is rowsAbove rows above the cursor. After a resize it is stale.
 	shown     footer
 	rowsAbove int
@@ -99,7 +104,8 @@ func (c *canvas) draw(f footer) {
 		f.rows[y] = r.fit(c.width())
 	}
 	same := f.x == c.shown.x && f.y == c.shown.y && slices.EqualFunc(f.rows, c.shown.rows, slices.Equal)
-	if same && !c.stale && len(c.finished) == 0 {
+	moved := c.stale || len(c.finished) > 0
+	if same && !moved {
 		return
 	}
 	frame := appendMove([]byte(frameStart+"\r"), c.rowsAbove, 'A')
@@ -108,7 +114,10 @@ func (c *canvas) draw(f footer) {
 		if y > 0 {
 			frame = append(frame, "\r\n"...)
 		}
-		frame = c.appendRow(frame, r)
+		// The last row is always drawn, to put the cursor where the erasing starts.
+		if moved || y == len(f.rows)-1 || y >= len(c.shown.rows) || !slices.Equal(r, c.shown.rows[y]) {
+			frame = c.appendRow(frame, r)
+		}
 	}
 	if len(f.rows) == 0 {
 		// tmux copies the screen to its history when it is erased from the top left corner.

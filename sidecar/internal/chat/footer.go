@@ -13,6 +13,7 @@ const (
 	promptMark   = "> "
 	toolMark     = "• "
 	questionMark = "? "
+	answerMark   = "» "
 	noteMark     = "! "
 	indent       = "  "
 )
@@ -26,28 +27,25 @@ type footer struct {
 // footer lays out the end of the agent's text, the status and the draft. It
 // must fit the terminal, because a row that has scrolled off cannot be erased.
 func (v *View) footer() footer {
-	var rows []row
-	if v.unfinished != "" {
-		rows = append(rows, row{{plain, expandTabs(v.unfinished)}})
-	}
-	if v.unfinished != "" || !v.afterBlank {
+	rows := v.unfinished()
+	if len(rows) > 0 || !v.afterBlank {
 		rows = append(rows, nil)
 	}
-	if status := v.status(); status != nil {
-		rows = append(rows, status)
+	rows = append(rows, v.status()...)
+	line, mark := &v.draft, promptMark
+	if v.asked != nil && v.asked.focused {
+		line, mark = &v.asked.answer, answerMark
 	}
-	rows = rows[max(0, len(rows)-v.canvas.rows+1):]
-
-	text := v.draft.Text
+	text := line.Text
 	spans := lineedit.Wrap(text, v.draftWidth())
-	at := spanAt(spans, v.draft.Cursor)
-	room := max(1, min(v.canvas.rows-len(rows), v.canvas.rows/2))
+	at := spanAt(spans, line.Cursor)
+	room := max(1, min(len(spans), v.canvas.rows/2))
+	rows = rows[max(0, len(rows)+room-v.canvas.rows):]
 	first := max(0, min(at-room/2, len(spans)-room))
 	f := footer{
-		x: len(indent) + displaywidth.String(expandTabs(text[spans[at].Start:v.draft.Cursor])),
+		x: len(indent) + displaywidth.String(expandTabs(text[spans[at].Start:line.Cursor])),
 		y: len(rows) + at - first,
 	}
-	mark := promptMark
 	if first > 0 {
 		mark = "… "
 	}
@@ -61,21 +59,15 @@ func (v *View) footer() footer {
 
 func (v *View) draftWidth() int { return v.canvas.width() - len(indent) }
 
-// status returns the status row. It has no spinner, which would keep the pane from ever being quiet.
-func (v *View) status() row {
-	ask := "Allow? [y/n]"
-	if v.options > 0 {
-		ask = fmt.Sprintf("Which? [1-%d, or n to deny]", v.options)
-	}
+// status returns the rows above the input line. They have no spinner, which would keep the pane from being quiet.
+func (v *View) status() []row {
 	switch {
-	case v.asking && v.questionScrolled: // It must not seem to be about the call just above.
-		return row{{warning, ask + " "}, {plain, v.question}}
-	case v.asking:
-		return row{{warning, ask}}
+	case v.asked != nil:
+		return v.asked.status(v.canvas.width())
 	case v.working && len(v.queued) > 0:
-		return row{{faint, fmt.Sprintf("Working… (%d queued; Esc interrupts)", len(v.queued))}}
+		return []row{{{faint, fmt.Sprintf("Working… (%d queued; Esc interrupts)", len(v.queued))}}}
 	case v.working:
-		return row{{faint, "Working… (Esc interrupts)"}}
+		return []row{{{faint, "Working… (Esc interrupts)"}}}
 	default:
 		return nil
 	}

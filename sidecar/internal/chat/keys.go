@@ -1,18 +1,15 @@
 package chat
 
 import (
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/berth/berth/sidecar/question"
 )
 
 const (
 	// escapeTimeout is how long an ESC waits for the rest of a sequence.
 	escapeTimeout = 50 * time.Millisecond
-	// answerPause is how long there must be no key and no new question before y or n counts as an answer. Until
-	// then they are letters of what the person is typing.
+	// answerPause is how long there must be no key and no new question before a key counts as an answer. Until
+	// then it is part of what the person is typing.
 	answerPause = 500 * time.Millisecond
 )
 
@@ -32,7 +29,11 @@ func (v *View) read(p []byte) (actions []func()) {
 		return nil
 	}
 	// A key that does not come alone may be a paste that the terminal did not mark.
-	deliberate := len(p) == 1 && time.Since(v.lastActivity) >= answerPause
+	paused := time.Since(v.lastActivity) >= answerPause
+	deliberate := len(p) == 1 && paused
+	if q := v.asked; q != nil && q.unsure {
+		q.focused, q.unsure = paused, false
+	}
 	if deliberate && nameOf(string(p)) == "ctrl+c" {
 		v.decoder = decoder{} // Ctrl-C ends a paste whose end marker was lost.
 	}
@@ -46,10 +47,10 @@ func (v *View) read(p []byte) (actions []func()) {
 		}
 		suspended = suspended || k.name == "ctrl+z"
 	}
-	if suspended {
+	if suspended && !v.canvas.paused {
 		v.canvas.draw(footer{})
 	} else {
-		v.canvas.draw(v.footer())
+		v.draw()
 	}
 	if inputs := v.inputs; v.decoder.maybeEscape() {
 		time.AfterFunc(escapeTimeout, func() { v.escape(inputs) })
@@ -73,10 +74,13 @@ func (v *View) escape(inputs int) {
 
 // press returns the action that a key asks for, if any.
 func (v *View) press(k key, deliberate bool) func() {
+	if v.asked != nil {
+		if action, taken := v.pressForQuestion(k, deliberate); taken {
+			return action
+		}
+	}
 	switch {
-	case deliberate && k.name == keyText && v.options < 10 && v.answer(k.text) != nil:
-		return v.answer(k.text)
-	case (k.name == "esc" || k.name == "ctrl+c") && (v.working || v.asking):
+	case (k.name == "esc" || k.name == "ctrl+c") && (v.working || v.asked != nil):
 		return v.actions.Interrupt
 	case k.name == "ctrl+c":
 		v.draft.take()
@@ -84,9 +88,6 @@ func (v *View) press(k key, deliberate bool) func() {
 		return v.actions.Quit
 	case k.name == "ctrl+z":
 		return v.actions.Suspend
-	case k.name == "enter" && v.answer(v.draft.Text) != nil:
-		defer v.draft.Set("")
-		return v.answer(v.draft.Text)
 	case k.name == "enter" && strings.TrimSpace(v.draft.Text) != "":
 		text := v.draft.take()
 		v.queued = append(v.queued, text)
@@ -95,19 +96,4 @@ func (v *View) press(k key, deliberate bool) func() {
 		v.draft.edit(k, v.draftWidth())
 	}
 	return nil
-}
-
-// answer returns the action of a word that answers the open question, or nil.
-func (v *View) answer(word string) func() {
-	word = strings.ToLower(word)
-	words := map[string]string{"n": question.WordDeny, "no": question.WordDeny, "y": question.WordAllow, "yes": question.WordAllow}
-	if _, err := strconv.Atoi(word); err != nil || v.options == 0 {
-		word = words[word]
-	}
-	asked := v.asked
-	reply, err := asked.Resolve(question.Answer{Picks: []string{word}})
-	if !v.asking || err != nil {
-		return nil
-	}
-	return func() { v.actions.Answer(asked, reply) }
 }

@@ -93,11 +93,11 @@ func TestOnlyADeliberateKeyAnswers(t *testing.T) {
 
 		time.Sleep(answerPause)
 		d.keys("Y")
-		d.asked("answer true")
+		d.asked("answer sure? true [0]")
 		d.Ask(mayI("and this?"))
 		time.Sleep(answerPause)
 		d.keys("n")
-		d.asked("answer false")
+		d.asked("answer and this? false []")
 
 		d.Withdraw()
 		time.Sleep(answerPause)

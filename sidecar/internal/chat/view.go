@@ -7,12 +7,13 @@
 package chat
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/clipperhouse/displaywidth"
 
 	"github.com/berth/berth/sidecar/lineedit"
 	"github.com/berth/berth/sidecar/question"
@@ -44,17 +45,15 @@ type View struct {
 	// section is the kind of the last output. afterBlank is set if the last finished row is blank.
 	section    section
 	afterBlank bool
-	// unfinished is the last row of the agent's text, which may still grow.
-	unfinished string
+	reply      reply
+	// lateNote is set while earlier turns are expected, and stands for them if they come too late.
+	lateNote string
 
-	working, asking bool
-	queued          []string
-	// question is the open question. questionScrolled is set once other output follows it.
-	asked            question.Question
-	question         string
-	questionScrolled bool
-	// options is the number of the question's options, or 0 if it takes yes or no.
-	options int
+	working bool
+	queued  []string
+	// asked is nil without a question. typedAnswer is set if the last one was answered on its own line.
+	asked       *openQuestion
+	typedAnswer bool
 
 	decoder decoder
 	draft   draft
@@ -89,17 +88,18 @@ func (v *View) update(change func()) {
 	defer v.mu.Unlock()
 	if !v.closed {
 		change()
+		v.draw()
+	}
+}
+
+func (v *View) draw() {
+	if !v.canvas.paused {
 		v.canvas.draw(v.footer())
 	}
 }
 
 // Resize draws the view anew, once the terminal has reflowed to that size.
-func (v *View) Resize(cols, rows int) {
-	v.update(func() {
-		v.canvas.resize(cols, rows)
-		v.flow("")
-	})
-}
+func (v *View) Resize(cols, rows int) { v.update(func() { v.canvas.resize(cols, rows) }) }
 
 // Recall puts the queued prompts back in the draft, since they will not be sent.
 func (v *View) Recall() {
@@ -119,23 +119,9 @@ func (v *View) Prompt(text string) {
 		} else {
 			v.queued = nil // It is no longer known whether they will be sent.
 		}
+		v.awaitEarlier()
 		v.startSection(noSection)
 		v.paragraph(promptMark, accent, bold, text)
-	})
-}
-
-// Text adds to what the agent says.
-func (v *View) Text(delta string) {
-	v.update(func() {
-		delta = lineedit.Printable(strings.ReplaceAll(delta, "\r", ""))
-		if v.section != agent {
-			delta = strings.TrimLeft(delta, "\n")
-			if delta == "" {
-				return
-			}
-			v.startSection(agent)
-		}
-		v.flow(delta)
 	})
 }
 
@@ -146,25 +132,6 @@ func (v *View) Tool(name, detail string) {
 		v.finish(row{{accent, toolMark}, {bold, oneLine(name)}, {faint, " " + oneLine(detail)}})
 	})
 }
-
-// Ask shows a question. It is never truncated, since its end may be what matters.
-func (v *View) Ask(asked question.Question) {
-	v.update(func() {
-		v.asking, v.asked, v.options, v.lastActivity = true, asked, 0, time.Now()
-		v.startSection(noSection)
-		v.paragraph(questionMark, warning, plain, asked.Text+"\n"+asked.Detail)
-		if !asked.CanAllow() {
-			v.options = len(asked.Options)
-		}
-		for i, label := range asked.Labels()[:v.options] {
-			v.paragraph(indent, plain, plain, fmt.Sprintf("%d. %s", i+1, oneLine(label)))
-		}
-		v.question, v.questionScrolled = oneLine(asked.Text), false
-	})
-}
-
-// Withdraw says that the question is no longer asked.
-func (v *View) Withdraw() { v.update(func() { v.asking = false }) }
 
 // Busy says whether a turn is running. While one is, Esc and Ctrl-C interrupt it.
 func (v *View) Busy(working bool) {
@@ -196,29 +163,13 @@ func (v *View) Close() {
 	defer v.mu.Unlock()
 	if !v.closed {
 		v.closed = true
+		v.dropQuestion()
+		if v.canvas.paused {
+			v.stopExpecting()
+		}
 		v.endText()
 		v.canvas.draw(footer{})
 		v.canvas.emit(pasteOff)
-	}
-}
-
-// flow wraps more of the agent's text, and finishes all rows but the last.
-func (v *View) flow(delta string) {
-	text := v.unfinished + delta
-	spans := lineedit.Wrap(text, v.canvas.width())
-	last := len(spans) - 1
-	for _, s := range spans[:last] {
-		v.finish(row{{plain, s.Of(text)}})
-	}
-	v.unfinished = text[spans[last].Start:]
-}
-
-func (v *View) endText() {
-	if v.unfinished != "" {
-		v.flow("\n")
-	}
-	if v.section == agent {
-		v.section = noSection
 	}
 }
 
@@ -233,15 +184,19 @@ func (v *View) startSection(next section) {
 // paragraph writes text behind a mark, with its further rows indented.
 func (v *View) paragraph(mark string, markStyle, textStyle style, text string) {
 	text = lineedit.Printable(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
-	for _, s := range lineedit.Wrap(text, v.canvas.width()-len(indent)) {
+	size := displaywidth.String(mark)
+	for _, s := range lineedit.Wrap(text, v.canvas.width()-size) {
 		v.finish(row{{markStyle, mark}, {textStyle, s.Of(text)}})
-		mark = indent
+		mark = strings.Repeat(" ", size)
 	}
 }
 
 func (v *View) finish(r row) {
 	v.canvas.finish(r)
-	v.afterBlank, v.questionScrolled = r.text() == "", true
+	v.afterBlank = r.text() == ""
+	if v.asked != nil {
+		v.asked.scrolled = true
+	}
 }
 
 // A Step is one entry of an agent's plan.

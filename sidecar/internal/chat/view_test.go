@@ -2,10 +2,13 @@ package chat
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -93,8 +96,8 @@ func TestATurn(t *testing.T) {
 	d.Tool("Edit", "a.go")
 	d.Ask(mayI("approve Edit: a.go"))
 	start = append(start, "• Bash go test ./a/rather/lo…", "! Exit code 1", "• Edit a.go", "",
-		"? approve Edit: a.go", "")
-	d.shows(append(start, "Allow? [y/n]", "> draft")...)
+		"? approve Edit: a.go", "  1. Yes", "")
+	d.shows(append(start, "Allow? [y/n] or 1; Tab adds a", "reason", "> draft")...)
 
 	d.Withdraw()
 	d.Text("Done.")
@@ -110,6 +113,52 @@ func TestATurn(t *testing.T) {
 	}
 }
 
+func TestMarkdownIsWrittenOnceItIsFinal(t *testing.T) {
+	d := newDesk(t, 30, 5)
+	for _, letter := range "## Result\n\n- **one**\n- two\n\nn|name\n-|-\n1|a\n200|b" {
+		d.Text(string(letter))
+	}
+	d.Busy(false)
+	d.shows("Result", "", "- one", "- two", "", "n    name", "───  ────", "1    a", "200  b", "", ">")
+}
+
+func TestALongBlockIsNotLaidOutForEachWord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDesk(t, 30, 5)
+		d.Text(strings.Repeat("word ", longBlock))
+		d.Text("more")
+		if strings.Contains(d.text(), "more") {
+			t.Error("the word was drawn at once")
+		}
+		time.Sleep(layoutInterval)
+		synctest.Wait()
+		if !strings.Contains(d.text(), "more") {
+			t.Error("the word was never drawn")
+		}
+		d.Text(" end")
+		d.Close()
+		if text := d.text(); strings.Count(text, "word") != longBlock || !strings.HasSuffix(text, "end") {
+			t.Errorf("the terminal shows\n%s", text)
+		}
+	})
+}
+
+func TestEarlierTurnsComeFirstOrNotAtAll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for delay, first := range map[time.Duration]string{earlierTimeout / 2: "> old", 2 * earlierTimeout: "── late"} {
+			d := newDesk(t, 30, 8)
+			d.ExpectEarlier("late")
+			d.Prompt("new")
+			d.keys("draft")
+			time.Sleep(delay)
+			d.ShowEarlier(func(past *View) { past.Prompt("old") })
+			time.Sleep(earlierTimeout)
+			synctest.Wait()
+			d.shows(first, "", "> new", "", "> draft")
+		}
+	})
+}
+
 func TestQueuedPromptsAreCounted(t *testing.T) {
 	d := newDesk(t, 40, 8)
 	d.Busy(true)
@@ -123,7 +172,7 @@ func TestABuriedQuestionIsRepeated(t *testing.T) {
 	d := newDesk(t, 40, 8)
 	d.Ask(mayI("approve Read: a"))
 	d.Tool("Read", "b")
-	d.shows("? approve Read: a", "", "• Read b", "", "Allow? [y/n] approve Read: a", ">")
+	d.shows("? approve Read: a", "  1. Yes", "", "• Read b", "", "Allow? [y/n] approve Read: a", ">")
 }
 
 func TestControlCharactersAreShown(t *testing.T) {
@@ -135,16 +184,17 @@ func TestControlCharactersAreShown(t *testing.T) {
 	d.Note(hostile)
 	d.Ask(mayI("rm x\r" + hostile))
 	d.Close()
-	d.shows("> "+shown, "", shown, "", "• "+shown+" "+shown, "! "+shown, "", "? rm x␍"+shown)
+	d.shows("> "+shown, "", shown, "", "• "+shown+" "+shown, "! "+shown, "", "? rm x␍"+shown, "  1. Yes")
 }
 
 func TestWithoutColour(t *testing.T) {
 	var out strings.Builder
 	v := New(&out, 40, 10, false, nil)
 	v.Prompt("a")
+	v.Text("# e\n**f** `g`")
 	v.Tool("b", "c")
 	v.Ask(mayI("d"))
-	if strings.Contains(out.String(), "m") {
+	if regexp.MustCompile(`\x1b\[[\d;]*m`).MatchString(out.String()) {
 		t.Errorf("an SGR sequence was written: %q", out.String())
 	}
 }
@@ -162,7 +212,7 @@ func TestResizeLeavesOneFooter(t *testing.T) {
 	d.shows("> hi", "", "one two three", "four five six", "", "> 日本語の下書", "  きです and", "  more")
 	d.cursorAt(2, 7)
 	resize(40)
-	d.shows("> hi", "", "one two three", "four five six", "", "> 日本語の下書きです and more")
+	d.shows("> hi", "", "one two three four five six", "", "> 日本語の下書きです and more")
 }
 
 func TestATallDraftScrollsInPlace(t *testing.T) {
@@ -208,8 +258,8 @@ func TestStreamingAndTypingLeaveTheSameText(t *testing.T) {
 	})
 }
 
-func (d *desk) Answer(_ question.Question, reply question.Reply) {
-	d.did(fmt.Sprint("answer ", !reply.Deny))
+func (d *desk) Answer(asked question.Question, reply question.Reply) {
+	d.did(strings.TrimSpace(fmt.Sprintf("answer %s %v %v %s", asked.Text, !reply.Deny, reply.Picks, reply.Text)))
 }
 
 func mayI(text string) question.Question {

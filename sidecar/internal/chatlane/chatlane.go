@@ -126,6 +126,7 @@ func (l *Lane) Start(
 	l.more = make(chan struct{}, 1)
 	l.View = chat.New(l.tty, size.Cols, size.Rows, launch.Environ.Get("NO_COLOR") == "", l)
 	l.Driver = l.newDriver(pane)
+	l.showEarlier()
 	if launch.Rendered.Prompt != "" {
 		l.Submit(launch.Rendered.Prompt)
 	}

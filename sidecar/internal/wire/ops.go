@@ -57,6 +57,14 @@ const (
 	OpVariables Op[None, launchspec.Environ] = "variables"
 )
 
+// A Part is those turns of a conversation that began before Until, and not before the previous part's.
+type Part struct {
+	Profile      string                  `json:"profile"`
+	Kind         string                  `json:"kind"`
+	Conversation launchspec.Conversation `json:"conversation"`
+	Until        time.Time               `json:"until"`
+}
+
 // Start hands a sidecar its spec.
 type Start struct {
 	Spec launchspec.Envelope `json:"spec"`
@@ -94,6 +102,8 @@ type Start struct {
 	Task string `json:"task,omitempty"`
 	// Notes has what the model is told beside its next prompt. They start no turn.
 	Notes []string `json:"notes,omitempty"`
+	// Earlier has the turns that other agents had before a handoff, for the chat view to draw.
+	Earlier []Part `json:"earlier,omitempty"`
 	// Checkpoints asks for a checkpoint of the working folder around each turn.
 	Checkpoints bool `json:"checkpoints,omitempty"`
 	// StopIdleAfter ends an agent that is idle and detached for so long.

@@ -177,6 +177,10 @@ func (r Request) start(draft plan.Draft, token launchspec.Token, config settings
 	if r.Path == Handoff {
 		start.From = r.ArgsOf
 	}
+	for _, part := range r.Record.Lineage.Earlier {
+		start.Earlier = append(start.Earlier,
+			sidecar.Part{Profile: part.Profile, Kind: part.Kind, Conversation: part.Conversation, Until: part.Until})
+	}
 	return start
 }
 
