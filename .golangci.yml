@@ -53,12 +53,13 @@ linters:
           deny: [
             &server {pkg: github.com/berth/berth/supervisor/internal/server}]
         start:
-          files: ["**/supervisor/internal/{start,limit}/**", "!$test"]
+          files: ["**/supervisor/internal/{start,limit,queue}/**", "!$test"]
           deny: [*server,
             &httpapi {pkg: github.com/berth/berth/supervisor/internal/httpapi}]
         move:
           files: ["**/supervisor/internal/move/**", "!$test"]
           deny: [*httpapi, *server, {pkg: github.com/berth/berth/supervisor/internal/limit},
+            {pkg: github.com/berth/berth/supervisor/internal/queue},
             &start {pkg: github.com/berth/berth/supervisor/internal/start}]
         history-cleanup-fileaccess:
           files: ["**/supervisor/internal/{history,search,cleanup,fileaccess,usage}/**", "!$test"]

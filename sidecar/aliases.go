@@ -85,6 +85,7 @@ var (
 	FolderOf           = prepare.FolderOf
 	FindProgram        = prepare.FindProgram
 	MarkProgram        = prepare.MarkProgram
+	CheckPromptText    = agent.CheckAnyPrompt
 	VersionIn          = agent.VersionIn
 	Attach             = attach.Run
 	SizeOf             = attach.SizeOf

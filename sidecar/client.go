@@ -100,6 +100,21 @@ func (c Client) Prompt(ctx context.Context, prompt Prompt) (Prompted, error) {
 	return wire.OpPrompt.Call(ctx, c.Socket, prompt)
 }
 
+// CheckPrompt refuses a prompt that the agent could never take, or says how it would be changed.
+func (c Client) CheckPrompt(ctx context.Context, prompt Prompt) (changes []string, _ error) {
+	return wire.OpCheckPrompt.Call(ctx, c.Socket, prompt)
+}
+
+// AwaitFree returns once the agent is idle, and neither the person nor another prompt has a use for it.
+func (c Client) AwaitFree(ctx context.Context) (Status, error) {
+	return wire.OpAwaitFree.Call(ctx, c.Socket, wire.None{})
+}
+
+// Expect says whether a queued prompt is to come.
+func (c Client) Expect(ctx context.Context, expects bool) (Status, error) {
+	return wire.OpExpect.Call(ctx, c.Socket, expects)
+}
+
 // Tell gives the model a note beside its next prompt.
 func (c Client) Tell(ctx context.Context, note string) error {
 	return errorOf(wire.OpTell.Call(ctx, c.Socket, note))

@@ -25,7 +25,7 @@ func (s *session) printEvent(event api.Event) error {
 		return printJSON(event)
 	}
 	detail := map[api.EventType]string{api.EventConversation: event.Conversation, api.EventRenamed: event.Name,
-		api.EventPrompted: event.Prompt}[event.Type]
+		api.EventPrompted: event.Prompt, api.EventQueue: event.QueuePaused}[event.Type]
 	if event.Type == api.EventGit && event.Git != nil {
 		added, removed, conflict := event.Git.Summary()
 		detail = strings.Join([]string{event.Git.Branch, added, removed, conflict}, " ")

@@ -49,9 +49,15 @@ func hostCommand() *cobra.Command {
 			func(s *session, _ string, host supervisor.Host) error { return s.printFindings(host.Check(s)) }),
 		connect,
 		jsonAction(simpleCommand("forget HOST", "Remove the panes of a host that is gone for good", takes(1, 1)),
-			func(s *session, args []string) error { return s.finish(s.client.ForgetHost(s, args[0])) }),
+			forgetHost),
 	)
 	return command
+}
+
+func forgetHost(s *session, args []string) error {
+	forgotten, err := s.client.ForgetHost(s, args[0])
+	warnAbout(forgotten...)
+	return s.finish(forgotten, err)
 }
 
 // A shownHost is the JSON output of the host commands.

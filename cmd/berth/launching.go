@@ -57,6 +57,7 @@ func checkText(words ...string) error {
 // removes this command's arguments from the process list.
 func (s *session) launched(pane api.Launched, attach, hide bool) error {
 	warn(pane.Warnings)
+	noteQueues(pane.Pane)
 	if !attach && (pane.SettingUp || pane.SetUpFailed) && !pane.Existing {
 		if err := s.awaitSetUp(&pane); err != nil {
 			return err

@@ -29,6 +29,7 @@ func (s *session) noteLimitOf(id string) {
 	defer cancel()
 	pane, _ := api.NewClient(s.place).Pane(ctx, id)
 	noteLimits(pane)
+	noteQueues(pane)
 }
 
 // watchLimits is noteLimits for as long as a command waits for the named panes, so that no wait of hours is

@@ -36,6 +36,7 @@ func lsCommand() *cobra.Command {
 		printPanes(listed)
 		warnAbout(panes...)
 		noteLimits(listed...)
+		noteQueues(listed...)
 		noteConflicts(listed)
 		noteRestorable(panes)
 		return nil
@@ -141,6 +142,10 @@ func fitColumns(rows [][]string, width int, flexible ...int) []int {
 }
 
 func stateOf(p api.Pane) string {
+	return strings.TrimSuffix(programState(p)+", "+p.QueueStanding(), ", ")
+}
+
+func programState(p api.Pane) string {
 	state := string(p.State)
 	switch standing := p.Standing(); {
 	case p.Unreachable && p.ExitCode == nil:

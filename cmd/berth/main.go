@@ -83,7 +83,7 @@ func rootCommand() *cobra.Command {
 		historyCommand(), transcriptCommand(), searchCommand(), usageCommand(), diffCommand(),
 		blameCommand(), revertCommand())
 	group("Driving a pane:",
-		promptCommand(), questionCommand(), answerCommand(),
+		promptCommand(), queueCommand(), questionCommand(), answerCommand(),
 		interruptCommand(), sendCommand(), captureCommand(), waitCommand(),
 		execCommand())
 	group("Files and services:", filesCommand(), serviceCommand(), loginCommand(), logoutCommand())

@@ -67,6 +67,9 @@ func mergeCommand() *cobra.Command {
 		if !s.json {
 			fmt.Println(oneLine(describeMerge(result.Merged)))
 		}
+		if pane.Queued > 0 && !*remove {
+			notef("warning: %s has queued prompts that were not sent, so their work has not landed", pane.ID)
+		}
 		var failed error
 		result.Rivals, failed = s.offerToEndRace(pane, from)
 		if *remove {

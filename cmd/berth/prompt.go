@@ -25,8 +25,12 @@ func promptCommand() *cobra.Command {
 	}
 	wait := command.Flags().Bool("wait", false, "wait for the turn to end, and print the answer")
 	own := command.Flags().Bool("command", false, `run the text as one of the agent's own commands, such as "/compact"`)
+	queue := command.Flags().Bool("queue", false, "add it to the pane's queue, and return at once")
 	timeout := timeoutFlag(command)
 	return jsonAction(command, func(s *session, args []string) (err error) {
+		if *queue && (*wait || timeout.Duration > 0) {
+			return usagef(`--queue returns at once; to wait for the queue, run "berth wait PANE --state idle"`)
+		}
 		pane, text := args[0], args[1]
 		if text == "-" {
 			text, err = readPrompt(os.Stdin)
@@ -36,6 +40,9 @@ func promptCommand() *cobra.Command {
 		}
 		if err := checkText(text); err != nil {
 			return err
+		}
+		if *queue {
+			return s.enqueue(pane, api.Enqueue{Text: text, Command: *own})
 		}
 		endWatch := s.watchLimits(pane)
 		result, err := s.client.Prompt(s, pane,

@@ -38,6 +38,7 @@ func restoreCommand() *cobra.Command {
 				notef("warning: %s: %s", result.ID, warning)
 			}
 			noteWithheld(result.Withheld)
+			noteQueues(result.Pane)
 			if result.Error != "" {
 				notef("cannot restore %s: %s", result.ID, result.Error)
 				outcome = exitCode(exitFailure)

@@ -43,6 +43,7 @@ func waitCommand() *cobra.Command {
 		endWatch := s.watchLimits(args...)
 		waited, err := s.client.Wait(s, optional(args), wait)
 		endWatch(waited.Pane)
+		noteQueues(waited.Pane)
 		return s.finish(waited, err)
 	})
 }
@@ -63,6 +64,7 @@ func (s *session) waitSeveral(names []string, wait api.WaitSeveral) error {
 		last = append(last, waited.Pane)
 	}
 	endWatch(last...)
+	noteQueues(last...)
 	switch {
 	case met == nil:
 		return err

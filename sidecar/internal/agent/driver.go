@@ -19,6 +19,8 @@ type Driver struct {
 	Commands Commands
 	// StatusReport takes the payload of a status report (OSC 7501) in the agent's output.
 	StatusReport func(payload string)
+	// BoxIsEmpty is for an agent that takes no prompt while its input box has a draft, or is hidden.
+	BoxIsEmpty func() bool
 	// Erase takes the text of a failed prompt out of the input box. It runs straight after Submit.
 	Erase func(context.Context, FailedPrompt)
 	// BeforeKey is for an agent that misreads a key which comes too soon after text.

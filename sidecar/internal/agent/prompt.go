@@ -82,6 +82,9 @@ func CheckText(text string, longest int) error {
 	}
 }
 
+// CheckAnyPrompt refuses a text that no agent takes as a prompt.
+func CheckAnyPrompt(text string) error { return CheckText(text, LongestPipedPrompt) }
+
 // CheckRunes refuses a text that has a character which cannot be typed.
 func CheckRunes(text string, untypable func(rune) bool) error {
 	for number, line := range strings.Split(text, "\n") {

@@ -76,7 +76,7 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	go agent.FollowRetries(run, readRetry)
 	return &agent.Driver{
 		Controls: t, StatusReport: t.StatusReport, Erase: t.Erase, ReadDraft: t.ReadDraft, WriteDraft: draftBox.Write,
-		Commands: t.commands(),
+		Commands: t.commands(), BoxIsEmpty: t.BoxIsEmpty,
 	}, nil
 }
 

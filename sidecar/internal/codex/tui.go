@@ -96,7 +96,7 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	return &agent.Driver{
 		Commands: t.commands(),
 		Controls: t, StatusReport: t.StatusReport, Erase: t.Erase, BeforeKey: t.BeforeKey,
-		ReadDraft: draftBox.Read, WriteDraft: draftBox.Write,
+		ReadDraft: draftBox.Read, WriteDraft: draftBox.Write, BoxIsEmpty: t.BoxIsEmpty,
 	}, nil
 }
 

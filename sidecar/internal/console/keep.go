@@ -69,6 +69,20 @@ func (c *Console) LastTyping() time.Time {
 	return c.typing.last
 }
 
+// LastEscape returns when the person last pressed Esc or Ctrl-C.
+func (c *Console) LastEscape() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.typing.lastEscape
+}
+
+// endsWithEscape reports whether p ends with the key Esc, in any keyboard mode.
+func endsWithEscape(p []byte) bool {
+	return slices.ContainsFunc([]string{"\x1b", "\x1b[27u", "\x1b[27;1u", "\x1b[27;1:1u"}, func(key string) bool {
+		return bytes.HasSuffix(p, []byte(key))
+	})
+}
+
 func (in *input) isKeeping() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -98,7 +112,7 @@ type Paste struct {
 
 // typing is what is remembered of the person's input to one agent, in memory only.
 type typing struct {
-	last time.Time
+	last, lastEscape time.Time
 	// remember is unset for a plain program, which has no input box.
 	remember bool
 	pastes   []Paste
@@ -121,6 +135,9 @@ func (c *Console) noteTyping(p []byte) {
 	defer c.mu.Unlock()
 	t := &c.typing
 	t.last = time.Now()
+	if endsWithEscape(p) || endsWithCtrlC(p) {
+		t.lastEscape = t.last
+	}
 	if !t.remember {
 		return
 	}

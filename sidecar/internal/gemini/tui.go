@@ -105,6 +105,7 @@ func drive(run agent.TerminalLaunch) (_ *agent.Driver, err error) {
 	go agent.FollowRetries(run, func(s *screen.Screen) string { return readView(s).retry })
 	return &agent.Driver{
 		Controls: t, Erase: t.Erase, ReadDraft: draftBox.Read, WriteDraft: t.WriteDraft, Commands: t.commands(),
+		BoxIsEmpty: t.BoxIsEmpty,
 	}, nil
 }
 

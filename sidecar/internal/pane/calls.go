@@ -45,6 +45,8 @@ func (p *pane) currentStatus(context.Context, wire.None) (wire.Status, error) {
 
 func (p *pane) watch(conn *wire.Conn, request wire.Watch) (err error) {
 	p.watched()
+	p.watchers.Add(1)
+	defer p.watchers.Add(-1)
 	_, _ = p.status.Follow(wait.UntilClosed(p.life, conn), request.After, func(s wire.Status) bool {
 		err = conn.Reply(s, nil)
 		return err != nil
@@ -159,6 +161,9 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 
 func (p *pane) prompt(ctx context.Context, request wire.Prompt) (wire.Prompted, error) {
 	result, err := p.prompts.Prompt(ctx, request)
+	if prompt.IsBusy(err) {
+		return result, &wire.Error{Message: err.Error(), Busy: true}
+	}
 	if err != nil && strings.Contains(err.Error(), " PANE") { // A driver does not know its pane's id.
 		err = errors.New(regexp.MustCompile(`("berth \w+) PANE`).ReplaceAllString(err.Error(), "$1 "+p.ID))
 	}
@@ -182,6 +187,7 @@ func (p *pane) interrupt(ctx context.Context, _ wire.None) (wire.Status, error) 
 		if stopped(current) {
 			return stopped, nil // A second Esc would open a menu.
 		}
+		l.lastAsked.Store(nil)
 		if l.chat != nil {
 			l.chat.Recall()
 		}

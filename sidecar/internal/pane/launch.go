@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/berth/berth/sidecar/internal/acp"
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -60,6 +61,8 @@ type launch struct {
 
 	// keepUntil is [wire.Announcement.KeepUntil], in Unix time.
 	keepUntil atomic.Int64
+	// lastAsked is when the agent last reported a question in this turn. "berth interrupt" clears it.
+	lastAsked atomic.Pointer[time.Time]
 
 	// reporting keeps the hooks and the status in the same order, and guards the two fields below.
 	reporting   sync.Mutex

@@ -208,7 +208,7 @@ func (p *pane) stop(context.Context, wire.None) (wire.Stopped, error) {
 // stopWhenIdle ends an agent that has been idle and detached, and has had no key, for long enough.
 func (l *launch) stopWhenIdle() {
 	p := l.pane
-	unused := func(s wire.Status) bool { return s.State == wire.Idle && s.Clients == 0 }
+	unused := func(s wire.Status) bool { return s.State == wire.Idle && s.Clients == 0 && !s.ExpectsPrompt }
 	for l.life.Err() == nil {
 		since, _ := p.status.Await(l.life, unused)
 		lastKey := p.console.LastKey()

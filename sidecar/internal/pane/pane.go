@@ -59,6 +59,8 @@ type pane struct {
 	// unwatched ends when a supervisor first watches or stops the pane.
 	unwatched context.Context
 	watched   context.CancelFunc
+	// watchers counts the calls that watch it now.
+	watchers atomic.Int32
 
 	// operation is held through a start, a halt, a stop and a hand-over, so that each waits
 	// in the phases in which the table says so. It guards the fields below.
@@ -87,6 +89,7 @@ func Run(h home.Home, id string) error {
 	runtime.GOMAXPROCS(1)
 	p := newPane(h, id, binary, leader)
 	go p.file.SaveTurns(p.life)
+	go p.wakeSupervisor()
 	served := wait.Go(nil, func() { p.serve(listener) })
 
 	signals := make(chan os.Signal, 1)

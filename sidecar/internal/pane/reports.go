@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -48,6 +49,9 @@ func (l *launch) report(state wire.State, question agent.Blocked) {
 			l.firstReport()
 		}
 	}
+	if state == wire.Blocked && l.turns.Working() {
+		l.lastAsked.Store(new(time.Now()))
+	}
 	l.Notify(turn.State{Blocked: state == wire.Blocked, Question: question})
 	l.turns.SetState(state, question)
 }
@@ -78,6 +82,8 @@ func (l *launch) EndTurn(end wire.Turn) {
 	} else if l.Agent.DropsFailedTurns && l.turns.EndsAtLimit(end) {
 		l.Notify(turn.Dropped{})
 	}
+	end.Denied = end.Outcome == wire.Interrupted && l.endsByDenial()
+	l.lastAsked.Store(nil)
 	l.NotifyEnd(l.turns.End(end))
 }
 

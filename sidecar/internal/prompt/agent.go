@@ -48,6 +48,8 @@ type Agent struct {
 	command atomic.Pointer[attempt]
 	// lastSubmit is when berth last began to give the agent a prompt.
 	lastSubmit atomic.Pointer[time.Time]
+	// boxTaken is when a prompt was last refused because the input box was not free.
+	boxTaken atomic.Pointer[time.Time]
 }
 
 // prepare returns the current agent, and the text as it can be given to that agent.
@@ -101,6 +103,9 @@ func (a *Agent) submit(ctx context.Context, try *attempt, mayType func(wire.Stat
 				err = errTimedOut
 			}
 		}
+	}
+	if isBoxTaken(err) {
+		a.boxTaken.Store(new(time.Now()))
 	}
 	if len(begun) > 0 {
 		d = <-begun

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/lifecycle"
 	"github.com/berth/berth/sidecar/internal/status"
 	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/wait"
@@ -136,6 +137,15 @@ func (q *Queue) Prompt(ctx context.Context, call wire.Prompt) (result wire.Promp
 	return result, err
 }
 
+// Check answers a call of [wire.OpCheckPrompt].
+func (q *Queue) Check(ctx context.Context, call wire.Prompt) ([]string, error) {
+	_, prepared, err := q.prepare(ctx, call)
+	if errors.Is(err, lifecycle.ErrSettingUp) { // There is no agent to ask yet.
+		return nil, nil
+	}
+	return prepared.Changes, err
+}
+
 // awaitTask holds a prompt back until the worktree is set up, and the agent has the task of its launch.
 func (q *Queue) awaitTask(ctx context.Context) error {
 	s, err := q.status.Await(ctx, func(s wire.Status) bool {
@@ -215,7 +225,7 @@ func (q *Queue) deliverNext(ctx context.Context, call wire.Prompt) (delivery, er
 	}
 	for {
 		if !idleSince.IsZero() && !mayType(q.status.Current()) {
-			return delivery{}, errors.New("the agent has been used meanwhile")
+			return delivery{}, errUsed
 		}
 		if err := q.awaitIdle(ctx); err != nil {
 			return delivery{}, err

@@ -197,7 +197,7 @@ func (t *Turns) NextEnd() <-chan wire.Turn {
 
 // End notes a turn's end, and returns its id, or "" if it had none. The pane is not idle until done is called.
 func (t *Turns) End(turn wire.Turn) (id string, done func()) {
-	last := wire.LastTurn{Outcome: turn.Outcome}
+	last := wire.LastTurn{Outcome: turn.Outcome, Denied: turn.Denied}
 	switch turn.Outcome {
 	case wire.Failed:
 		last.Failure = t.readFailure(turn.Code, turn.Answer)

@@ -34,6 +34,8 @@ type Error struct {
 	Message string `json:"message"`
 	// HeldBy names the pane that runs the conversation that was asked for.
 	HeldBy string `json:"held_by,omitempty"`
+	// Busy is set if a prompt was not typed because the agent or its input box is in use.
+	Busy bool `json:"busy,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -92,7 +94,7 @@ func (c *Conn) Reply(body any, err error) error {
 	}
 	refusal := &Error{Message: err.Error()}
 	if cause, ok := errors.AsType[*Error](err); ok {
-		refusal.HeldBy = cause.HeldBy
+		refusal.HeldBy, refusal.Busy = cause.HeldBy, cause.Busy
 	}
 	return json.NewEncoder(c).Encode(Message{Version: Version, Error: refusal})
 }

@@ -35,6 +35,12 @@ const (
 	OpQuestion Op[None, question.Question] = "question"
 	OpAnswer   Op[question.Answer, Status] = "answer"
 
+	// OpCheckPrompt refuses a prompt that the agent could never take, or returns its [Prompted.Changes].
+	OpCheckPrompt Op[Prompt, []string] = "check-prompt"
+	// OpAwaitFree returns once the agent is idle, and neither the person nor another prompt has a use for it.
+	OpAwaitFree Op[None, Status] = "await-free"
+	// OpExpect sets [Status.ExpectsPrompt].
+	OpExpect Op[bool, Status] = "expect"
 	// OpTell adds to [Start.Notes].
 	OpTell Op[string, None] = "tell"
 	// OpGiveUp ends a turn that is stuck at a usage limit, as failed. It leaves any other turn alone.

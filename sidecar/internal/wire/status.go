@@ -37,6 +37,9 @@ type Status struct {
 	SettingUp bool `json:"setting_up,omitempty"`
 	// TaskPending is set until the agent has the task of its launch, or has refused it.
 	TaskPending bool `json:"task_pending,omitempty"`
+	// ExpectsPrompt is set while the supervisor's queue is to send one. The agent is then not stopped
+	// for being idle, and the sidecar starts a supervisor if none runs.
+	ExpectsPrompt bool `json:"expects_prompt,omitempty"`
 	// TaskRefused says why the task could not be given to the agent. It may quote that, so it is never stored.
 	TaskRefused string `json:"task_refused,omitempty"`
 	// Choice is set while the question takes more than allow or deny.
@@ -200,6 +203,8 @@ type Turn struct {
 	Answer string `json:"answer"`
 	// Code is the agent's code for that error, such as an HTTP status.
 	Code string `json:"code,omitempty"`
+	// Denied is set if the turn was interrupted only in that its question was denied. The pane sets it.
+	Denied bool `json:"denied,omitempty"`
 }
 
 // ExitedInTurn is the end of a turn whose agent has gone.
@@ -241,6 +246,8 @@ func (f *Failure) WithoutMessage() *Failure {
 type LastTurn struct {
 	Outcome Outcome  `json:"outcome,omitempty"`
 	Failure *Failure `json:"error,omitempty"`
+	// Denied is as in [Turn].
+	Denied bool `json:"denied,omitempty"`
 }
 
 const worktreeIsKept = "the worktree is kept"

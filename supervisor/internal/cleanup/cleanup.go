@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -66,10 +67,16 @@ func (s Cleaner) ForgetHost(
 	for _, record := range theirs {
 		on.Release(ctx, record.Pane)
 		s.Panes.Report(record.Pane, sidecar.Status{State: sidecar.Exited, Since: time.Now()})
-		if err := s.Panes.Remove(record.Pane); err != nil {
+		kept, err := s.keepUnsent(record)
+		if err == nil {
+			err = s.Panes.Remove(record.Pane)
+		}
+		if err != nil {
 			return nil, err
 		}
-		forgotten = append(forgotten, view.Pane(s.Panes, c, record))
+		pane := view.Pane(s.Panes, c, record)
+		pane.Warning = strings.Join(kept, "; ")
+		forgotten = append(forgotten, pane)
 	}
 	return forgotten, nil
 }
@@ -96,7 +103,7 @@ func (s Cleaner) OnReport(_, after records.Record) {
 // isEmpty reports whether a pane has ended with nothing to go on with.
 func isEmpty(r *records.Record) bool {
 	return r.Status.ExitCode != nil && !r.Status.Restorable && !r.HasTurns() &&
-		len(r.Lineage.Branches)+len(r.Worktrees) == 0 && !r.Salvaged()
+		len(r.Lineage.Branches)+len(r.Worktrees)+len(r.Queue.Prompts) == 0 && !r.Salvaged()
 }
 
 // Prune removes panes that exited long ago, the files that were kept of removed panes, and the
@@ -108,7 +115,7 @@ func (s Cleaner) Prune(binary string) {
 		if record.Live() {
 			inUse = append(inUse, record.Launch.Binary)
 		} else if time.Since(record.Status.Since) > keepExited && !record.Status.Restorable &&
-			len(record.Worktrees) == 0 {
+			len(record.Worktrees)+len(record.Queue.Prompts) == 0 {
 			_, _ = s.Remove(s.Monitor.Life, access.Person, record, api.Remove{})
 		}
 	}

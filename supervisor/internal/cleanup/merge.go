@@ -29,7 +29,7 @@ const largestMessage = 64 << 10
 func isBusy(r records.Record) bool {
 	state := r.Status.State
 	return r.Live() && (state == sidecar.Starting || state == sidecar.Working || state == sidecar.Blocked ||
-		r.Status.TaskPending)
+		r.Queue.Runs() || r.Status.TaskPending)
 }
 
 func foldersOf(pane records.Record, site launch.Site) sidecar.PaneFolders {
@@ -83,6 +83,9 @@ func (s Cleaner) Merge(
 	if i := slices.IndexFunc(writers, isBusy); i >= 0 && writers[i].Pane == c.Pane {
 		return api.Merged{}, errors.New("an agent cannot merge its worktree during its own turn; " +
 			"end the turn, and leave the merge to the person or another pane")
+	} else if i >= 0 && writers[i].Queue.Runs() {
+		return api.Merged{}, fmt.Errorf(`%s works through its queue in that worktree; `+
+			`run "berth wait %[1]s --state idle" first`, writers[i].Pane)
 	} else if i >= 0 {
 		return api.Merged{}, fmt.Errorf(`%s is %s in that worktree; run "berth wait %[1]s --state idle" first, `+
 			`or stop it`, writers[i].Pane, writers[i].Status.State)

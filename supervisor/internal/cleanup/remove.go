@@ -57,11 +57,13 @@ func (s Cleaner) RemoveWithOutput(
 		}
 	}
 	if !request.Force {
-		kept, err := s.keepComments(pane.Pane)
+		kept, err := s.keepUnsent(pane)
 		if err != nil {
 			return api.Removed{}, err
 		}
 		left.Warnings = append(left.Warnings, kept...)
+	} else if len(pane.Queue.Prompts) > 0 {
+		left.Warnings = append(left.Warnings, pane.Pane+" had queued prompts, which are deleted")
 	}
 	s.Panes.Store.NoteFolders(pane)
 	if err := s.Panes.Remove(pane.Pane); err != nil {

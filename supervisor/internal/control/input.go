@@ -63,7 +63,7 @@ func (s *Controller) Answer(
 	return s.paneAfter(ctx, c, pane.Pane, status, err)
 }
 
-// Interrupt ends an agent's turn, and what berth would do by itself about a limit.
+// Interrupt ends an agent's turn, and what berth would do by itself about a limit. It pauses the queue.
 func (s *Controller) Interrupt(
 	ctx context.Context, c access.Caller, pane records.Record, _ struct{},
 ) (api.Pane, error) {
@@ -71,6 +71,7 @@ func (s *Controller) Interrupt(
 	if err != nil {
 		return api.Pane{}, err
 	}
+	s.Panes.PauseQueue(pane.Pane, "the agent was interrupted")
 	s.Panes.CallOffLimit(pane.Pane)
 	status, err := client.Interrupt(ctx)
 	return s.paneAfter(ctx, c, pane.Pane, status, err)

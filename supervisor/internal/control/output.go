@@ -114,6 +114,8 @@ func (s *Controller) Wait(
 			state = "unreachable"
 		} else if pane.GoesOn() {
 			state = "at its limit"
+		} else if pane.Status.State == sidecar.Idle && pane.Queue.Runs() {
+			state = "idle, with a queued prompt that has yet to go"
 		}
 		err = timedOut(pane.Status, "timed out after %v; %s is %s", request.Timeout, pane.Pane, state)
 	}
@@ -149,7 +151,7 @@ func (s *Controller) awaitState(ctx context.Context, pane records.Record, reques
 		}
 	}
 	reached := func(r records.Record) bool {
-		aboutToWork := r.Status.State == sidecar.Idle && r.Status.TaskPending || r.GoesOn()
+		aboutToWork := r.Status.State == sidecar.Idle && (r.Queue.Runs() || r.Status.TaskPending) || r.GoesOn()
 		return slices.Contains(request.States, r.Status.State) && !r.Unreachable && !aboutToWork
 	}
 	// If berth has gone on after a limit, the agent was idle meanwhile, and its work was not over.

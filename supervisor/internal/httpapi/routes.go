@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/supervisor/internal/lending"
 	"github.com/berth/berth/supervisor/internal/move"
 	"github.com/berth/berth/supervisor/internal/protocol"
+	"github.com/berth/berth/supervisor/internal/queue"
 	"github.com/berth/berth/supervisor/internal/records"
 	"github.com/berth/berth/supervisor/internal/search"
 	"github.com/berth/berth/supervisor/internal/start"
@@ -58,6 +59,7 @@ func (a *API) routes() []route {
 	starter := &start.Starter{Mover: mover, Control: a.control}
 	saved := catalog.Catalog{Launcher: a.Launcher}
 	past := history.Reader{Launcher: a.Launcher}
+	queues := queue.Editor{Monitor: a.Monitor}
 
 	const anyone, reach, person = access.Anyone, access.Reach, access.PersonOnly
 	return []route{
@@ -115,6 +117,9 @@ func (a *API) routes() []route {
 		{"POST /panes/{pane}/wait", reach, onPane("wait for", a.wait).foreignToo().lasting()},
 		{"POST /panes/{pane}/send", access.Type, onPane("send to", a.control.Send).foreignToo()},
 		{"POST /panes/{pane}/prompt", access.Prompt, onPane("prompt", a.prompt)},
+		{"POST /panes/{pane}/enqueue", access.Prompt, onPane("queue a prompt for", queues.Add)},
+		{"GET /panes/{pane}/queue", reach, onPane("list the queue of", queues.List)},
+		{"POST /panes/{pane}/queue", access.Prompt, onPane("change the queue of", queues.Change)},
 		{"POST /panes/{pane}/interrupt", access.Type, onPane("interrupt", a.control.Interrupt)},
 		{"GET /panes/{pane}/question", reach, onPane("read the question of", a.control.Question)},
 		{"POST /panes/{pane}/answer", person, onPane("answer", a.control.Answer)},

@@ -156,6 +156,10 @@ func (m *move) beginAdopter(ctx context.Context, name string) (*move, error) {
 		return nil, fmt.Errorf(`%s runs %s; a conversation can go to an exited pane, an idle shell or "new"`,
 			found.Pane, found.Label())
 	}
+	if len(adopter.record.Queue.Prompts) > 0 {
+		adopter.end()
+		return nil, fmt.Errorf(`%s has queued prompts of its own; run "berth queue %[1]s --clear" first`, found.Pane)
+	}
 	return adopter, nil
 }
 

@@ -36,7 +36,8 @@ type Notifier struct {
 // applied once, by one supervisor, so the person is told once.
 func (n *Notifier) OnReport(before, after records.Record) {
 	// The news of a limit waits until it is known what follows.
-	if event := eventOf(before.Status, after.Status); event != "" && after.Limit.Step != api.LimitHit {
+	event, goesOn := eventOf(before.Status, after.Status), len(after.Queue.Waiting()) > 0 && after.Queue.Paused == ""
+	if event != "" && after.Limit.Step != api.LimitHit && (event != api.EventFinished || !goesOn) {
 		n.Notify(after, event)
 	}
 }

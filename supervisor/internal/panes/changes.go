@@ -170,7 +170,7 @@ func (t *Table) ReplaceHalted(next records.Record, former launchspec.Conversatio
 
 func replace(r *records.Record, next records.Record) {
 	next.Moving, next.Unreachable, next.Selected, next.Git = r.Moving, r.Unreachable, r.Selected, r.Git
-	next.Limit = r.Limit
+	next.Limit, next.Queue = r.Limit, r.Queue
 	*r = next
 }
 
@@ -229,9 +229,10 @@ func (t *Table) AddNote(pane string, note records.Note) error {
 	return err
 }
 
-// HandOver empties a pane whose conversation has gone to another. The name goes
-// along unless the adopter has its own. It returns the adopter's name.
+// HandOver empties a pane whose conversation has gone to another. The queue goes along, and so
+// does the name unless the adopter has its own. It returns the adopter's name.
 func (t *Table) HandOver(source records.Record, adopter, name string) string {
+	t.moveQueue(source.Pane, adopter)
 	if name == "" && t.CheckName(source.Name, adopter) == nil {
 		name = source.Name
 		_, _ = t.Rename(adopter, name)

@@ -52,6 +52,8 @@ type entry struct {
 	lock chan struct{}
 	// saving keeps an older record from being written over a newer one.
 	saving sync.Mutex
+	// savedQueue is the queue that is on the disk. saving guards it.
+	savedQueue records.Queue
 	// retry is the next attempt to write a record that could not be written.
 	retry *time.Timer
 }
@@ -78,7 +80,7 @@ func Load(store records.Store, log hclog.Logger) *Table {
 }
 
 func (t *Table) insert(record records.Record) *entry {
-	e := &entry{record: record, lock: make(chan struct{}, 1)}
+	e := &entry{record: record, savedQueue: record.Queue, lock: make(chan struct{}, 1)}
 	t.entries[record.Pane], t.ordered = e, append(t.ordered, e)
 	return e
 }
@@ -160,7 +162,7 @@ func (t *Table) Add(record records.Record) (_ records.Record, unlock func(), _ e
 		return record, nil, err
 	}
 	record.Pane, record.Created = t.ids.NextPane(), time.Now()
-	record.Opening, record.Status.State = true, sidecar.Starting
+	record.Opening, record.Status.State, record.Queue = true, sidecar.Starting, records.Queue{}
 	if record.Tab == "" {
 		record.Tab = t.ids.NextTab()
 	}
@@ -218,6 +220,7 @@ func (t *Table) updateInMemory(pane string, change func(*records.Record)) (recor
 	if dir := e.record.Status.Dir; dir != before.Status.Dir {
 		e.record.FollowAgent(dir)
 	}
+	e.record.Queue = e.record.QueueAfter(before)
 	t.tell(before, e.record)
 	return e.record, nil
 }
@@ -240,7 +243,11 @@ func (t *Table) write(pane string) error {
 	if !ok {
 		return errRemoved
 	}
-	err := t.Store.Save(latest)
+	// The queue goes first. If a crash falls between the two, the report that has paused it is applied again.
+	err := t.saveQueue(e, latest)
+	if err == nil {
+		err = t.Store.Save(latest)
+	}
 	if e.retry != nil {
 		e.retry.Stop()
 	} else if err != nil {

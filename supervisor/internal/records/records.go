@@ -54,6 +54,8 @@ type Record struct {
 	Moving  *Move   `json:"moving,omitempty"`
 	Lineage Lineage `json:"lineage,omitzero"`
 	Limit   Limit   `json:"limit,omitzero"`
+	// Queue is stored in a file of its own.
+	Queue Queue `json:"-"`
 	// Opening is set until the pane's first program has started.
 	Opening bool `json:"opening,omitempty"`
 

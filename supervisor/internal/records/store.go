@@ -32,6 +32,7 @@ func (s Store) Load() (all []Record, unread map[string]error) {
 		if record, err := s.load(entry.Name()); err != nil {
 			unread[entry.Name()] = err
 		} else {
+			record.Queue = s.loadQueue(record.Pane)
 			all = append(all, record)
 		}
 	}

@@ -28,6 +28,7 @@ import (
 	"github.com/berth/berth/supervisor/internal/move"
 	"github.com/berth/berth/supervisor/internal/notify"
 	"github.com/berth/berth/supervisor/internal/panes"
+	"github.com/berth/berth/supervisor/internal/queue"
 	"github.com/berth/berth/supervisor/internal/records"
 	"github.com/berth/berth/supervisor/internal/tally"
 )
@@ -70,6 +71,7 @@ func Serve(h home.Home, version string) error {
 	sidecars.Adopt()
 	mover.RecoverAll()
 	limits.Start()
+	queue.Keep(launcher)
 	cleaner.RecoverMerges()
 	log.Info("supervisor.started", "pid", os.Getpid(), "version", version, "panes", len(table.Live()))
 	for _, each := range layouts.All {

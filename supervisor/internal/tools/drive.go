@@ -64,10 +64,12 @@ type waitedPane struct {
 	ExitCode *int             `json:"exit_code,omitempty"`
 	Outcome  sidecar.Outcome  `json:"outcome,omitempty"`
 	Failure  *sidecar.Failure `json:"error,omitempty"`
+	// QueuePaused keeps an idle agent whose queue stands still from looking finished.
+	QueuePaused string `json:"queue_paused,omitempty"`
 }
 
 func waitedPaneOf(w api.Waited) waitedPane {
-	return waitedPane{w.ID, w.State, w.Match, w.ExitCode, w.Outcome, w.Failure}
+	return waitedPane{w.ID, w.State, w.Match, w.ExitCode, w.Outcome, w.Failure, w.QueuePaused}
 }
 
 // A waitResult is one pane, or with targets the panes that met the condition.

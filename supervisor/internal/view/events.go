@@ -119,6 +119,7 @@ func eventTypes(before, after records.Record) (types []api.EventType) {
 	add(api.EventMoved, after.Tab != before.Tab || after.InWindow() && after.Shown.Slot != before.Shown.Slot)
 	add(api.EventUnseen, after.Unseen != before.Unseen && is.Seq == was.Seq)
 	add(api.EventLimit, after.Limit.Step != before.Limit.Step && is.Seq == was.Seq)
+	add(api.EventQueue, !before.Queue.LooksLike(after.Queue))
 	add(api.EventGit, !after.Git.Same(before.Git))
 	return types
 }

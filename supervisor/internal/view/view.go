@@ -53,7 +53,7 @@ func describe(c access.Caller, record records.Record, active map[string]string) 
 		ExitCode: status.ExitCode, Restorable: status.Restorable, Stopped: status.Stopped, Suspended: status.Suspended,
 		Unreachable: record.Unreachable, Attached: status.Clients > 0, Race: record.Race,
 		SettingUp: status.SettingUp && record.Live(), SetUpFailed: status.SettingUp && !record.Live(),
-		TaskPending: status.TaskPending && record.Live(),
+		TaskPending: status.TaskPending && record.Live(), Queued: len(record.Queue.Waiting()),
 
 		Active: active[record.Tab] == record.Pane || record.Foreign && record.Shown.Active,
 		Own:    record.Pane == c.Pane,
@@ -69,10 +69,14 @@ func describe(c access.Caller, record records.Record, active map[string]string) 
 	if record.Live() {
 		pane.PID, pane.SidecarPID = status.PID, record.Launch.SidecarPID
 	}
+	if record.Queue.Paused != "" {
+		pane.QueuePaused = "the reason is beyond this pane's grant"
+	}
 	if c.Reaches(record) { // These may quote a secret.
 		pane.Question, pane.Prompt, pane.Warning = status.Question, status.Prompt, status.Warning
 		pane.Failure, pane.Retrying, pane.Git = status.Failure, status.Retrying, gitOf(c, record)
 		pane.Limit, pane.LastAnswer, pane.Asked = Limit(record), status.LastAnswer, status.Asked
+		pane.QueuePaused = record.Queue.Paused
 		if status.TaskRefused != "" && status.Prompt == "" {
 			pane.TaskRefused = true
 			pane.Warning = cmp.Or(pane.Warning, "its task was not sent: "+status.TaskRefused)

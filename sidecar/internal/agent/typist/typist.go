@@ -98,6 +98,9 @@ func New(run agent.TerminalLaunch, box Box) *Typist {
 	return t
 }
 
+// BoxIsEmpty is [agent.Driver.BoxIsEmpty].
+func (t *Typist) BoxIsEmpty() bool { return agent.Look(t.run.Terminal, t.box.State) == draft.Empty }
+
 // Pending returns the prompt that is being submitted, or nil.
 func (t *Typist) Pending() *Delivery { return t.pending.Load() }
 
