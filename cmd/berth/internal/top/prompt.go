@@ -23,17 +23,13 @@ func (m *model) prompt(pane api.Pane) tea.Cmd {
 	if !isFree(pane) {
 		to = "queue for " + pane.ID
 	}
-	m.compose(typed, to, func(text string) tea.Cmd {
-		m.commanded = ""
-		return m.deliver(typed, api.Prompt{Text: text})
-	})
+	m.compose(typed, to, func(text string) tea.Cmd { return m.deliver(typed, api.Prompt{Text: text}) })
 	return nil
 }
 
 func (m *model) command(pane api.Pane) tea.Cmd {
 	typed := draft{pane.ID, command}
 	m.compose(typed, pane.ID+" command", func(text string) tea.Cmd {
-		m.commanded = pane.ID
 		text = "/" + strings.TrimPrefix(strings.TrimSpace(text), "/")
 		return m.deliver(typed, api.Prompt{Text: text, Command: true})
 	})
@@ -49,8 +45,11 @@ func (m *model) deliver(typed draft, request api.Prompt) tea.Cmd {
 	return call(m, "Sending to "+label(pane), "Sent to "+label(pane), func() (api.Prompted, error) {
 		return m.Client.Prompt(m.ctx, typed.pane, request)
 	}, func(_ api.Prompted, err error) {
+		m.commanded = ""
 		if err != nil {
 			m.fail(m.keepAfter(err, typed, request.Text))
+		} else if request.Command {
+			m.commanded = pane.ID
 		}
 	})
 }

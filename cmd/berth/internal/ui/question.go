@@ -15,7 +15,16 @@ func (t Theme) Question(q question.Question, width int) []Line {
 		command = Hang(t.Muted.Of("$ "), t.Accent.Paragraphs(q.Command), width)
 	}
 	return Stack(WrapAll(Bold.Paragraphs(q.Heading()), width), command, WrapAll(Plain.Paragraphs(q.Detail), width),
-		t.Patch(q.Diff, width), t.Markdown(q.Plan, width))
+		t.Patch(withoutKnownPath(q), width), t.Markdown(q.Plan, width))
+}
+
+// withoutKnownPath returns a question's diff without its header, if that only repeats the file which the text names.
+func withoutKnownPath(q question.Question) string {
+	first, _, _ := strings.Cut(q.Diff, "\n")
+	if path := strings.TrimPrefix(first, "--- "); slices.Contains(strings.Fields(q.Text), path) {
+		return strings.TrimPrefix(q.Diff, "--- "+path+"\n+++ "+path+"\n")
+	}
+	return q.Diff
 }
 
 // Options draws a question's options with their numbers. If it takes several, ticked has the indexes of those picked.
@@ -60,9 +69,11 @@ func (t Theme) Patch(patch string, width int) (rows []Line) {
 		case strings.HasPrefix(text, "-"):
 			l[0].Style = t.Bad
 		}
-		// Only a line's first row begins in the first column, so that its rest cannot pass for another line.
+		// The rest of a long line is marked, so that it cannot pass for another line.
 		sign, rest := l.Split(1)
-		rows = append(rows, Hang(sign, []Line{rest}, width)...)
+		for _, row := range rest.Wrap(width - 1) {
+			rows, sign = append(rows, Join(sign, row)), t.Muted.Of("…")
+		}
 	}
 	return rows
 }
