@@ -34,6 +34,7 @@ type (
 	Prompt        = wire.Prompt
 	Again         = wire.Again
 	Prompted      = wire.Prompted
+	Alert         = wire.Alert
 	Announcement  = wire.Announcement
 	Capture       = wire.Capture
 	WaitScreen    = wire.WaitScreen

@@ -120,6 +120,11 @@ func (c Client) Tell(ctx context.Context, note string) error {
 	return errorOf(wire.OpTell.Call(ctx, c.Socket, note))
 }
 
+// Alert has an attached terminal show a desktop notification. It reports false if the pane has no terminal for that.
+func (c Client) Alert(ctx context.Context, alert Alert) (bool, error) {
+	return wire.OpAlert.Call(ctx, c.Socket, alert)
+}
+
 // Question returns what the agent asks.
 func (c Client) Question(ctx context.Context) (question.Question, error) {
 	return wire.OpQuestion.Call(ctx, c.Socket, wire.None{})

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
-	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -48,25 +47,6 @@ func questionLines(asked api.Asked) []ui.Line {
 	for _, later := range q.Later {
 		add(theme.Muted.Paragraphs(strings.TrimSpace("Then: " + later.Text + "\n" + strings.Join(later.Labels(), " / "))))
 	}
-	add(theme.Muted.Paragraphs(fmt.Sprintf("berth answer %s --id %s %s", asked.Pane, q.ID, answerForms(q))))
+	add(theme.Muted.Paragraphs(fmt.Sprintf("berth answer %s --id %s %s", asked.Pane, q.ID, strings.Join(q.Forms(), " | "))))
 	return lines
-}
-
-// answerForms lists the answers that the question takes.
-func answerForms(q question.Question) string {
-	var forms []string
-	for _, form := range []struct {
-		words string
-		taken bool
-	}{
-		{"N", len(q.Options) > 0 && !q.Multiple}, {"N,N…", len(q.Options) > 0 && q.Multiple},
-		{"-m TEXT", q.FreeText}, {question.WordSkip, q.Optional},
-		{question.WordAllow, q.Takes(question.WordAllow)}, {question.WordAlways, q.Takes(question.WordAlways)},
-		{question.WordDeny, true},
-	} {
-		if form.taken {
-			forms = append(forms, form.words)
-		}
-	}
-	return strings.Join(forms, " | ")
 }

@@ -118,6 +118,22 @@ func (q Question) Takes(pick string) bool {
 	return err == nil
 }
 
+// Forms lists the answers that the question takes, as "berth answer" spells them.
+func (q Question) Forms() (forms []string) {
+	for _, form := range []struct {
+		words string
+		taken bool
+	}{
+		{"N", len(q.Options) > 0 && !q.Multiple}, {"N,N…", len(q.Options) > 0 && q.Multiple}, {"-m TEXT", q.FreeText},
+		{WordSkip, q.Optional}, {WordAllow, q.CanAllow()}, {WordAlways, q.Takes(WordAlways)}, {WordDeny, true},
+	} {
+		if form.taken {
+			forms = append(forms, form.words)
+		}
+	}
+	return forms
+}
+
 // only picks the one option of a kind. It never guesses between several.
 func (q Question) only(kind Kind, does string) (Reply, error) {
 	found := q.where(func(o Option) bool { return o.Kind == kind && !o.Drastic })

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/supervisor/internal/protocol"
 )
 
@@ -20,6 +21,16 @@ type Event struct {
 	// Seq numbers the pane's status, among those of its sidecar.
 	Seq uint64 `json:"seq,omitempty"`
 	Pane
+}
+
+// A Notification is what the setting notify.command gets.
+type Notification struct {
+	Event
+	// Title and Text put the event in words, for a person to read.
+	Title string `json:"title"`
+	Text  string `json:"text"`
+	// Asks is the question of a blocked agent.
+	Asks *question.Question `json:"asks,omitempty"`
 }
 
 // An EventType says what changed.

@@ -99,7 +99,10 @@ func Run(ctx context.Context, h home.Home, pane string, options Options) (Result
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for {
-		request := wire.Attach{Size: SizeOf(t.In), Inside: t.Inside, SSHAgent: t.SSHAgent, Seat: t.Seat}
+		request := wire.Attach{
+			Size: SizeOf(t.In), Inside: t.Inside, SSHAgent: t.SSHAgent, Seat: t.Seat,
+			Alerts: wire.AlertStyleOf(os.Environ()),
+		}
 		filter := func(output []byte) []byte { return output }
 		if t.Seat.Pane != "" && t.Copied != nil {
 			filter = (&tmuxFilter{copied: func(text []byte) { t.Copied(result.Pane, text) }}).pass

@@ -38,6 +38,8 @@ type client struct {
 	unanswered unansweredQueries
 	// progress counts the client's signs of life. It is set without the lock.
 	progress atomic.Int64
+	// focused is set if the terminal has last reported that it has the focus. It needs no lock either.
+	focused atomic.Bool
 }
 
 // following reports whether the client is taking output.

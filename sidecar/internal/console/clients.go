@@ -56,6 +56,7 @@ func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
 		switch tag {
 		case wire.Input:
 			cl.unanswered.noteReplies(payload)
+			cl.noteFocus(payload)
 			byPerson := typed(payload)
 			if byPerson {
 				if c.first.Load() != cl || c.suspended.Load() {

@@ -45,6 +45,7 @@ func (p *pane) routes() *router {
 	call(r, wire.OpInterrupt, p.interrupt)
 	call(r, wire.OpGiveUp, p.giveUp)
 	call(r, wire.OpAnnounce, p.announceLimit)
+	call(r, wire.OpAlert, p.console.Alert)
 	call(r, wire.OpHook, p.hook)
 	call(r, wire.OpToolsListed, p.toolsListed)
 	call(r, wire.OpServiceListed, p.serviceListed)

@@ -4,7 +4,7 @@ import "slices"
 
 // Modes is the state that decides how keys and pastes must be sent to the program.
 type Modes struct {
-	AppCursor, BracketedPaste, AltScreen bool
+	AppCursor, BracketedPaste, AltScreen, FocusEvents bool
 	// KittyFlags is the kitty keyboard flags in force, and ModifyOtherKeys xterm's level.
 	KittyFlags, ModifyOtherKeys int
 }
@@ -15,6 +15,7 @@ func (s *Screen) Modes() Modes {
 		AppCursor:       s.mode(modeAppCursor),
 		BracketedPaste:  s.mode(modePaste),
 		AltScreen:       s.buf == &s.alt,
+		FocusEvents:     s.mode(modeFocus),
 		KittyFlags:      s.buf.kitty.flags,
 		ModifyOtherKeys: s.otherKeys,
 	}

@@ -120,6 +120,9 @@ type parser struct {
 	partial []byte // likewise of a UTF-8 character
 }
 
+// BetweenSequences reports whether the output so far ends with a whole sequence or character.
+func (s *Screen) BetweenSequences() bool { return s.state == ground && len(s.partial) == 0 }
+
 // Feed takes the program's output, split anywhere. The events are valid until the next call.
 func (s *Screen) Feed(p []byte) []Event {
 	s.events, s.answers = s.events[:0], s.answers[:0]

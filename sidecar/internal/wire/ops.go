@@ -31,7 +31,8 @@ const (
 
 	// OpCommand is OpPrompt for a [Prompt.Command]. It has its own name so that an older sidecar
 	// refuses it, and does not send the command to the model as text.
-	OpCommand  Op[Prompt, Prompted]        = "command"
+	OpCommand Op[Prompt, Prompted] = "command"
+
 	OpQuestion Op[None, question.Question] = "question"
 	OpAnswer   Op[question.Answer, Status] = "answer"
 
@@ -46,6 +47,8 @@ const (
 	// OpGiveUp ends a turn that is stuck at a usage limit, as failed. It leaves any other turn alone.
 	OpGiveUp   Op[None, Status]       = "give_up"
 	OpAnnounce Op[Announcement, None] = "announce"
+	// OpAlert reports whether the pane has a terminal that could show the alert.
+	OpAlert Op[Alert, bool] = "alert"
 	// OpScreens sends the screen with its colours, and again whenever it has changed.
 	OpScreens Op[None, string] = "screens"
 	// OpSetUp sends the output of a set-up as plain lines, until that is over.
@@ -152,9 +155,10 @@ type Attach struct {
 	// Inside names the pane that the client itself runs in, if any.
 	Inside string `json:"inside,omitempty"`
 	// SSHAgent is the client's SSH_AUTH_SOCK.
-	SSHAgent string `json:"ssh_agent,omitempty"`
-	Offer    Offer  `json:"offer,omitzero"`
-	Seat     Seat   `json:"seat,omitzero"`
+	SSHAgent string     `json:"ssh_agent,omitempty"`
+	Offer    Offer      `json:"offer,omitzero"`
+	Seat     Seat       `json:"seat,omitzero"`
+	Alerts   AlertStyle `json:"alerts,omitempty"`
 }
 
 // An Offer names the client's descriptor for its terminal. The sidecar may write

@@ -151,7 +151,8 @@ func (s *Controller) awaitState(ctx context.Context, pane records.Record, reques
 		}
 	}
 	reached := func(r records.Record) bool {
-		aboutToWork := r.Status.State == sidecar.Idle && (r.Queue.Runs() || r.Status.TaskPending) || r.GoesOn()
+		hasPrompt := r.Queue.Runs() || r.Status.TaskPending || r.Status.ReasonPending
+		aboutToWork := r.Status.State == sidecar.Idle && hasPrompt || r.GoesOn()
 		return slices.Contains(request.States, r.Status.State) && !r.Unreachable && !aboutToWork
 	}
 	// If berth has gone on after a limit, the agent was idle meanwhile, and its work was not over.

@@ -2,15 +2,14 @@
 package notify
 
 import (
+	"context"
 	"encoding/json"
-	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 	"time"
-	"unicode"
 
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
 	"github.com/berth/berth/supervisor/internal/credential"
@@ -26,10 +25,16 @@ import (
 // a prompt queued is idle only for a moment, and a question's text may follow the state.
 const settleTime = 300 * time.Millisecond
 
-// A Notifier sends notifications through the layouts and the setting notify.command.
+// callTimeout bounds a call to a sidecar, which may be frozen or on a host that has gone.
+const callTimeout = 10 * time.Second
+
+// A Notifier sends notifications through the layouts, attached terminals and the setting notify.command.
 type Notifier struct {
 	Monitor *monitor.Monitor
 	Layouts layout.Set
+
+	// lastQuestion has, for each pane, the id of the last question that called for a notification.
+	lastQuestion sync.Map
 }
 
 // OnReport starts a notification if a sidecar's report calls for one. A report is
@@ -50,7 +55,7 @@ func (n *Notifier) Notify(then records.Record, event api.EventType) {
 // eventOf returns what a change of status means to the person, or "".
 func eventOf(was, is sidecar.Status) api.EventType {
 	switch {
-	case is.State == sidecar.Blocked && was.State != sidecar.Blocked:
+	case is.State == sidecar.Blocked && (was.State != sidecar.Blocked || is.Asked != was.Asked):
 		return api.EventBlocked
 	case is.State == sidecar.Idle && is.Outcome == sidecar.Failed && was.InTurn:
 		return api.EventFailed
@@ -71,72 +76,109 @@ func (n *Notifier) notify(then records.Record, event api.EventType) {
 	seen := lookedAndLeft || isWatched(table, record, panes.Deepest)
 	// The agent's own screen does not tell what berth does about a limit.
 	ofLimit := event != api.EventFinished && len(view.Limit(record).Lines()) > 0
-	if !record.InStateOf(then) && event != api.EventContinued || seen && !ofLimit {
+	if !record.InStateOf(then) && event != api.EventContinued || record.Status.ReasonPending {
 		return
 	}
 	if event != api.EventBlocked && event != api.EventContinued && !record.Unseen && !seen {
 		record = table.MarkUnseen(record)
+	}
+	var asked *question.Question
+	if event == api.EventBlocked {
+		asked = n.questionOf(record)
+		if !n.isNew(record, asked) {
+			return
+		}
 	}
 	config, err := settings.Load(record.Launch.Settings)
 	if err != nil {
 		log.Warn("notify.failed", "pane", then.Pane, "error", err)
 		config = settings.Defaults()
 	}
-	if config.Notify.Tmux {
+	m := messageOf(record, event, asked)
+	if config.Notify.Tmux && (!seen || ofLimit) {
 		for _, l := range n.Layouts.All {
-			l.Announce(life, record, line(record, event))
+			l.Announce(life, record, m.line())
 		}
 	}
-	if len(config.Notify.Command) > 0 && !seen {
-		if err := n.runCommand(config.Notify.Command, record, event); err != nil {
+	switch {
+	case len(config.Notify.Command) > 0 && !seen:
+		notification := api.Notification{Event: api.Event{Type: event}, Title: m.title, Text: m.text, Asks: asked}
+		if err := n.runCommand(config.Notify.Command, record, notification); err != nil {
 			log.Warn("notify.failed", "pane", then.Pane, "error", err)
 		}
+	// A plain terminal counts as looked at, but it may be behind another window. Only it can tell.
+	case len(config.Notify.Command) == 0 && config.Notify.Terminal && !lookedAndLeft &&
+		(!seen || plainTerminals(record) > 0):
+		n.alert(record, m)
 	}
+}
+
+// plainTerminals counts the attached terminals that are neither in a window of a layout nor in a pane.
+func plainTerminals(record records.Record) int {
+	count := record.Status.Clients - len(record.Status.ShownIn)
+	if record.InWindow() {
+		count -= len(record.Status.Seats)
+	}
+	return count
 }
 
 // isWatched reports whether a pane is in somebody's view. Only a layout with windows
 // can tell, so any other terminal counts as looked at.
 func isWatched(table *panes.Table, record records.Record, depth int) bool {
-	status := record.Status
-	plainTerminals := status.Clients - len(status.ShownIn)
-	if record.InWindow() {
-		plainTerminals -= len(status.Seats)
-	}
-	if record.Shown.Watched || plainTerminals > 0 {
+	if record.Shown.Watched || plainTerminals(record) > 0 {
 		return true
 	}
-	return depth > 0 && slices.ContainsFunc(status.ShownIn, func(pane string) bool {
+	return depth > 0 && slices.ContainsFunc(record.Status.ShownIn, func(pane string) bool {
 		outer, ok := table.Get(pane)
 		return ok && isWatched(table, outer, depth-1)
 	})
 }
 
-// line puts an event in words, without control characters.
-func line(record records.Record, event api.EventType) string {
-	did := map[api.EventType]string{
-		api.EventBlocked: "needs you", api.EventFinished: "has finished", api.EventFailed: "has failed",
-		api.EventContinued: "goes on",
-	}[event]
-	if event == api.EventFinished && record.Status.Outcome == sidecar.Interrupted {
-		did = "was interrupted"
+// isNew reports whether the agent still asks a question of which the person has not been told, and notes that
+// they now are. An agent may report one question several times, as it draws more of it.
+func (n *Notifier) isNew(record records.Record, asked *question.Question) bool {
+	if asked == nil {
+		now, _ := n.Monitor.Panes.Get(record.Pane)
+		return now.InStateOf(record)
 	}
-	if failure := record.Status.Failure; event == api.EventFailed && failure != nil {
-		did += " (" + string(failure.Kind) + ")"
-	}
-	if event != api.EventFinished {
-		did = strings.Join(append([]string{did}, view.Limit(record).Lines()...), "; ")
-	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return '?'
-		}
-		return r
-	}, fmt.Sprintf("berth: %s (%s in %s) %s", record.Pane, record.Label(), filepath.Base(record.Dir), did))
+	last, _ := n.lastQuestion.Swap(record.Pane, asked.ID)
+	return last != asked.ID
 }
 
-func (n *Notifier) runCommand(argv []string, record records.Record, event api.EventType) error {
-	pane := view.Pane(n.Monitor.Panes, access.Person, record)
-	input, err := json.Marshal(api.Event{Time: time.Now(), Type: event, Pane: pane})
+// questionOf returns what a blocked agent asks, or nil if its sidecar cannot tell.
+func (n *Notifier) questionOf(record records.Record) *question.Question {
+	ctx, stop := context.WithTimeout(n.Monitor.Life, callTimeout)
+	defer stop()
+	asked, err := n.Monitor.Sidecar(record.Pane).Question(ctx)
+	if err != nil {
+		return nil
+	}
+	return &asked
+}
+
+// alert has one attached terminal show a desktop notification: the pane's own, or else that of the pane which
+// was used last. It never goes through a host, which must learn nothing of another pane.
+func (n *Notifier) alert(about records.Record, m message) {
+	others := n.Monitor.Panes.Where(func(r *records.Record) bool {
+		return r.Live() && r.Status.Clients > 0 && r.Host == "" && r.Pane != about.Pane
+	})
+	slices.SortFunc(others, func(a, b records.Record) int { return b.Used.Compare(a.Used) })
+	ctx, stop := context.WithTimeout(n.Monitor.Life, callTimeout)
+	defer stop()
+	for _, r := range slices.Insert(others, 0, about) {
+		alert := sidecar.Alert{Title: m.title, Body: m.brief, Own: r.Pane == about.Pane}
+		if r.Status.Clients == 0 {
+			continue
+		}
+		if taken, _ := n.Monitor.Sidecar(r.Pane).Alert(ctx, alert); taken {
+			return
+		}
+	}
+}
+
+func (n *Notifier) runCommand(argv []string, record records.Record, notification api.Notification) error {
+	notification.Time, notification.Pane = time.Now(), view.Pane(n.Monitor.Panes, access.Person, record)
+	input, err := json.Marshal(notification)
 	if err != nil {
 		return err
 	}

@@ -45,9 +45,3 @@ func TestWhichChangesAreNews(t *testing.T) {
 	}
 	testworld.Equal(t, "the events", got, []api.EventType{api.EventFinished, api.EventFailed, "", ""})
 }
-
-func TestAnInterruptedTurnIsNotCalledFinished(t *testing.T) {
-	record := records.Record{Pane: "p1", Name: "cart", Dir: "/shop"}
-	record.Status.Outcome = sidecar.Interrupted
-	testworld.Equal(t, "the line", line(record, api.EventFinished), "berth: p1 (cart in shop) was interrupted")
-}

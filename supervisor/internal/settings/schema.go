@@ -60,7 +60,10 @@ func (s *Settings) schema() node {
 			"detach_key":      text(&s.Panes.DetachKey, sidecar.CheckDetachKey),
 			"stop_idle_after": duration(&s.Panes.StopIdleAfter),
 		}},
-		"notify":      {keys: table{"tmux": boolean(&s.Notify.Tmux), "command": list(&s.Notify.Command, nil)}},
+		"notify": {keys: table{
+			"tmux": boolean(&s.Notify.Tmux), "terminal": boolean(&s.Notify.Terminal),
+			"command": list(&s.Notify.Command, nil),
+		}},
 		"checkpoints": {keys: table{"enabled": boolean(&s.Checkpoints)}},
 		"profiles":    namedTable("profile", s.Profiles, profileSchema, newProfile, (*Profile).complete),
 		"services":    namedTable("service", s.Services, serviceSchema, newService, (*Service).complete),

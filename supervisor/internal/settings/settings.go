@@ -25,8 +25,9 @@ type Settings struct {
 	}
 	// Notify says how the person is told about an agent that they are not looking at.
 	Notify struct {
-		Tmux    bool
-		Command []string
+		Tmux     bool
+		Terminal bool
+		Command  []string
 	}
 	// Checkpoints says whether the working folder is recorded around each turn.
 	Checkpoints bool
@@ -120,7 +121,7 @@ func Defaults() Settings {
 		Profiles:    map[string]*Profile{Shell: {Kind: launchspec.Command{}.Name(), Grant: api.GrantTab}},
 	}
 	s.Panes.DefaultProfile, s.Panes.DetachKey = sidecar.Kinds()[0].Name(), `ctrl-\`
-	s.Notify.Tmux = true
+	s.Notify.Tmux, s.Notify.Terminal = true, true
 	s.Files.MaxSize = DefaultMaxSize
 	for i, kind := range sidecar.Kinds() {
 		if kind.Traits().Command != "" {
