@@ -56,7 +56,12 @@ type Reply struct {
 	Deny bool
 	// Text is the reason for a denial, or else the person's own answer.
 	Text string
+	// ReasonFollows is set for a denial whose reason will come as the next prompt.
+	ReasonFollows bool
 }
+
+// EndsTurn reports whether the agent must stop after the reply, whatever it would do by itself.
+func (r Reply) EndsTurn() bool { return r.ReasonFollows || r.Deny && len(r.Picks) == 0 && r.Text == "" }
 
 // Resolve returns what an answer means for this question, or why it is none.
 func (q Question) Resolve(a Answer) (Reply, error) {

@@ -30,8 +30,10 @@ func (d *driver) Answer(_ context.Context, asked question.Question, reply questi
 func (d *driver) stopping() bool { return d.turn != nil && d.turn.stopping }
 
 // await asks the person, and returns the response to the agent's request, whose context ends once that has
-// been sent. The caller must hold mu, which is released meanwhile. The word "deny" also ends the turn.
-func await[R any](ctx context.Context, d *driver, r *agent.OpenRequest, response func([]question.Reply) R, cancelled R) R {
+// been sent. The caller must hold mu, which is released meanwhile.
+func await[R any](
+	ctx context.Context, d *driver, r *agent.OpenRequest, response func([]question.Reply) R, cancelled R,
+) R {
 	if d.stopping() {
 		return cancelled
 	}
@@ -39,7 +41,7 @@ func await[R any](ctx context.Context, d *driver, r *agent.OpenRequest, response
 	r.Dismiss = func() { wait.Offer(responses, cancelled) }
 	r.Respond = func(replies []question.Reply) {
 		responses <- response(replies)
-		if last := replies[len(replies)-1]; last.Deny && len(last.Picks) == 0 {
+		if replies[len(replies)-1].EndsTurn() {
 			// The agent must hear of the denial first, or the model would not.
 			context.AfterFunc(ctx, d.stopTurn())
 			d.requests.Dismiss()

@@ -145,7 +145,7 @@ func (c *call) question(dir string) question.Question {
 	var details []string
 	if q.Command != "" {
 		q.Text = "approve a command"
-		if !strings.Contains(q.Command, c.title) {
+		if c.title != c.name && !strings.Contains(q.Command, c.title) {
 			details = append(details, c.title)
 		}
 	}

@@ -155,7 +155,8 @@ func (a *Agent) denyAndPrompt(asked question.Question, during wire.Status, reply
 	defer a.Status.SetReasonPending(false)
 	err := a.PromptAfter(a.Life, func() error {
 		a.Status.SetReasonPending(true)
-		if err := a.give(asked, during, question.Reply{Deny: true, Picks: reply.Picks}); err != nil {
+		denial := question.Reply{Deny: true, Picks: reply.Picks, ReasonFollows: true}
+		if err := a.give(asked, during, denial); err != nil {
 			return err
 		}
 		denied = true

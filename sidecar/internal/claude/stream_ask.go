@@ -58,7 +58,7 @@ func (s *stream) askForm(id string, r request) {
 		ID: id, Questions: f.Questions(), Check: f.Check,
 		Dismiss: func() { s.outbox.decide(id, decision{Result: form.Declined}) },
 		Respond: func(replies []question.Reply) {
-			if last := replies[len(replies)-1]; last.Deny && len(last.Picks) == 0 {
+			if replies[len(replies)-1].EndsTurn() {
 				s.stop()
 			} else {
 				s.outbox.decide(id, decision{Result: f.Result(replies)})
@@ -125,9 +125,8 @@ func choicesOf(input json.RawMessage) (questions []question.Question) {
 			Type: question.Form, Text: asked.Question, Multiple: asked.MultiSelect, FreeText: true, Optional: true,
 		}
 		for _, o := range asked.Options {
-			q.Options = append(q.Options, question.Option{
-				Label: o.Label, Kind: question.Choice, Description: strings.TrimSpace(o.Description + "\n" + o.Preview),
-			})
+			about := strings.TrimSpace(o.Description + "\n" + o.Preview)
+			q.Options = append(q.Options, question.Option{Label: o.Label, Kind: question.Choice, Description: about})
 		}
 		questions = append(questions, q)
 	}
@@ -203,8 +202,8 @@ func lastingOffer(suggestions []permissionChange) offer {
 
 var destinations = map[string]string{
 	"session":         "for this session",
-	"localSettings":   "from now on (saved in .claude/settings.local.json)",
-	"projectSettings": "from now on (saved in .claude/settings.json, which the project shares)",
+	"localSettings":   "from now on (saved in the project's .claude/settings.local.json)",
+	"projectSettings": "from now on (saved in the project's shared .claude/settings.json)",
 	"userSettings":    "in every project (saved in your own settings.json)",
 }
 

@@ -49,13 +49,15 @@ func TestStreamSavesOnlyWhatTheLabelSays(t *testing.T) {
 		asks   = `"subtype":"can_use_tool","tool_name":"Bash","input":{},"permission_suggestions":[%s]`
 	)
 	for _, c := range []struct{ suggested, saved, label string }{
-		{rule + "," + edits + "," + odd, rule, "allow Bash(ls *) from now on (saved in .claude/settings.local.json)"},
+		{rule + "," + edits + "," + odd, rule,
+			"allow Bash(ls *) from now on (saved in the project's .claude/settings.local.json)"},
 		{edits + "," + folder, edits + "," + folder,
 			"accept all edits for this session, and allow access to /x for this session"},
 	} {
 		withTurn(t, func(r *streamRig) {
 			r.asks("1", fmt.Sprintf(asks, c.suggested))
-			if got, want := r.Question().Labels(), []string{"Yes", "Yes, and " + c.label, "No"}; !slices.Equal(got, want) {
+			want := []string{"Yes", "Yes, and " + c.label, "No"}
+			if got := r.Question().Labels(); !slices.Equal(got, want) {
 				t.Errorf("got %q, want %q", got, want)
 			}
 			r.must(r.answers("", "always"))

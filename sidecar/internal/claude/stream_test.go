@@ -207,4 +207,3 @@ func TestStreamDrivesTheView(t *testing.T) {
 			"! API Error", "", ">")
 	})
 }
-

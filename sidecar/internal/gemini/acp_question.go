@@ -18,7 +18,8 @@ func describeOverACP(q *question.Question, request sdk.RequestPermissionRequest)
 	switch server, tool := mcpTool(request, nil); {
 	case server != "":
 		q.Text = "approve " + tool + " of " + server
-		q.Detail, q.Truncated = strings.TrimSpace(title+"\n"+q.Detail), strings.Contains(q.Detail, "[Payload omitted")
+		q.Truncated = strings.Contains(q.Detail, "[Payload omitted") || strings.HasSuffix(q.Detail, "...")
+		q.Detail = strings.TrimSpace(title + "\n" + q.Detail)
 	case kind == sdk.ToolKindExecute:
 		q.Text, q.Command = "approve a command", title
 	case kind == sdk.ToolKindOther && isPlan:

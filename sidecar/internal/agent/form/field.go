@@ -47,6 +47,9 @@ type enumeration struct {
 type choice struct {
 	Const              any
 	Title, Description string
+	Meta               struct {
+		Claude struct{ Preview string } `json:"_claude/askUserQuestionOption"`
+	} `json:"_meta"`
 }
 
 func (c choice) label() string { return cmp.Or(c.Title, fmt.Sprint(c.Const)) }

@@ -65,8 +65,8 @@ func (form Form) Questions() (questions []question.Question) {
 		}
 		q.Text, q.Detail = f.words(form.message)
 		for _, c := range f.choices() {
-			q.Options = append(q.Options,
-				question.Option{Label: c.label(), Kind: question.Choice, Description: c.Description})
+			about := strings.TrimSpace(c.Description + "\n" + c.Meta.Claude.Preview)
+			q.Options = append(q.Options, question.Option{Label: c.label(), Kind: question.Choice, Description: about})
 		}
 		questions = append(questions, q)
 	}

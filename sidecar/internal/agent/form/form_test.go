@@ -73,7 +73,8 @@ func TestFieldsAreAskedInTheSchemasOrder(t *testing.T) {
 	for _, q := range form.Questions() {
 		got = append(got, fmt.Sprint(q.Text, q.Labels(), q.FreeText, q.Optional, q.CanAllow()))
 	}
-	if want := []string{"Who? (zä)[] true false false", "Who? (a)[Yes No] false true false"}; !slices.Equal(got, want) {
+	want := []string{"Who? (zä)[] true false false", "Who? (a)[Yes No] false true false"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got := contentOf(form, says("Ann"), picks()); got != `{"zä":"Ann"}` {
