@@ -26,7 +26,11 @@ func (s ClaudeLaunchSpec) Render(rt Runtime) Launch {
 
 	var ours []string
 	if s.Pane != nil {
-		ours = append(ours, "--plugin-dir="+launch.addClaudeHooks(rt, len(s.Services) > 0))
+		events := claudeHookEvents
+		if s.Lane != LaneChat {
+			events = slices.Concat(events, claudeQuestionEvents)
+		}
+		ours = append(ours, "--plugin-dir="+launch.addClaudeHooks(rt, events, len(s.Services) > 0))
 		// Claude's agent view moves a conversation into a daemon that all the person's Claudes
 		// share. That daemon would keep the token and the ids of the first pane.
 		launch.Env = launch.Env.With("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")

@@ -14,6 +14,9 @@ var claudeHookEvents = []string{
 	"StopFailure",
 }
 
+// claudeQuestionEvents tell what a dialog asks. The other lanes are asked through their protocols.
+var claudeQuestionEvents = []string{"PermissionRequest", "Elicitation", "ElicitationResult"}
+
 // claudeLongTools matches the tools that may run for long, and so get a hook when they end. For the other tools
 // the hook at the end of their batch is soon enough, which saves a process for each call.
 const claudeLongTools = "Bash|PowerShell|mcp__.*"
@@ -40,13 +43,13 @@ type hookGroup struct {
 // addClaudeHooks adds a plugin that holds berth's hooks, and returns its folder.
 // Claude reads only the last --settings flag, which belongs to the person;
 // plugins add up.
-func (l *Launch) addClaudeHooks(rt Runtime, signsIn bool) string {
+func (l *Launch) addClaudeHooks(rt Runtime, events []string, signsIn bool) string {
 	ours := hook{Type: "command", Command: ShellJoin(rt.Hook)}
 	if signsIn {
 		ours.Timeout = signInSeconds
 	}
 	hooks := map[string][]hookGroup{}
-	for _, event := range claudeHookEvents {
+	for _, event := range events {
 		hooks[event] = []hookGroup{{Hooks: []hook{ours}}}
 		if strings.HasPrefix(event, "PostToolUse") {
 			hooks[event][0].Tools = claudeLongTools
@@ -137,7 +140,7 @@ func (l *Launch) addClaudeOptions(s ACPLaunchSpec, rt Runtime) {
 	}
 	meta.Claude.Raw = json.RawMessage(`[{"type":"system","subtype":"api_retry"}]`)
 	options := &meta.Claude.Options
-	options.Plugins = []plugin{{"local", l.addClaudeHooks(rt, false)}}
+	options.Plugins = []plugin{{"local", l.addClaudeHooks(rt, claudeHookEvents, false)}}
 	if rt.SkipProject {
 		options.Sources = []string{"user"}
 	}

@@ -1,6 +1,9 @@
 package claude
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -37,6 +40,17 @@ func questionOfCall(tool string, input jsonl.Value) question.Question {
 			before, after = edited(before, input)
 		}
 		q.Diff = agent.UnifiedDiff(path, before, after)
+	case "NotebookEdit":
+		path := input.Get("notebook_path").Text()
+		q.Text = q.Text + ": " + path
+		if before, found := replacedCell(path, input); found {
+			after := input.Get("new_source").Text()
+			if input.Get("edit_mode").Is("delete") {
+				after = ""
+			}
+			q.Diff = agent.UnifiedDiff(path, before, after)
+		}
+		q.Detail = agent.InputText(input)
 	default:
 		q.Detail = agent.InputText(input)
 	}
@@ -64,4 +78,28 @@ func edited(text string, edit jsonl.Value) (before, after string) {
 	default:
 		return text, strings.Replace(text, old, replacement, 1)
 	}
+}
+
+// replacedCell returns the source of the cell that an edit of a notebook replaces or deletes.
+func replacedCell(path string, edit jsonl.Value) (source string, found bool) {
+	if edit.Get("edit_mode").Is("insert") {
+		return "", true
+	}
+	var notebook struct{ Cells []struct{ ID, Source any } }
+	if jsonl.Size(path) <= largestCompared {
+		decode(configfile.Read(path), &notebook)
+	}
+	id := edit.Get("cell_id").Text()
+	at := slices.IndexFunc(notebook.Cells, func(cell struct{ ID, Source any }) bool { return cell.ID == id })
+	if number, err := strconv.Atoi(strings.TrimPrefix(id, "cell-")); at < 0 && err == nil {
+		at = number
+	}
+	if at < 0 || at >= len(notebook.Cells) {
+		return "", false
+	}
+	lines, _ := notebook.Cells[at].Source.([]any) // A source is one string, or a list of its lines.
+	if text, whole := notebook.Cells[at].Source.(string); whole {
+		return text, true
+	}
+	return fmt.Sprint(lines...), true
 }

@@ -218,6 +218,7 @@ var (
 	downAction      = action{"Select", "select:next", "Down"}
 	acceptAction    = action{"Select", "select:accept", "Enter"}
 	denyAction      = action{"Select", "select:cancel", "Escape"}
+	dismissAction   = action{"Confirmation", "confirm:no", "Escape"}
 )
 
 type action struct{ context, name, usualKey string }

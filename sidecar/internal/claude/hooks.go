@@ -49,7 +49,8 @@ func newHookTracker(pane agent.Pane, submitted func(string, error) error) *hookT
 }
 
 func (h *hookTracker) handle(ctx context.Context, event hooks.Event) (refusal error) {
-	if event.Subagent != "" || !agent.IsUUID(event.Conversation) {
+	// The hook of a question runs beside the turn, and so may come after its end.
+	if event.Subagent != "" || event.Name == "PermissionRequest" || !agent.IsUUID(event.Conversation) {
 		return nil
 	}
 	if fault := h.reasonToEnd(event); fault != "" {

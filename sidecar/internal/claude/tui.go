@@ -10,6 +10,8 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -32,11 +34,19 @@ type tui struct {
 	terminal agent.Terminal
 	store    store
 
+	calls        openCalls
+	elicitations elicitations
+	// endStart stops [tui.followStart].
+	endStart context.CancelFunc
+
 	mu sync.Mutex
 	// report is the last status report, which came at reported.
 	report   agent.Report
 	reported time.Time
-	inTurn   bool
+	// reports counts the changes of the report, and shown is the last dialog that was read since.
+	reports int
+	shown   dialog
+	inTurn  bool
 	// unreported ends a turn that only the hooks have told of so far.
 	unreported *time.Timer
 	// began is when the last turn began, and escaped whether Esc ended it.
@@ -67,10 +77,18 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	t.changed = make(chan struct{})
 	t.hookTracker = newHookTracker(run.Pane, t.submitted)
 	t.hookTracker.stopped = t.stopped
+	followTools := t.FollowTools
+	t.FollowTools = func(event hooks.Event) {
+		t.calls.follow(event)
+		followTools(event)
+	}
 	t.Typist = typist.New(run, t.inputBox())
 	if hooksOff(run.Plan, run.Runtime.Environ) != "" {
 		run.Pane.HistoryLoaded() // Only a hook could tell.
 	}
+	var starting context.Context
+	starting, t.endStart = context.WithCancel(run.Life)
+	go t.followStart(starting, agent.Look(t.terminal, readStart))
 	go t.watchCommands(run.Life)
 	go t.followMode(run.Life)
 	go agent.FollowRetries(run, readRetry)
@@ -84,6 +102,13 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 // opens a session has returned, so that one waits for the tools. By the
 // prompt's own hook, Claude may already have chosen the turn's tools.
 func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
+	switch event := jsonl.Value(payload); event.Get("hook_event_name").Text() {
+	case "Elicitation":
+		t.elicitations.begin(event)
+		return nil, nil
+	case "ElicitationResult":
+		return t.elicitations.end(event)
+	}
 	defer t.pane.AwaitTools(ctx)
 	return t.hookTracker.Hook(ctx, payload)
 }
@@ -101,24 +126,13 @@ func (t *tui) StatusReport(payload string) {
 		(t.inTurn || t.report.Kind == "auth" && t.report.State == "error") {
 		report.State = "error"
 	}
-	state := report.PaneState()
-	if state == "" || report.ID != "" {
+	if report.PaneState() == "" || report.ID != "" {
 		return
 	}
-	t.report, t.reported = report, time.Now()
-	t.notifyChanged()
-	t.expectReport(0, "")
-	switch state {
-	case wire.Working:
-		t.beginTurn()
-		if !t.firing() {
-			t.Pending().End(nil)
-		}
-	case wire.Blocked:
-		t.pane.Block(agent.Blocked{Text: report.Message, Choice: report.Kind != "permission"})
-	default:
-		t.endTurn(report)
+	if report.Message != trustReport {
+		t.endStart()
 	}
+	t.takeReport(report)
 }
 
 // onlyShellsRun recognises the report, such as "1 shell still running", with
@@ -129,6 +143,35 @@ func onlyShellsRun(message string) bool {
 }
 
 // The callers of the methods from here to endTurn must hold mu.
+
+// takeReport passes a report on to the pane. One without a state says that Claude goes on starting.
+func (t *tui) takeReport(report agent.Report) {
+	if report != t.report {
+		t.reports, t.shown = t.reports+1, dialog{}
+	}
+	t.report, t.reported = report, time.Now()
+	t.notifyChanged()
+	t.expectReport(0, "")
+	switch report.PaneState() {
+	case "":
+		t.pane.SetState(wire.Starting)
+	case wire.Working:
+		t.beginTurn()
+		if !t.firing() {
+			t.Pending().End(nil)
+		}
+	case wire.Blocked:
+		blocked := agent.Blocked{Text: report.Message, Choice: report.Kind != "permission"}
+		if last, _ := t.lastHook(); t.inTurn && report.Message == dialogReport && last.Error == "rate_limit" {
+			blocked.Text, blocked.Limit = last.Answer, last.Answer
+		}
+		t.pane.Block(blocked)
+	default:
+		t.calls.clear()
+		t.elicitations.clear()
+		t.endTurn(report)
+	}
+}
 
 // expectReport ends the turn with that state unless a report comes in time.
 // With a time of zero, it only cancels an earlier wait.
@@ -209,7 +252,7 @@ func (t *tui) blocked() bool {
 
 func (t *tui) Interrupt(ctx context.Context) error {
 	if t.blocked() {
-		return t.press(ctx, denyAction)
+		return agent.Press(ctx, t.terminal, t.keyIn(agent.Look(t.terminal, t.read), denyAction))
 	}
 	return t.press(ctx, interruptAction)
 }

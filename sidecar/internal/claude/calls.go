@@ -1,0 +1,176 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
+	"github.com/berth/berth/sidecar/question"
+)
+
+// openCalls has the tool calls that a dialog may be about. Neither a dialog nor the hook that comes with it names
+// its call, and the two arrive in either order. But the hook before a call has always returned by then.
+type openCalls struct {
+	mu    sync.Mutex
+	calls []openCall
+}
+
+type openCall struct {
+	id, subagent, tool string
+	input              json.RawMessage
+	// asks is nil until Claude asks about the call. It then has the question, or each of a form's.
+	asks []question.Question
+}
+
+func (o *openCalls) follow(event hooks.Event) {
+	call := openCall{id: event.CallID, subagent: event.Subagent, tool: event.Tool, input: event.ToolInput}
+	switch {
+	case event.Name != "PermissionRequest":
+	case event.Tool == "AskUserQuestion":
+		call.asks = choicesOf(call.input)
+		for i := range call.asks {
+			call.asks[i].Optional = false // The dialog has no way to take back a pick of the person's.
+		}
+	default:
+		call.asks = []question.Question{questionOfCall(call.tool, jsonl.Value(call.input))}
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch event.Name {
+	case "PreToolUse":
+		// Calls that write run one at a time, so the one before is over.
+		o.drop(func(c openCall) bool { return c.subagent == call.subagent && slices.Contains(fileTools, c.tool) })
+		o.calls = append(o.calls, call)
+	case "PermissionRequest":
+		o.noteAsked(call)
+	case "PostToolUse", "PostToolUseFailure":
+		o.drop(func(c openCall) bool { return c.id == call.id })
+	case "PostToolBatch":
+		o.drop(func(c openCall) bool { return c.subagent == call.subagent })
+	}
+}
+
+// noteAsked puts a call in the place of its first report. Claude, or a hook of the person's, may have changed the input.
+func (o *openCalls) noteAsked(call openCall) {
+	place := -1
+	for i, c := range o.calls {
+		if c.subagent == call.subagent && c.tool == call.tool && c.asks == nil &&
+			(place < 0 || !bytes.Equal(o.calls[place].input, call.input)) {
+			place = i
+		}
+	}
+	if place < 0 {
+		o.calls = append(o.calls, call)
+		return
+	}
+	call.id = o.calls[place].id
+	o.calls[place] = call
+}
+
+func (o *openCalls) drop(over func(openCall) bool) { o.calls = slices.DeleteFunc(o.calls, over) }
+
+func (o *openCalls) clear() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.calls = nil
+}
+
+func (o *openCalls) where(fits func(openCall) bool) []openCall {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(o.calls), func(c openCall) bool { return !fits(c) })
+}
+
+// permissionFor returns the call that a report and its dialog are about, unless that could be another.
+func (o *openCalls) permissionFor(report string, d dialog) (_ openCall, found bool) {
+	calls := o.where(func(c openCall) bool { return c.fits(report) })
+	if len(calls) > 1 {
+		calls = slices.DeleteFunc(calls, func(c openCall) bool { return !c.couldShow(d.quoted, report) })
+	}
+	var asked openCall
+	for _, c := range calls {
+		if c.asks != nil {
+			asked = c
+		}
+	}
+	return asked, asked.asks != nil && !slices.ContainsFunc(calls, func(c openCall) bool {
+		return (c.asks != nil || c.tool == asked.tool) && (c.tool != asked.tool || !bytes.Equal(c.input, asked.input))
+	})
+}
+
+// fits reports whether Claude's report, such as "approve Bash: make", could be about the call.
+func (c openCall) fits(report string) bool {
+	input := jsonl.Value(c.input)
+	subject := cmp.Or(input.Get("command").Text(), input.Get("file_path").Text(), input.Get("url").Text())
+	switch {
+	case c.tool == "AskUserQuestion":
+		return false
+	case c.tool == "ExitPlanMode" || report == planReport:
+		return c.tool == "ExitPlanMode" && report == planReport
+	case report == longReport:
+		return true
+	case subject == "":
+		return strings.HasPrefix(report, "approve ") && !strings.Contains(report, ": ")
+	default:
+		_, shown, _ := strings.Cut(report, ": ")
+		return lettersOf(shown) == lettersOf(subject)
+	}
+}
+
+// couldShow reports whether each word of some lines could have come from the call.
+func (c openCall) couldShow(lines []string, report string) bool {
+	known := report + c.tool + string(c.input)
+	for _, q := range c.asks {
+		known += q.Diff
+	}
+	known = lettersOf(known)
+	words := strings.FieldsFunc(strings.Join(lines, " "), func(r rune) bool { return !unicode.IsLetter(r) })
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(known, word) })
+}
+
+// formFor returns the part of a model's form that a dialog shows, unless that could be another.
+func (o *openCalls) formFor(d dialog) (_ question.Question, found bool) {
+	var fitting []question.Question
+	for _, c := range o.where(func(c openCall) bool { return c.tool == "AskUserQuestion" }) {
+		for i := range c.asks {
+			series := question.Series{Questions: c.asks, Replies: make([]question.Reply, i)}
+			if q := series.Current(); d.shows(q) {
+				q.Key = c.id
+				fitting = append(slices.DeleteFunc(fitting, func(p question.Question) bool {
+					p.Key = q.Key // A later call has taken the place of one with the same words.
+					return p.Same(q)
+				}), q)
+			}
+		}
+	}
+	if len(fitting) != 1 {
+		return question.Question{}, false
+	}
+	return fitting[0], true
+}
+
+// shows reports whether a dialog has the text and the options of a model's question, as far as those are in sight.
+func (d *dialog) shows(q question.Question) bool {
+	text, shown := lettersOf(q.Text), lettersOf(strings.Join(d.text, ""))
+	return (text == shown || d.headless && strings.HasSuffix(text, shown)) && d.boxes == q.Multiple &&
+		!slices.ContainsFunc(d.rows, func(r row) bool {
+			return r.number <= len(q.Options) &&
+				!strings.HasPrefix(lettersOf(q.Options[r.number-1].Label), lettersOf(r.lines[0]))
+		})
+}
+
+// lettersOf keeps of a text what stays the same however Claude lays it out.
+func lettersOf(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, text)
+}
