@@ -12,7 +12,6 @@ import (
 	"github.com/berth/berth/sidecar/internal/console"
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/wire"
-	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/sidecar/wait"
 )
 
@@ -23,12 +22,14 @@ var errExited = errors.New("the agent has exited")
 
 // A command is a call of one of the plugin's methods.
 type command struct {
-	Verb     string `json:"verb"`
-	Text     string `json:"text,omitempty"`
-	Question string `json:"question,omitempty"`
-	Allow    bool   `json:"allow,omitempty"`
-	Shell    bool   `json:"shell,omitempty"`
-	Name     string `json:"name,omitempty"`
+	Verb  string `json:"verb"`
+	Text  string `json:"text,omitempty"`
+	Shell bool   `json:"shell,omitempty"`
+	Name  string `json:"name,omitempty"`
+	// Question is the id of a request. Reply answers one for permission, and Answers a form.
+	Question string     `json:"question,omitempty"`
+	Reply    string     `json:"reply,omitempty"`
+	Answers  [][]string `json:"answers,omitempty"`
 }
 
 // PreparePrompt implements [agent.Controls]. No text is taken for a command.
@@ -52,20 +53,6 @@ func (d *driver) ownCommands() agent.Commands {
 
 func (d *driver) Submit(ctx context.Context, text string) error {
 	return d.send(ctx, command{Verb: "submit", Text: text})
-}
-
-func (d *driver) Question() question.Question {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	q := question.Question{Type: question.Form, Key: d.asked.ID, Text: d.asked.Text}
-	if d.asked.Permission {
-		q.Type, q.Options = question.Permission, []question.Option{{Label: "Allow once", Kind: question.Once}}
-	}
-	return q
-}
-
-func (d *driver) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
-	return d.send(ctx, command{Verb: "answer", Question: asked.Key, Allow: !reply.Deny})
 }
 
 func (d *driver) Interrupt(ctx context.Context) error { return d.send(ctx, command{Verb: "interrupt"}) }

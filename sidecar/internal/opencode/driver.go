@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/toolcall"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/sidecar/wait"
 )
 
@@ -49,12 +50,6 @@ type message struct {
 	Box boxContent `json:"box,omitzero"`
 }
 
-type request struct {
-	ID         string `json:"id"`
-	Permission bool   `json:"permission"`
-	Text       string `json:"text"`
-}
-
 // A greeting tells the plugin what the launch is for.
 type greeting struct {
 	// ForkOf is a conversation whose first Keep turns it must copy, and show.
@@ -77,8 +72,10 @@ type driver struct {
 	mu      sync.Mutex
 	greeted bool
 	inTurn  bool
-	asked   request
 	box     boxContent
+	// asked is the open request, and series has its questions with the replies so far.
+	asked  request
+	series question.Series
 	// list has the conversation's turns, and is kept at path.
 	list turnlist.List
 	path string
@@ -238,10 +235,8 @@ func (d *driver) setState(m message) {
 		pane.SetState(wire.Working)
 	}
 	pane.Retrying(m.Retry)
-	d.asked = m.Question
-	if m.Question.ID != "" {
-		pane.Block(agent.Blocked{Text: m.Question.Text, Choice: !m.Question.Permission})
-	} else if !m.Working {
+	d.ask(m.Question)
+	if m.Question.ID == "" && !m.Working {
 		pane.SetState(wire.Idle)
 	}
 }

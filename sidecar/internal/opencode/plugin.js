@@ -109,18 +109,23 @@ class Pane {
     return this.calls > 0 || this.busy().length > 0
   }
 
+  // questions returns the open requests, in the order in which the interface asks them.
   questions() {
-    const { session, part } = this.api.state
-    const detail = ({ metadata, patterns, tool }) => {
-      if (metadata?.command || patterns[0] !== "*" || !tool) return metadata?.command ?? patterns.join(" ")
-      // An MCP call says what it is about in its input, which may come a moment after the question.
-      const calls = part(tool.messageID).filter((p) => p.type === "tool" && p.state.status !== "pending")
-      return JSON.stringify(calls.find((p) => p.callID === tool.callID)?.state.input) ?? "…"
+    const { session, part, path } = this.api.state
+    const about = ({ id, sessionID, tool }) => {
+      const call = tool && part(tool.messageID).find((p) => p.callID === tool.callID)
+      return { id, session: sessionID, tool: call?.tool, input: call?.state.input, early: call?.state.status === "pending" }
     }
-    return this.busy().flatMap((id) => [
-      ...session.permission(id).map((p) => ({ id: p.id, session: id, permission: true, text: `${p.permission}: ${detail(p)}` })),
-      ...session.question(id).map((q) => ({ id: q.id, session: id, text: q.questions[0]?.question })),
-    ])
+    const permission = (p, _, all) => ({
+      ...{ ...about(p), permission: p.permission, patterns: p.patterns, always: p.always, alone: all.length === 1 },
+      ...{ command: ifText(p.metadata?.command), diff: ifText(p.metadata?.diff), file: ifText(p.metadata?.filepath) },
+    })
+    const form = (q) => ({ ...about(q), questions: q.questions, worktree: path.worktree })
+    return [
+      ...this.busy().flatMap((id) => session.permission(id).map(permission)),
+      ...this.busy().flatMap((id) => session.question(id).map(form)),
+      ...(this.api.state.provider.length === 0 && this.api.ui.dialog.open ? [{ id: "sign-in", signIn: true }] : []),
+    ]
   }
 
   // read leaves out what the person has taken back with /undo, which starts at end.
@@ -355,11 +360,15 @@ class Pane {
     await entry.command.run()
   }
 
-  async answer({ question, allow }) {
+  // answer takes a reply to a permission, or the answers to a form. With neither, it refuses.
+  async answer({ question, reply = "reject", text, answers }) {
     const asked = this.questions().find((q) => q.id === question)
-    if (!asked) throw new Error("the question changed before it could be answered")
+    // A reason would be lost with the requests that have come since, which OpenCode refuses along with this one.
+    if (!asked || (text && !asked.alone)) throw new Error("the question changed before it could be answered")
+    if (asked.signIn) return this.api.ui.dialog.clear()
     const request = { requestID: asked.id, directory: this.api.state.session.get(asked.session)?.directory }
-    if (asked.permission) await this.api.client.permission.reply({ ...request, reply: allow ? "once" : "reject" }, strictly)
+    if (asked.permission) await this.api.client.permission.reply({ ...request, reply, message: text }, strictly)
+    else if (answers) await this.api.client.question.reply({ ...request, answers }, strictly)
     else await this.api.client.question.reject(request, strictly)
   }
 
