@@ -138,7 +138,9 @@ func outsideGemini(environ Environ) Environ {
 
 func (Gemini) Spec(p Plan) Spec { return GeminiLaunchSpec(p) }
 
-var geminiHookEvents = []string{"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"}
+var geminiHookEvents = []string{
+	"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd",
+}
 
 // A geminiServer is an MCP server in an extension's manifest.
 type geminiServer struct {

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -17,66 +18,105 @@ const (
 	// The first may only close a list of completions, or leave vim's insert mode.
 	escapeTimeout = 3 * time.Second
 	mostEscapes   = 3
+	mostDialogs   = 20
+	// longestDenied is how many bytes of a denied command or diff the model is reminded of.
+	longestDenied = 2000
 )
 
-// onceLabels matches the options that allow what is asked and no more, with the folder
-// or the explanation that may follow.
-const onceLabels = `Allow once|Trust folder \(.*\)|Yes, manually accept edits( Approves plan .*)?`
-
-func (t *tui) Question() question.Question {
-	shown := agent.Look(t.terminal, readView)
-	q, once := question.Question{Type: question.Permission, Text: shown.question}, onceLabels
-	if shown.question == "Answer Questions" {
-		q.Type, once = question.Form, ""
-	}
-	var dialog agent.Dialog
-	for label := range strings.Lines(shown.options) {
-		dialog.Options = append(dialog.Options, strings.TrimSpace(label))
-	}
-	q.Options = dialog.Offered(once)
-	return q
-}
-
 func (t *tui) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
+	now := t.readNow()
+	filler := formFiller{ctx: ctx, terminal: t.terminal, keys: t.keys, place: now.place, shown: now.dialog}
 	switch {
-	case !t.Question().Same(asked):
+	case now.Type == "" || !now.Same(asked):
 		return question.ErrChanged
+	case now.Type == question.Plan && (!reply.Deny || reply.Text != ""):
+		return filler.fill([]formPart{planPart()}, []question.Reply{asFeedback(reply)})
+	case now.Type == question.Form && !reply.Deny:
+		if replies := t.collect(now, reply); replies != nil {
+			return filler.fill(now.request.input.Questions, replies)
+		}
+		return nil
 	case reply.Deny:
-		return agent.Press(ctx, t.terminal, t.cancelKey())
-	default:
-		return agent.Press(ctx, t.terminal, strconv.Itoa(reply.Picks[0]+1))
+		t.noteDenied(now)
+	}
+	if len(reply.Picks) == 0 {
+		return agent.Press(ctx, t.terminal, t.cancelKey(now.dialog))
+	}
+	return t.terminal.Type(ctx, []byte(strconv.Itoa(reply.Picks[0]+1)))
+}
+
+// collect takes the reply to a part of a form. After the last, it returns them all.
+func (t *tui) collect(now reading, reply question.Reply) []question.Reply {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	replies := append(slices.Clone(now.request.replies), reply)
+	if now.Part < now.Parts {
+		now.request.replies = replies
+		t.review()
+		return nil
+	}
+	return replies
+}
+
+// planPart returns the form in which Gemini asks about a plan.
+func planPart() formPart {
+	return formPart{
+		Options: make([]struct{ Label, Description string }, len(planOptions)), Placeholder: "Type your feedback...",
 	}
 }
 
-// once returns the index of the option that allows only this once.
-func (v view) once() (int, error) {
-	options := slices.Collect(strings.Lines(v.options))
-	for i := range options {
-		options[i] = strings.TrimSpace(options[i])
+// asFeedback quotes a reason that Gemini would take for one of the options that approve a plan.
+func asFeedback(reply question.Reply) question.Reply {
+	for _, option := range planOptions {
+		if letters(option.Label) == letters(reply.Text) {
+			reply.Text = strconv.Quote(reply.Text)
+		}
 	}
-	if v.question == "Answer Questions" { // The model has written these labels.
-		return 0, agent.NoPermission(options)
-	}
-	return agent.Dialog{Options: options}.Once(onceLabels)
+	return reply
 }
 
-// cancelKey returns the key that ends the turn. The dialog about a model that has refused ignores Esc.
-func (t *tui) cancelKey() string {
-	v := agent.Look(t.terminal, readView)
-	options := strings.Split(v.options, "\n")
-	stop := slices.IndexFunc(options, func(label string) bool { return strings.HasPrefix(label, "Stop") })
-	if stop >= 0 && (v.limit != "" || strings.HasPrefix(v.question, "We are currently experiencing high demand")) {
-		return strconv.Itoa(stop + 1)
+// noteDenied remembers a call for [tui.notice].
+func (t *tui) noteDenied(now reading) {
+	if now.dialog.kind == "" {
+		return
 	}
-	return t.keys.cancel
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	q := now.Shortened(longestDenied)
+	t.denied = append(t.denied, strconv.Quote(strings.TrimSpace(q.Text+"\n"+q.Command+q.Diff+q.Detail)))
 }
 
+// notice also tells the model what was denied, since Gemini takes a denied call out of the conversation.
+func (t *tui) notice() agent.Notice {
+	notice := t.pane.Notice()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, denied := range t.denied {
+		notice.Model = strings.TrimSpace(notice.Model +
+			"\nIn the last turn the user denied a tool call of yours, so it was not made. They were asked: " + denied)
+	}
+	t.denied = nil
+	return notice
+}
+
+// cancelKey returns the key that refuses what a dialog asks, or without one ends the turn.
+func (t *tui) cancelKey(d dialog) string { return cmp.Or(d.stop(), t.keys.cancel) }
+
+// Interrupt implements [agent.Controls]. Each of several parallel calls may have a dialog to refuse first.
 func (t *tui) Interrupt(ctx context.Context) error {
-	for range mostEscapes {
-		if err := agent.Press(ctx, t.terminal, t.cancelKey()); err != nil {
+	idle := func(s *screen.Screen) bool { return !readView(s).busy }
+	for escapes, dialogs := 0, 0; escapes < mostEscapes && dialogs < mostDialogs; {
+		frame, timeout := agent.Look(t.terminal, readView).frame, escapeTimeout
+		if err := agent.Press(ctx, t.terminal, t.cancelKey(parseDialog(frame))); err != nil {
 			return err
 		}
-		if agent.Sees(ctx, t.terminal, escapeTimeout, func(s *screen.Screen) bool { return !readView(s).busy }) {
+		closed := func(s *screen.Screen) bool { return readView(s).frame != frame }
+		if frame != "" && agent.Sees(ctx, t.terminal, escapeTimeout, closed) {
+			dialogs, timeout = dialogs+1, idleLag
+		} else {
+			escapes++
+		}
+		if agent.Sees(ctx, t.terminal, timeout, idle) {
 			break
 		}
 	}

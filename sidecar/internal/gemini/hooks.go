@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,11 +18,29 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/toolcall"
 )
 
 // attachments is the start of what Gemini adds to a prompt that names a file with "@".
 const attachments = "\n--- Content from referenced files ---"
+
+// Hook implements [agent.Controls]. It first notes the calls that Gemini may ask about.
+func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
+	var event toolEvent
+	_ = json.Unmarshal(payload, &event) // The dispatcher reports what is unreadable.
+	t.mu.Lock()
+	plans := filepath.Join(filepath.Dir(filepath.Dir(event.Transcript)), event.Conversation, "plans")
+	if t.planDir != "" {
+		plans = fspath.From(t.dir, t.planDir)
+	}
+	t.requests.note(event, plans, t.dir)
+	if event.Name == "SessionStart" {
+		t.denied = nil
+	}
+	t.mu.Unlock()
+	return t.Dispatcher.Hook(ctx, payload)
+}
 
 // handleHook is [hooks.Dispatcher.Handle].
 func (t *tui) handleHook(ctx context.Context, event hooks.Event) (refusal error) {

@@ -165,7 +165,7 @@ func (t *tui) makeReady(ctx context.Context) error {
 	t.AwaitDrawn(ctx, since, drawLag)
 	agent.Sees(ctx, t.terminal, keyTimeout, func(s *screen.Screen) bool {
 		v := readView(s)
-		return v.box || v.question != ""
+		return v.box || v.frame != ""
 	})
 	err := t.AwaitEmpty(ctx)
 	switch box := agent.Look(t.terminal, readBox); {

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -20,11 +19,10 @@ const (
 // A view is what Gemini's screen and title say of its state.
 type view struct {
 	busy, box bool
-	// question is the first line of a dialog that has taken the box's place, and
-	// options has a line for each of its options.
-	question, options string
-	// retry is why Gemini waits to ask the model again, and limit what its dialog says of a usage limit.
-	retry, limit string
+	// frame has the rows of a dialog that has taken the box's place.
+	frame string
+	// retry is why Gemini waits to ask the model again.
+	retry string
 	// mode is the approval mode as ACP names it too, if that shows.
 	mode string
 }
@@ -33,10 +31,10 @@ func readView(s *screen.Screen) (v view) {
 	box := readBox(s)
 	v.box = box.found
 	if !box.found {
-		v.question, v.options = readDialog(s)
+		v.frame = readFrame(s)
 	}
-	if strings.HasPrefix(v.question, "Usage limit reached") {
-		v.limit = strings.TrimSpace(v.question + " " + readReset(s))
+	if strings.IndexFunc(strings.TrimLeft(v.frame, frameTop+" \n"), isSpinner) == 0 { // It waits, and asks nothing.
+		v.frame = ""
 	}
 	spins := false
 	for y := box.top - 1; box.found && y >= max(box.top-statusRows, 0); y-- {
@@ -54,7 +52,7 @@ func readView(s *screen.Screen) (v view) {
 	case startsWith(title, []string{"✦", "⏲", "✋"}):
 		v.busy = true
 	default:
-		v.busy = spins
+		v.busy = spins || parseDialog(v.frame).kind != ""
 	}
 	return v
 }
@@ -121,49 +119,6 @@ func readBox(s *screen.Screen) (box inputBox) {
 	box.normal = box.empty && strings.HasPrefix(text, "Press 'i'")
 	box.hasText = !box.empty && text != ""
 	return box
-}
-
-// readDialog reads the frame with which the screen ends, if it does.
-func readDialog(s *screen.Screen) (question, options string) {
-	_, y := s.Size()
-	for y--; y > 0 && strings.TrimSpace(rowText(s, y)) == ""; {
-		y--
-	}
-	if !strings.HasPrefix(strings.TrimSpace(rowText(s, y)), "╰") {
-		return "", ""
-	}
-	// below has the rows under the one being read, as far as they may be the rest of its label.
-	below, listed := "", false
-	for y--; y >= 0 && strings.HasPrefix(strings.TrimSpace(rowText(s, y)), "│"); y-- {
-		line := strings.Join(strings.Fields(strings.Trim(rowText(s, y), " │╭╮╰╯─")), " ")
-		number, label, _ := strings.Cut(strings.TrimPrefix(line, "● "), ". ")
-		switch _, err := strconv.Atoi(number); {
-		case line == "":
-			below = ""
-			continue
-		case listed:
-		case err == nil:
-			options, below, listed = label+below+"\n"+options, "", number == "1"
-		default:
-			below = " " + line + below
-		}
-		question = strings.TrimPrefix(line, "? ")
-	}
-	if !listed {
-		return question, ""
-	}
-	return question, options
-}
-
-// readReset returns the last row that says when a limit ends, or "".
-func readReset(s *screen.Screen) string {
-	_, y := s.Size()
-	for y--; y >= 0 && !strings.HasPrefix(strings.TrimSpace(rowText(s, y)), "╭"); y-- {
-		if line := strings.Trim(rowText(s, y), " │"); strings.HasPrefix(line, "Access resets at ") {
-			return line
-		}
-	}
-	return ""
 }
 
 func rowText(s *screen.Screen, y int) string { return agent.TextOf(s.Row(y)) }

@@ -21,6 +21,7 @@ type settings struct {
 		Enabled  bool
 		Disabled []string
 	}
+	General  struct{ Plan struct{ Directory string } }
 	Security struct{ AllowedExtensions []string }
 	// Sandbox is a switch, the name of a program, or an object.
 	Tools     struct{ Sandbox json.RawMessage }
@@ -116,7 +117,7 @@ func neededVariables(plan launchspec.Plan, environ launchspec.Environ, project [
 }
 
 // bindings has the keys that berth presses. One that is empty has been unbound.
-type bindings struct{ submit, cancel, home, end string }
+type bindings struct{ submit, cancel, home, end, clear, confirm, up, down, next, previous string }
 
 // readBindings reads the person's keys, which Gemini does once as it starts.
 func (s store) readBindings() bindings {
@@ -143,5 +144,9 @@ func (s store) readBindings() bindings {
 	return bindings{
 		submit: cmp.Or(submit...), cancel: cmp.Or(keysOf("basic.cancel", "Escape")...),
 		home: cmp.Or(keysOf("cursor.home", "Home", "C-a")...), end: cmp.Or(keysOf("cursor.end", "End", "C-e")...),
+		clear: cmp.Or(keysOf("edit.clear", "C-c")...), confirm: cmp.Or(keysOf("basic.confirm", "Enter")...),
+		up: cmp.Or(keysOf("nav.dialog.up", "Up")...), down: cmp.Or(keysOf("nav.dialog.down", "Down")...),
+		next:     cmp.Or(keysOf("nav.dialog.next", "Tab")...),
+		previous: cmp.Or(keysOf("nav.dialog.previous", "S-Tab")...),
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 )
 
 const (
@@ -54,9 +55,14 @@ type tui struct {
 	view  view
 	since time.Time
 	alarm *time.Timer
-	// state and question are as last reported.
+	// state and asked are as last reported.
 	state    wire.State
-	question agent.Blocked
+	asked    question.Question
+	requests requests
+	// denied has the calls that berth has denied since the last prompt.
+	denied []string
+	// planDir is the folder for plans that the person's settings name, if any.
+	planDir string
 	// hooked is set while berth's hooks are taken to run.
 	hooked bool
 	// Gemini is ready once it shows its box, and none of these is due: a session's
@@ -84,8 +90,9 @@ func drive(run agent.TerminalLaunch) (_ *agent.Driver, err error) {
 		hooked: config.hooksOff() == "", turnDue: strings.TrimSpace(first) != "" && first[0] != '/',
 	}
 	t.hookDue, t.dir, t.keys = t.hooked, run.Dir, t.store.readBindings()
+	t.planDir = config.General.Plan.Directory
 	t.Dispatcher = hooks.Dispatcher{
-		Handle: t.handleHook, RefusalDecision: "deny", Notice: run.Pane.Notice, PromptEvent: "BeforeAgent",
+		Handle: t.handleHook, RefusalDecision: "deny", Notice: t.notice, PromptEvent: "BeforeAgent",
 	}
 	t.Typist = typist.New(run, t.inputBox())
 	if c.Saved {
@@ -124,6 +131,9 @@ func (t *tui) watch() {
 		if now.picking && !t.picking {
 			go t.followPicker()
 		}
+		if t.view.box && time.Since(t.since) > frameLag {
+			t.requests.forgetSeen()
+		}
 		t.view, t.picking, t.since = now.view, now.picking, time.Now()
 		t.review()
 		t.mu.Unlock()
@@ -147,9 +157,9 @@ func (t *tui) review() {
 		t.pane.UpdateConversation(func(c *launchspec.Conversation) { c.PermissionMode = v.mode })
 	}
 	switch {
-	case v.question != "":
+	case v.frame != "":
 		if t.unchangedFor(frameLag) {
-			t.block(v)
+			t.block(t.read(v.frame))
 		}
 	case v.busy && (v.box || t.state != wire.Blocked):
 		t.report(wire.Working)
@@ -204,17 +214,21 @@ func (t *tui) reviewIn(span time.Duration) {
 
 func (t *tui) report(state wire.State) {
 	if state != t.state {
-		t.state, t.question = state, agent.Blocked{}
+		t.state, t.asked = state, question.Question{}
 		t.pane.SetState(state)
 	}
 }
 
-func (t *tui) block(v view) {
-	_, unclear := v.once()
-	if question := (agent.Blocked{Text: v.question, Choice: unclear != nil, Limit: v.limit}); question != t.question {
-		t.state, t.question = wire.Blocked, question
-		t.pane.Block(question)
+func (t *tui) block(now reading) {
+	if t.state == wire.Blocked && now.Same(t.asked) {
+		return
 	}
+	// One question may read just like the last.
+	if t.state == wire.Blocked && t.turn != nil && now.Key != t.asked.Key {
+		t.report(wire.Working)
+	}
+	t.state, t.asked = wire.Blocked, now.Question
+	t.pane.Block(agent.Blocked{Text: now.line(), Choice: !now.CanAllow(), Limit: now.dialog.limit()})
 }
 
 // readTranscriptTail brings the turn up to date with the transcript.
@@ -262,7 +276,7 @@ func (t *tui) endTurn() {
 		outcome.Outcome = wire.Interrupted
 	}
 	t.Pending().End(typist.ErrRefusedByHook)
-	t.turn, t.ready = nil, true
+	t.turn, t.ready, t.requests = nil, true, requests{}
 	t.pane.EndTurn(outcome)
 	t.report(wire.Idle)
 }
