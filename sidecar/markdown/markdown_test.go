@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -122,6 +123,24 @@ func TestAHugeTextIsNotHeld(t *testing.T) {
 			t.Errorf("%s: %d of %d letters are shown, and %d bytes held", name, got, count, s.Held())
 		}
 	}
+}
+
+// A fault here would end a pane. The filler puts the text on the edge between two pieces of a long block.
+func FuzzStream(f *testing.F) {
+	f.Add("> 1.\t```go\n>\t", "a ", "\n- [b](c) *d*\\\ne|f\n-|-\n`\\|`|g|h\n", uint8(3))
+	f.Add("# a\n\n    b\n\t- c\n", "", "&#27;\xff", uint8(0))
+	f.Fuzz(func(t *testing.T, start, filler, end string, size uint8) {
+		s := Stream{Theme: colours}
+		lines := s.Write(start+strings.Repeat(filler, longestBlock/max(len(filler), 1)), 20)
+		for piece := range slices.Chunk([]byte(end), int(size)+1) {
+			lines = append(lines, s.Write(string(piece), 20)...)
+		}
+		for _, line := range append(lines, s.Rest(20)...) {
+			if strings.ContainsFunc(line.String(), unicode.IsControl) {
+				t.Fatalf("the line %q has a control character", line)
+			}
+		}
+	})
 }
 
 func BenchmarkHugeText(b *testing.B) {

@@ -137,7 +137,7 @@ func (q *openQuestion) readLine(line string) (question.Reply, error) {
 	switch {
 	case err == nil:
 		return reply, nil
-	case q.FreeText:
+	case q.FreeText && (numbers == "" || !q.Multiple): // In a list, a number that is no option's is a slip.
 		return q.Resolve(question.Answer{Message: line})
 	case q.Multiple:
 		return reply, errors.New("that is no list of the options' numbers")

@@ -52,7 +52,7 @@ func TestAllOfAQuestionIsShown(t *testing.T) {
 
 func TestAnswers(t *testing.T) {
 	free, several, optional := form("a", "10"), form("a", "b", "c"), form("Yes", "No")
-	free.FreeText, several.Multiple, optional.Optional = true, true, true
+	free.FreeText, several.Multiple, several.FreeText, optional.Optional = true, true, true, true
 	for _, test := range []struct {
 		name               string
 		asked              question.Question

@@ -30,7 +30,7 @@ func (l *Lane) showEarlier() {
 	if !hasTurns(c) && len(l.Launch.Earlier) == 0 {
 		return
 	}
-	more := `earlier turns: "berth transcript ` + l.Pane.ID + `"`
+	more := `all of the conversation: "berth transcript ` + l.Pane.ID + `"`
 	l.View.ExpectEarlier(more)
 	go func() {
 		ready, err := l.Status.Await(l.life, func(s wire.Status) bool { return s.State != wire.Starting })
@@ -61,7 +61,7 @@ func transcriptsOf(name string) *agent.Transcripts {
 type recap struct {
 	entries      []transcript.Entry
 	bytes, turns int
-	// partial is set if anything before those was left out.
+	// partial is set if anything was left out.
 	partial bool
 	// since is the end of the last part that was added, and stores has the agents' folders of all.
 	since  time.Time
@@ -113,7 +113,8 @@ func countBefore(turns []agent.Turn, end time.Time) int {
 
 // keep appends an entry, and drops the oldest ones to make room.
 func (r *recap) keep(e transcript.Entry) {
-	e.Text = quote.Shorten(e.Text, longestEntry, "\n[…]\n")
+	r.partial = r.partial || len(e.Text) > longestEntry
+	e.Text = quote.Shorten(e.Text, longestEntry, "\n\n[…]\n\n")
 	if call := e.Call; call != nil {
 		e.Text, e.Call = subjectOf(call.Input), &transcript.Call{Name: call.Name, Failed: call.Failed}
 		if call.Failed {

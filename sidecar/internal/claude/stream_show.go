@@ -48,7 +48,7 @@ var subjectFields = map[string]string{
 // is the whole input: any part of it may decide whether the call is safe.
 func subjectOf(tool string, input json.RawMessage) string {
 	switch fields := textFields(input); {
-	case tool == "ExitPlanMode", string(input) == "{}":
+	case tool == "ExitPlanMode", tool == "AskUserQuestion", string(input) == "{}":
 		return ""
 	case tool == "Glob", tool == "Grep":
 		return cmp.Or(strings.TrimSpace(fields["pattern"]+" "+fields["path"]), string(input))
