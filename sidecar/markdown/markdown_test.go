@@ -42,10 +42,12 @@ func TestLayout(t *testing.T) {
 		{"rule", "a\n---\nb", "a\n" + strings.Repeat("─", 30) + "\nb"},
 		{"links", "[a](http://b \"c\") ![d](e)\n[f.go](f.go)", "a (http://b c) d (e)\nf.go"},
 		{"table", "a:\n| n | name |\n|--:|---|\n| 100 | a name that has to wrap in its cell |\n| 2 | `x` | y |",
-			"a:\n  n  name\n───  " + strings.Repeat("─", 25) + "\n100  a name that has to wrap\n     in its cell\n  2  x | y"},
+			"a:\n  n  name\n───  " + strings.Repeat("─", 25) +
+				"\n100  a name that has to wrap\n     in its cell\n  2  x | y"},
 		{"wide table", "a|b|c\n-|-|-\nfirst value|second value|third value\n1|2|3",
 			"a: first value\nb: second value\nc: third value\n\na: 1\nb: 2\nc: 3"},
-		{"control characters", "\x1b[2J&#27;[2J&#x202e;`\a`[a](&#27;)\n```\x1b\n\x9b", "␛[2J␛[2J�␇a (␛)\n␛\n  �"},
+		{"control characters", "\x1b[2J&#27;[2J&#x202e;`\a`[a](&#27;)\n```\x1b\n\x9b",
+			"␛[2J␛[2J�␇a (␛)\n␛\n  �"},
 	} {
 		for _, size := range []int{1, 7, len(test.text)} {
 			if got := plainText(streamed(test.text, size, 30)); got != test.want {
@@ -82,8 +84,8 @@ func TestStylesOrMarks(t *testing.T) {
 }
 
 func TestNoLetterIsLostAndEveryLineFits(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", "word", "日本", " ", "  ", "\t", "\n", "\n", "\n\n", "- ", "1. ", "> ", "# ",
-		"```", "`", "*", "**", "_", "[", "](", ")", "!", "\\", "|", "\n-|-\n", "---", "<", "\x1b", "\""})
+	pieces := rapid.SampledFrom([]string{"a", "word", "日本", " ", "  ", "\t", "\n", "\n", "\n\n", "- ", "1. ",
+		"> ", "# ", "```", "`", "*", "**", "_", "[", "](", ")", "!", "\\", "|", "\n-|-\n", "---", "<", "\x1b", "\""})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 60).Draw(t, "text"), "")
 		width := rapid.IntRange(4, 40).Draw(t, "width")
@@ -119,7 +121,8 @@ func TestAHugeTextIsNotHeld(t *testing.T) {
 		count := 5 * longestBlock / len(huge.repeated)
 		s := Stream{Theme: colours}
 		lines := s.Write(huge.start+strings.Repeat(huge.repeated, count), 80)
-		if got := strings.Count(plainText(append(lines, s.Rest(80)...)), "é"); got != count || s.Held() > longestBlock {
+		got := strings.Count(plainText(append(lines, s.Rest(80)...)), "é")
+		if got != count || s.Held() > longestBlock {
 			t.Errorf("%s: %d of %d letters are shown, and %d bytes held", name, got, count, s.Held())
 		}
 	}

@@ -88,7 +88,7 @@ func (v *View) send(reply question.Reply) func() {
 // readWord returns the reply for numbers, or for a yes, a no or a skip.
 func (q *openQuestion) readWord(word string) (question.Reply, bool) {
 	var picks []string // The first that the question takes is meant.
-	switch word = strings.ToLower(word); word {
+	switch strings.ToLower(word) {
 	case "y", "yes":
 		picks = []string{question.WordAllow, "yes"}
 	case "n", "no":

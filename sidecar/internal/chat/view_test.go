@@ -145,7 +145,7 @@ func TestALongBlockIsNotLaidOutForEachWord(t *testing.T) {
 
 func TestEarlierTurnsComeFirstOrNotAtAll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for delay, first := range map[time.Duration]string{earlierTimeout / 2: "> old", 2 * earlierTimeout: "── late"} {
+		for delay, first := range map[time.Duration]string{time.Second: "> old", time.Minute: "── late"} {
 			d := newDesk(t, 30, 8)
 			d.ExpectEarlier("late")
 			d.Prompt("new")
