@@ -142,6 +142,10 @@ func (a *Agent) awaitReaction(asked question.Question, during wire.Status) error
 			return nil
 		}
 		if next := a.Controls.Question(); !next.Same(asked) && (next.Answerable() || current.Asked != during.Asked) {
+			// A driver that follows the screen reports the next question a moment after it can be read.
+			ctx, stop := context.WithTimeout(context.Background(), 4*readInterval)
+			_, _ = a.Status.Await(ctx, func(s wire.Status) bool { return s.Asked != during.Asked })
+			stop()
 			a.Status.CountQuestionAfter(during.Asked)
 			return nil
 		}

@@ -2,80 +2,212 @@ package codex
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/question"
 )
 
-// mostEscapes bounds how many questions in a row an interrupt denies with Esc.
-const mostEscapes = 8
+const (
+	// mostEscapes bounds how many questions in a row an interrupt denies with Esc.
+	mostEscapes = 8
+	// keyTimeout is how long a form has to follow a key.
+	keyTimeout = 10 * time.Second
+	// signInPause outlasts the second after one Enter in which the sign-in ignores another.
+	signInPause = 2 * time.Second
+)
 
-// onceLabels matches the options that allow what is asked and no more, with the key or
-// the explanation that may follow.
-const onceLabels = `(Yes, (proceed|just this once|grant these permissions for this turn|continue)` +
-	`|Trust and continue)( \(\w+\))?` +
-	`|Yes, implement this plan(  Switch to Default .*)?|Allow(  Run the tool and continue\.?)?`
+var errFormDraft = errors.New("the form's text box may hold a draft, which the answer would be mixed with; " +
+	"attach to submit or clear that")
 
-func (t *tui) Question() question.Question {
-	shown := agent.Look(t.Terminal, readDialog)
-	q, once := question.Question{Type: question.Permission, Text: shown.question}, onceLabels
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.modelAsks {
-		q.Type, once = question.Form, ""
-	}
-	q.Options = shown.Offered(once)
-	return q
-}
-
-func (t *tui) Answer(ctx context.Context, q question.Question, reply question.Reply) error {
-	if reply.Deny {
-		return agent.Press(ctx, t.Terminal, t.denyKey())
-	}
-	asked := agent.Look(t.Terminal, readDialog)
-	if !t.Question().Same(q) {
+func (t *tui) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
+	d := agent.Look(t.Terminal, readDialog)
+	if !t.questionOf(d).Same(asked) {
 		return question.ErrChanged
 	}
-	keys := agent.ListKeys{
-		Up: t.config.keyFor("move_up", "Up", "list"), Down: t.config.keyFor("move_down", "Down", "list"),
-		Accept: t.config.keyFor("accept", "Enter", "list"),
+	var err error
+	switch {
+	case reply.Deny && len(reply.Picks) == 0:
+		err = t.deny(ctx, d)
+	case d.starts == modelAsks:
+		return t.answerModel(ctx, d, len(asked.Options), reply)
+	case d.isField():
+		return t.answerField(ctx, d, reply)
+	default:
+		err = t.pick(ctx, d, reply.Picks[0])
 	}
-	return asked.Pick(ctx, t.Terminal, keys, reply.Picks[0], func(s *screen.Screen) agent.Dialog {
-		if now := readDialog(s); now.question == asked.question {
-			return now.Dialog
+	if err == nil {
+		t.calls.markAnswered(asked.Key)
+	}
+	return err
+}
+
+// pick accepts an option. A menu may have stood in for it while it was out of view, so it is checked once it shows.
+func (t *tui) pick(ctx context.Context, d dialog, option int) error {
+	keys := agent.ListKeys{
+		Up: t.keyIn(d, "move_up", "Up"), Down: t.keyIn(d, "move_down", "Down"), Accept: t.keyIn(d, "accept", "Enter"),
+	}
+	if d.title == notSignedIn {
+		t.AwaitDrawn(ctx, time.Time{}, signInPause)
+	}
+	wanted := d.knownLabel(option)
+	return agent.Dialog{Chosen: d.chosen}.Pick(ctx, t.Terminal, keys, option, func(s *screen.Screen) agent.Dialog {
+		now := readDialog(s)
+		if !now.continues(d) || now.chosen == option && wanted != "" && now.knownLabel(option) != wanted {
+			now.chosen = -1
 		}
-		return agent.Dialog{}
+		return agent.Dialog{Chosen: now.chosen}
 	})
 }
 
-func (t *tui) denyKey() string { return t.config.keyFor("cancel", "Escape", "list") }
+func (t *tui) keyIn(d dialog, action, usual string) string {
+	if d.has(fixedKeys) {
+		return usual
+	}
+	return t.config.keyFor(action, usual, "list")
+}
 
-// Interrupt implements [agent.Controls]. At the question about an MCP tool, Esc
-// cancels only that call, and the turn needs another. No key stops a subagent,
-// so the pane only ceases to wait for those.
+// takesNotes reports whether the box for notes is open under a question of the model's. It may be out of view.
+func (d dialog) takesNotes() bool { return strings.Contains(flatten(d.footer), "to clear notes") }
+
+// answerModel gives a free text as the notes to the option after the model's own.
+func (t *tui) answerModel(ctx context.Context, d dialog, other int, reply question.Reply) error {
+	if d.takesNotes() {
+		if d.box != draft.Empty {
+			return errFormDraft
+		}
+		closed := func(now dialog) bool { return !now.takesNotes() }
+		if err := t.step(ctx, d, agent.Encode(t.Terminal, "Tab"), closed); err != nil {
+			return err
+		}
+	}
+	if reply.Text == "" {
+		return t.pick(ctx, d, reply.Picks[0])
+	}
+	if err := t.pick(ctx, d, other); err != nil {
+		return err
+	}
+	if err := t.step(ctx, d, nil, dialog.takesNotes); err != nil {
+		return err
+	}
+	return t.enterText(ctx, d, reply.Text)
+}
+
+// answerField returns Codex's own words for a value that it turns down, and takes that value out again.
+func (t *tui) answerField(ctx context.Context, d dialog, reply question.Reply) (err error) {
+	switch {
+	case len(reply.Picks) > 0:
+		return t.pick(ctx, d, reply.Picks[0])
+	case d.box == draft.Hidden: // Backspace leaves no option chosen.
+		return agent.Press(ctx, t.Terminal, "BSpace Enter")
+	case d.box == draft.Filled:
+		return errFormDraft
+	}
+	if err := t.enterText(ctx, d, reply.Text); err != nil {
+		return err
+	}
+	var now dialog
+	agent.Sees(ctx, t.Terminal, keyTimeout, func(s *screen.Screen) bool {
+		now = readDialog(s)
+		return !now.continues(d) || now.complaint() != ""
+	})
+	if !now.continues(d) || now.complaint() == "" {
+		return nil
+	}
+	t.Erase(ctx, agent.FailedPrompt{Text: reply.Text})
+	_ = t.step(ctx, d, nil, func(now dialog) bool { return now.box == draft.Empty }) // Otherwise it is a draft.
+	return fmt.Errorf("the form does not take that answer: %s", now.complaint())
+}
+
+// complaint returns the sentence between a field's text box and its list of keys, or "".
+func (d dialog) complaint() string {
+	below := d.footer[strings.LastIndex(d.footer, "\n\n")+1:]
+	return flatten(below[:strings.LastIndex(below, ".")+1])
+}
+
+// enterText puts a text in a form's empty box, and submits it.
+func (t *tui) enterText(ctx context.Context, d dialog, text string) error {
+	if text != "" {
+		input, _ := pastes(draft.Typable(text)) // It cannot fail.
+		if err := t.step(ctx, d, input, func(now dialog) bool { return now.box != draft.Empty }); err != nil {
+			return err
+		}
+	}
+	return agent.Press(ctx, t.Terminal, t.config.submitKey())
+}
+
+// step types some input, and waits until that is done in the same dialog.
+func (t *tui) step(ctx context.Context, d dialog, input []byte, done func(dialog) bool) error {
+	if err := t.Terminal.Type(ctx, input); err != nil {
+		return err
+	}
+	if !agent.Sees(ctx, t.Terminal, keyTimeout, func(s *screen.Screen) bool {
+		now := readDialog(s)
+		return now.continues(d) && done(now)
+	}) {
+		return question.ErrChanged
+	}
+	return nil
+}
+
+// deny refuses what is asked, and ends the turn.
+func (t *tui) deny(ctx context.Context, d dialog) error {
+	switch {
+	case d.has(escapeAccepts):
+		return t.pick(ctx, d, len(d.menus[0])-1)
+	case d.has(turnGoesOn), d.about == question.Form:
+		return t.escape(ctx)
+	default:
+		return agent.Press(ctx, t.Terminal, t.cancelKey(d))
+	}
+}
+
+func (t *tui) interruptKey() string { return t.config.keyFor("interrupt_turn", "Escape", "chat") }
+
+func (t *tui) cancelKey(d dialog) string {
+	if d.starts == modelAsks && !d.takesNotes() {
+		return t.interruptKey()
+	}
+	return t.keyIn(d, "cancel", "Escape")
+}
+
+// Interrupt implements [agent.Controls]. No key stops a subagent, so the pane only ceases to wait for those.
 func (t *tui) Interrupt(ctx context.Context) error {
+	t.mu.Lock()
+	clear(t.subagents)
+	idle := t.state == wire.Idle && !t.offers && t.becomeIdle()
+	t.mu.Unlock()
+	if idle {
+		return nil
+	}
+	return t.escape(ctx)
+}
+
+// escape ends the turn. Where Esc cancels only the call, the next key follows at once, before the model can go on.
+func (t *tui) escape(ctx context.Context) error {
 	for range mostEscapes {
+		d := agent.Look(t.Terminal, readDialog)
 		t.mu.Lock()
-		clear(t.subagents)
-		asking := t.state == wire.Blocked && t.turn != nil || t.offersPlan
-		idle := t.state == wire.Idle && !t.offersPlan && t.becomeIdle()
+		asking, before := t.state == wire.Blocked && t.turn != nil || t.offers, t.current
 		t.mu.Unlock()
-		if idle {
-			return nil
+		if !asking {
+			return agent.Press(ctx, t.Terminal, t.interruptKey())
 		}
-		key := t.config.keyFor("interrupt_turn", "Escape", "chat")
-		if asking {
-			key = t.denyKey()
-		}
-		if err := agent.Press(ctx, t.Terminal, key); err != nil || !asking {
+		if err := agent.Press(ctx, t.Terminal, t.cancelKey(d)); err != nil {
 			return err
 		}
 		t.mu.Lock()
-		over := t.awaitReport(reportLag, func() bool { return t.turn == nil })
+		over := func() bool { return t.turn == nil || t.state == wire.Idle }
+		t.awaitReport(reportLag, func() bool { return over() || d.has(turnGoesOn) && t.current != before })
+		ended := over()
 		t.mu.Unlock()
-		if over {
+		if ended {
 			break
 		}
 	}

@@ -149,8 +149,10 @@ func (t *tui) followTools(event hooks.Event) {
 	case event.Name == "PreToolUse":
 		t.Pane.AfterHooks(event.ParentCallID, time.Now())
 		t.Pane.BeforeTool(callOf(event))
+		t.calls.begin(event)
 		go t.awaitOutput(event, jsonl.FromEnd(event.Transcript))
 	case event.Name == "PostToolUse":
+		t.calls.end(event.CallID)
 		t.Pane.AfterTool(toolcall.End{ID: event.CallID})
 	case event.Name == "Stop" && event.Subagent == "":
 		t.Pane.BeforeStopHooks()
@@ -175,6 +177,7 @@ func (t *tui) awaitOutput(call hooks.Event, transcript jsonl.Section) {
 		_ = json.Unmarshal(line, &record) // Other lines use these names for other shapes.
 		if record.Payload.Call == id && strings.HasSuffix(record.Payload.Type, "_output") {
 			t.Pane.AfterHooks(call.CallID, record.At)
+			t.calls.end(id)
 			return true
 		}
 		return record.Payload.Type == "task_complete" || record.Payload.Type == "turn_aborted"

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -20,7 +21,6 @@ const (
 	modeInterval = 200 * time.Millisecond
 	// planTimeout is how long Codex has to enter plan mode.
 	planTimeout = 8 * time.Second
-	planOffer   = "Implement this plan?"
 )
 
 // threadSettings is what Codex writes to the transcript at each turn, and at each change.
@@ -56,6 +56,14 @@ func modeIn(line []byte) (mode launchspec.Mode, found bool) {
 	}
 	mode.PermissionMode, mode.Planning = settings.permissionMode(), settings.Collaboration.Mode == "plan"
 	return mode, true
+}
+
+// planIn returns the plan that a line of a transcript proposes, or "".
+func planIn(line []byte) string {
+	if item := recordOf(jsonl.Line{Raw: line}).item(); item.Get("type").Is("Plan") {
+		return item.Get("text").Text()
+	}
+	return ""
 }
 
 func (s threadSettings) permissionMode() string {
@@ -105,25 +113,7 @@ func (t *tui) followMode() {
 		_ = t.Terminal.Await(t.Life, func(*screen.Screen) bool { noted = !noted; return !noted }) // The next change.
 		time.Sleep(modeInterval)
 		t.noteMode()
-		t.notePlanOffer()
-	}
-}
-
-// notePlanOffer reports the one dialog of Codex's own for which it sends no report.
-func (t *tui) notePlanOffer() {
-	offered := agent.Look(t.Terminal, func(s *screen.Screen) bool {
-		return readBox(s) == draft.Hidden && readDialog(s).question == planOffer
-	})
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	was := t.offersPlan
-	t.offersPlan = offered && t.state == wire.Idle && t.turn == nil
-	switch {
-	case t.offersPlan:
-		t.modelAsks = false
-		t.Pane.Block(agent.Blocked{Text: planOffer})
-	case was && t.state == wire.Idle && t.turn == nil:
-		t.Pane.SetState(wire.Idle)
+		t.noteOffer()
 	}
 }
 
@@ -146,7 +136,7 @@ func (t *tui) enterPlanMode() bool {
 	return false
 }
 
-// noteMode reads the mode from the transcript. Before a conversation's first
+// noteMode reads the mode, and any plan, from the transcript. Before a conversation's first
 // prompt there is no transcript, so it reads the screen.
 func (t *tui) noteMode() {
 	var shown launchspec.Mode
@@ -175,6 +165,7 @@ func (t *tui) noteMode() {
 			if mode, found := modeIn(line); found {
 				c.Mode = mode
 			}
+			t.plan = cmp.Or(planIn(line), t.plan)
 		})
 	})
 }

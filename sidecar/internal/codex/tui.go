@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,25 +12,19 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
-	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/wait"
 )
 
-const (
-	// unreadQuestion stands for a dialog that could not be read.
-	unreadQuestion = "Codex waits for an answer"
-	notSignedIn    = "Codex is not signed in, and has no key"
-)
-
 // A tui drives Codex's terminal interface. The state comes from its status
-// reports, the conversation and its turns from hooks, and a question from the
-// screen: it is what a key would answer, however many are waiting.
+// reports, and the conversation and its turns from hooks. The screen tells
+// which question a key would answer, however many are waiting.
 type tui struct {
 	agent.TerminalLaunch
 	hooks.Dispatcher
 	*typist.Typist
 	config configuration
+	calls  openCalls
 
 	mu sync.Mutex
 	// report is the last one, and state what it means. current ends at the next report, or when Codex exits.
@@ -39,8 +32,6 @@ type tui struct {
 	state      wire.State
 	current    context.Context
 	endCurrent context.CancelFunc
-	// modelAsks is set while the question is the model's own, and not a request for permission.
-	modelAsks bool
 	// conversation is the pane's, among those that one Codex runs at a time.
 	conversation string
 	// shown is the start of the id of one that the screen has turned to, and the
@@ -55,8 +46,10 @@ type tui struct {
 	began time.Time
 	// planDue keeps Codex from counting as idle until it is back in plan mode.
 	planDue bool
-	// offersPlan is set while Codex offers to implement a plan.
-	offersPlan bool
+	// offers is set while a dialog shows that has followed a turn.
+	offers bool
+	// plan is what the last turn has proposed, and failure why it has failed.
+	plan, failure string
 	// settings is the part of the transcript that has not been read for the mode.
 	settings jsonl.Section
 }
@@ -89,7 +82,7 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	if spec := launchspec.CodexLaunchSpec(run.Plan); spec.Kind().Traits().FolderArg(spec.AllArgs()) != "" {
 		run.Pane.SetFolder(launchspec.WorkingFolder(spec))
 	}
-	go t.followSignIn(t.current)
+	go t.followStart(t.current)
 	go t.watchTitle()
 	go t.followMode()
 	go agent.FollowRetries(run, readRetry)
@@ -115,7 +108,6 @@ func (t *tui) StatusReport(payload string) {
 	t.report, t.state = report.State, state
 	switch state {
 	case wire.Blocked:
-		t.modelAsks = report.Kind == "question" && report.ID == ""
 		go t.followDialog(t.current)
 	case wire.Working:
 		if t.turn != nil && t.turn.ended != "" {
@@ -128,45 +120,11 @@ func (t *tui) StatusReport(payload string) {
 	default:
 		if t.planDue {
 			t.Pane.SetState(wire.Starting)
-		} else if !t.becomeIdle() {
-			t.Pane.SetState(wire.Working)
-			go t.followUnreported(t.current)
+		} else if report.State == "error" && t.turn != nil {
+			go t.followFailure(t.current)
+		} else {
+			t.settle()
 		}
-	}
-}
-
-// block reports a question, unless a report has come meanwhile.
-func (t *tui) block(current context.Context, question agent.Blocked) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if current.Err() == nil {
-		question.Choice = question.Choice || t.modelAsks
-		t.Pane.Block(question)
-	}
-}
-
-func (t *tui) followSignIn(ctx context.Context) {
-	if t.Terminal.Await(ctx, showsSignIn) == nil {
-		t.block(ctx, agent.Blocked{Text: notSignedIn, Choice: true})
-	}
-}
-
-// followDialog reports what the screen asks, until the next report.
-func (t *tui) followDialog(ctx context.Context) {
-	var shown dialog
-	changed := func(s *screen.Screen) bool {
-		d := readDialog(s)
-		found := d.question != "" && (d.question != shown.question || !slices.Equal(d.Options, shown.Options))
-		if found {
-			shown = d
-		}
-		return found
-	}
-	agent.Sees(ctx, t.Terminal, typist.BoxTimeout, changed)
-	for ctx.Err() == nil {
-		_, unclear := shown.Once(onceLabels)
-		t.block(ctx, agent.Blocked{Text: cmp.Or(shown.question, unreadQuestion), Choice: unclear != nil})
-		_ = t.Terminal.Await(ctx, changed)
 	}
 }
 

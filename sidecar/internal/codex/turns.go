@@ -6,9 +6,11 @@ import (
 	"maps"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
+	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/wait"
 )
@@ -54,10 +56,11 @@ func (t *turnReader) over(turn string) bool {
 	return err != nil || t.last.Type != ""
 }
 
-// The caller of beginTurn must hold mu, as must those of becomeIdle and endTurn.
+// The caller of beginTurn must hold mu, as must those of becomeIdle, settle and endTurn.
 func (t *tui) beginTurn() {
 	if t.turn == nil {
 		t.turn, t.began = &turn{}, time.Now()
+		t.plan, t.failure, t.offers = "", "", false
 	}
 	t.Pane.SetState(wire.Working)
 }
@@ -81,6 +84,26 @@ func (t *tui) becomeIdle() bool {
 	return true
 }
 
+// settle takes the report that Codex is idle.
+func (t *tui) settle() {
+	if !t.becomeIdle() {
+		t.Pane.SetState(wire.Working)
+		go t.followUnreported(t.current)
+	}
+}
+
+// followFailure ends a turn that has failed, once the dialog at a usage limit has had the time to show.
+// Otherwise that dialog could open in the way of a handoff.
+func (t *tui) followFailure(current context.Context) {
+	agent.Sees(current, t.Terminal, drawLag, func(s *screen.Screen) bool { return readDialog(s).followsTurn() })
+	t.mu.Lock()
+	if current.Err() == nil {
+		t.settle()
+	}
+	t.mu.Unlock()
+	t.noteOffer()
+}
+
 // followUnreported waits for the end of a turn that Codex no longer reports on, or for the next report.
 func (t *tui) followUnreported(current context.Context) {
 	for done := false; !done; {
@@ -101,6 +124,7 @@ func (t *tui) endTurn() {
 	switch last := over.reader.last; {
 	case last.Error.Message != "", over.ended == "error":
 		end = wire.Turn{Outcome: wire.Failed, Answer: last.Error.Message, Code: string(last.Error.Code)}
+		t.failure = end.Answer
 	case over.stopped:
 	case last.Type == "turn_aborted", over.ended == "idle":
 		end.Outcome = wire.Interrupted

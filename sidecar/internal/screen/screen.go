@@ -85,8 +85,8 @@ type Cell struct {
 	// and empty in the second half of a wide character.
 	Text string
 	// Width is 1 or 2, or 0 in the second half of a wide character.
-	Width          int
-	Faint, Reverse bool
+	Width                        int
+	Bold, Faint, Italic, Reverse bool
 }
 
 // New returns a blank screen that keeps at most scrollback lines of history.
@@ -119,7 +119,9 @@ func (s *Screen) Row(y int) []Cell {
 		cells[x] = Cell{
 			Text:    string(s.rare.appendText(nil, c.glyph)),
 			Width:   c.glyph.width(),
+			Bold:    c.ink&bold != 0,
 			Faint:   c.ink&faint != 0,
+			Italic:  c.ink&italic != 0,
 			Reverse: c.ink&reverse != 0,
 		}
 	}

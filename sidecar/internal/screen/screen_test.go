@@ -77,8 +77,8 @@ func TestColumnsLineUp(t *testing.T) {
 		"\u1112\u1161\u11ab": 2, "\u00ad": 1, "𠮷": 2,
 		"\u0e33": 1, "\u0eb3": 1,
 	} {
-		input := "\x1b[2;7m" + text + "\x1b[m|"
-		want := []Cell{{text, width, true, true}, {"", 0, true, true}}[:width]
+		input := "\x1b[1;2;3;7m" + text + "\x1b[m|"
+		want := []Cell{{text, width, true, true, true, true}, {"", 0, true, true, true, true}}[:width]
 		want = append(want, Cell{Text: "|", Width: 1}, Cell{Text: " ", Width: 1})
 		for split := range len(input) {
 			if got := fed(width+2, 1, input[:split], input[split:]).Row(0); !slices.Equal(got, want) {

@@ -82,6 +82,9 @@ func (k *Keeper) step(ctx context.Context, r records.Record) (pause time.Duratio
 		return min(left, clockCheck)
 	case step == api.LimitRetrying:
 		k.giveUp(ctx, r)
+	case r.Status.AsksAtLimit(): // The dialog has followed the turn, and the settings have the answer.
+		_, _ = k.Monitor.Sidecar(r.Pane).Interrupt(ctx) // If the dialog stays, this is tried again.
+		return clockCheck
 	case r.Status.State != sidecar.Idle || r.Status.Suspended: // The person may have a dialog open.
 		return clockCheck
 	case step == api.LimitWaiting:

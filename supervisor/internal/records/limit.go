@@ -51,7 +51,7 @@ func (l Limit) After(was, is sidecar.Status) Limit {
 	}
 	// A profile that is not signed in cannot take over either.
 	notSignedIn := len(l.Tried) > 0 && is.Failure != nil && is.Failure.Kind == sidecar.FailureAuth
-	stalled := is.Retrying.IsLimit() && (is.State != was.State || !was.Retrying.IsLimit()) &&
+	stalled := is.InTurn && is.Retrying.IsLimit() && (is.State != was.State || !was.Retrying.IsLimit()) &&
 		(l.Step == "" || is.State == sidecar.Blocked)
 	if stalled || ended && (is.Failure.IsLimit() || notSignedIn) {
 		l.Step, l.Since = api.LimitHit, is.Since
