@@ -116,7 +116,8 @@ type Conversation struct {
 	Mode
 }
 
-// A Mode is the permission mode that an agent was last seen in. It means the same in all the agent's lanes.
+// A Mode is the permission mode that an agent was last seen in, and what else the person has chosen for it. It
+// means the same in all the agent's lanes, and nothing to another agent.
 type Mode struct {
 	// PermissionMode is in the words of the agent's ACP connector.
 	PermissionMode string `json:"permission_mode,omitempty"`
@@ -124,6 +125,9 @@ type Mode struct {
 	Planning bool `json:"planning,omitempty"`
 	// AutoOff is set while OpenCode does not approve by itself, whatever its arguments say.
 	AutoOff bool `json:"auto_off,omitempty"`
+	// Model and Effort are set once the person has chosen them in the chat view.
+	Model  string `json:"model,omitempty"`
+	Effort string `json:"effort,omitempty"`
 }
 
 // Plans reports whether the agent is in plan mode, in which it changes nothing.

@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/configfile"
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/trust"
 	"github.com/berth/berth/sidecar/question"
@@ -101,7 +102,7 @@ func (p peer) prepare(request agent.Request) (agent.Prepared, error) {
 func (p peer) drive(launch agent.ACPLaunch) *agent.Driver {
 	d := &driver{
 		peer: p, ACPLaunch: launch, session: sdk.SessionId(launch.Conversation.ID),
-		started: time.Now(), replaySeen: make(chan struct{}),
+		started: time.Now(), replaySeen: make(chan struct{}), menu: agent.NewMenu(launch.View, launch.Pane),
 	}
 	if p.FollowHooks != nil {
 		d.Dispatcher = p.FollowHooks(launch.Pane)
@@ -113,7 +114,9 @@ func (p peer) drive(launch agent.ACPLaunch) *agent.Driver {
 	d.requests = agent.Requests{View: d.View, Changed: d.publish}
 	d.connect()
 	d.busy.Go(d.open)
-	return &agent.Driver{Controls: d, AwaitAccepted: d.AwaitAccepted, LogLine: d.LogLine}
+	return &agent.Driver{
+		Controls: d, Commands: d.menu.Commands(d.Submit), AwaitAccepted: d.AwaitAccepted, LogLine: d.LogLine,
+	}
 }
 
 // config returns the [agent.Config] of an ACP agent. With a twin it is the twin's, which must not
@@ -187,6 +190,8 @@ type Connector struct {
 
 	// OwnMessages has the starts of the messages that it replays as the person's, though they are its own.
 	OwnMessages []string
+	// Unlisted has the commands that it runs, and leaves out of its list.
+	Unlisted []chat.Command
 	// AskingMode is the permission mode in which it asks before any change.
 	AskingMode string
 	// EditingMode is the one that it enters when an edit is allowed for good.

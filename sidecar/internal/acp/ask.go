@@ -93,6 +93,7 @@ func (d *driver) askPermission(ctx context.Context, r sdk.RequestPermissionReque
 	if d.Describe != nil {
 		d.Describe(&q, r)
 	}
+	q.Truncated = q.Truncated || slices.Contains(d.shortened, c.id)
 	// An option that only repeats the one before is no other answer.
 	offered := options(slices.CompactFunc(r.Options,
 		func(a, b sdk.PermissionOption) bool { return a.Kind == b.Kind && a.Name == b.Name }))

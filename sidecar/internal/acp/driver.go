@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -13,6 +14,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/wait"
 )
@@ -39,6 +41,9 @@ type driver struct {
 	conn     *sdk.Connection
 	recorder *recorder
 	scribe   scribe
+	menu     *agent.Menu
+	// askedMode is set while the agent is being asked for that mode.
+	askedMode atomic.Pointer[string]
 	// started is when the driver started, which is the time that replayed turns are given.
 	started time.Time
 	// replaySeen is closed, by noteReplaySeen, once the agent has shown a part of the conversation.
@@ -49,11 +54,12 @@ type driver struct {
 
 	mu      sync.Mutex
 	session sdk.SessionId
+	offer   offer
 	// ready is set once the session is open, and ended once the agent is gone.
 	ready, ended bool
 	// turn is nil between turns.
 	turn *turn
-	// admitted gets the refusal of the last prompt, or nil.
+	// admitted gets the refusal of the last prompt, or nil, until AwaitAccepted takes it.
 	admitted chan error
 	requests agent.Requests
 	shown
@@ -75,6 +81,16 @@ type turn struct {
 	broken bool
 	// retrying is set from the news of a retry until the agent goes on.
 	retrying bool
+}
+
+// addToAnswer keeps the answer to a size that can be passed on, however many pieces come.
+func (t *turn) addToAnswer(text string) {
+	switch room := jsonl.LongestMessage - t.answer.Len(); {
+	case len(text) <= room:
+		t.answer.WriteString(text)
+	case room >= 0:
+		t.answer.WriteString(strings.ToValidUTF8(text[:room], "") + jsonl.Omission)
+	}
 }
 
 func (d *driver) Exited() {
@@ -104,7 +120,7 @@ func (d *driver) Submit(ctx context.Context, text string) error {
 	}
 	d.flush()
 	t, admitted := &turn{stop: make(chan struct{})}, make(chan error, 1)
-	d.turn, d.calls, d.admitted = t, nil, admitted
+	d.turn, d.calls, d.shortened, d.admitted = t, nil, nil, admitted
 	d.View.Prompt(text)
 	d.publish()
 	d.busy.Go(func() {
@@ -121,7 +137,11 @@ func (d *driver) Submit(ctx context.Context, text string) error {
 func (d *driver) AwaitAccepted() error {
 	d.mu.Lock()
 	admitted := d.admitted
+	d.admitted = nil
 	d.mu.Unlock()
+	if admitted == nil { // A command has changed a setting.
+		return nil
+	}
 	return <-admitted
 }
 
@@ -180,7 +200,10 @@ func (d *driver) run(t *turn, text string) {
 	outcome := d.outcome(t, response.StopReason, err)
 	d.requests.Dismiss()
 	d.flush()
-	if t.acted || outcome.Outcome == wire.Done {
+	// To an agent with a twin, a command is a turn of the conversation only if the model has replied.
+	local := d.twin != nil && strings.HasPrefix(text, "/") && outcome.Outcome == wire.Done &&
+		(orZero(response.Usage).TotalTokens == 0 || t.answer.Len() == 0)
+	if !local && (t.acted || outcome.Outcome == wire.Done) {
 		d.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved = true })
 	}
 	switch outcome.Outcome {
@@ -191,6 +214,9 @@ func (d *driver) run(t *turn, text string) {
 	}
 	d.scribe.end(outcome, response.Usage)
 	d.recorder.end(t.reply)
+	if local {
+		d.recorder.dropLast()
+	}
 	d.finish(outcome)
 }
 

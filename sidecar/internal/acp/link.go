@@ -1,8 +1,6 @@
 package acp
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -11,6 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/wait"
 )
 
@@ -50,32 +49,41 @@ func (i input) Write(message []byte) (int, error) {
 
 // read handles updates itself, and passes the rest of the agent's output to the SDK. The SDK
 // would drop the connection once 1,024 updates are waiting, as happens when a long history is
-// replayed to a slow terminal. Here the agent has to wait instead.
+// replayed to a slow terminal. Here the agent has to wait instead. It would also drop it at a line of 10 MiB.
 func (d *driver) read(pass io.Writer) {
-	reader := bufio.NewReaderSize(d.Stdout, 64<<10)
-	for {
-		line, err := reader.ReadBytes('\n')
+	for line := range jsonl.Messages(d.Stdout) {
 		var message struct {
 			Version string `json:"jsonrpc"`
 			Method  string
 			Params  json.RawMessage
 		}
 		var notification sdk.SessionNotification
-		_ = json.Unmarshal(line, &message)
+		_ = json.Unmarshal(line.Raw, &message)
+		if line.Shortened {
+			d.noteShortened(message.Params)
+		}
 		switch {
 		case message.Version == "":
-			d.View.Note(string(bytes.TrimSpace(line))) // A wrapper script may print, too.
+			d.View.Note(line.Excerpt()) // A wrapper script may print, too.
 		case message.Method == claudeMessage:
 			d.noteClaudeMessage(message.Params)
 		case message.Method != sdk.ClientMethodSessionUpdate:
-			_, _ = pass.Write(line) // The SDK has said why it stopped reading.
+			_, _ = pass.Write(line.Raw) // The SDK has said why it stopped reading.
 		case json.Unmarshal(message.Params, &notification) == nil: // Later versions have more kinds.
 			d.update(notification)
 		}
-		if err != nil {
-			return
-		}
 	}
+}
+
+// noteShortened notes the call, if any, that a message which was too large is about.
+func (d *driver) noteShortened(params json.RawMessage) {
+	var about struct {
+		ToolCall, Update struct{ ToolCallID sdk.ToolCallId }
+	}
+	_ = json.Unmarshal(params, &about) // A response has none.
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.shortened = append(d.shortened, about.ToolCall.ToolCallID, about.Update.ToolCallID)
 }
 
 // handle answers the agent's requests. berth offers no files and no terminals:

@@ -160,6 +160,14 @@ func (c *recorder) end(reply string) {
 	}
 }
 
+// dropLast takes a command that was no turn of the conversation out of the list.
+func (c *recorder) dropLast() {
+	if c != nil {
+		c.list.Turns = c.list.Turns[:len(c.list.Turns)-1]
+		c.save()
+	}
+}
+
 // save writes the list. If that fails, the person is told, and the conversation continues.
 func (c *recorder) save() {
 	if err := c.list.Write(c.path); err != nil {

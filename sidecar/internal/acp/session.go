@@ -28,8 +28,14 @@ type opener struct {
 	can     sdk.AgentCapabilities
 	meta    sdk.Meta
 	servers []sdk.McpServer
-	modes   *sdk.SessionModeState
-	options []sdk.SessionConfigOption
+	// offered is what the agent offers in the session that it has opened.
+	offered offer
+}
+
+// An opened is the response to a request for a session.
+type opened struct {
+	SessionID sdk.SessionId
+	offer
 }
 
 // open makes the agent ready, or ends it. A conversation that it cannot go on
@@ -63,9 +69,14 @@ func (d *driver) open() {
 		}
 		return
 	}
+	d.mu.Lock()
+	d.offer = o.offered
+	d.showSettings()
+	d.mu.Unlock()
 	if err := o.restoreMode(); err != nil && d.Pane.LostMode(err.Error()) {
 		return
 	}
+	d.menu.Restore(c.Mode)
 	d.Pane.HistoryLoaded()
 
 	d.mu.Lock()
@@ -107,13 +118,12 @@ func (o *opener) greet() error {
 
 func (o *opener) create() error {
 	request := sdk.NewSessionRequest{Meta: o.meta, Cwd: o.Dir}
-	response, err := askWithServers[sdk.NewSessionResponse](
-		o, sdk.AgentMethodSessionNew, &request, &request.McpServers)
+	response, err := o.askWithServers(sdk.AgentMethodSessionNew, &request, &request.McpServers)
 	if err != nil {
 		return o.failure("the agent opened no session", err)
 	}
-	o.modes, o.options = response.Modes, response.ConfigOptions
-	return o.adopt(response.SessionId, false)
+	o.offered = response.offer
+	return o.adopt(response.SessionID, false)
 }
 
 // load draws the conversation again, if the agent replays it.
@@ -126,12 +136,12 @@ func (o *opener) load(id sdk.SessionId) error {
 		}
 	}
 	request := sdk.LoadSessionRequest{Meta: o.meta, SessionId: id, Cwd: o.Dir}
-	response, err := askWithServers[*sdk.LoadSessionResponse](o, method, &request, &request.McpServers)
+	response, err := o.askWithServers(method, &request, &request.McpServers)
 	if err != nil {
 		return o.failure("the agent cannot load conversation "+string(id), err)
 	}
-	if response != nil {
-		o.modes, o.options = response.Modes, response.ConfigOptions
+	if response.Modes != nil || response.Models != nil || response.ConfigOptions != nil {
+		o.offered = response.offer
 	}
 	return nil
 }
@@ -147,16 +157,15 @@ func (o *opener) fork() error {
 			request.Meta = o.ForkAfter(reply)
 		}
 	}
-	response, err := askWithServers[sdk.UnstableForkSessionResponse](
-		o, sdk.AgentMethodSessionFork, &request, &request.McpServers)
+	response, err := o.askWithServers(sdk.AgentMethodSessionFork, &request, &request.McpServers)
 	if err != nil {
 		return o.failure("the agent cannot copy conversation "+o.Conversation.ForkOf, err)
 	}
-	o.modes, o.options = response.Modes, response.ConfigOptions
-	if err := o.adopt(response.SessionId, true); err != nil || !o.can.LoadSession {
+	o.offered = response.offer
+	if err := o.adopt(response.SessionID, true); err != nil || !o.can.LoadSession {
 		return err
 	}
-	return o.load(response.SessionId)
+	return o.load(response.SessionID)
 }
 
 // adopt takes the id that the agent has given the conversation.
@@ -172,15 +181,15 @@ func (o *opener) adopt(id sdk.SessionId, saved bool) error {
 }
 
 // askWithServers makes a request with the servers in that field of it, and again if the agent rejects them, without.
-func askWithServers[Response any](o *opener, method string, request any, field *[]sdk.McpServer) (Response, error) {
+func (o *opener) askWithServers(method string, request any, field *[]sdk.McpServer) (opened, error) {
 	*field = o.servers
-	response, rejection := ask[Response](o.driver, method, request)
+	response, rejection := ask[opened](o.driver, method, request)
 	if rejection == nil || len(o.servers) == 0 || !strings.Contains(strings.ToUpper(rejection.Error()), "MCP") {
 		return response, rejection
 	}
 	o.servers = []sdk.McpServer{}
 	*field = o.servers
-	response, err := ask[Response](o.driver, method, request)
+	response, err := ask[opened](o.driver, method, request)
 	if err == nil {
 		o.Pane.ServersRejected()
 		o.View.Note(o.noServersNote(rejection))

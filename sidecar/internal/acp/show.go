@@ -16,7 +16,9 @@ import (
 type shown struct {
 	// calls has those of the last turn, in order.
 	calls []*call
-	plan  []chat.Step
+	// shortened names the calls of which berth has read only a part.
+	shortened []sdk.ToolCallId
+	plan      []chat.Step
 	// prompt is a replayed one, which comes in pieces.
 	prompt, promptID string
 	// message is the id of the agent's last message, and messageEnded is set once
@@ -77,6 +79,8 @@ func (d *driver) update(n sdk.SessionNotification) {
 		})
 	case u.Plan != nil:
 		d.planned(u.Plan.Entries)
+	case u.AvailableCommandsUpdate != nil:
+		d.noteCommands(u.AvailableCommandsUpdate.AvailableCommands)
 	case u.CurrentModeUpdate != nil && d.ready:
 		d.noteMode(string(u.CurrentModeUpdate.CurrentModeId))
 	case u.ConfigOptionUpdate != nil && d.ready:
@@ -104,7 +108,7 @@ func (d *driver) say(id, text string) {
 		if begins {
 			t.answer.Reset()
 		}
-		t.answer.WriteString(text)
+		t.addToAnswer(text)
 		t.reply, t.acted = id, true
 	}
 }

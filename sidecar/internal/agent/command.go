@@ -10,6 +10,9 @@ import (
 	"github.com/berth/berth/sidecar/internal/chat"
 )
 
+// ErrNoCommand is in the error of [Command.Unknown].
+var ErrNoCommand = errors.New("the agent has no command")
+
 // A Command is one of the agent's own, such as "/compact" or "/model sonnet".
 type Command struct{ Name, Args string }
 
@@ -33,7 +36,7 @@ func ParseCommand(text string) (Command, error) {
 func (c Command) String() string { return strings.TrimSpace("/" + c.Name + " " + c.Args) }
 
 // Unknown returns the error for a command that the agent does not have.
-func (c Command) Unknown() error { return fmt.Errorf("the agent has no command /%s", c.Name) }
+func (c Command) Unknown() error { return fmt.Errorf("%w /%s", ErrNoCommand, c.Name) }
 
 // Commands runs an agent's own commands. Only Run is required.
 type Commands struct {

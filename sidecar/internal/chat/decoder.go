@@ -21,6 +21,7 @@ const (
 var keySequences = map[string][]string{
 	"enter":         {"\r", "\x1bOM"},
 	"alt+enter":     {"\x1b\r", "\x1b\n", "\x1b[13;2u", "\x1b[27;2;13~"},
+	"shift+tab":     {"\x1b[Z"},
 	"esc":           {esc},
 	"left":          {"\x1b[D", "\x1bOD"},
 	"right":         {"\x1b[C", "\x1bOC"},

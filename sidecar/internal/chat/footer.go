@@ -31,6 +31,9 @@ func (v *View) footer() footer {
 	if len(rows) > 0 || !v.afterBlank {
 		rows = append(rows, nil)
 	}
+	if v.asked == nil {
+		rows = append(rows, v.menu.rows(v.draft.Text)...)
+	}
 	rows = append(rows, v.status()...)
 	line, mark := &v.draft, promptMark
 	if v.asked != nil && v.asked.focused {

@@ -16,13 +16,13 @@ const (
 // Keys takes the terminal's input, which may be split anywhere. Only the pause after it shows that an ESC was
 // the Esc key, so a timer calls that key's action a moment later.
 func (v *View) Keys(p []byte) {
-	for _, action := range v.read(p) {
+	for _, action := range v.read(p, true) {
 		action()
 	}
 }
 
 // read returns the actions that the input asks for.
-func (v *View) read(p []byte) (actions []func()) {
+func (v *View) read(p []byte, byPerson bool) (actions []func()) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.closed {
@@ -42,7 +42,7 @@ func (v *View) read(p []byte) (actions []func()) {
 
 	suspended := false
 	for _, k := range v.decoder.decode(p) {
-		if action := v.press(k, deliberate); action != nil {
+		if action := v.press(k, deliberate, byPerson); action != nil {
 			actions = append(actions, action)
 		}
 		suspended = suspended || k.name == "ctrl+z"
@@ -64,7 +64,7 @@ func (v *View) escape(inputs int) {
 	v.update(func() {
 		if v.inputs == inputs {
 			v.decoder = decoder{}
-			action = v.press(key{name: "esc"}, false)
+			action = v.press(key{name: "esc"}, false, true)
 		}
 	})
 	if action != nil {
@@ -73,9 +73,14 @@ func (v *View) escape(inputs int) {
 }
 
 // press returns the action that a key asks for, if any.
-func (v *View) press(k key, deliberate bool) func() {
-	if v.asked != nil {
+func (v *View) press(k key, deliberate, byPerson bool) func() {
+	if byPerson && v.asked != nil {
 		if action, taken := v.pressForQuestion(k, deliberate); taken {
+			return action
+		}
+	}
+	if byPerson {
+		if action, taken := v.pressForMenu(k); taken {
 			return action
 		}
 	}

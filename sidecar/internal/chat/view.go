@@ -25,6 +25,8 @@ type Actions interface {
 	// Submit may come while a turn runs. The prompt shows as queued until it is
 	// given to [View.Prompt].
 	Submit(text string)
+	// Command is Submit for a text that has the form of a command.
+	Command(text string)
 	// Answer replies to the question, which stays on screen until [View.Withdraw].
 	Answer(asked question.Question, reply question.Reply)
 	Interrupt()
@@ -55,6 +57,7 @@ type View struct {
 	asked       *openQuestion
 	typedAnswer bool
 
+	menu    Menu
 	decoder decoder
 	draft   draft
 	// lastActivity is when a question appeared or a key came, whichever was later.

@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -50,8 +51,8 @@ type Lane struct {
 	Console *console.Console
 	Status  *status.Owner
 	Tools   *turn.ToolsReady
-	// Deliver submits one of the person's prompts.
-	Deliver func(ctx context.Context, text string) error
+	// Deliver submits one of the person's prompts, and RunCommand one of their commands.
+	Deliver, RunCommand func(ctx context.Context, text string) error
 	// Reply gives the agent the person's reply to a question.
 	Reply func(context.Context, question.Question, question.Reply) error
 
@@ -74,8 +75,14 @@ type Lane struct {
 
 	mu sync.Mutex
 	// typed is the person's prompts that wait to be sent. more holds a token when one was added.
-	typed []string
+	typed []typed
 	more  chan struct{}
+}
+
+// A typed is a prompt or a command, with the function that sends it.
+type typed struct {
+	text string
+	send func(ctx context.Context, text string) error
 }
 
 func (l *Lane) isACP() bool { return l.Launch.Plan.Lane == launchspec.LaneACP }
@@ -233,8 +240,8 @@ func (l *Lane) deliverTyped() {
 		if _, err := l.Status.Await(l.life, ready); err != nil {
 			return
 		}
-		if text, ok := l.nextTyped(); ok {
-			if err := l.Deliver(l.life, text); err != nil && !errors.As(err, new(shownError)) {
+		if next, ok := l.nextTyped(); ok {
+			if err := next.send(l.life, next.text); err != nil && !errors.As(err, new(shownError)) {
 				l.View.Note(notSent + err.Error())
 				l.Recall()
 			}
@@ -246,13 +253,13 @@ func (l *Lane) deliverTyped() {
 	}
 }
 
-func (l *Lane) nextTyped() (text string, ok bool) {
+func (l *Lane) nextTyped() (next typed, ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.typed) > 0 {
-		text, l.typed, ok = l.typed[0], l.typed[1:], true
+		next, l.typed, ok = l.typed[0], l.typed[1:], true
 	}
-	return text, ok
+	return next, ok
 }
 
 // Recall moves the waiting prompts back into the input box, so that an interrupt leaves the agent idle.
@@ -297,10 +304,24 @@ func (l *Lane) Close(exitCode int, halted bool) int {
 	return exitCode
 }
 
-func (l *Lane) Submit(text string) {
+// Submit implements [chat.Actions].
+func (l *Lane) Submit(text string) { l.add(typed{text, l.Deliver}) }
+
+// Command implements [chat.Actions].
+func (l *Lane) Command(text string) {
+	l.add(typed{text, func(ctx context.Context, text string) error {
+		err := l.RunCommand(ctx, text)
+		if errors.Is(err, agent.ErrNoCommand) {
+			return fmt.Errorf("%w; to send it as text, put a space before it", err)
+		}
+		return err
+	}})
+}
+
+func (l *Lane) add(next typed) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.typed = append(l.typed, text)
+	l.typed = append(l.typed, next)
 	wait.Offer(l.more, struct{}{})
 }
 

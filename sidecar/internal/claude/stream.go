@@ -17,11 +17,15 @@ import (
 type stream struct {
 	*hookTracker
 	view *chat.View
+	menu *agent.Menu
 	// drained is closed once all of Claude's output has been acted on.
 	drained chan struct{}
 
 	mu     sync.Mutex
 	outbox outbox
+	// replies has the control requests that are waited for, by id.
+	replies  map[string]chan<- reply
+	settings streamSettings
 	// initialize is the id of the request whose reply makes Claude ready.
 	initialize   string
 	ready, ended bool
@@ -51,6 +55,7 @@ var errStreamEnded = errors.New("the agent has exited")
 // the view, including the prompts that it submits.
 func driveChat(run agent.ChatLaunch) *agent.Driver {
 	s, launch := &stream{view: run.View, drained: make(chan struct{}), outbox: outbox{to: run.Stdin}}, run.Launch
+	s.menu, s.replies = agent.NewMenu(run.View, run.Pane), map[string]chan<- reply{}
 	s.hookTracker = newHookTracker(run.Pane, s.submitted)
 	s.requests = agent.Requests{View: s.view, Changed: s.publish}
 	initialize := request{Subtype: "initialize"}
@@ -61,7 +66,8 @@ func driveChat(run agent.ChatLaunch) *agent.Driver {
 	}
 	s.initialize = s.outbox.request(initialize)
 	go s.read(run.Stdout)
-	return &agent.Driver{Controls: s}
+	runCommand := func(ctx context.Context, text string) error { return s.submit(ctx, text, true) }
+	return &agent.Driver{Controls: s, Commands: s.menu.Commands(runCommand)}
 }
 
 func (s *stream) Exited() {
@@ -73,14 +79,16 @@ func (*stream) PreparePrompt(text string) (agent.Prompt, error) {
 	return agent.Prompt{Text: text}, agent.CheckText(text, agent.LongestPipedPrompt)
 }
 
-func (s *stream) Submit(ctx context.Context, text string) error {
+func (s *stream) Submit(ctx context.Context, text string) error { return s.submit(ctx, text, false) }
+
+func (s *stream) submit(ctx context.Context, text string, isCommand bool) error {
 	// With hooks on, it is the prompt's hook that begins the turn.
 	if !s.firing() {
 		if err := s.pane.BeginTurn(ctx, text); err != nil {
 			return err
 		}
 	}
-	written, err := s.post(text)
+	written, err := s.post(text, isCommand)
 	if err != nil {
 		return err
 	}
@@ -94,7 +102,7 @@ func (s *stream) Submit(ctx context.Context, text string) error {
 	}
 }
 
-func (s *stream) post(text string) (written <-chan error, err error) {
+func (s *stream) post(text string, isCommand bool) (written <-chan error, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ended {
@@ -104,7 +112,7 @@ func (s *stream) post(text string) (written <-chan error, err error) {
 	s.turn = &streamTurn{waiting: newID()}
 	s.view.Prompt(text)
 	s.publish()
-	return s.outbox.prompt(s.turn.waiting, text), nil
+	return s.outbox.prompt(s.turn.waiting, text, isCommand), nil
 }
 
 func (s *stream) submitted(_ string, refusal error) error {

@@ -72,6 +72,7 @@ func (s *stream) askForm(id string, r request) {
 func (s *stream) askOfCall(id string, r request, asking *agent.OpenRequest, allow func([]question.Reply) decision) {
 	for i := range asking.Questions {
 		asking.Questions[i].TakesReason = true
+		asking.Questions[i].Truncated = asking.Questions[i].Truncated || r.shortened
 	}
 	asking.ID, asking.Background = id, r.Subagent != ""
 	asking.Dismiss = func() { s.outbox.decide(id, decision{Behavior: "deny", Message: rejection, Interrupt: true}) }

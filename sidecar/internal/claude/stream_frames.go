@@ -34,13 +34,7 @@ type frame struct {
 
 	RequestID string  `json:"request_id"`
 	Request   request `json:"request"`
-	Response  struct {
-		RequestID string `json:"request_id"`
-		Error     string `json:"error"`
-		Body      struct {
-			PermissionMode string `json:"current_permission_mode"`
-		} `json:"response"`
-	} `json:"response"`
+	Response  reply   `json:"response"`
 
 	// A command_lifecycle tells how far Claude is with a prompt.
 	Prompt string `json:"command_uuid"`
@@ -57,7 +51,9 @@ type frame struct {
 	Errors    []string `json:"errors"`
 	ErrorType string   `json:"api_error_type"`
 	Reason    string   `json:"terminal_reason"`
-	Origin    struct {
+	// LocalCommand is set if the turn was only a command that Claude ran by itself.
+	LocalCommand string `json:"local_command"`
+	Origin       struct {
 		Kind string `json:"kind"`
 	} `json:"origin"`
 }
@@ -88,6 +84,12 @@ type request struct {
 	Reason      string             `json:"decision_reason,omitempty"`
 	Suggestions []permissionChange `json:"permission_suggestions,omitempty"`
 	NoRule      bool               `json:"suppress_always_allow_rule,omitempty"`
+	// shortened is set if the request was too large to be read whole.
+	shortened bool
+	// Mode, Model and Settings change a setting.
+	Mode     string            `json:"mode,omitempty"`
+	Model    string            `json:"model,omitempty"`
+	Settings map[string]string `json:"settings,omitempty"`
 	// The rest is an MCP server's question, which may have a page to open or a form.
 	Server  string          `json:"mcp_server_name,omitempty"`
 	Message string          `json:"message,omitempty"`
@@ -166,8 +168,8 @@ func (o *outbox) send(f outgoing) <-chan error {
 
 // prompt marks only a text that needs it as verbatim, because Claude then also
 // leaves out the reminders that it adds at the start of a turn.
-func (o *outbox) prompt(id, text string) <-chan error {
-	verbatim := strings.HasPrefix(strings.TrimSpace(text), "/")
+func (o *outbox) prompt(id, text string, isCommand bool) <-chan error {
+	verbatim := !isCommand && strings.HasPrefix(strings.TrimSpace(text), "/")
 	return o.send(outgoing{Type: "user", Prompt: id, Message: userMessage{"user", text}, Verbatim: verbatim})
 }
 

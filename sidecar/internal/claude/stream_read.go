@@ -1,7 +1,7 @@
 package claude
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -10,25 +10,22 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
 // read handles Claude's output until it ends.
 func (s *stream) read(stdout io.Reader) {
 	defer close(s.drained)
-	reader := bufio.NewReaderSize(stdout, 64<<10)
-	for {
-		line, err := reader.ReadBytes('\n')
+	for line := range jsonl.Messages(stdout) {
 		var f frame
 		// A field of another type than expected is skipped, and the rest is read.
-		_ = json.Unmarshal(line, &f)
+		_ = json.Unmarshal(line.Raw, &f)
+		f.Request.shortened = line.Shortened
 		if f.Type != "" {
 			s.take(f)
-		} else if err == nil {
-			s.view.Note(string(line)) // A wrapper script may print, too.
-		}
-		if err != nil {
-			break
+		} else if bytes.HasSuffix(line.Raw, []byte("\n")) {
+			s.view.Note(line.Excerpt()) // A wrapper script may print, too.
 		}
 	}
 	s.mu.Lock()
@@ -45,12 +42,11 @@ func (s *stream) take(f frame) {
 	defer s.mu.Unlock()
 	switch f.Type {
 	case "control_response":
-		if f.Response.RequestID == s.initialize {
-			// An error too shows that Claude reads its input.
-			s.view.Note(f.Response.Error)
-			s.noteConversation("", f.Response.Body.PermissionMode)
-			s.ready = true
-			s.publish()
+		if id := f.Response.RequestID; id == s.initialize {
+			s.initialized(f.Response)
+		} else if replied := s.replies[id]; replied != nil {
+			replied <- f.Response
+			delete(s.replies, id)
 		}
 	case "control_request":
 		s.asked(f.RequestID, f.Request)
@@ -120,7 +116,9 @@ func (s *stream) result(f frame) {
 	case f.IsError:
 		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: failure, Code: f.ErrorType})
 	default:
-		s.noteSaved()
+		if f.LocalCommand == "" {
+			s.noteSaved()
+		}
 		s.endTurn(wire.Turn{Outcome: wire.Done, Answer: f.Result})
 	}
 }
@@ -141,6 +139,8 @@ func (s *stream) endTurn(turn wire.Turn) {
 
 // noteConversation notes the conversation's id and permission mode, where given.
 func (s *stream) noteConversation(id, mode string) {
+	s.settings.mode = cmp.Or(mode, s.settings.mode)
+	s.showSettings()
 	s.pane.UpdateConversation(func(c *launchspec.Conversation) {
 		if agent.IsUUID(id) && id != c.ID {
 			if c.ID != "" {

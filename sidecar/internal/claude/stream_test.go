@@ -204,6 +204,6 @@ func TestStreamDrivesTheView(t *testing.T) {
 			`{"type":"result","is_error":true,"result":"API Error"}`,
 		)
 		r.shows("> go", "", "Streamed.", "Whole.", "", "• Agent look", "! Exit code 1 no", "! not a frame",
-			"! API Error", "", ">")
+			"! API Error", "", "mode default", ">")
 	})
 }

@@ -19,6 +19,8 @@ const (
 // A view is what Gemini's screen and title say of its state.
 type view struct {
 	busy, box bool
+	// compressing is set during /compress, for which Gemini does not count itself busy.
+	compressing bool
 	// frame has the rows of a dialog that has taken the box's place.
 	frame string
 	// retry is why Gemini waits to ask the model again.
@@ -40,6 +42,8 @@ func readView(s *screen.Screen) (v view) {
 	for y := box.top - 1; box.found && y >= max(box.top-statusRows, 0); y-- {
 		line := strings.TrimSpace(rowText(s, y))
 		spins = spins || strings.Contains(line, "(esc to cancel, ") || strings.IndexFunc(line, isSpinner) == 0
+		v.compressing = v.compressing ||
+			strings.IndexFunc(line, isSpinner) == 0 && strings.HasSuffix(line, " Compressing chat history")
 		v.retry = cmp.Or(v.retry, retryIn(line))
 		if v.mode == "" { // The model's own rows start further in.
 			v.mode = modeOf(strings.TrimPrefix(rowText(s, y), " "))

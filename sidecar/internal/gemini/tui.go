@@ -161,7 +161,7 @@ func (t *tui) review() {
 		if t.unchangedFor(frameLag) {
 			t.block(t.read(v.frame))
 		}
-	case v.busy && (v.box || t.state != wire.Blocked):
+	case v.busy && (v.box || t.state != wire.Blocked), v.compressing && t.turn == nil:
 		t.report(wire.Working)
 	case v.busy:
 	case t.turn != nil:

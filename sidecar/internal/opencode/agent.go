@@ -6,6 +6,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/acp"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/internal/trust"
 )
 
@@ -34,6 +35,7 @@ func Agent() *agent.Agent {
 	}
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
 		Version: version, SignIn: `run "opencode auth login"`, ForksStayInFolder: true,
+		Unlisted: []chat.Command{{Name: "compact", Description: "Summarize the conversation"}},
 	})
 	return a
 }

@@ -137,6 +137,10 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 			return errBlocked
 		}
 		l.Notify(turn.Input{})
+		if request.UnlessBlocked && l.chat != nil {
+			l.chat.View.KeysOfPane(input)
+			return nil
+		}
 		return p.console.TypeForPerson(ctx, input)
 	}
 	return wire.None{}, p.console.Abortably(ctx, func(ctx context.Context) error {

@@ -159,7 +159,7 @@ func (l *launch) spawn() (err error) {
 	if l.Plan.Piped() {
 		l.chat = &chatlane.Lane{
 			Pane: p.Pane, Launch: l.Launch, Console: p.console, Status: p.status,
-			Tools: l.tools, Deliver: p.prompts.Deliver, Reply: p.replyInChat,
+			Tools: l.tools, Deliver: p.prompts.Deliver, RunCommand: p.prompts.RunCommand, Reply: p.replyInChat,
 		}
 		err = l.chat.Start(p.life, l, l.startJob)
 		l.session, l.job, l.driver = l.chat.Session, l.chat.Job, l.chat.Driver

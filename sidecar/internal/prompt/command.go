@@ -58,11 +58,11 @@ func (a *Agent) runCommand(ctx context.Context, text string, mayType func(wire.S
 		d.effect.answer = <-answer
 	}
 	if check := a.Driver.Commands.Check; check != nil {
-		a.awaitSettled(ctx, d)
+		a.awaitSettled(ctx, d.turn)
 		if try.takenForText.Load() {
 			return d, errTakenForText(c)
 		}
-		if a.Status.Current().State == wire.Idle && len(d.turn) == 0 && a.Life.Err() == nil {
+		if a.Status.Current().State == wire.Idle && a.command.Load() == try && a.Life.Err() == nil {
 			err = a.Console.Abortably(a.PaneLife, func(ctx context.Context) (err error) {
 				d.effect.dialog, err = check(ctx, c)
 				return err
@@ -71,7 +71,7 @@ func (a *Agent) runCommand(ctx context.Context, text string, mayType func(wire.S
 	}
 	now := a.Status.Current()
 	d.before, d.effect.over = now.Seq, !now.InTurn
-	d.effect.dialog = d.effect.dialog || now.State == wire.Blocked && !now.InTurn
+	d.effect.dialog = (d.effect.dialog || now.State == wire.Blocked && !now.InTurn) && a.Life.Err() == nil
 	if d.effect.over && len(d.turn) == 0 { // The next turn to end is not the command's.
 		d.turn = make(chan wire.Turn)
 	}
@@ -95,19 +95,17 @@ func (a *Agent) checkCommand(prompt string) error {
 	return errors.New("berth was asked to run this as a command, and there is no such command")
 }
 
-// awaitSettled returns once it shows what a command in the terminal lane has done.
-func (a *Agent) awaitSettled(ctx context.Context, d delivery) {
+// awaitSettled returns once a command in the terminal lane has made a prompt, or has left the screen at rest.
+func (a *Agent) awaitSettled(ctx context.Context, ended <-chan wire.Turn) {
 	ctx, stop := context.WithTimeout(ctx, settleTimeout)
 	defer stop()
 	shown, changed := "", time.Now()
-	for wait.Sleep(ctx, settleInterval) == nil && a.Life.Err() == nil && len(d.turn) == 0 {
+	for wait.Sleep(ctx, settleInterval) == nil && a.Life.Err() == nil {
 		if text := agent.Look(a.Console, func(s *screen.Screen) string { return s.Text(0) }); text != shown {
 			shown, changed = text, time.Now()
 		}
-		switch state := a.Status.Current().State; {
-		case state == wire.Blocked,
-			state == wire.Working && a.command.Load() == nil, // Its prompt has been checked.
-			state == wire.Idle && time.Since(changed) > settleTime:
+		now, prompted := a.Status.Current(), a.command.Load() == nil
+		if prompted && (now.InTurn || len(ended) > 0) || now.State != wire.Working && time.Since(changed) > settleTime {
 			return
 		}
 	}

@@ -191,7 +191,8 @@ type WaitScreen struct {
 type Send struct {
 	Text string   `json:"text,omitempty"`
 	Keys []string `json:"keys,omitempty"`
-	// UnlessBlocked refuses to type while the agent asks a question.
+	// UnlessBlocked is set for a pane's keys. They are refused while the agent asks a question, and run no
+	// command in the chat view.
 	UnlessBlocked bool `json:"unless_blocked,omitempty"`
 }
 

@@ -63,7 +63,8 @@ func (t commander) submit(ctx context.Context, c agent.Command) (string, error) 
 func (t commander) check(ctx context.Context, c agent.Command) (dialog bool, _ error) {
 	terminal, state := t.run.Terminal, agent.Look(t.run.Terminal, t.box.State)
 	if !agent.Look(terminal, func(s *screen.Screen) bool { return t.Unknown(s, c) }) {
-		return state == draft.Hidden, nil
+		// An agent that is exiting has no box either, but has given the terminal back.
+		return state == draft.Hidden && agent.Look(terminal, (*screen.Screen).Modes).BracketedPaste, nil
 	}
 	if state == draft.Filled { // The agent has put it back, behind the cursor. If any stays, the next prompt is refused.
 		_ = terminal.Type(ctx, bytes.Repeat(agent.Encode(terminal, "Delete"), utf8.RuneCountInString(c.String())+1))
