@@ -12,6 +12,9 @@ import (
 	"github.com/berth/berth/supervisor/api"
 )
 
+// roomForScreen is the rows that a question or an answer must leave free for the live screen to be shown too.
+const roomForScreen = 18
+
 // A detail is what the box under the table shows of the selected pane.
 type detail struct {
 	preview    preview
@@ -109,7 +112,16 @@ func (m *model) drawDetail(height int, scrolls bool) []ui.Line {
 	}
 	trouble, queue := append(m.limitLines(pane), m.troubleLines(pane)...), m.queueLines(pane, (height-2)/5)
 	room := max(height-2-len(trouble)-len(queue), 0)
-	return b.around(slices.Concat(trouble, padTo(m.drawFace(pane, room), room), queue), m.width, height)
+	rows := m.drawFace(pane, room)
+	if left := room - len(rows); m.face(pane) != screenFace && left >= roomForScreen {
+		rows = slices.Concat(rows, []ui.Line{nil, m.divider(t.Muted.Of("screen"))}, m.drawScreen(pane, left-2))
+	}
+	return b.around(slices.Concat(trouble, padTo(rows, room), queue), m.width, height)
+}
+
+// divider is a rule with a heading, inside the box.
+func (m *model) divider(heading ui.Line) ui.Line {
+	return box{border: m.theme.Border}.edge("─", heading, nil, "", m.width-boxSides-1)
 }
 
 func (m *model) drawFace(pane api.Pane, height int) []ui.Line {
@@ -124,8 +136,15 @@ func (m *model) drawFace(pane api.Pane, height int) []ui.Line {
 		return (&page{text: m.lastAnswer.value.text(t, width)}).cut(t, height, "o shows all")
 	case face == answerFace:
 		return t.Muted.Paragraphs("Reading…")
+	default:
+		return m.drawScreen(pane, height)
+	}
+}
+
+func (m *model) drawScreen(pane api.Pane, height int) []ui.Line {
+	switch width := m.width - boxSides; {
 	case m.preview.err != nil:
-		return t.Muted.Of(m.preview.err.Error()).Wrap(width)
+		return m.theme.Muted.Of(m.preview.err.Error()).Wrap(width)
 	case pane.Conversation != "":
 		return crop(fold(m.preview.lines, width), height)
 	default:

@@ -74,9 +74,9 @@ func (m *model) queueLines(pane api.Pane, most int) (lines []ui.Line) {
 	if pane.QueuePaused != "" {
 		heading = t.Alarm.Of(pane.QueueStanding() + ": " + pane.QueuePaused)
 	}
-	lines = append(lines, box{border: t.Border}.edge("─", heading, nil, "", width-1))
-	for i, queued := range m.queue.value.prompts[:min(len(m.queue.value.prompts), most)] {
-		lines = append(lines, ui.Join(t.Muted.Of(fmt.Sprintf("%d. ", i+1)), ui.Plain.Of(queued.Text)).Shorten(width))
+	lines = append(lines, m.divider(heading))
+	for _, queued := range m.queue.value.prompts[:min(len(m.queue.value.prompts), most)] {
+		lines = append(lines, ui.Join(t.Muted.Of("> "), ui.Plain.Of(queued.Text)).Shorten(width))
 	}
 	return lines
 }

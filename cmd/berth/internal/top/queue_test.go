@@ -42,7 +42,7 @@ func TestOnlyThePromptsThatWereShownAreRemoved(t *testing.T) {
 	pane.Name, pane.Queued, pane.QueuePaused = "long-named-agent", 3, "a turn failed"
 	d := newHarness(t, 40, 20, pane)
 	arrive(d, &d.queue, newWaiting(queued(3)))
-	d.shows("○ idle", "3 paused", "3 queued, paused: a turn failed", "1. task 1", "w queue")
+	d.shows("○ idle", "3 paused", "3 queued, paused: a turn failed", "> task 1", "w queue")
 
 	d.ignores("w2y")
 	arrive(d, &d.queue, newWaiting(queued(4)[1:]))

@@ -98,6 +98,13 @@ func TestOnlyColoursReachTheTerminal(t *testing.T) {
 	}
 }
 
+func TestATallTerminalShowsTheScreenUnderTheQuestion(t *testing.T) {
+	d := newHarness(t, 200, 50, agent(1, sidecar.Blocked, 0))
+	d.asks(permission)
+	d.preview.lines = screenLines("what led to it")
+	d.shows("$ make migrate", "what led to it")
+}
+
 func TestAWideScreenKeepsItsWords(t *testing.T) {
 	got := ui.Render(fold(screenLines("one two three four\n──────────────────\n"), 10))
 	if want := "one two \nthree four\n──────────────────"; got != want {
