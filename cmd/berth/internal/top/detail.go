@@ -104,7 +104,7 @@ func (m *model) drawDetail(height int, scrolls bool) []ui.Line {
 	if scrolls {
 		b.remark = t.Muted.Of(fmt.Sprintf("%d of %d", m.index()+1, len(m.rows)))
 	}
-	if usage := m.usageOf(pane); usage != nil { // A narrow table has no room for it.
+	if usage := m.usageOf(pane); usage != nil && (!scrolls || m.width >= narrow) { // The table may lack it.
 		b.remark = ui.Join(usage, ui.Blanks(min(b.remark.Width(), gap)), b.remark)
 	}
 	if prompt := cmp.Or(m.lastAnswer.value.prompt, pane.Prompt); prompt != "" {
