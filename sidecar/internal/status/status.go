@@ -262,7 +262,9 @@ func (o *Owner) CountQuestionAfter(asked int) {
 func (o *Owner) SetReasonPending(is bool) { o.update(func(s *wire.Status) { s.ReasonPending = is }) }
 
 // SetExpectsPrompt notes whether the supervisor's queue is to send a prompt.
-func (o *Owner) SetExpectsPrompt(does bool) { o.update(func(s *wire.Status) { s.ExpectsPrompt = does }) }
+func (o *Owner) SetExpectsPrompt(does bool) {
+	o.update(func(s *wire.Status) { s.ExpectsPrompt = does })
+}
 
 // SetSuspended notes whether the program is stopped, as after Ctrl-Z.
 func (o *Owner) SetSuspended(is bool) { o.update(func(s *wire.Status) { s.Suspended = is }) }
