@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 )
 
@@ -88,11 +89,14 @@ func (s *session) enqueue(pane string, request api.Enqueue) error {
 	return s.finish(added, nil)
 }
 
-// noteQueues says which of those panes have a paused queue, and why.
+// noteQueues says which of those panes have a queue that stands still, and why.
 func noteQueues(panes ...api.Pane) {
 	for _, pane := range panes {
 		if pane.QueuePaused != "" {
 			notef(`the queue of %s is paused (%s); "berth queue %[1]s --resume" goes on`, pane.ID, pane.QueuePaused)
+		}
+		if pane.Queued > 0 && pane.State == sidecar.Exited {
+			notef(`%s has exited, and its queued prompts wait for "berth resume %[1]s"`, pane.ID)
 		}
 	}
 }

@@ -41,4 +41,5 @@ func noteStopped(prefix string, stopped api.Stopped) {
 		notef("%sspared %s (%d): %s", prefix, oneLine(process.Name), process.PID, process.Reason)
 	}
 	warnAbout(stopped.Pane)
+	noteQueues(stopped.Pane)
 }

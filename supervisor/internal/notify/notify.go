@@ -25,6 +25,9 @@ import (
 // a prompt queued is idle only for a moment, and a question's text may follow the state.
 const settleTime = 300 * time.Millisecond
 
+// queueTime takes its place while a queue runs. An agent that is still idle by then needs the person.
+const queueTime = 15 * time.Second
+
 // callTimeout bounds a call to a sidecar, which may be frozen or on a host that has gone.
 const callTimeout = 10 * time.Second
 
@@ -40,9 +43,11 @@ type Notifier struct {
 // OnReport starts a notification if a sidecar's report calls for one. A report is
 // applied once, by one supervisor, so the person is told once.
 func (n *Notifier) OnReport(before, after records.Record) {
-	// The news of a limit waits until it is known what follows.
-	event, goesOn := eventOf(before.Status, after.Status), len(after.Queue.Waiting()) > 0 && after.Queue.Paused == ""
-	if event != "" && after.Limit.Step != api.LimitHit && (event != api.EventFinished || !goesOn) {
+	switch event := eventOf(before.Status, after.Status); {
+	case event == "", after.Limit.Step == api.LimitHit: // The news of a limit waits until it is known what follows.
+	case event == api.EventFinished && len(after.Queue.Waiting()) > 0 && after.Queue.Paused == "":
+		time.AfterFunc(queueTime, func() { n.notify(after, event) })
+	default:
 		n.Notify(after, event)
 	}
 }
