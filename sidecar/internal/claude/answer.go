@@ -89,7 +89,8 @@ type answering struct {
 
 // stillAsked leaves out the options and the details, which change as a list scrolls or a field fills.
 func (a *answering) stillAsked() bool {
-	return a.now.Key == a.asked.Key && a.now.Part == a.asked.Part && (a.now.Text == a.asked.Text || a.now.headless)
+	return a.now.Key == a.asked.Key && a.now.Part == a.asked.Part &&
+		(a.now.Text == a.asked.Text || a.now.headless && strings.HasSuffix(a.asked.Text, a.now.Text))
 }
 
 // sees reads the screen until something holds, and reports whether it did so in time.
@@ -121,8 +122,16 @@ func (a *answering) finish(ctx context.Context, key string) error {
 	if err := agent.Press(ctx, a.terminal, key); err != nil {
 		return err
 	}
-	if !a.sees(ctx, func() bool { return !a.stillAsked() }) {
-		return errors.New("the answer was sent, but the agent's dialog is still open")
+	from := a.now.at
+	// Of a permission that is followed by its equal, all that may show is that the pointer is back at the top.
+	startsOver := func() bool { return a.asked.Type == question.Permission && from != 1 && a.now.at == 1 }
+	if !a.sees(ctx, func() bool { return !a.stillAsked() || startsOver() }) {
+		return errors.New("the answer was sent, but the agent still shows the same question")
+	}
+	if a.stillAsked() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.reports++
 	}
 	return nil
 }
@@ -162,6 +171,9 @@ func (a *answering) moveTo(ctx context.Context, number int) error {
 		moved := func() bool { return a.now.at != 0 && a.now.at != from && (a.now.at < from) == (step == upAction) }
 		if err := a.await(ctx, moved); err != nil {
 			return err
+		}
+		if a.now.at != number && (a.now.at < number) != (from < number) {
+			return errors.New("the agent's dialog does not let that option be picked")
 		}
 	}
 	return nil
@@ -313,7 +325,7 @@ func (a *answering) elicit(ctx context.Context, reply question.Reply, endsTurn b
 		return err
 	}
 	a.sees(ctx, func() bool { return a.now.asking != a.asked.asking })
-	if report, _ := a.lastReport(); report.State == "working" {
+	if a.lastReport().State == "working" {
 		return a.tui.press(ctx, interruptAction)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
@@ -19,7 +20,12 @@ import (
 type openCalls struct {
 	mu    sync.Mutex
 	calls []openCall
+	// since is when the last call began, or Claude became blocked if that was later.
+	since time.Time
 }
+
+// hookTimeout is how long the hook that comes with a dialog may take. In auto mode, some dialogs have none.
+const hookTimeout = 3 * time.Second
 
 type openCall struct {
 	id, subagent, tool string
@@ -46,7 +52,7 @@ func (o *openCalls) follow(event hooks.Event) {
 	case "PreToolUse":
 		// Calls that write run one at a time, so the one before is over.
 		o.drop(func(c openCall) bool { return c.subagent == call.subagent && slices.Contains(fileTools, c.tool) })
-		o.calls = append(o.calls, call)
+		o.calls, o.since = append(o.calls, call), time.Now()
 	case "PermissionRequest":
 		o.noteAsked(call)
 	case "PostToolUse", "PostToolUseFailure":
@@ -56,7 +62,7 @@ func (o *openCalls) follow(event hooks.Event) {
 	}
 }
 
-// noteAsked puts a call in the place of its first report. Claude, or a hook of the person's, may have changed the input.
+// noteAsked replaces what the first hook told of a call. Claude, or a hook of the person's, may have changed it.
 func (o *openCalls) noteAsked(call openCall) {
 	place := -1
 	for i, c := range o.calls {
@@ -81,27 +87,59 @@ func (o *openCalls) clear() {
 	o.calls = nil
 }
 
+func (o *openCalls) noteBlocked() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.since = time.Now()
+}
+
+// hookIsDue reports whether a hook may still come to say that Claude asks about a call.
+func (o *openCalls) hookIsDue() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	unasked := func(c openCall) bool { return c.asks == nil }
+	return time.Since(o.since) < hookTimeout && slices.ContainsFunc(o.calls, unasked)
+}
+
 func (o *openCalls) where(fits func(openCall) bool) []openCall {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(o.calls), func(c openCall) bool { return !fits(c) })
 }
 
-// permissionFor returns the call that a report and its dialog are about, unless that could be another.
-func (o *openCalls) permissionFor(report string, d dialog) (_ openCall, found bool) {
+// permissionFor returns what is asked of the call that a report and its dialog are about, if that is certain.
+func (o *openCalls) permissionFor(report string, d dialog) (_ question.Question, found bool) {
 	calls := o.where(func(c openCall) bool { return c.fits(report) })
 	if len(calls) > 1 {
 		calls = slices.DeleteFunc(calls, func(c openCall) bool { return !c.couldShow(d.quoted, report) })
 	}
-	var asked openCall
-	for _, c := range calls {
-		if c.asks != nil {
-			asked = c
+	if len(calls) == 1 && calls[0].asks == nil && len(d.quoted) > 0 && !o.hookIsDue() {
+		// There is only the first hook's input, so the screen must bear that out.
+		calls[0].asks = []question.Question{questionOfCall(calls[0].tool, jsonl.Value(calls[0].input))}
+		if !calls[0].couldShow(d.quoted, report) {
+			return question.Question{}, false
 		}
 	}
-	return asked, asked.asks != nil && !slices.ContainsFunc(calls, func(c openCall) bool {
-		return (c.asks != nil || c.tool == asked.tool) && (c.tool != asked.tool || !bytes.Equal(c.input, asked.input))
-	})
+	var last openCall
+	for _, c := range calls {
+		if c.asks != nil {
+			last = c
+		}
+	}
+	differs := func(c openCall) bool {
+		if c.asks == nil { // Its hook may be on the way.
+			return c.tool == last.tool && !bytes.Equal(c.input, last.input)
+		}
+		return !c.asks[0].Same(last.asks[0])
+	}
+	if last.asks == nil || slices.ContainsFunc(calls, differs) {
+		return question.Question{}, false
+	}
+	q := last.asks[0]
+	if last.subagent == "" { // Subagents' equal calls may be asked about in any order.
+		q.Key = last.id
+	}
+	return q, true
 }
 
 // fits reports whether Claude's report, such as "approve Bash: make", could be about the call.

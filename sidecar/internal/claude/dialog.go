@@ -17,6 +17,8 @@ import (
 type dialog struct {
 	// text has the lines above the list, without margins and tips. quoted has those that Claude frames as a call's.
 	text, quoted []string
+	// titleLines counts the lines of the first paragraph, if that is in sight.
+	titleLines int
 	// partial is set if some of the text or of the list is out of sight, and headless if the title is.
 	partial, headless bool
 	// place is the dialog's place among those that wait, which the title tells.
@@ -45,9 +47,13 @@ type row struct {
 // The places of the pointer below the rows: the button of a list with boxes, and "Chat about this".
 const onSubmit, onChat = math.MaxInt - 1, math.MaxInt
 
+// dialogMargin is the most columns that a dialog leaves free on its right.
+const dialogMargin = 2
+
 var (
 	pointerLine  = lazyPattern(`^( {0,4})[❯>] `)
 	rowLine      = lazyPattern(`^(.) (?:(\d+)\. +)?(?:\[(.)\] )?(\S.*)`)
+	labelStart   = lazyPattern(`^[A-Z][a-z]`)
 	laterRowLine = lazyPattern(`^ {0,4}. ([2-9]|\d\d)\. `)
 	chatLine     = lazyPattern(`^(.) (\d+\. )?Chat about this$`)
 	moreLine     = lazyPattern(`^ *[↑↓] \d+ more lines?\b`)
@@ -147,7 +153,7 @@ func (d *dialog) readRows(lines []string, below string, column, width int) {
 		match := rowLine().FindStringSubmatch(line[min(column, len(line)):])
 		switch last := len(d.rows) - 1; {
 		case line == "":
-		case match != nil:
+		case match != nil && !d.wraps(match):
 			number, err := strconv.Atoi(match[2])
 			if err != nil {
 				number = len(d.rows) + 1
@@ -171,6 +177,17 @@ func (d *dialog) readRows(lines []string, below string, column, width int) {
 	}
 }
 
+// wraps reports whether what looks like a row is the rest of the one before. In a list
+// without numbers that is not indented, but starts with a word that did not fit, and starts no label.
+func (d *dialog) wraps(match []string) bool {
+	mark, number, box, text := match[1], match[2], match[3], match[4]
+	if len(d.rows) == 0 || mark+number+box != " " || labelStart().MatchString(text) {
+		return false
+	}
+	last := d.rows[len(d.rows)-1]
+	return len([]rune(last.lines[len(last.lines)-1]+" "+strings.Fields(text)[0])) > last.room-dialogMargin
+}
+
 // readText reads upwards to the rule with which the dialog starts.
 func (d *dialog) readText(lines []string, width int) {
 	top := len(lines)
@@ -181,7 +198,8 @@ func (d *dialog) readText(lines []string, width int) {
 		d.place = 1
 	}
 	d.partial, d.headless = d.partial || top == 0, top == 0
-	framed, inTip := false, false
+	// The last dashed line closes the frame, whose start may be out of sight.
+	framed, inTip := strings.Count(strings.Join(lines[top:], "\n")+"\n", "╌\n")%2 == 1, false
 	for i, line := range lines[top:] {
 		if place := placeInLine().FindStringSubmatch(line); place != nil && i == 0 && top > 0 {
 			d.place, _ = strconv.Atoi(place[1]) // The pattern has only digits there.
@@ -199,7 +217,10 @@ func (d *dialog) readText(lines []string, width int) {
 			framed = !framed
 		case line != "" && (i > 0 || !strings.ContainsAny(line, "☐☒")): // Those mark the tabs of a form.
 			d.text = append(d.text, line)
-			if framed && top > 0 {
+			if !d.headless && i == d.titleLines {
+				d.titleLines++
+			}
+			if framed {
 				d.quoted = append(d.quoted, line)
 			}
 		}
@@ -244,7 +265,7 @@ func (d *dialog) reviews() bool {
 		d.rows[1].text() == "Cancel"
 }
 
-func (d *dialog) title() string { return strings.Join(d.text[:min(len(d.text), 1)], "") }
+func (d *dialog) title() string { return strings.Join(d.text[:d.titleLines], " ") }
 
 // text joins the lines. Claude breaks within a word only if that is longer than a line, as a path may be.
 func (r row) text() (text string) {

@@ -23,7 +23,7 @@ type hookTracker struct {
 	// submitted gets each prompt with the result of BeginTurn, and returns the refusal, if there is to be one.
 	submitted func(prompt string, refusal error) error
 	// stopped, if set, is told that a turn has its answer.
-	stopped func(failed bool)
+	stopped func(hooks.Event)
 
 	folder folderTracker
 
@@ -77,8 +77,8 @@ func (h *hookTracker) handle(ctx context.Context, event hooks.Event) (refusal er
 	if event.Name == "PreToolUse" || event.Name == "Stop" {
 		h.pane.SetTurnID(event.PromptID, true)
 	}
-	if failed := event.Name == "StopFailure"; h.stopped != nil && (failed || event.Name == "Stop") {
-		h.stopped(failed)
+	if h.stopped != nil && (event.Name == "Stop" || event.Name == "StopFailure") {
+		h.stopped(event)
 	}
 	if event.Name != "UserPromptSubmit" {
 		return nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
@@ -20,9 +19,6 @@ const (
 	longReport   = "permission prompt"
 	dialogReport = "dialog open"
 )
-
-// hookTimeout is how long after a dialog the hook that tells of its call may come.
-const hookTimeout = 3 * time.Second
 
 // The labels that berth acts on.
 const (
@@ -74,7 +70,6 @@ func (t *tui) read(s *screen.Screen) reading {
 	t.shown = r.dialog
 	report := t.report
 	r.asking.reports, r.asking.place = t.reports, r.place
-	hookIsDue := time.Since(t.reported) < hookTimeout
 	t.mu.Unlock()
 	hooked := true
 	switch {
@@ -89,7 +84,7 @@ func (t *tui) read(s *screen.Screen) reading {
 	default:
 		r.readOwnDialog(report)
 	}
-	if !hooked && hookIsDue && t.firing() {
+	if !hooked && t.calls.hookIsDue() {
 		r.Question = question.Question{}
 	}
 	r.Key = fmt.Sprint(r.asking, r.Key)
@@ -97,10 +92,8 @@ func (t *tui) read(s *screen.Screen) reading {
 }
 
 func (r *reading) readPermission(report string, calls *openCalls) (hooked bool) {
-	call, hooked := calls.permissionFor(report, r.dialog)
-	if hooked {
-		r.Question, r.Key = call.asks[0], call.id
-	} else {
+	r.Question, hooked = calls.permissionFor(report, r.dialog)
+	if !hooked {
 		r.Type, r.Text, r.Detail = question.Permission, report, strings.Join(r.text, "\n")
 		r.Truncated = r.partial || strings.Contains(r.Detail, "…")
 	}
@@ -188,7 +181,7 @@ func choicesIn(rows []row) (options []question.Option) {
 // readOwnDialog reads any other dialog. Nothing in it is known to hold only once, so "allow" picks nothing.
 func (r *reading) readOwnDialog(report agent.Report) {
 	r.Type, r.Text, r.Truncated, r.Multiple = question.Dialog, cmp.Or(r.title(), report.Message), r.partial, r.boxes
-	r.Detail = strings.Join(r.text[min(len(r.text), 1):], "\n")
+	r.Detail = strings.Join(r.text[r.titleLines:], "\n")
 	if report.Kind == "question" {
 		r.Type = question.Form
 	}
@@ -202,6 +195,7 @@ func (r *reading) readOwnDialog(report agent.Report) {
 	if len(r.rows) > 0 {
 		return
 	}
+	r.Truncated = r.partial || !strings.Contains(r.Detail, "Esc") // Its last line names the keys.
 	for _, hint := range keyHint().FindAllStringSubmatch(r.Detail, -1) {
 		r.keys = append(r.keys, map[string]string{"Enter": "Enter", "shift+Tab": "BTab"}[hint[1]])
 		r.Options = append(r.Options, question.Option{
@@ -225,6 +219,8 @@ func readStart(s *screen.Screen) agent.Report {
 	switch d := readDialog(s); {
 	case slices.ContainsFunc(d.rows, func(r row) bool { return r.text() == trustLabel }):
 		return agent.Report{State: "blocked", Kind: "permission", Message: trustReport}
+	case strings.Contains(lettersOf(s.Text(0)), "Typetosearch"): // The list of conversations to resume asks nothing.
+		return agent.Report{}
 	case len(d.rows) > 1:
 		return agent.Report{State: "blocked", Message: cmp.Or(d.title(), dialogReport)}
 	default:

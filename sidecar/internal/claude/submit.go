@@ -78,6 +78,9 @@ func (t *tui) taken(d *typist.Delivery) {
 	if !d.Ended() && !t.firing() {
 		t.beginTurn()
 		t.expectReport(silenceAfterPrompt, "done")
+		if t.report.State == "blocked" { // The turn has already come to a question.
+			t.takeReport(t.report)
+		}
 		d.End(nil)
 	}
 }

@@ -25,6 +25,9 @@ const (
 	silenceAfterAnswer = 500 * time.Millisecond
 )
 
+// limitDialogLag is how long after a usage limit a dialog counts as the one about that limit.
+const limitDialogLag = 5 * time.Second
+
 // A tui drives Claude's terminal interface. The state comes from Claude's
 // status reports: hooks miss Esc, and the person may have turned them
 // off. The screen is read only to know that a key will land where it should.
@@ -52,6 +55,9 @@ type tui struct {
 	// began is when the last turn began, and escaped whether Esc ended it.
 	began   time.Time
 	escaped bool
+	// limit has Claude's words for the last usage limit, which a hook told of at limitAt.
+	limit   string
+	limitAt time.Time
 	// delivered is the last prompt, if it was berth that submitted it.
 	delivered string
 	// interrupted is berth's prompt before that, if Esc ended it. A slow Claude puts it back in front of the next.
@@ -146,6 +152,9 @@ func onlyShellsRun(message string) bool {
 
 // takeReport passes a report on to the pane. One without a state says that Claude goes on starting.
 func (t *tui) takeReport(report agent.Report) {
+	if report.State == "blocked" && t.report.State != "blocked" {
+		t.calls.noteBlocked()
+	}
 	if report != t.report {
 		t.reports, t.shown = t.reports+1, dialog{}
 	}
@@ -162,8 +171,9 @@ func (t *tui) takeReport(report agent.Report) {
 		}
 	case wire.Blocked:
 		blocked := agent.Blocked{Text: report.Message, Choice: report.Kind != "permission"}
-		if last, _ := t.lastHook(); t.inTurn && report.Message == dialogReport && last.Error == "rate_limit" {
-			blocked.Text, blocked.Limit = last.Answer, last.Answer
+		if report.Message == dialogReport && time.Since(t.limitAt) < limitDialogLag {
+			t.beginTurn() // Claude opens it as a command, and reports the failure again once it is closed.
+			blocked.Text, blocked.Limit = t.limit, t.limit
 		}
 		t.pane.Block(blocked)
 	default:
@@ -227,28 +237,30 @@ func (t *tui) endTurn(report agent.Report) {
 	t.pane.EndTurn(turn)
 }
 
-func (t *tui) stopped(failed bool) {
+func (t *tui) stopped(event hooks.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if event.Error == "rate_limit" {
+		t.limit, t.limitAt = event.Answer, time.Now()
+	}
 	switch {
+	case t.report.Message == dialogReport: // The dialog about a limit may come before the hook.
+		t.takeReport(t.report)
 	case t.unreported == nil:
-	case failed:
+	case event.Name == "StopFailure":
 		t.expectReport(silenceAfterAnswer, "error")
 	default:
 		t.expectReport(silenceAfterAnswer, "done")
 	}
 }
 
-func (t *tui) lastReport() (agent.Report, time.Time) {
+func (t *tui) lastReport() agent.Report {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.report, t.reported
+	return t.report
 }
 
-func (t *tui) blocked() bool {
-	report, _ := t.lastReport()
-	return report.State == "blocked"
-}
+func (t *tui) blocked() bool { return t.lastReport().State == "blocked" }
 
 func (t *tui) Interrupt(ctx context.Context) error {
 	if t.blocked() {
