@@ -39,6 +39,12 @@ func (t *tui) Answer(ctx context.Context, asked question.Question, reply questio
 		return t.answerModel(ctx, d, len(asked.Options), reply)
 	case d.isField():
 		return t.answerField(ctx, d, reply)
+	case reply.ReasonFollows && d.has(turnGoesOn):
+		var ended bool
+		ended, err = t.refuse(d, func() error { return t.pick(ctx, d, reply.Picks[0]) })
+		if !ended && err == nil {
+			err = t.escape(ctx)
+		}
 	default:
 		err = t.pick(ctx, d, reply.Picks[0])
 	}
@@ -189,27 +195,36 @@ func (t *tui) Interrupt(ctx context.Context) error {
 	return t.escape(ctx)
 }
 
-// escape ends the turn. Where Esc cancels only the call, the next key follows at once, before the model can go on.
+// escape ends the turn, with Esc at each question that shows.
 func (t *tui) escape(ctx context.Context) error {
 	for range mostEscapes {
 		d := agent.Look(t.Terminal, readDialog)
 		t.mu.Lock()
-		asking, before := t.state == wire.Blocked && t.turn != nil || t.offers, t.current
+		asking := t.state == wire.Blocked && t.turn != nil || t.offers
 		t.mu.Unlock()
 		if !asking {
 			return agent.Press(ctx, t.Terminal, t.interruptKey())
 		}
-		if err := agent.Press(ctx, t.Terminal, t.cancelKey(d)); err != nil {
+		ended, err := t.refuse(d, func() error { return agent.Press(ctx, t.Terminal, t.cancelKey(d)) })
+		if ended || err != nil {
 			return err
-		}
-		t.mu.Lock()
-		over := func() bool { return t.turn == nil || t.state == wire.Idle }
-		t.awaitReport(reportLag, func() bool { return over() || d.has(turnGoesOn) && t.current != before })
-		ended := over()
-		t.mu.Unlock()
-		if ended {
-			break
 		}
 	}
 	return nil
+}
+
+// refuse presses the keys that refuse a dialog, and reports whether that has ended the turn. Where it cancels
+// only the call, refuse returns at the next report, so that the turn can be ended before the model goes on.
+func (t *tui) refuse(d dialog, press func() error) (ended bool, _ error) {
+	t.mu.Lock()
+	before := t.current
+	t.mu.Unlock()
+	if err := press(); err != nil {
+		return false, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	over := func() bool { return t.turn == nil || t.state == wire.Idle }
+	t.awaitReport(reportLag, func() bool { return over() || d.has(turnGoesOn) && t.current != before })
+	return over(), nil
 }

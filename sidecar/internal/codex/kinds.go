@@ -13,6 +13,7 @@ import (
 const (
 	runsCommand = "Would you like to run the following command?"
 	makesEdits  = "Would you like to make the following edits?"
+	grantsMore  = "Would you like to grant these permissions?"
 	offersPlan  = "Implement this plan?"
 	modelAsks   = "Question "
 	serverAsks  = "Field "
@@ -95,7 +96,7 @@ func kinds() []kind {
 		{"Do you want to approve network access ", question.Permission, []menu{
 			{justOnce, host, forever("Yes, and allow this host in the future"), stop}, {justOnce, host, stop},
 		}, 0},
-		{"Would you like to grant these permissions?", question.Permission, []menu{{
+		{grantsMore, question.Permission, []menu{{
 			once("Yes, grant these permissions for this turn"),
 			choice("Yes, grant for this turn with strict auto review"),
 			always("Yes, grant these permissions for this session"), deny("No, continue without permissions"),

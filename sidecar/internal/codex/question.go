@@ -31,6 +31,8 @@ func (t *tui) questionOf(d dialog) question.Question {
 		t.addCommand(&q, d)
 	case d.starts == makesEdits:
 		t.addDiff(&q, d)
+	case d.starts == grantsMore:
+		t.addInput(&q, func(e hooks.Event) bool { return e.Tool == "request_permissions" })
 	case d.starts == modelAsks:
 		return t.modelsQuestion(d)
 	case d.isField():
@@ -91,7 +93,11 @@ func (t *tui) addToolInput(q *question.Question, d dialog) {
 	// Codex changes the characters that a model cannot have in a tool's name.
 	letters := func(name string) string { return regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(name, "") }
 	tool := letters("mcp" + names[1] + names[2])
-	call, certain := t.calls.find(func(e hooks.Event) bool { return letters(e.Tool) == tool })
+	t.addInput(q, func(e hooks.Event) bool { return letters(e.Tool) == tool })
+}
+
+func (t *tui) addInput(q *question.Question, fits func(hooks.Event) bool) {
+	call, certain := t.calls.find(fits)
 	q.Key = call.CallID
 	var input bytes.Buffer
 	q.Truncated = !certain || json.Indent(&input, call.ToolInput, "", "  ") != nil
@@ -142,7 +148,8 @@ func questionsIn(call hooks.Event) (all []question.Question) {
 
 // isField reports whether the dialog is a field of an MCP server's form, and not a request for permission.
 func (d dialog) isField() bool {
-	return d.starts == serverAsks && (strings.HasPrefix(d.body, "Server: ") || len(d.rows) == 0)
+	return d.starts == serverAsks &&
+		(strings.HasPrefix(d.body, "Server: ") || strings.Contains(d.footer, " to decline") || len(d.rows) == 0)
 }
 
 // fieldQuestion has only the screen to go by, since no hook tells of an MCP server's form.
