@@ -40,7 +40,7 @@ var (
 	// emptyField matches a Yes or No at which the person has pressed Tab, and typed nothing.
 	emptyField = lazyPattern(`^(Yes|No), ?(?:and )?tell Cl(?:aude what to do (?:next|differently)|[a-z ]*…)$`)
 	// keyHint matches a choice in a dialog that has no list.
-	keyHint = lazyPattern(`(?:\n|· )(Enter|shift\+Tab)\s+to\s+([^·]+)`)
+	keyHint = lazyPattern(`(?m)(?:^|· )(Enter|shift\+Tab)\s+to\s+([^·]+)`)
 )
 
 // A reading is a question, and the dialog that asks it.
