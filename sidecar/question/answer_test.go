@@ -63,7 +63,7 @@ func TestWhatAnAnswerMeans(t *testing.T) {
 		{numbers, picks("4."), "{[3] false }"},
 	} {
 		reply, err := test.asked.Resolve(test.answer)
-		got := fmt.Sprint(reply)
+		got := fmt.Sprintf("{%v %v %s}", reply.Picks, reply.Deny, reply.Text)
 		if err != nil {
 			got = err.Error()
 		}

@@ -40,7 +40,8 @@ func (f *fake) Question() question.Question {
 func (f *fake) Answer(_ context.Context, asked question.Question, reply question.Reply) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.did, f.open = append(f.did, fmt.Sprint(asked.Key, reply)), f.open[1:]
+	f.open = f.open[1:]
+	f.did = append(f.did, fmt.Sprintf("%s{%v %v %s}", asked.Key, reply.Picks, reply.Deny, reply.Text))
 	if len(f.open) == 0 {
 		f.turns.SetState(f.afterwards, agent.Blocked{})
 	}

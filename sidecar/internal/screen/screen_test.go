@@ -125,7 +125,7 @@ func TestScrollbackLimits(t *testing.T) {
 
 func TestModes(t *testing.T) {
 	for input, want := range map[string]Modes{
-		"\x1b[?1;1004;2004h\x1b=":            {AppCursor: true, BracketedPaste: true},
+		"\x1b[?1;1004;2004h\x1b=":            {AppCursor: true, BracketedPaste: true, FocusEvents: true},
 		"\x1b[>4;2m":                         {ModifyOtherKeys: 2},
 		"\x1b[>4;2m\x1b[>4m":                 {},
 		"\x1b[>1u\x1b[>7u\x1b[<u":            {KittyFlags: 1},
