@@ -12,6 +12,9 @@ import (
 // frameTop starts a frame that shows whole. Gemini leaves out the first rows of one that is higher than the pane.
 const frameTop = "╭"
 
+// margins is what may be beside a frame: spaces, and the scroll bar of the alternate screen.
+const margins = " █▀▄"
+
 // The kinds of dialog about a tool call, as Gemini's hooks name them.
 const (
 	execDialog = "exec"
@@ -61,12 +64,16 @@ func readFrame(s *screen.Screen) string {
 	}
 	frame := ""
 	for y--; y >= 0; y-- {
-		row := strings.TrimSpace(rowText(s, y))
+		row := strings.Trim(rowText(s, y), margins)
 		inside, framed := strings.CutPrefix(row, "│")
 		if strings.HasPrefix(row, frameTop) {
 			return frameTop + "\n" + frame
-		} else if !framed {
+		}
+		if !framed {
 			break
+		}
+		if strings.HasPrefix(inside, "──") { // The rule under a title that stays while the rest scrolls.
+			inside = ""
 		}
 		frame = strings.TrimRight(strings.TrimPrefix(strings.TrimSuffix(inside, "│"), " "), " ") + "\n" + frame
 	}
@@ -74,7 +81,7 @@ func readFrame(s *screen.Screen) string {
 }
 
 func isBelowFrame(row string) bool {
-	row = strings.TrimSpace(row)
+	row = strings.Trim(row, margins)
 	return row == "" || strings.HasPrefix(row, "Press Ctrl+O")
 }
 

@@ -120,19 +120,25 @@ func (f *formFiller) fill(parts []formPart, replies []question.Reply) error {
 	for i, part := range parts {
 		f.answer(part, replies[i])
 		f.awaitTab()
-		want = append(append(want, part.Header), part.asks().Words(replies[i])...)
+		want = append(want, part.asks().Words(replies[i])...)
 	}
-	// The list has two columns that both wrap, so only its letters can be compared, and not their order.
 	f.await(func(d dialog) bool {
 		_, listed, shows := strings.Cut(oneLine(d.rows...), "Review your answers:")
-		return d.reviews() && (!shows || slices.Equal(sortedLetters(listed), sortedLetters(want...)))
+		return d.reviews() && (!shows || hasInOrder(listed, letters(want...)))
 	})
 	f.press(f.keys.confirm)
 	return f.err
 }
 
-func sortedLetters(texts ...string) []rune {
-	return slices.Sorted(slices.Values([]rune(letters(texts...))))
+// hasInOrder reports whether a text has those letters, with any others between them, as from a column that wraps.
+func hasInOrder(text, letters string) (found bool) {
+	for _, letter := range letters {
+		_, text, found = strings.Cut(text, string(letter))
+		if !found {
+			return false
+		}
+	}
+	return true
 }
 
 // answer gives the part that shows its reply, and presses the key that leaves it.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/question"
 )
 
@@ -78,6 +79,15 @@ func TestEqualCallsAreDifferentQuestions(t *testing.T) {
 func TestAFormWithoutHooksAllowsNothing(t *testing.T) {
 	got := told(t).read("\nDo you want to proceed?" + permissionOptions + "\nEnter to select · Esc\nto cancel\n")
 	if got.Type != question.Form || got.CanAllow() {
+		t.Errorf("it asks %+v", got.Question)
+	}
+}
+
+func TestAScrollBarIsNoPartOfADialog(t *testing.T) {
+	s := screen.New(30, 8, 0)
+	s.Feed([]byte("╭───────────────────╮\r\n│ Go on?            │▄\r\n│ ● 1. Yes          │█\r\n" +
+		"╰───────────────────╯█\r\n                     █\r\n"))
+	if got := told(t).read(readFrame(s)); got.Text != "Go on?" || strings.Join(got.Labels(), ",") != "Yes" {
 		t.Errorf("it asks %+v", got.Question)
 	}
 }

@@ -164,12 +164,14 @@ func (rs *requests) find(d dialog) []*request {
 	if d.kind == "" {
 		return nil
 	}
-	// The pane may have become too small to tell, and a dialog may still show when its call has ended.
-	// Only a form or a plan is often higher than the pane, and is then taken to be where it was.
-	if r := rs.shown; r != nil && r.kind == d.kind && (d.whole || d.footer != "") && d.at(r.place) && r.fits(d) {
-		return []*request{r}
-	}
 	found := slices.DeleteFunc(slices.Clone(rs.open), func(r *request) bool { return r.kind != d.kind })
+	if r := rs.shown; r != nil && r.kind == d.kind && d.at(r.place) {
+		// A dialog may still show when its call has ended, and the pane may have become too narrow to tell.
+		ended := len(found) == 0 && d.kind != execDialog
+		if ended || d.whole && r.fits(d) {
+			return []*request{r}
+		}
+	}
 	// Gemini renders Markdown in the other kinds, which may add words of its own.
 	if len(found) > 1 || d.kind == execDialog {
 		found = slices.DeleteFunc(found, func(r *request) bool { return !r.fits(d) })
