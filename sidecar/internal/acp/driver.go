@@ -120,7 +120,7 @@ func (d *driver) Submit(ctx context.Context, text string) error {
 	}
 	d.flush()
 	t, admitted := &turn{stop: make(chan struct{})}, make(chan error, 1)
-	d.turn, d.calls, d.shortened, d.admitted = t, nil, nil, admitted
+	d.turn, d.calls, d.shortened, d.admitted, d.prompted = t, nil, nil, admitted, true
 	d.View.Prompt(text)
 	d.publish()
 	d.busy.Go(func() {

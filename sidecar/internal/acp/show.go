@@ -27,12 +27,14 @@ type shown struct {
 	messageEnded bool
 	// replayed has the turns that came while the session was being opened.
 	replayed []turnlist.Entry
+	// prompted is set from the launch's first prompt on, when the replay is over.
+	prompted bool
 }
 
 // stage returns the view for the agent's updates. A replay is not drawn: it can be huge, and the lane draws the
 // latest turns from the transcript. Some agents go on replaying after they have loaded the session.
 func (d *driver) stage() *chat.View {
-	if d.isFresh() || d.admitted != nil {
+	if d.isFresh() || d.prompted {
 		return d.View
 	}
 	return chat.Hidden
