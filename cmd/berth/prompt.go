@@ -24,7 +24,7 @@ func promptCommand() *cobra.Command {
 		Args: takes(2, 2),
 	}
 	wait := command.Flags().Bool("wait", false, "wait for the turn to end, and print the answer")
-	own := command.Flags().Bool("command", false, `run the text as one of the agent's own commands, such as "/compact"`)
+	own := command.Flags().Bool("command", false, `run one of the agent's own commands, such as "/compact"`)
 	queue := command.Flags().Bool("queue", false, "add it to the pane's queue, and return at once")
 	timeout := timeoutFlag(command)
 	return jsonAction(command, func(s *session, args []string) (err error) {

@@ -97,7 +97,8 @@ func (m *Menu) Set(ctx context.Context, name, value string) error {
 
 // Restore puts back the model and the effort that the person had chosen. Neither is a reason to fail a launch.
 func (m *Menu) Restore(chosen launchspec.Mode) {
-	for _, s := range []chat.Setting{{Name: chat.Model, Value: chosen.Model}, {Name: chat.Effort, Value: chosen.Effort}} {
+	wanted := []chat.Setting{{Name: chat.Model, Value: chosen.Model}, {Name: chat.Effort, Value: chosen.Effort}}
+	for _, s := range wanted {
 		if s.Value == "" {
 			continue
 		}

@@ -45,7 +45,7 @@ type Choice struct{ Value, Label, Description string }
 
 // About returns what there is to say of the choice beside its value.
 func (c Choice) About() string {
-	if strings.EqualFold(c.Label, c.Value) || c.Label == "" {
+	if strings.EqualFold(c.Label, c.Value) || strings.HasPrefix(c.Description, c.Label) {
 		return c.Description
 	}
 	return strings.TrimSuffix(c.Label+": "+c.Description, ": ")
@@ -96,7 +96,7 @@ type suggestion struct{ line, about string }
 // suggest returns the commands that start as the text does, or the values if it has named a setting.
 func (m Menu) suggest(text string) (found []suggestion) {
 	add := func(line, about string) {
-		if strings.HasPrefix(line, text) && !slices.ContainsFunc(found, func(s suggestion) bool { return s.line == line }) {
+		if strings.HasPrefix(line, text) {
 			found = append(found, suggestion{line, about})
 		}
 	}

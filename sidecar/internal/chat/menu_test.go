@@ -9,7 +9,7 @@ func deskWithMenu(t *testing.T) *desk {
 	d.Offer(Menu{
 		Settings: []Setting{
 			{Name: "fast", Value: "off"},
-			{Name: Model, Value: "small", Choices: []Choice{{"small", "Small", "Cheap"}, {"large", "The big one", ""}}},
+			{Name: Model, Value: "small", Choices: []Choice{{"small", "Small", "Cheap"}, {"large", "Big", ""}}},
 			{Name: Mode, Value: "plan"},
 		},
 		Commands: []Command{
@@ -29,7 +29,7 @@ func TestCommandsAreSuggestedAndCompleted(t *testing.T) {
 	d.shows("  /compact  [focus] Summarize␛[2J", "  /context", "> /co")
 	d.keys("\t")
 	d.keys("the tests\r/model\t")
-	d.shows("  /model small  Cheap", "  /model large  The big one", "> /model")
+	d.shows("  /model small  Cheap", "  /model large  Big", "> /model")
 	d.keys("l\t\r\x1b[Z")
 	d.asked("command /compact the tests", "command /model large", "next mode")
 }

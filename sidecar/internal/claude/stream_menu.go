@@ -50,7 +50,8 @@ var modes = []chat.Choice{
 	{Value: "bypassPermissions", Description: "Allow everything"},
 }
 
-// initialized takes the reply that makes Claude ready, once it has what the person had chosen. The caller must hold mu.
+// initialized takes the reply that makes Claude ready, once it has what the person had chosen.
+// The caller must hold mu.
 func (s *stream) initialized(r reply) {
 	s.view.Note(r.Error) // An error too shows that Claude reads its input.
 	var commands []chat.Command

@@ -11,8 +11,9 @@ import (
 
 // commands is [agent.Driver.Commands]. A command goes in as a large paste, for which Gemini suggests nothing.
 func (t *tui) commands() agent.Commands {
+	pasteLarge := func(text string) ([]byte, error) { return draft.Paste(text + strings.Repeat(" ", largePaste)), nil }
 	return t.Commands(typist.CommandBox{
-		Paste:          func(text string) ([]byte, error) { return draft.Paste(text + strings.Repeat(" ", largePaste)), nil },
+		Paste:          pasteLarge,
 		PressSubmit:    func(ctx context.Context) error { return t.enter(ctx, nil) },
 		FallBackToText: true,
 	})

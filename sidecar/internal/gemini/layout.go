@@ -42,11 +42,15 @@ func readView(s *screen.Screen) (v view) {
 	for y := box.top - 1; box.found && y >= max(box.top-statusRows, 0); y-- {
 		line := strings.TrimSpace(rowText(s, y))
 		spins = spins || strings.Contains(line, "(esc to cancel, ") || strings.IndexFunc(line, isSpinner) == 0
-		v.compressing = v.compressing ||
-			strings.IndexFunc(line, isSpinner) == 0 && strings.HasSuffix(line, " Compressing chat history")
 		v.retry = cmp.Or(v.retry, retryIn(line))
 		if v.mode == "" { // The model's own rows start further in.
 			v.mode = modeOf(strings.TrimPrefix(rowText(s, y), " "))
+		}
+	}
+	for y := box.top - 1; box.found && y >= max(box.top-2*statusRows, 0); y-- { // It is above the status rows.
+		line := strings.TrimRight(rowText(s, y), " ")
+		if strings.IndexFunc(line, isSpinner) == 0 && strings.HasSuffix(line, " Compressing chat history") {
+			v.compressing = true
 		}
 	}
 	// The person may have turned the title off. With the box there, "Action

@@ -105,7 +105,8 @@ func (a *Agent) awaitSettled(ctx context.Context, ended <-chan wire.Turn) {
 			shown, changed = text, time.Now()
 		}
 		now, prompted := a.Status.Current(), a.command.Load() == nil
-		if prompted && (now.InTurn || len(ended) > 0) || now.State != wire.Working && time.Since(changed) > settleTime {
+		atRest := now.State != wire.Working && time.Since(changed) > settleTime
+		if atRest || prompted && (now.InTurn || len(ended) > 0) {
 			return
 		}
 	}

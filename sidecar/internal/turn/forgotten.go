@@ -76,6 +76,9 @@ func (f *Forgotten) Observe(event Event) {
 			f.save()
 		}
 	case Answered, Left:
+		if event == (Answered{}) && strings.HasPrefix(f.latest, "/") { // A command takes no notes to the model.
+			return
+		}
 		f.prompts = nil
 		f.save()
 	}

@@ -20,6 +20,12 @@ func TestADroppedPromptIsKeptUntilOneIsAnswered(t *testing.T) {
 	if alone := f.Notes(0)[0]; strings.Count(alone, "é") != forgottenBytes {
 		t.Errorf("with no other note, the prompts are shortened: %s", alone)
 	}
+	f.Observe(Admitted{Prompt: "/about"})
+	f.Observe(Answered{})
+	if f.Notes(0) == nil {
+		t.Error("a command has ended the notes, though it took none")
+	}
+	f.Observe(Admitted{Prompt: "go on"})
 	f.Observe(Answered{})
 	if notes := f.Notes(0); notes != nil {
 		t.Errorf("after an answer the notes are %q", notes)

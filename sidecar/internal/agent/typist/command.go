@@ -66,7 +66,8 @@ func (t commander) check(ctx context.Context, c agent.Command) (dialog bool, _ e
 		// An agent that is exiting has no box either, but has given the terminal back.
 		return state == draft.Hidden && agent.Look(terminal, (*screen.Screen).Modes).BracketedPaste, nil
 	}
-	if state == draft.Filled { // The agent has put it back, behind the cursor. If any stays, the next prompt is refused.
+	if state == draft.Filled {
+		// The agent has put it back, behind the cursor. If any stays, the next prompt is refused.
 		_ = terminal.Type(ctx, bytes.Repeat(agent.Encode(terminal, "Delete"), utf8.RuneCountInString(c.String())+1))
 	}
 	return false, c.Unknown()
