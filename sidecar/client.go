@@ -120,6 +120,9 @@ func (c Client) Tell(ctx context.Context, note string) error {
 	return errorOf(wire.OpTell.Call(ctx, c.Socket, note))
 }
 
+// AlertStyleOf returns how the terminal of a command with that environment shows a desktop notification.
+func AlertStyleOf(environ launchspec.Environ) wire.AlertStyle { return wire.AlertStyleOf(environ) }
+
 // Alert has an attached terminal show a desktop notification. It reports false if the pane has no terminal for that.
 func (c Client) Alert(ctx context.Context, alert Alert) (bool, error) {
 	return wire.OpAlert.Call(ctx, c.Socket, alert)

@@ -99,6 +99,15 @@ func (c *Client) Screens(ctx context.Context, pane string, each func(Captured)) 
 	})
 }
 
+// Alerts calls each with the desktop notifications that no attached terminal takes, until ctx ends or the
+// supervisor goes away.
+func (c *Client) Alerts(ctx context.Context, each func(sidecar.Alert)) error {
+	return stream(ctx, c, "/alerts", ErrLost, nil, func(alert sidecar.Alert) error {
+		each(alert)
+		return nil
+	})
+}
+
 // Follow calls all with every pane, and then each with every event, until ctx ends or
 // the supervisor goes away. No change falls between the two.
 func (c *Client) Follow(ctx context.Context, all func([]Pane), each func(Event)) error {

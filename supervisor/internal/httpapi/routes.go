@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
 	"github.com/berth/berth/supervisor/internal/bridge"
@@ -20,6 +21,7 @@ import (
 	"github.com/berth/berth/supervisor/internal/launch"
 	"github.com/berth/berth/supervisor/internal/lending"
 	"github.com/berth/berth/supervisor/internal/move"
+	"github.com/berth/berth/supervisor/internal/notify"
 	"github.com/berth/berth/supervisor/internal/protocol"
 	"github.com/berth/berth/supervisor/internal/queue"
 	"github.com/berth/berth/supervisor/internal/records"
@@ -37,7 +39,8 @@ type API struct {
 	Status   api.Status
 	Shutdown func()
 	// Counter keeps the figures of each pane's checkout.
-	Counter *tally.Counter
+	Counter  *tally.Counter
+	Notifier *notify.Notifier
 
 	control *control.Controller
 	lender  *lending.Lender
@@ -67,6 +70,7 @@ func (a *API) routes() []route {
 		{"GET /unread", anyone, plain(a.unread)},
 		{"POST /shutdown", access.Manage, plain(a.shutdown)},
 		{"GET /events", anyone, handler{serve: a.events}.lasting()},
+		{"GET /alerts", person, handler{serve: a.alerts}.lasting()},
 		{"GET /panes", anyone, plain(a.control.List)},
 		{"GET /layout", anyone, plain(a.control.ListLayout)},
 		{"POST /panes", anyone, plain(starter.Run)},
@@ -193,6 +197,11 @@ func (a *API) events(w http.ResponseWriter, request *http.Request, c access.Call
 	view.Events(request.Context(), a.Monitor, c, heard, func(events []api.Event) bool {
 		return writeLines(w, events...)
 	})
+	return nil
+}
+
+func (a *API) alerts(w http.ResponseWriter, request *http.Request, _ access.Caller, _ records.Record) error {
+	a.Notifier.Alerts(request.Context(), func(alerts ...sidecar.Alert) bool { return writeLines(w, alerts...) })
 	return nil
 }
 

@@ -31,13 +31,15 @@ const queueTime = 15 * time.Second
 // callTimeout bounds a call to a sidecar, which may be frozen or on a host that has gone.
 const callTimeout = 10 * time.Second
 
-// A Notifier sends notifications through the layouts, attached terminals and the setting notify.command.
+// A Notifier sends notifications through the layouts, the person's terminals and the setting notify.command.
 type Notifier struct {
 	Monitor *monitor.Monitor
 	Layouts layout.Set
 
 	// lastQuestion has, for each pane, the id of the last question that called for a notification.
 	lastQuestion sync.Map
+	// dashboards has a channel as its key for each call of [Notifier.Alerts].
+	dashboards sync.Map
 }
 
 // OnReport starts a notification if a sidecar's report calls for one. A report is
@@ -159,26 +161,6 @@ func (n *Notifier) questionOf(record records.Record) *question.Question {
 		return nil
 	}
 	return &asked
-}
-
-// alert has one attached terminal show a desktop notification: the pane's own, or else that of the pane which
-// was used last. It never goes through a host, which must learn nothing of another pane.
-func (n *Notifier) alert(about records.Record, m message) {
-	others := n.Monitor.Panes.Where(func(r *records.Record) bool {
-		return r.Live() && r.Status.Clients > 0 && r.Host == "" && r.Pane != about.Pane
-	})
-	slices.SortFunc(others, func(a, b records.Record) int { return b.Used.Compare(a.Used) })
-	ctx, stop := context.WithTimeout(n.Monitor.Life, callTimeout)
-	defer stop()
-	for _, r := range slices.Insert(others, 0, about) {
-		alert := sidecar.Alert{Title: m.title, Body: m.brief, Own: r.Pane == about.Pane}
-		if r.Status.Clients == 0 {
-			continue
-		}
-		if taken, _ := n.Monitor.Sidecar(r.Pane).Alert(ctx, alert); taken {
-			return
-		}
-	}
 }
 
 func (n *Notifier) runCommand(argv []string, record records.Record, notification api.Notification) error {

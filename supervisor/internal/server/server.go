@@ -88,7 +88,7 @@ func Serve(h home.Home, version string) error {
 	defer stopCounting()
 	defer stop() // The counter ends with life.
 
-	routes := &httpapi.API{Launcher: launcher, Shutdown: stop, Counter: counter, Status: api.Status{
+	routes := &httpapi.API{Launcher: launcher, Shutdown: stop, Counter: counter, Notifier: notifier, Status: api.Status{
 		PID: os.Getpid(), Version: version, Protocol: api.Protocol, Revision: api.Revision,
 		Started: started, Socket: h.Socket(),
 	}}

@@ -72,6 +72,7 @@ func (m *model) runInTerminal(what string, args ...string) tea.Cmd {
 	var stderr strings.Builder
 	command := exec.Command(m.Berth, args...)
 	command.Stderr = &stderr
+	m.focused = false // The reports of the focus stop meanwhile.
 	return tea.ExecProcess(command, func(err error) tea.Msg {
 		return then(func() {
 			var notes []string

@@ -33,11 +33,14 @@ func (l latest[Value]) put(value Value) {
 	l <- value
 }
 
-// follow sends a snapshot after each event, and reconnects when the supervisor restarts.
-func follow(ctx context.Context, client *api.Client, out latest[snapshot]) {
+// follow sends a snapshot after each event, and reconnects when the supervisor restarts. It runs alongside for
+// as long as each connection lasts.
+func follow(ctx context.Context, client *api.Client, out latest[snapshot], alongside func(context.Context)) {
 	var now snapshot
 	for pause := redialPause; ; pause = min(2*pause, maxRedialPause) {
+		connection, disconnect := context.WithCancel(ctx)
 		now.lost = client.Follow(ctx, func(all []api.Pane) {
+			go alongside(connection)
 			now, pause = snapshot{panes: map[string]api.Pane{}, connection: now.connection + 1}, redialPause
 			for _, pane := range all {
 				now.panes[pane.ID] = pane
@@ -51,6 +54,7 @@ func follow(ctx context.Context, client *api.Client, out latest[snapshot]) {
 			}
 			out.put(now)
 		})
+		disconnect()
 		out.put(now)
 		if wait.Sleep(ctx, pause) != nil {
 			return

@@ -37,7 +37,7 @@ func Run(ctx context.Context, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	m := newModel(ctx, options)
-	go follow(ctx, options.Client, m.snapshots)
+	go follow(ctx, options.Client, m.snapshots, m.receiveAlerts)
 	first := <-m.snapshots
 	if first.lost != nil {
 		return first.lost
@@ -61,6 +61,10 @@ type model struct {
 	list
 	detail
 	meters meters
+
+	alerts chan alert
+	// focused is set while the terminal reports that its window has the focus.
+	focused bool
 
 	// An input gets the keys, or else a dialog does, or else the list.
 	dialog *dialog
@@ -86,6 +90,7 @@ func newModel(ctx context.Context, options Options) *model {
 			selected: options.Selected, started: time.Now(), shown: time.Now(), seen: map[string]time.Time{},
 		},
 		drafts: map[draft]string{}, meters: meters{readings: map[string]reading{}},
+		alerts: make(chan alert, alertBacklog),
 	}
 	m.question = fetched[asked]{read: m.readQuestion, interval: questionInterval}
 	m.lastAnswer = fetched[said]{read: m.readLastAnswer}
@@ -104,7 +109,9 @@ func then(do func()) step {
 	}
 }
 
-func (m *model) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, m.listen(), m.tick()) }
+func (m *model) Init() tea.Cmd {
+	return tea.Batch(tea.RequestBackgroundColor, m.listen(), m.awaitAlert(), m.tick())
+}
 
 // tick redraws the ages, and keeps the usage fresh.
 func (m *model) tick() tea.Cmd {
@@ -145,6 +152,10 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case tea.WindowSizeMsg:
 		m.width, m.height = message.Width, message.Height
+	case tea.FocusMsg:
+		m.focused = true
+	case tea.BlurMsg:
+		m.focused = false
 	case tea.BackgroundColorMsg:
 		m.theme = ui.ThemeOn(message.IsDark())
 	}

@@ -39,7 +39,7 @@ func (m *model) fail(err error) { m.note = note{text: err.Error(), failed: true}
 func (m *model) View() tea.View {
 	lines, cursor := m.draw()
 	view := tea.NewView(ui.Render(lines))
-	view.AltScreen, view.Cursor = true, cursor
+	view.AltScreen, view.ReportFocus, view.Cursor = true, true, cursor
 	return view
 }
 
