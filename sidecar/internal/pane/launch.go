@@ -63,6 +63,8 @@ type launch struct {
 	keepUntil atomic.Int64
 	// lastAsked is when the agent last reported a question in this turn. "berth interrupt" clears it.
 	lastAsked atomic.Pointer[time.Time]
+	// cleared is set if a command, such as /clear, has left the conversation in this turn.
+	cleared atomic.Bool
 
 	// reporting keeps the hooks and the status in the same order, and guards the two fields below.
 	reporting   sync.Mutex

@@ -77,6 +77,9 @@ func (l *launch) SetTurnID(id string, begun bool) {
 func (l *launch) EndTurn(end wire.Turn) {
 	l.reporting.Lock()
 	defer l.reporting.Unlock()
+	if l.cleared.Swap(false) && end.Outcome == wire.Interrupted { // It ends with no answer, as after Esc.
+		end.Outcome = wire.Done
+	}
 	if end.Outcome == wire.Done {
 		l.Notify(turn.Answered{})
 	} else if l.Agent.DropsFailedTurns && l.turns.EndsAtLimit(end) {
@@ -141,6 +144,7 @@ func (l *launch) UpdateConversation(change func(*launchspec.Conversation)) {
 		p.file.Save()
 	}
 	if after.ID != before.ID && before.Saved {
+		l.cleared.Store(l.turns.Working() && l.prompts.InCommand())
 		l.Notify(turn.Left{})
 	}
 }

@@ -78,6 +78,9 @@ func (a *Agent) runCommand(ctx context.Context, text string, mayType func(wire.S
 	return d, err
 }
 
+// InCommand reports whether berth has run a command, and no prompt has followed it.
+func (a *Agent) InCommand() bool { return a.command.Load() != nil }
+
 func errTakenForText(c agent.Command) error {
 	if c.Args != "" {
 		return fmt.Errorf("%w that takes these arguments", c.Unknown())
