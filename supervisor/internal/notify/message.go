@@ -1,12 +1,12 @@
 package notify
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"unicode"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/supervisor/api"
@@ -19,7 +19,9 @@ const (
 	longestQuestion = 300
 	longestSubject  = 1200
 	longestLabel    = 100
+	longestOption   = 300
 	longestOptions  = 1500
+	longestID       = 32
 	longestInLine   = 200
 )
 
@@ -69,34 +71,44 @@ func titleOf(record records.Record, event api.EventType) string {
 
 // withQuestion adds the question, the start of what it is about, its options, and the command that answers it.
 func withQuestion(m message, pane string, q question.Question) message {
-	var options []string
-	for i, label := range q.Labels() {
-		options = append(options, question.Place(i)+" "+shortened(oneLine(label), longestLabel))
+	partial := q.Truncated
+	fit := func(text string, longest int) string {
+		partial = partial || len(text) > longest
+		return shortened(text, longest)
 	}
-	heading := shortened(printable(q.Heading()), longestQuestion)
-	subject := strings.TrimSpace(printable(cmp.Or(q.Command, q.Diff, q.Plan, q.Detail)))
-	if strings.Contains(heading, subject) {
-		subject = ""
+	var labels, options []string
+	for i, option := range q.Options {
+		labels = append(labels, question.Place(i)+" "+shortened(oneLine(option.Label), longestLabel))
+		whole := strings.TrimSuffix(oneLine(option.Label)+" · "+oneLine(option.Description), " · ")
+		options = append(options, question.Place(i)+" "+fit(whole, longestOption))
 	}
-	command := fmt.Sprintf("berth answer %s --id %s %s", pane, q.ID, strings.Join(q.Forms(), " | "))
-	if q.Truncated || len(subject) > longestSubject || len(q.Heading()) > longestQuestion {
-		command = fmt.Sprintf("That is not all of it: berth question %s\n%s", pane, command)
+	heading, command := fit(printable(q.Heading()), longestQuestion), printable(q.Command)
+	if strings.HasSuffix(heading, command) {
+		command = ""
 	}
-	for _, part := range []string{
-		heading, shortened(subject, longestSubject), shortened(strings.Join(options, "\n"), longestOptions), command,
-	} {
-		if part != "" {
-			m.text = strings.TrimSpace(m.text + "\n\n" + part)
-		}
+	subject := paragraphs(command, printable(q.Detail), printable(q.ShownDiff()), printable(q.Plan))
+	m.text = paragraphs(heading, fit(subject, longestSubject), fit(strings.Join(options, "\n"), longestOptions))
+
+	// The id may come from a host, and the person will paste it into a shell.
+	answer := launchspec.ShellJoin([]string{"berth", "answer", pane, "--id", shortened(oneLine(q.ID), longestID)})
+	if partial {
+		answer = "That is not all of it: berth question " + pane + "\n" + answer
 	}
-	if q.Command != "" {
-		heading += " " + subject
-	}
-	m.brief = shortened(oneLine(heading), longestInLine)
-	if len(options) > 0 {
-		m.brief += " [" + shortened(strings.Join(options, "  "), longestInLine) + "]"
+	m.text = paragraphs(m.text, answer+" "+strings.Join(q.Forms(), " | "))
+
+	m.brief = shortened(oneLine(heading+" "+command), longestInLine)
+	if len(labels) > 0 {
+		m.brief += " [" + shortened(strings.Join(labels, "  "), longestInLine) + "]"
 	}
 	return m
+}
+
+// paragraphs joins the texts that are not blank, with a blank line between them.
+func paragraphs(texts ...string) (all string) {
+	for _, text := range texts {
+		all = strings.TrimSpace(all + "\n\n" + text)
+	}
+	return all
 }
 
 func shortened(text string, longest int) string {

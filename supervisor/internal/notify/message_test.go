@@ -46,3 +46,13 @@ func TestAMessageSaysHowATurnEnded(t *testing.T) {
 		"berth: p1 (cart in shop) was interrupted", "berth: p1 (cart in shop) has failed (auth): Sign in again",
 	})
 }
+
+func TestAMessageHasAllThatTheAnswerDependsOnOrSaysThatItHasNot(t *testing.T) {
+	q := question.Question{ID: "q1;x", Text: "Run it?", Command: "make", Detail: "Outside the sandbox",
+		Options: []question.Option{{Label: "Always", Kind: question.Always, Description: "Every command"}}}
+	testworld.Equal(t, "the text", messageOf(cart, api.EventBlocked, &q).text, "Run it?\n\nmake\n\n"+
+		"Outside the sandbox\n\n1. Always · Every command\n\nberth answer p1 --id 'q1;x' N | always | deny")
+	q.Options[0].Label = strings.Repeat("a rule, ", 100)
+	testworld.Equal(t, "it says that there is more",
+		strings.Contains(messageOf(cart, api.EventBlocked, &q).text, "not all of it"), true)
+}
