@@ -22,10 +22,8 @@ type detail struct {
 	lastAnswer fetched[said]
 	queue      fetched[waiting]
 
-	// live has the box show each pane's screen. commanded is a pane for which it does so because of a command,
-	// whose output is in no transcript.
-	live      bool
-	commanded string
+	// live has the box show each pane's screen.
+	live bool
 }
 
 // A face is one of the things that the box can show.
@@ -53,29 +51,24 @@ func faceOf(pane api.Pane) face {
 	}
 }
 
-func (m *model) showsScreen(pane api.Pane) bool { return m.live || pane.ID == m.commanded }
-
 // face returns what the box shows.
 func (m *model) face(pane api.Pane) face {
-	if m.showsScreen(pane) || m.lastAnswer.err != nil { // It has had no turn, or keeps no transcript.
+	if m.live || m.lastAnswer.err != nil { // It has had no turn, or keeps no transcript.
 		return screenFace
 	}
 	return faceOf(pane)
 }
 
-func (m *model) toggleScreen(pane api.Pane) tea.Cmd {
-	m.live, m.commanded = !m.showsScreen(pane), ""
+func (m *model) toggleScreen(api.Pane) tea.Cmd {
+	m.live = !m.live
 	return nil
 }
 
 // followSelected keeps up with all that the box and the dialogs show of the selected pane.
 func (m *model) followSelected() tea.Cmd {
 	pane, _ := m.current()
-	if pane.ID != m.commanded || pane.State == sidecar.Blocked {
-		m.commanded = ""
-	}
 	return tea.Batch(m.watch(), m.followQueue(pane), m.question.follow(m, pane, pane.State == sidecar.Blocked),
-		m.lastAnswer.follow(m, pane, faceOf(pane) == answerFace && !m.showsScreen(pane)))
+		m.lastAnswer.follow(m, pane, faceOf(pane) == answerFace && !m.live))
 }
 
 // questionInView returns the id of the question that is on the screen, or "".

@@ -186,7 +186,7 @@ func (m *model) hint(a action, pane api.Pane) string {
 		a.verb = "jump"
 	case a.key == "enter" && pane.State == sidecar.Exited:
 		a.verb = "resume"
-	case a.key == "v" && m.showsScreen(pane):
+	case a.key == "v" && m.live:
 		a.verb = "back"
 	}
 	return a.key + " " + a.verb

@@ -123,11 +123,17 @@ func fold(lines []ui.Line, width int) (folded []ui.Line) {
 // crop returns the end of a screen, where an agent's latest output is. It drops blank lines first, since a
 // full-screen agent leaves many above its input box.
 func crop(lines []ui.Line, height int) []ui.Line {
+	lines = squeeze(lines, height)
+	return lines[max(len(lines)-height, 0):]
+}
+
+// squeeze drops repeated blank lines, from the end, for as long as there are more lines than that height.
+func squeeze(lines []ui.Line, height int) []ui.Line {
 	lines = slices.Clone(lines)
 	for i := len(lines) - 1; i > 0 && len(lines) > height; i-- {
 		if lines[i].Blank() && lines[i-1].Blank() {
 			lines = slices.Delete(lines, i, i+1)
 		}
 	}
-	return lines[max(len(lines)-height, 0):]
+	return lines
 }

@@ -42,14 +42,19 @@ func (m *model) deliver(typed draft, request api.Prompt) tea.Cmd {
 	if !isFree(pane) {
 		return m.enqueue(typed, request)
 	}
+	var screen *dialog
+	if request.Command {
+		screen = m.openScreen(pane)
+	}
 	return call(m, "Sending to "+label(pane), "Sent to "+label(pane), func() (api.Prompted, error) {
 		return m.Client.Prompt(m.ctx, typed.pane, request)
 	}, func(_ api.Prompted, err error) {
-		m.commanded = ""
-		if err != nil {
-			m.fail(m.keepAfter(err, typed, request.Text))
-		} else if request.Command {
-			m.commanded = pane.ID
+		if err == nil {
+			return
+		}
+		m.fail(m.keepAfter(err, typed, request.Text))
+		if m.dialog == screen {
+			m.dialog = nil
 		}
 	})
 }

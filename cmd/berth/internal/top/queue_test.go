@@ -2,6 +2,7 @@ package top
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
@@ -28,6 +29,7 @@ func TestAPromptIsQueuedUnlessItsAgentIsFree(t *testing.T) {
 			d := newHarness(t, 40, 20, pane)
 			d.keys("ccompact")
 			d.send(tea.KeyEnter, route, `"text":"/compact"`, `"command":true`)
+			d.key(tea.KeyEscape)
 			d.keys("p/compact")
 			d.refusal = "no link"
 			d.send(tea.KeyEnter, route, `"text":"/compact"`)
@@ -54,4 +56,22 @@ func TestOnlyThePromptsThatWereShownAreRemoved(t *testing.T) {
 	d.read()
 	d.send('y', `{"remove":["q2","q3","q4"]}`)
 	d.send('r', `{"resume":true}`)
+}
+
+func TestACommandsOutputCanBeScrolledTo(t *testing.T) {
+	d := newHarness(t, 40, 20, agent(1, sidecar.Idle, 0))
+	d.keys("cstats")
+	d.send(tea.KeyEnter, "p1/prompt")
+	d.screen()
+	d.Update(then(func() { d.preview.lines = screenLines("the output\n" + strings.Repeat("more\n", 40) + "the end") }))
+	d.shows("the end")
+	d.keys("g")
+	d.shows("the output")
+
+	d.key(tea.KeyEscape)
+	d.refusal = "no such command"
+	d.keys("cstast")
+	d.send(tea.KeyEnter, "p1/prompt")
+	d.keys("c")
+	d.shows("› /stast")
 }

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/berth/berth/cmd/berth/internal/ui"
+	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/transcript"
 	"github.com/berth/berth/supervisor/api"
 )
@@ -20,10 +21,28 @@ type said struct {
 	turn, turns int
 	prompt      string
 	text        layout
+	// last is the kind of the turn's last entry.
+	last transcript.Kind
 }
 
 func (m *model) readLastAnswer(ctx context.Context, pane api.Pane, _ said) (said, error) {
-	return m.readAnswer(ctx, pane, api.LastFinishedTurn)
+	saved, err := m.readAnswer(ctx, pane, api.LastFinishedTurn)
+	return lastOf(pane, saved), err
+}
+
+// lastOf returns the last saved turn, unless the pane's last turn has ended in another way. Gemini CLI does not save
+// one that fails or is interrupted, and the answer before it must not pass for its own.
+func lastOf(pane api.Pane, saved said) said {
+	end := transcript.Entry{Kind: saved.last}
+	if pane.Failure != nil {
+		end = transcript.Entry{Kind: transcript.Error, Text: pane.Failure.Message}
+	} else if pane.Outcome == sidecar.Interrupted {
+		end.Kind = transcript.Interrupted
+	}
+	if end.Kind == saved.last {
+		return saved
+	}
+	return said{prompt: pane.Prompt, text: answerIn([]transcript.Entry{end})}
 }
 
 func (m *model) readAnswer(ctx context.Context, pane api.Pane, turn int) (said, error) {
@@ -46,7 +65,11 @@ func (m *model) readAnswer(ctx context.Context, pane api.Pane, turn int) (said, 
 		return said{}, errors.New("the transcript lacks that turn")
 	}
 	only := conversation.Turns[0]
-	return said{read.Turn, read.Turns, only.Prompt, answerIn(only.Entries)}, nil
+	answer := said{turn: read.Turn, turns: read.Turns, prompt: only.Prompt, text: answerIn(only.Entries)}
+	if len(only.Entries) > 0 {
+		answer.last = only.Entries[len(only.Entries)-1].Kind
+	}
+	return answer, nil
 }
 
 // answerIn lays out the end of a turn: the replies that no tool call parts from the last one, and what went wrong.
