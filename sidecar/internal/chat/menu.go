@@ -78,6 +78,12 @@ func (v *View) pressForMenu(k key) (action func(), taken bool) {
 	switch {
 	case k.name == "shift+tab":
 		return v.menu.NextMode, true
+	case k.name == "enter" && d.Text == "/" && len(v.menu.suggest("/")) > 0:
+		v.startSection(noSection)
+		for _, r := range suggestionRows(v.menu.suggest(d.take())) {
+			v.finish(r)
+		}
+		return nil, true
 	case k.name == "enter" && IsCommand(d.Text):
 		text := strings.TrimSpace(d.take())
 		v.queued = append(v.queued, text)
@@ -142,7 +148,19 @@ func (m Menu) rows(draft string) (rows []row) {
 	if len(found) == 0 {
 		return m.settingsRows()
 	}
-	shown, width := found[:min(len(found), mostSuggestions)], 0
+	rows = suggestionRows(found[:min(len(found), mostSuggestions)])
+	hint := "Tab completes"
+	if draft == "/" {
+		hint = "Enter lists all"
+	}
+	if more := len(found) - len(rows); more > 0 {
+		rows = append(rows, row{{faint, fmt.Sprintf("%s… and %d more; %s", indent, more, hint)}})
+	}
+	return rows
+}
+
+func suggestionRows(shown []suggestion) (rows []row) {
+	width := 0
 	for _, s := range shown {
 		width = max(width, displaywidth.String(oneLine(s.line)))
 	}
@@ -150,9 +168,6 @@ func (m Menu) rows(draft string) (rows []row) {
 		name := oneLine(s.line)
 		gap := strings.Repeat(" ", width-displaywidth.String(name)+2)
 		rows = append(rows, row{{accent, indent + name}, {faint, gap + oneLine(s.about)}})
-	}
-	if more := len(found) - len(shown); more > 0 {
-		rows = append(rows, row{{faint, fmt.Sprintf("%s… and %d more; Tab completes", indent, more)}})
 	}
 	return rows
 }

@@ -40,3 +40,14 @@ func TestOnlyThePersonsCommandIsRun(t *testing.T) {
 	d.KeysOfPane([]byte("/mode yolo\r\x1b[Z"))
 	d.asked("submit /etc/hosts is wrong", "submit  /compact", "submit /mode yolo")
 }
+
+func TestEnterAfterASlashListsEveryCommand(t *testing.T) {
+	d := newDesk(t, 50, 12)
+	d.Offer(Menu{Commands: []Command{{Name: "a"}, {Name: "b"}, {Name: "c"}, {Name: "d"}, {Name: "e"}, {Name: "f"},
+		{Name: "g"}}})
+	d.keys("/")
+	d.shows("  /a", "  /b", "  /c", "  /d", "  /e", "  /f", "  … and 1 more; Enter lists all", "> /")
+	d.keys("\r")
+	d.shows("  /a", "  /b", "  /c", "  /d", "  /e", "  /f", "  /g", "", ">")
+	d.asked()
+}

@@ -69,7 +69,7 @@ func (v *View) showQuestion(q question.Question) {
 	if q.Detail != "" {
 		v.paragraph(indent, plain, plain, q.Detail)
 	}
-	v.showDiff(q.Diff)
+	v.showDiff(q.ShownDiff())
 	if q.Plan != "" {
 		v.finish(nil)
 		v.finishLines(indent, markdown.Render(q.Plan, v.draftWidth(), v.canvas.theme()))

@@ -15,16 +15,7 @@ func (t Theme) Question(q question.Question, width int) []Line {
 		command = Hang(t.Muted.Of("$ "), t.Accent.Paragraphs(q.Command), width)
 	}
 	return Stack(WrapAll(Bold.Paragraphs(q.Heading()), width), command, WrapAll(Plain.Paragraphs(q.Detail), width),
-		t.Patch(withoutKnownPath(q), width), t.Markdown(q.Plan, width))
-}
-
-// withoutKnownPath returns a question's diff without its header, if that only repeats the file which the text names.
-func withoutKnownPath(q question.Question) string {
-	first, _, _ := strings.Cut(q.Diff, "\n")
-	if path := strings.TrimPrefix(first, "--- "); slices.Contains(strings.Fields(q.Text), path) {
-		return strings.TrimPrefix(q.Diff, "--- "+path+"\n+++ "+path+"\n")
-	}
-	return q.Diff
+		t.Patch(q.ShownDiff(), width), t.Markdown(q.Plan, width))
 }
 
 // Options draws a question's options with their numbers. If it takes several, ticked has the indexes of those picked.
