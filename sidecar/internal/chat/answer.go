@@ -13,8 +13,11 @@ import (
 // isTyped reports whether one key cannot answer the question, since it may be the start of a longer answer.
 func (q *openQuestion) isTyped() bool { return q.FreeText || q.Multiple || len(q.Options) > 9 }
 
+// isField reports whether the question asks for a value, and not whether to go ahead.
+func (q *openQuestion) isField() bool { return q.Type == question.Form && !q.CanAllow() }
+
 // wantsReason reports whether the answer's line is for the reason for a denial.
-func (q *openQuestion) wantsReason() bool { return !q.isTyped() && q.Type != question.Form }
+func (q *openQuestion) wantsReason() bool { return !q.isTyped() && !q.isField() }
 
 // pressForQuestion acts on a key if it is for the open question, and returns the action that it asks for, if any.
 func (v *View) pressForQuestion(k key, deliberate bool) (action func(), taken bool) {
@@ -35,11 +38,15 @@ func (v *View) pressForQuestion(k key, deliberate bool) (action func(), taken bo
 		if !ok || v.draft.Text != "" && q.widens(reply) {
 			return nil, false
 		}
+		v.restOfAnswer = map[string]string{"y": "es", "n": "o", "s": "kip"}[strings.ToLower(k.text)]
 		return v.send(reply), true
 	case k.name == "enter":
 		reply, ok := q.readWord(v.draft.Text)
 		if !ok {
 			return nil, false
+		}
+		if q.afterDraft && time.Since(q.shown) < answerPause { // It was typed for something else.
+			return nil, true
 		}
 		v.draft.Set("")
 		return v.send(reply), true
@@ -47,6 +54,21 @@ func (v *View) pressForQuestion(k key, deliberate bool) (action func(), taken bo
 		return nil, false
 	}
 	return nil, true
+}
+
+// dropRestOfAnswer is called at each Enter. It reports whether the draft only completed a word such as "yes",
+// whose first letter has already answered. That is no prompt.
+func (v *View) dropRestOfAnswer() bool {
+	rest := v.restOfAnswer
+	v.restOfAnswer = ""
+	if rest == "" || !strings.EqualFold(v.draft.Text, rest) {
+		return false
+	}
+	v.draft.Set("")
+	if q := v.asked; q != nil && q.isTyped() {
+		q.focused, q.unsure = true, true
+	}
+	return true
 }
 
 func (q *openQuestion) widens(reply question.Reply) bool {
@@ -76,7 +98,11 @@ func (v *View) send(reply question.Reply) func() {
 	q := v.asked
 	words := q.Words(reply)
 	if reply.Deny && len(reply.Picks) == 0 {
-		words = slices.Insert(words, 0, "No")
+		word := "No"
+		if q.isField() {
+			word = "Declined"
+		}
+		words = slices.Insert(words, 0, word)
 	}
 	scrolled := q.scrolled
 	v.endText()
@@ -87,28 +113,24 @@ func (v *View) send(reply question.Reply) func() {
 
 // readWord returns the reply for numbers, or for a yes, a no or a skip.
 func (q *openQuestion) readWord(word string) (question.Reply, bool) {
-	var picks []string // The first that the question takes is meant.
+	yes, no := question.WordAllow, question.WordDeny
+	if q.isField() { // Here they are only labels: a denial would drop the whole form.
+		yes, no = "yes", "no"
+	}
+	pick := numbersIn(word)
 	switch strings.ToLower(word) {
 	case "y", "yes":
-		picks = []string{question.WordAllow, "yes"}
+		pick = yes
 	case "n", "no":
-		picks = []string{question.WordDeny}
-		if q.Type == question.Form {
-			picks = []string{"no", question.WordDeny}
-		}
+		pick = no
 	case "s", question.WordSkip:
-		picks = []string{question.WordSkip}
-	default:
-		if numbers := numbersIn(word); numbers != "" {
-			picks = []string{numbers}
+		pick = question.WordSkip
+		if !q.Optional {
+			return question.Reply{}, false
 		}
 	}
-	for _, pick := range picks {
-		if reply, err := q.Resolve(question.Answer{Picks: []string{pick}}); err == nil {
-			return reply, true
-		}
-	}
-	return question.Reply{}, false
+	reply, err := q.Resolve(question.Answer{Picks: []string{pick}})
+	return reply, pick != "" && err == nil
 }
 
 // numbersIn returns a text such as "1 3" as a pick that is taken for no label, or "" if it has more than numbers.

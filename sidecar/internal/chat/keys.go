@@ -31,7 +31,7 @@ func (v *View) read(p []byte, byPerson bool) (actions []func()) {
 	// A key that does not come alone may be a paste that the terminal did not mark.
 	paused := time.Since(v.lastActivity) >= answerPause
 	deliberate := len(p) == 1 && paused
-	if q := v.asked; q != nil && q.unsure {
+	if q := v.asked; q != nil && q.unsure && nameOf(string(p)) != "enter" { // That may follow the last answer's key.
 		q.focused, q.unsure = paused, false
 	}
 	if deliberate && nameOf(string(p)) == "ctrl+c" {
@@ -74,6 +74,9 @@ func (v *View) escape(inputs int) {
 
 // press returns the action that a key asks for, if any.
 func (v *View) press(k key, deliberate, byPerson bool) func() {
+	if k.name == "enter" && v.dropRestOfAnswer() {
+		return nil
+	}
 	if byPerson && v.asked != nil {
 		if action, taken := v.pressForQuestion(k, deliberate); taken {
 			return action

@@ -21,6 +21,8 @@ type openQuestion struct {
 	focused bool
 	// unsure is set until a key shows whether the person has seen that the question took the focus.
 	unsure bool
+	// afterDraft is set if there was a draft when the question came.
+	afterDraft bool
 	// mistake says why the last Enter gave no answer.
 	mistake string
 }
@@ -31,7 +33,7 @@ func (v *View) Ask(asked question.Question) {
 		v.dropQuestion()
 		v.stopExpecting()
 		v.showQuestion(asked.Shortened(question.Longest))
-		q := &openQuestion{Question: asked, shown: time.Now()}
+		q := &openQuestion{Question: asked, shown: time.Now(), afterDraft: v.draft.Text != ""}
 		goesOn := v.typedAnswer && asked.Part > 1
 		q.focused = q.isTyped() && (goesOn || v.draft.Text == "")
 		q.unsure = q.focused && !goesOn
@@ -127,10 +129,10 @@ func (q *openQuestion) hints() (lead, hints string) {
 		return "Answer:", q.typedHints()
 	case q.isTyped():
 		return "Tab to answer", ""
-	case q.Type == question.Form && q.Optional:
-		return "Which? [" + q.numbers() + "]", "s skips; n says no"
-	case q.Type == question.Form:
-		return "Which? [" + q.numbers() + "]", "n says no"
+	case q.isField() && q.Optional:
+		return "Which? [" + q.numbers() + "]", "s skips; Esc ends the turn"
+	case q.isField():
+		return "Which? [" + q.numbers() + "]", "Esc ends the turn"
 	case q.CanAllow():
 		return "Allow? [y/n]", "or " + q.numbers() + "; " + reason
 	default:

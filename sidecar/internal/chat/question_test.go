@@ -53,6 +53,7 @@ func TestAllOfAQuestionIsShown(t *testing.T) {
 func TestAnswers(t *testing.T) {
 	free, several, optional := form("a", "10"), form("a", "b", "c"), form("Yes", "No")
 	free.FreeText, several.Multiple, several.FreeText, optional.Optional = true, true, true, true
+	lasting := question.Question{Text: "p", Options: []question.Option{{Label: "Yes", Kind: question.Always}}}
 	for _, test := range []struct {
 		name               string
 		asked              question.Question
@@ -80,6 +81,12 @@ func TestAnswers(t *testing.T) {
 		{"several", several, "", "|3 1\r", "answer f true [0 2]", ""},
 		{"a wrong list can be mended", several, "", "|1,4\r\x7f2\r", "answer f true [0 1]", ""},
 		{"no is an option", optional, "", "|n", "answer f true [1]", ""},
+		{"n does not drop a form", form("a", "b"), "", "|n", "", "n"},
+		{"but deny does", form("a", "b"), "", "|\tdeny\r", "answer f false []", ""},
+		{"y allows nothing for good", lasting, "", "|y", "", "y"},
+		{"the rest of yes is no prompt", permission, "", "|yes\r", "answer p true [0]", ""},
+		{"a yes for the question before", permission, "yes", "\r", "", "yes"},
+		{"counts once this one has been seen", permission, "yes", "\r|\r", "answer p true [0]", ""},
 		{"skip", optional, "", "|s", "answer f true []", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -93,6 +100,20 @@ func TestAnswers(t *testing.T) {
 					t.Errorf("got %q with the draft %q, want %q with %q", got, d.Draft(), test.want, test.wantInPrompt)
 				}
 			})
+		})
+	}
+}
+
+func TestAFieldTakesTheKeysAfterAnAnswerWithEnter(t *testing.T) {
+	for _, rest := range []string{"\r", "es\r"} {
+		synctest.Test(t, func(t *testing.T) {
+			d, name := newDesk(t, 40, 20), form()
+			d.Ask(form("Yes", "No"))
+			d.types("|y")
+			name.Text, name.FreeText, name.Part = "name", true, 2
+			d.Ask(name)
+			d.types(rest + "|Ann\r")
+			d.asked("answer f true [0]", "answer name true [] Ann")
 		})
 	}
 }

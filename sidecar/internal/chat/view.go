@@ -56,6 +56,8 @@ type View struct {
 	// asked is nil without a question. typedAnswer is set if the last one was answered on its own line.
 	asked       *openQuestion
 	typedAnswer bool
+	// restOfAnswer is the rest of the word whose first letter gave the last answer.
+	restOfAnswer string
 
 	menu    Menu
 	decoder decoder
