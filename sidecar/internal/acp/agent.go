@@ -200,6 +200,8 @@ type Connector struct {
 	ModeMessage string
 	// MCPTool returns the server and the tool, if a request for permission is about an MCP call with that input.
 	MCPTool func(request sdk.RequestPermissionRequest, input json.RawMessage) (server, tool string)
+	// AsksLate is set if it still asks about a call that an earlier answer has allowed or refused too.
+	AsksLate bool
 	// Describe adds to a question what the agent's request does not say in the protocol's own way.
 	Describe func(*question.Question, sdk.RequestPermissionRequest)
 

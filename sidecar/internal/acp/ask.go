@@ -85,6 +85,10 @@ func (d *driver) askForm(ctx context.Context, request elicitation) form.Result {
 func (d *driver) askPermission(ctx context.Context, r sdk.RequestPermissionRequest) sdk.RequestPermissionResponse {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	id := r.ToolCall.ToolCallId
+	if d.AsksLate && slices.ContainsFunc(d.calls, func(c *call) bool { return c.id == id && c.hasEnded() }) {
+		return cancelledPermission
+	}
 	c := d.merge(r.ToolCall)
 	c.asked = true
 	d.recorder.called(c)
@@ -102,13 +106,22 @@ func (d *driver) askPermission(ctx context.Context, r sdk.RequestPermissionReque
 	if unclear == nil && d.approved(c, r) && !d.stopping() {
 		return offered.response(once)
 	}
-	asking := &agent.OpenRequest{Questions: []question.Question{q}, Summary: "approve " + c.subject(d.Dir)}
+	asking := &agent.OpenRequest{
+		ID: string(id), Questions: []question.Question{q}, Summary: "approve " + c.subject(d.Dir),
+	}
 	return await(ctx, d, asking, func(replies []question.Reply) sdk.RequestPermissionResponse {
 		for _, pick := range replies[0].Picks {
 			d.noteAllowed(c, q.Options[pick].Kind)
 		}
 		return offered.response(replies[0])
 	}, cancelledPermission)
+}
+
+// dropQuestionAbout takes back the question about a call that has ended without its answer.
+func (d *driver) dropQuestionAbout(c *call) {
+	if d.AsksLate && c.hasEnded() {
+		d.requests.DismissSome(func(r *agent.OpenRequest) bool { return r.ID == string(c.id) })
+	}
 }
 
 // approved reports whether the call is of one of berth's tools that needs no

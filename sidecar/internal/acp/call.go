@@ -29,8 +29,8 @@ type call struct {
 	paths []string
 	// asked is set once the agent has asked for permission to make it.
 	asked bool
-	// drawn is set once it has its line, which named the first so many paths.
-	drawn bool
+	// line is the last that was drawn for it, when it had named so many paths.
+	line  string
 	named int
 }
 
@@ -72,7 +72,8 @@ func patch[T any](field *T, p sdk.Patch[T]) {
 // worthShowing reports whether the call is worth a line. Agents announce one while
 // the model is still writing its input.
 func (c *call) worthShowing() bool {
-	return c.asked || c.input != nil || len(c.paths) > 0 || c.status != "" && c.status != sdk.ToolCallStatusPending
+	hasInput := c.input != nil && (c.kind != sdk.ToolKindExecute || c.command() != "")
+	return c.asked || hasInput || len(c.paths) > 0 || c.status != "" && c.status != sdk.ToolCallStatusPending
 }
 
 func (c *call) hasEnded() bool {

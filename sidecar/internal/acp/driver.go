@@ -198,6 +198,9 @@ func (d *driver) run(t *turn, text string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	outcome := d.outcome(t, response.StopReason, err)
+	if d.requests.Any() && outcome.Outcome == wire.Done { // Codex can ask, and go on without an answer.
+		d.View.Note("The turn has ended, so the question is closed; answer it with a prompt")
+	}
 	d.requests.Dismiss()
 	d.flush()
 	// To an agent with a twin, a command is a turn of the conversation only if the model has replied.

@@ -3,6 +3,7 @@ package acp
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -15,11 +16,14 @@ var cancelledPermission = sdk.RequestPermissionResponse{Outcome: sdk.NewRequestP
 type options []sdk.PermissionOption
 
 // shown gives each option its kind. Several that claim to allow once are a choice between them, and
-// so is one whose label promises more.
+// so is one whose label promises more. Beside an option for this session, one that lasts longer is drastic.
 func (offered options) shown() (shown []question.Option) {
-	drastic := regexp.MustCompile(`(?i)\b(bypass|yolo|auto mode|clear context)\b`).MatchString
+	drastic := regexp.MustCompile(`(?i)\b(bypass|yolo|auto mode|clear context|all .*server tools)\b`).MatchString
 	lasting := regexp.MustCompile(
 		`(?i)\b(always|auto(matically)?|session|remember|don.t ask|(accept|allow) all)\b`).MatchString
+	forSession := func(o sdk.PermissionOption) bool {
+		return o.Kind == sdk.PermissionOptionKindAllowAlways && strings.Contains(o.Name, "this session")
+	}
 	for i, o := range offered {
 		option := question.Option{Label: o.Name, Kind: question.Choice}
 		switch o.Kind {
@@ -29,7 +33,8 @@ func (offered options) shown() (shown []question.Option) {
 				option.Kind = question.Once
 			}
 		case sdk.PermissionOptionKindAllowAlways:
-			option.Kind, option.Drastic = question.Always, drastic(o.Name)
+			option.Kind = question.Always
+			option.Drastic = drastic(o.Name) || !forSession(o) && slices.ContainsFunc(offered, forSession)
 		case sdk.PermissionOptionKindRejectOnce:
 			option.Kind = question.Deny
 		case sdk.PermissionOptionKindRejectAlways:

@@ -18,6 +18,9 @@ func TestAWordPicksOnlyAnOptionThatDoesNoMore(t *testing.T) {
 		"allow_once:Yes, and auto-accept edits|later:Y":                 {refused, refused, cancelled},
 		"allow_once:Bypass|allow_always:Clear context|allow_always:A":   {refused, "A", cancelled},
 		"allow_always:Use auto mode|reject_once:N|reject_once:Stop":     {refused, refused, "N"},
+		"allow_always:A|reject_always:Never":                            {refused, "A", cancelled},
+		"allow_always:For this session|allow_always:Always allow":       {refused, "For this session", cancelled},
+		`allow_always:Allow all "a" server tools|allow_always:This one`: {refused, "This one", cancelled},
 	} {
 		var offered options
 		for option := range strings.SplitSeq(list, "|") {

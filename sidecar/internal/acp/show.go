@@ -140,6 +140,7 @@ func (d *driver) called(u sdk.ToolCallUpdate) {
 	if c.worthShowing() {
 		d.showCall(c)
 	}
+	d.dropQuestionAbout(c)
 	if status, _ := u.Status.Value(); status == sdk.ToolCallStatusFailed && !d.stopping() {
 		d.stage().Note(c.failure())
 	}
@@ -147,10 +148,14 @@ func (d *driver) called(u sdk.ToolCallUpdate) {
 
 // showCall gives a call its line, and another if it has come to touch more.
 func (d *driver) showCall(c *call) {
-	if !c.drawn || c.named < len(c.paths) {
-		d.stage().Tool(c.label(), c.detail(d.Dir))
-		c.drawn, c.named = true, len(c.paths)
+	if c.line != "" && c.named == len(c.paths) {
+		return
 	}
+	label, detail := c.label(), c.detail(d.Dir)
+	if label+" "+detail != c.line {
+		d.stage().Tool(label, detail)
+	}
+	c.line, c.named = label+" "+detail, len(c.paths)
 }
 
 func (d *driver) planned(entries []sdk.PlanEntry) {

@@ -92,11 +92,16 @@ func (all *Requests) Answer(asked question.Question, reply question.Reply) error
 }
 
 // Dismiss dismisses every request, and withdraws it.
-func (all *Requests) Dismiss() {
+func (all *Requests) Dismiss() { all.DismissSome(func(*OpenRequest) bool { return true }) }
+
+// DismissSome is Dismiss for the requests for which gone reports true.
+func (all *Requests) DismissSome(gone func(*OpenRequest) bool) {
 	for _, r := range all.open {
-		r.Dismiss()
+		if gone(r) {
+			r.Dismiss()
+		}
 	}
-	all.Withdraw(func(*OpenRequest) bool { return true })
+	all.Withdraw(gone)
 }
 
 // Withdraw removes the requests for which gone reports true.

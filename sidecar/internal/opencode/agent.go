@@ -34,7 +34,7 @@ func Agent() *agent.Agent {
 		RefetchesTools:     true,
 	}
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
-		Version: version, SignIn: `run "opencode auth login"`, ForksStayInFolder: true,
+		Version: version, SignIn: `run "opencode auth login"`, ForksStayInFolder: true, AsksLate: true,
 		Unlisted: []chat.Command{{Name: "compact", Description: "Summarize the conversation"}},
 	})
 	return a
