@@ -3,6 +3,7 @@ package trust
 import (
 	"bytes"
 	"cmp"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -23,6 +24,10 @@ func Repository(dir string) string {
 // the real path of its main checkout. It reads git's files, since running git would slow each launch.
 func repositoryOf(dir string) (checkout, repository string) {
 	_, top := configfile.UpToCheckout(dir)
+	// An empty .git makes no repository. Codex's sandbox can leave one in any folder that it may write.
+	for top != "" && top != "/" && isEmptyFolder(filepath.Join(top, ".git")) {
+		_, top = configfile.UpToCheckout(filepath.Dir(top))
+	}
 	if top == "" {
 		return dir, fspath.Real(dir)
 	}
@@ -105,4 +110,9 @@ func pathIn(file string) string {
 		path = filepath.Join(fspath.Real(filepath.Dir(file)), path)
 	}
 	return fspath.Real(path)
+}
+
+func isEmptyFolder(path string) bool {
+	entries, err := os.ReadDir(path)
+	return err == nil && len(entries) == 0
 }
