@@ -19,7 +19,8 @@ func answerCommand() *cobra.Command {
 		Args: takes(1, math.MaxInt),
 	}
 	var answer api.Answer
-	command.Flags().StringVarP(&answer.Message, "message", "m", "", "the reason for deny, or an answer in your own `TEXT`")
+	command.Flags().StringVarP(&answer.Message, "message", "m", "",
+		"the reason for deny, or an answer in your own `TEXT`")
 	command.Flags().StringVar(&answer.ID, "id", "", "answer only the question with this `ID`")
 	return jsonAction(command, func(s *session, args []string) error {
 		pane := args[0]
@@ -32,7 +33,7 @@ func answerCommand() *cobra.Command {
 		case slices.Contains(answer.Picks, ""):
 			return usagef("the answer is empty")
 		case len(answer.Picks) == 0 && answer.Message == "":
-			return usagef(`give an option, allow, always, deny or -m TEXT; "berth question %s" lists the options`, pane)
+			return usagef(`give an option, allow, always, deny or -m TEXT; "berth question %s" lists them`, pane)
 		}
 		if err := checkText(answer.Message); err != nil {
 			return err

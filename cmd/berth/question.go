@@ -45,8 +45,9 @@ func questionLines(asked api.Asked) []ui.Line {
 	}
 	add(theme.Options(q, nil, unwrapped))
 	for _, later := range q.Later {
-		add(theme.Muted.Paragraphs(strings.TrimSpace("Then: " + later.Text + "\n" + strings.Join(later.Labels(), " / "))))
+		add(theme.Muted.Paragraphs("Then: " + later.Text + "\n" + strings.Join(later.Labels(), " / ")))
 	}
-	add(theme.Muted.Paragraphs(fmt.Sprintf("berth answer %s --id %s %s", asked.Pane, q.ID, strings.Join(q.Forms(), " | "))))
+	forms := strings.Join(q.Forms(), " | ")
+	add(theme.Muted.Paragraphs(fmt.Sprintf("berth answer %s --id %s %s", asked.Pane, q.ID, forms)))
 	return lines
 }

@@ -46,7 +46,8 @@ func TestWhatAnAnswerMeans(t *testing.T) {
 		{permission, picks("skip"), `it has no option "skip"`},
 		{permission, picks("Ye"), `it has no option "Ye"`},
 		{twoOnce, picks("allow"),
-			"berth cannot tell which option allows only this once; answer with a number\n  1. production\n  2. staging"},
+			"berth cannot tell which option allows only this once; " +
+				"answer with a number\n  1. production\n  2. staging"},
 		{drastic, picks("always"), "berth cannot tell which option allows this from now on"},
 		{form, picks("allow"), "it asks a question, not for permission"},
 		{form, picks("Allow"), "{[0] false }"},
@@ -85,7 +86,8 @@ func TestASeriesAsksOneQuestionAtATime(t *testing.T) {
 }
 
 func TestAShortenedQuestionSaysSo(t *testing.T) {
-	if got := (Question{Text: "ok", Diff: "aéé"}).Shortened(4); got.Diff != "aé…" || got.Text != "ok" || !got.Truncated {
+	got := Question{Text: "ok", Diff: "aéé"}.Shortened(4)
+	if got.Diff != "aé…" || got.Text != "ok" || !got.Truncated {
 		t.Errorf("got %+v", got)
 	}
 }

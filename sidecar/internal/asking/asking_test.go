@@ -57,7 +57,8 @@ func (f *fake) Interrupt(context.Context) error {
 
 func mayI(key string) question.Question {
 	return question.Question{
-		Key: key, Type: question.Permission, Text: "May I?", Options: []question.Option{{Label: "Yes", Kind: question.Once}},
+		Key: key, Type: question.Permission, Text: "May I?",
+		Options: []question.Option{{Label: "Yes", Kind: question.Once}},
 	}
 }
 
@@ -68,7 +69,8 @@ func blockedOn(t *testing.T, open ...question.Question) (*Agent, *fake) {
 			t.Fatal(err)
 		}
 	}
-	f := &fake{turns: owner.BeginLaunch(launchspec.Conversation{}, wire.LastTurn{}, ""), open: open, afterwards: wire.Idle}
+	turns := owner.BeginLaunch(launchspec.Conversation{}, wire.LastTurn{}, "")
+	f := &fake{turns: turns, open: open, afterwards: wire.Idle}
 	f.turns.SetState(wire.Working, agent.Blocked{})
 	f.turns.SetState(wire.Blocked, agent.Blocked{Text: "May I?"})
 	return &Agent{

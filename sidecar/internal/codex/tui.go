@@ -118,11 +118,12 @@ func (t *tui) StatusReport(payload string) {
 			t.Pending().End(nil)
 		}
 	default:
-		if t.planDue {
+		switch {
+		case t.planDue:
 			t.Pane.SetState(wire.Starting)
-		} else if report.State == "error" && t.turn != nil {
+		case report.State == "error" && t.turn != nil:
 			go t.followFailure(t.current)
-		} else {
+		default:
 			t.settle()
 		}
 	}

@@ -35,7 +35,8 @@ func (c *Console) tryAlert(alert wire.Alert) (found, done bool) {
 	var inFocus bool
 	c.Read(func(s *screen.Screen) {
 		done = s.BetweenSequences()
-		inFocus = s.Modes().FocusEvents && slices.ContainsFunc(c.clients, func(cl *client) bool { return cl.focused.Load() })
+		inFocus = s.Modes().FocusEvents &&
+			slices.ContainsFunc(c.clients, func(cl *client) bool { return cl.focused.Load() })
 	})
 	if done && (!alert.Own || !inFocus) {
 		c.clients[i].write(wire.Output, []byte(c.clients[i].Alerts.Sequence(alert)))

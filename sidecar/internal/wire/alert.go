@@ -31,7 +31,7 @@ const (
 // AlertStyleOf returns the style of the terminal that a command with that environment runs in.
 // TERM and LC_TERMINAL also pass through ssh.
 func AlertStyleOf(environ launchspec.Environ) AlertStyle {
-	names := strings.ToLower(environ.Get("TERM") + " " + environ.Get("TERM_PROGRAM") + " " + environ.Get("LC_TERMINAL"))
+	names := environ.Get("TERM") + " " + environ.Get("TERM_PROGRAM") + " " + environ.Get("LC_TERMINAL")
 	for _, known := range []struct {
 		name  string
 		style AlertStyle
@@ -40,7 +40,7 @@ func AlertStyleOf(environ launchspec.Environ) AlertStyle {
 		{"foot", AlertOSC777}, {"rxvt", AlertOSC777}, {"wezterm", AlertOSC777}, {"warp", AlertOSC777},
 		{"iterm", AlertOSC9},
 	} {
-		if strings.Contains(names, known.name) {
+		if strings.Contains(strings.ToLower(names), known.name) {
 			return known.style
 		}
 	}

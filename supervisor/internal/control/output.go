@@ -110,11 +110,12 @@ func (s *Controller) Wait(
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		state := string(pane.Status.State)
-		if pane.Unreachable {
+		switch {
+		case pane.Unreachable:
 			state = "unreachable"
-		} else if pane.GoesOn() {
+		case pane.GoesOn():
 			state = "at its limit"
-		} else if pane.Status.State == sidecar.Idle && pane.Queue.Runs() {
+		case pane.Status.State == sidecar.Idle && pane.Queue.Runs():
 			state = "idle, with a queued prompt that has yet to go"
 		}
 		err = timedOut(pane.Status, "timed out after %v; %s is %s", request.Timeout, pane.Pane, state)

@@ -19,7 +19,8 @@ func TestAMessageHasTheQuestionAndHowToAnswerIt(t *testing.T) {
 		ID: "q1", Text: "Run it?", Command: "make\n\x1b[2Jtest",
 		Options: []question.Option{{Label: "Yes", Kind: question.Once}, {Label: "No", Kind: question.Deny}},
 	})
-	testworld.Equal(t, "the line", m.line(), "berth: p1 (cart in shop) needs you: Run it? make ?[2Jtest [1. Yes  2. No]")
+	testworld.Equal(t, "the line", m.line(),
+		"berth: p1 (cart in shop) needs you: Run it? make ?[2Jtest [1. Yes  2. No]")
 	testworld.Equal(t, "the text", m.text,
 		"Run it?\n\nmake\n?[2Jtest\n\n1. Yes\n2. No\n\nberth answer p1 --id q1 N | allow | deny")
 }

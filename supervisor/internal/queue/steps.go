@@ -142,7 +142,7 @@ func (k *keeper) settleWithoutSidecar(ctx context.Context, r records.Record) {
 	var read sidecar.Transcript
 	past, err := k.PastOf(ctx, launch.Site{Machine: k.Monitor.Machines(r.Host)}, r, r.Dir)
 	if err == nil {
-		read, err = past.Read(r.Status)
+		read, _ = past.Read(r.Status) // What cannot be read proves no arrival.
 	}
 	// An earlier prompt may have the same words, but its turn was over when this one was sent.
 	arrived := slices.ContainsFunc(read.Turns, func(turn sidecar.PastTurn) bool {
@@ -150,7 +150,7 @@ func (k *keeper) settleWithoutSidecar(ctx context.Context, r records.Record) {
 	})
 	switch {
 	case ctx.Err() != nil:
-	case !arrived && !(first.Command && sending.Taken): // A command is no turn of the conversation.
+	case !arrived && (!first.Command || !sending.Taken): // A command is no turn of the conversation.
 		k.settle(r, keepAndPause(fmt.Sprintf(
 			"the agent ended as it was given %s, and berth cannot tell whether the model got that", first.ID)))
 	case r.Status.LastIdle.After(sending.IdleSince) && r.Status.Outcome != "" || r.Status.Stopped && sending.Taken:

@@ -88,10 +88,11 @@ func Serve(h home.Home, version string) error {
 	defer stopCounting()
 	defer stop() // The counter ends with life.
 
-	routes := &httpapi.API{Launcher: launcher, Shutdown: stop, Counter: counter, Notifier: notifier, Status: api.Status{
+	routes := &httpapi.API{Launcher: launcher, Shutdown: stop, Counter: counter, Notifier: notifier}
+	routes.Status = api.Status{
 		PID: os.Getpid(), Version: version, Protocol: api.Protocol, Revision: api.Revision,
 		Started: started, Socket: h.Socket(),
-	}}
+	}
 	defer log.Info("supervisor.stopped", "pid", os.Getpid())
 	return ServeUntilDone(life, listener, shutdownTimeout, &http.Server{
 		Handler:           routes.Handler(),

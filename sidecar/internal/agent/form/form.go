@@ -26,7 +26,10 @@ type Result struct {
 }
 
 // Declined is the result of a form that the person has refused, and Cancelled that of one without any answer.
-var Declined, Cancelled = Result{Action: "decline"}, Result{Action: "cancel"}
+var (
+	Declined  = Result{Action: "decline"}
+	Cancelled = Result{Action: "cancel"}
+)
 
 // Parse reads a schema, whose fields are asked in its own order. Its error is a note for the person.
 func Parse(message string, schema json.RawMessage) (Form, error) {
