@@ -34,7 +34,6 @@ const (
 )
 
 var (
-	errNotAgent    = errors.New(`it runs a plain program, not an agent; type into it with "berth send PANE KEYS"`)
 	errBlocked     = errors.New("the agent is waiting for an answer from the person")
 	errInterrupted = errors.New("it was interrupted")
 )

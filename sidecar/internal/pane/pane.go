@@ -5,6 +5,7 @@ package pane
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
@@ -223,7 +224,7 @@ func (p *pane) awaitAgent(ctx context.Context) (*launch, error) {
 	if err == nil && l.Step != nil {
 		err = lifecycle.ErrSettingUp
 	} else if err == nil && l.driver == nil {
-		err = errNotAgent
+		err = fmt.Errorf(`it runs a plain program, not an agent; type into it with "berth send %s KEYS"`, p.ID)
 	}
 	return l, err
 }
