@@ -17,7 +17,7 @@ import (
 const (
 	// mostEscapes bounds how many questions in a row an interrupt denies with Esc.
 	mostEscapes = 8
-	// keyTimeout is how long a form has to follow a key.
+	// keyTimeout is how long a dialog has to follow a key.
 	keyTimeout = 10 * time.Second
 	// signInPause outlasts the second after one Enter in which the sign-in ignores another.
 	signInPause = 2 * time.Second
@@ -56,20 +56,29 @@ func (t *tui) Answer(ctx context.Context, asked question.Question, reply questio
 
 // pick accepts an option. A menu may have stood in for it while it was out of view, so it is checked once it shows.
 func (t *tui) pick(ctx context.Context, d dialog, option int) error {
-	keys := agent.ListKeys{
-		Up: t.keyIn(d, "move_up", "Up"), Down: t.keyIn(d, "move_down", "Down"), Accept: t.keyIn(d, "accept", "Enter"),
-	}
 	if d.title == notSignedIn {
 		t.AwaitDrawn(ctx, time.Time{}, signInPause)
 	}
 	wanted := d.knownLabel(option)
-	return agent.Dialog{Chosen: d.chosen}.Pick(ctx, t.Terminal, keys, option, func(s *screen.Screen) agent.Dialog {
-		now := readDialog(s)
-		if !now.continues(d) || now.chosen == option && wanted != "" && now.knownLabel(option) != wanted {
-			now.chosen = -1
+	for at := d.chosen; ; {
+		if err := t.step(ctx, d, nil, func(now dialog) bool {
+			return now.chosen == at && (at != option || wanted == "" || now.knownLabel(option) == wanted)
+		}); err != nil {
+			return err
 		}
-		return agent.Dialog{Chosen: now.chosen}
-	})
+		var key string
+		switch {
+		case at < option:
+			key, at = t.keyIn(d, "move_down", "Down"), at+1
+		case at > option:
+			key, at = t.keyIn(d, "move_up", "Up"), at-1
+		default:
+			return agent.Press(ctx, t.Terminal, t.keyIn(d, "accept", "Enter"))
+		}
+		if err := agent.Press(ctx, t.Terminal, key); err != nil {
+			return err
+		}
+	}
 }
 
 func (t *tui) keyIn(d dialog, action, usual string) string {

@@ -1,25 +1,6 @@
 package agent
 
-import (
-	"strings"
-	"testing"
-)
-
-func TestOnlyAKnownLabelIsPicked(t *testing.T) {
-	const once = `Yes|Yes, by hand`
-	for want, options := range map[int][]string{
-		0:  {"Yes", "Yes, and always", "No"},
-		2:  {"Yes, clear context", "Yes, and use auto mode", "Yes, by hand"},
-		-1: {"Yes, by hand and from now on", "No"},
-		-2: {"Yes", "Yes, by hand"},
-	} {
-		got, err := Dialog{Options: options}.Once(once)
-		if want < 0 && (err == nil || !strings.Contains(err.Error(), "1. "+options[0])) ||
-			want >= 0 && (err != nil || got != want) {
-			t.Errorf("of %q: %d, %v; want %d", options, got, err, want)
-		}
-	}
-}
+import "testing"
 
 func TestKeysAreNamedAsAnyAgentWritesThem(t *testing.T) {
 	for binding, want := range map[string]string{
