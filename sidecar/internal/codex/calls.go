@@ -53,7 +53,7 @@ func (c *openCalls) markAnswered(id string) {
 }
 
 // find returns the first call that fits a dialog and has no answer, or else the last that fits.
-// It is certain if there is one, and no call with another input fits too.
+// It is certain if there is one, and no call with another input or folder fits too.
 func (c *openCalls) find(fits func(hooks.Event) bool) (found openCall, certain bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -62,7 +62,8 @@ func (c *openCalls) find(fits func(hooks.Event) bool) (found openCall, certain b
 			continue
 		}
 		first := found.CallID == ""
-		certain = first || certain && bytes.Equal(call.ToolInput, found.ToolInput) && call.PatchDir == found.PatchDir
+		certain = first || certain && bytes.Equal(call.ToolInput, found.ToolInput) &&
+			call.Dir == found.Dir && call.PatchDir == found.PatchDir
 		if first || found.answered {
 			found = call
 		}

@@ -68,6 +68,9 @@ func (t *tui) classify(event hooks.Event) (own bool) {
 func (t *tui) prompted(ctx context.Context, event hooks.Event, own bool) error {
 	t.mu.Lock()
 	inBackground := !own && t.turn != nil && t.turn.id != ""
+	if own {
+		t.folder = event.Dir
+	}
 	t.mu.Unlock()
 	if inBackground {
 		return nil // The prompt is another conversation's, and the pane's turn continues.

@@ -59,8 +59,15 @@ func (t *tui) addCommand(q *question.Question, d dialog) {
 		return e.Tool == "Bash" && d.shows(d.command, e.Input().Command)
 	})
 	q.Key, q.Command = call.CallID, d.command
+	q.Truncated = q.Truncated || call.CallID != "" && !certain // The calls that fit may differ in their folders.
 	if certain {
 		q.Command, q.Truncated = call.Input().Command, d.command == "" // Then the reason may be clipped.
+		// The model chooses the folder too, and Codex's dialog does not name it.
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if call.Dir != t.folder {
+			q.Detail = strings.TrimSpace("In the folder " + call.Dir + "\n" + q.Detail)
+		}
 	}
 }
 

@@ -58,6 +58,21 @@ func TestACommandIsTakenOnlyFromTheCallThatShows(t *testing.T) {
 	}
 }
 
+func TestACommandInAnotherFolderSaysSo(t *testing.T) {
+	for folders, want := range map[string]string{"/work": "", "/other": "In the folder /other", "/work /other": ""} {
+		driver := &tui{folder: "/work"}
+		for folder := range strings.FieldsSeq(folders) {
+			driver.calls.begin(hooks.Event{
+				Tool: "Bash", CallID: folder, Dir: folder, ToolInput: []byte(`{"command": "rm a"}`),
+			})
+		}
+		q := driver.questionOf(drawn(commandTitle + "  $ rm a\n\n" + commandMenu))
+		if q.Detail != want || q.Truncated != strings.Contains(folders, " ") {
+			t.Errorf("with calls in %s, got %+v", folders, q)
+		}
+	}
+}
+
 func TestTwoCallsWithOneCommandAreTwoQuestions(t *testing.T) {
 	driver, d := running("ls", "ls"), drawn(commandTitle+"  $ ls\n\n"+commandMenu)
 	first := driver.questionOf(d)

@@ -34,6 +34,8 @@ type tui struct {
 	endCurrent context.CancelFunc
 	// conversation is the pane's, among those that one Codex runs at a time.
 	conversation string
+	// folder is the one in which that conversation got its last prompt.
+	folder string
 	// shown is the start of the id of one that the screen has turned to, and the
 	// pane has yet to follow. seen has those that it has followed since launched.
 	shown    string
