@@ -135,6 +135,9 @@ func (c Client) Question(ctx context.Context) (question.Question, error) {
 
 // Answer replies to the agent's question.
 func (c Client) Answer(ctx context.Context, answer question.Answer) (Status, error) {
+	if !answer.Plain() {
+		return wire.OpChoose.Call(ctx, c.Socket, answer)
+	}
 	return wire.OpAnswer.Call(ctx, c.Socket, answer)
 }
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -43,16 +44,29 @@ type Agent struct {
 	// PromptAfter is [prompt.Queue.DeliverAfter].
 	PromptAfter func(ctx context.Context, first func() error, text string) error
 
-	// mu is held through each reading and each answer, so that nobody reads a question that is half answered.
-	mu sync.Mutex
+	// busy holds a token through each reading and each answer, so that nobody reads a question that is half answered.
+	busy     chan struct{}
+	makeBusy sync.Once
 	// answers is part of each id, which is therefore good for one answer.
 	answers int
+	// finished is the value of answers when the last one was over.
+	finished atomic.Int64
 }
+
+// lock waits for any other reading or answer. A caller that hangs up meanwhile has given no answer.
+func (a *Agent) lock(ctx context.Context) error {
+	a.makeBusy.Do(func() { a.busy = make(chan struct{}, 1) })
+	return wait.Send(ctx, a.busy, struct{}{})
+}
+
+func (a *Agent) unlock() { <-a.busy }
 
 // Question returns what the agent asks.
 func (a *Agent) Question(ctx context.Context) (question.Question, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	if err := a.lock(ctx); err != nil {
+		return question.Question{}, err
+	}
+	defer a.unlock()
 	asked, current, err := a.read(ctx)
 	asked.Text = cmp.Or(asked.Text, current.Question)
 	asked.Options = append([]question.Option{}, asked.Options...)
@@ -82,7 +96,14 @@ func (a *Agent) read(ctx context.Context) (question.Question, wire.Status, error
 
 // Answer checks an answer against the question, and returns once the agent has acted on it.
 func (a *Agent) Answer(ctx context.Context, answer question.Answer) error {
-	return a.reply(ctx, func(asked question.Question) (question.Reply, error) { return asked.Resolve(answer) })
+	before := a.finished.Load()
+	return a.reply(ctx, func(asked question.Question) (question.Reply, error) {
+		// An answer that had to wait for another was written for the same question as that one.
+		if answer.ID == "" && a.finished.Load() != before {
+			return question.Reply{}, question.ErrChanged
+		}
+		return asked.Resolve(answer)
+	})
 }
 
 // Reply is Answer for the chat view, which has the driver's own question and has checked the reply.
@@ -96,8 +117,11 @@ func (a *Agent) Reply(ctx context.Context, shown question.Question, reply questi
 }
 
 func (a *Agent) reply(ctx context.Context, decide func(question.Question) (question.Reply, error)) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	if err := a.lock(ctx); err != nil {
+		return err
+	}
+	defer a.unlock()
+	defer func() { a.finished.Store(int64(a.answers)) }()
 	if a.Status.Current().Suspended {
 		return prompt.ErrSuspended
 	}

@@ -108,6 +108,20 @@ func TestAnIDIsGoodForOneAnswerToItsOwnQuestion(t *testing.T) {
 	})
 }
 
+func TestOfTwoAnswersAtOnceOnlyOneIsGiven(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, f := blockedOn(t, mayI("a"), mayI("b"))
+		results := make(chan error)
+		for range 2 {
+			go func() { results <- a.Answer(t.Context(), question.Answer{Allow: true}) }()
+		}
+		if err := errors.Join(<-results, <-results); !errors.Is(err, question.ErrChanged) {
+			t.Errorf("the answers: %v", err)
+		}
+		f.wantDone(t, "a{[0] false }")
+	})
+}
+
 func TestAQuestionIsReadOnceItIsDrawn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, f := blockedOn(t)

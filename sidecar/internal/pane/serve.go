@@ -42,6 +42,7 @@ func (p *pane) routes() *router {
 	call(r, wire.OpTell, p.tell)
 	call(r, wire.OpQuestion, p.question)
 	call(r, wire.OpAnswer, p.answer)
+	call(r, wire.OpChoose, p.answer)
 	call(r, wire.OpInterrupt, p.interrupt)
 	call(r, wire.OpGiveUp, p.giveUp)
 	call(r, wire.OpAnnounce, p.announceLimit)

@@ -35,6 +35,9 @@ const (
 
 	OpQuestion Op[None, question.Question] = "question"
 	OpAnswer   Op[question.Answer, Status] = "answer"
+	// OpChoose is OpAnswer for an answer that is not [question.Answer.Plain]. It has its own name so that
+	// an older sidecar refuses it, and does not take it for a denial.
+	OpChoose Op[question.Answer, Status] = "choose"
 
 	// OpCheckPrompt refuses a prompt that the agent could never take, or returns its [Prompted.Changes].
 	OpCheckPrompt Op[Prompt, []string] = "check-prompt"

@@ -54,11 +54,6 @@ func (s *Controller) Answer(
 	if err != nil {
 		return api.Pane{}, err
 	}
-	if !answer.Plain() { // A sidecar that does not know this call would take any such answer for a denial.
-		if _, err := client.Question(ctx); err != nil {
-			return api.Pane{}, s.orExit(ctx, pane.Pane, err)
-		}
-	}
 	status, err := client.Answer(ctx, answer)
 	return s.paneAfter(ctx, c, pane.Pane, status, err)
 }
