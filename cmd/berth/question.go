@@ -34,8 +34,8 @@ func questionLines(asked api.Asked) []ui.Line {
 			lines = append(append(lines, nil), block...)
 		}
 	}
-	if q.Command != "" {
-		add(theme.Accent.Paragraphs("$ " + q.Command))
+	if q.Command != "" { // Each line is marked, so that none can pass for a detail or an option.
+		add(theme.Accent.Paragraphs("$ " + strings.ReplaceAll(q.Command, "\n", "\n> ")))
 	}
 	add(ui.Plain.Paragraphs(q.Detail))
 	add(theme.Patch(q.Diff, unwrapped))

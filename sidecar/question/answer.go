@@ -147,6 +147,8 @@ func (q Question) only(kind Kind, does string) (Reply, error) {
 		return Reply{Picks: found}, nil
 	case q.Type == Form:
 		return Reply{}, q.refusal("it asks a question, not for permission")
+	case len(found) == 0 && len(q.where(func(o Option) bool { return o.Kind == kind })) > 0:
+		return Reply{}, q.refusal("each option that " + does + " also allows far more")
 	default:
 		return Reply{}, q.refusal("berth cannot tell which option " + does)
 	}
@@ -155,17 +157,14 @@ func (q Question) only(kind Kind, does string) (Reply, error) {
 // find returns the options that a pick names. Only a list of numbers, such as 1,3, names several.
 func (q Question) find(pick string) ([]int, error) {
 	pick = strings.TrimSpace(pick)
-	squeezed := strings.Join(strings.Fields(pick), " ")
-	labelled := q.where(func(o Option) bool {
-		return strings.EqualFold(strings.Join(strings.Fields(o.Label), " "), squeezed)
-	})
+	labelled := q.where(func(o Option) bool { return strings.EqualFold(oneLine(o.Label), oneLine(pick)) })
 	numbered := q.numbered(pick)
 	switch {
 	case len(numbered) > 0 && (len(labelled) == 0 || slices.Equal(labelled, numbered) || strings.HasSuffix(pick, ".")):
 		return numbered, nil
 	case len(numbered) > 0:
 		return nil, q.refusal(fmt.Sprintf("%q is the number of one option and the label of another; "+
-			"give the number with its dot, as in %q", pick, Place(labelled[0])))
+			"say %q for the first, or %q for the second", pick, Place(numbered[0]), Place(labelled[0])))
 	case len(labelled) == 1:
 		return labelled, nil
 	case len(labelled) > 1:
@@ -211,7 +210,10 @@ func (q Question) refusal(why string) error {
 		text.WriteString("; berth finds no options in the question, so attach to answer it")
 	}
 	for i, option := range q.Options {
-		fmt.Fprintf(&text, "\n  %s %s", Place(i), option.Label)
+		fmt.Fprintf(&text, "\n  %s %s", Place(i), oneLine(option.Label))
 	}
 	return errors.New(text.String())
 }
+
+// oneLine also keeps a label that a model has written from passing for two options.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

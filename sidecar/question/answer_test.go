@@ -48,7 +48,7 @@ func TestWhatAnAnswerMeans(t *testing.T) {
 		{twoOnce, picks("allow"),
 			"berth cannot tell which option allows only this once; " +
 				"answer with a number\n  1. production\n  2. staging"},
-		{drastic, picks("always"), "berth cannot tell which option allows this from now on"},
+		{drastic, picks("always"), "each option that allows this from now on also allows far more"},
 		{form, picks("allow"), "it asks a question, not for permission"},
 		{form, picks("Allow"), "{[0] false }"},
 		{form, picks("red"), `several options have the label "red"`},
@@ -60,7 +60,9 @@ func TestWhatAnAnswerMeans(t *testing.T) {
 		{several, picks("skip"), "{[] false }"},
 		{numbers, picks("1"), "{[0] false }"},
 		{numbers, picks("8"), "{[2] false }"},
-		{numbers, picks("4"), `"4" is the number of one option and the label of another`},
+		{numbers, picks("4"), `"4" is the number of one option and the label of another; say "4." for the first`},
+		{Question{Options: choices("Keep\n  2. Drop")}, picks("2"),
+			`it has no option "2"; answer with a number` + "\n  1. Keep 2. Drop"},
 		{numbers, picks("4."), "{[3] false }"},
 	} {
 		reply, err := test.asked.Resolve(test.answer)

@@ -29,7 +29,9 @@ func (t Theme) Options(q question.Question, ticked []int, width int) (rows []Lin
 			number = Join(number, t.Muted.Of("[ ] "))
 		}
 		label := Plain.Of(option.Label)
-		if option.Kind != question.Choice {
+		if option.Drastic {
+			label = Join(label, t.Muted.Of(" (drastic)"))
+		} else if option.Kind != question.Choice {
 			label = Join(label, t.Muted.Of(" ("+string(option.Kind)+")"))
 		}
 		text := []Line{label}
