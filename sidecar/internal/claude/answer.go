@@ -1,13 +1,13 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
@@ -31,7 +31,10 @@ var (
 
 func (t *tui) Answer(ctx context.Context, asked question.Question, reply question.Reply) (err error) {
 	elicits := agent.Look(t.terminal, t.read).elicits
-	if err := checkTypable(reply.Text); err != nil && !elicits {
+	if reply.Text != "" && !elicits {
+		reply.Text, err = typable(reply.Text)
+	}
+	if err != nil {
 		return err
 	}
 	cancels := reply.Deny && len(reply.Picks) == 0 && reply.Text == ""
@@ -71,13 +74,10 @@ func (t *tui) reportNextPart() {
 	}
 }
 
-// checkTypable refuses a text that a dialog's field would alter.
-func checkTypable(text string) error {
-	if text == "" {
-		return nil
-	}
-	return errors.Join(agent.CheckText(text, longestPrompt),
-		agent.CheckRunes(text, func(r rune) bool { return unicode.IsControl(r) || isDropped(r) }))
+// typable returns a text as a dialog's field keeps it, and refuses one with a character that the field would drop.
+func typable(text string) (string, error) {
+	p, err := agent.InputBox{Longest: longestPrompt, Tab: tabAsTyped}.Prompt(text)
+	return p.Text, cmp.Or(err, agent.CheckRunes(p.Text, isDropped))
 }
 
 // answering works one dialog. It presses a key only when it has just seen that dialog.

@@ -113,8 +113,13 @@ func (o *openCalls) permissionFor(report string, d dialog) (_ question.Question,
 	if len(calls) > 1 {
 		calls = slices.DeleteFunc(calls, func(c openCall) bool { return !c.couldShow(d.quoted, report) })
 	}
-	if len(calls) == 1 && calls[0].asks == nil && len(d.quoted) > 0 && !o.hookIsDue() {
-		// There is only the first hook's input, so the screen must bear that out.
+	unlikeFirst := func(c openCall) bool {
+		return c.asks != nil || c.tool != calls[0].tool || !bytes.Equal(c.input, calls[0].input)
+	}
+	if len(calls) > 0 && !slices.ContainsFunc(calls, unlikeFirst) && len(d.quoted) > 0 && !o.hookIsDue() {
+		// There is only the first hook's input, so the screen must bear that out. An earlier call
+		// with the same input is one that was denied, since no hook tells of that.
+		calls = calls[len(calls)-1:]
 		calls[0].asks = []question.Question{questionOfCall(calls[0].tool, jsonl.Value(calls[0].input))}
 		if !calls[0].couldShow(d.quoted, report) {
 			return question.Question{}, false

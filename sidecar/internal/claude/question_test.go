@@ -127,6 +127,8 @@ func TestACommandIsShownOnlyWithItsOwnDialog(t *testing.T) {
 		"its hook is late":    {slices.Concat(asked("", "rm -r ./x"), begun("", shown)), longReport, ""},
 		"changed by a hook":   {append(begun("", "rm"), hook("PermissionRequest", "", shown)), longReport, shown},
 		"it has no such hook": {begun("", shown), longReport, shown},
+		"it was denied once":  {slices.Concat(begun("", shown), begun("", shown)), longReport, shown},
+		"its like was denied": {slices.Concat(begun("", "rm -r ./x"), begun("", shown)), longReport, ""},
 		"nor is it shown":     {begun("", "ls"), longReport, ""},
 		"its batch is over":   {append(asked("", shown), hooks.Event{Name: "PostToolBatch"}), longReport, ""},
 	} {

@@ -125,7 +125,7 @@ const (
 )
 
 func (*tui) PreparePrompt(text string) (agent.Prompt, error) {
-	p, err := agent.InputBox{Longest: longestPrompt, Tab: "    "}.Prompt(text)
+	p, err := agent.InputBox{Longest: longestPrompt, Tab: tabAsTyped}.Prompt(text)
 	if err != nil {
 		return p, err
 	}
@@ -141,6 +141,9 @@ func (*tui) PreparePrompt(text string) (agent.Prompt, error) {
 	}
 	return p, agent.CheckRunes(p.Text, isDropped)
 }
+
+// tabAsTyped is what Claude makes of a tab in a paste.
+const tabAsTyped = "    "
 
 // isDropped reports an invisible character that Claude takes out of a paste.
 func isDropped(r rune) bool {
