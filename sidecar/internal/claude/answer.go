@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// Claude ignores an approval just after it has drawn a dialog, and within a
-	// second of the last key. These two waits are longer than that.
+	// Claude ignores an approval just after it has drawn a dialog, and within a second of the
+	// last key. In a dialog of its own it may ignore Esc too. These two waits are longer than that.
 	dialogGuard = 500 * time.Millisecond
 	typingGuard = 1500 * time.Millisecond
 	// keyTimeout is how long a dialog has to follow a key.
@@ -38,7 +38,7 @@ func (t *tui) Answer(ctx context.Context, asked question.Question, reply questio
 		return err
 	}
 	cancels := reply.Deny && len(reply.Picks) == 0 && reply.Text == ""
-	if !cancels && !elicits {
+	if !cancels && !elicits || asked.Type == question.Trust || asked.Type == question.Dialog {
 		_ = wait.Sleep(ctx, dialogGuard)
 		_ = wait.Sleep(ctx, time.Until(t.terminal.LastKey().Add(typingGuard)))
 	}
@@ -125,10 +125,11 @@ func (a *answering) finish(ctx context.Context, key string) error {
 	from := a.now.at
 	// Of a permission that is followed by its equal, all that may show is that the pointer is back at the top.
 	startsOver := func() bool { return a.asked.Type == question.Permission && from != 1 && a.now.at == 1 }
-	if !a.sees(ctx, func() bool { return !a.stillAsked() || startsOver() }) {
+	switch moved := a.sees(ctx, func() bool { return !a.stillAsked() || startsOver() }); {
+	case ctx.Err() != nil: // The answer has ended Claude, which leaves its dialog on the screen.
+	case !moved:
 		return errors.New("the answer was sent, but the agent still shows the same question")
-	}
-	if a.stillAsked() {
+	case a.stillAsked():
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.reports++
