@@ -73,6 +73,8 @@ type turn struct {
 	// answer is the agent's last message, and reply the id of that.
 	answer strings.Builder
 	reply  string
+	// command is set if the prompt is one of the agent's own commands.
+	command bool
 	// acted is set once the agent has done anything with the prompt.
 	acted bool
 	// allowed is set once the person has allowed something in it, and allowedEdits once that was every edit.
@@ -119,7 +121,7 @@ func (d *driver) Submit(ctx context.Context, text string) error {
 		return errEnded
 	}
 	d.flush()
-	t, admitted := &turn{stop: make(chan struct{})}, make(chan error, 1)
+	t, admitted := &turn{stop: make(chan struct{}), command: strings.HasPrefix(text, "/")}, make(chan error, 1)
 	d.turn, d.calls, d.shortened, d.admitted, d.prompted = t, nil, nil, admitted, true
 	d.View.Prompt(text)
 	d.publish()
@@ -181,7 +183,7 @@ func (d *driver) run(t *turn, text string) {
 	d.recorder.begin(text)
 	request := sdk.PromptRequest{SessionId: d.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}
 	// After a command, it would be taken for an argument.
-	if notice := d.Pane.Notice().Tagged(); notice != "" && !strings.HasPrefix(text, "/") {
+	if notice := d.Pane.Notice().Tagged(); notice != "" && !t.command {
 		request.Prompt = append(request.Prompt, sdk.TextBlock(notice))
 	}
 	var response sdk.PromptResponse
@@ -204,7 +206,7 @@ func (d *driver) run(t *turn, text string) {
 	d.requests.Dismiss()
 	d.flush()
 	// To an agent with a twin, a command is a turn of the conversation only if the model has replied.
-	local := d.twin != nil && strings.HasPrefix(text, "/") && outcome.Outcome == wire.Done &&
+	local := d.twin != nil && t.command && outcome.Outcome == wire.Done &&
 		(orZero(response.Usage).TotalTokens == 0 || t.answer.Len() == 0)
 	if !local && (t.acted || outcome.Outcome == wire.Done) {
 		d.Pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved = true })
@@ -219,6 +221,9 @@ func (d *driver) run(t *turn, text string) {
 	d.recorder.end(t.reply)
 	if local {
 		d.recorder.dropLast()
+	}
+	if local && len(d.calls) == 1 && d.calls[0].status == sdk.ToolCallStatusFailed { // /compact shows as a call.
+		outcome = wire.Turn{Outcome: wire.Failed, Answer: d.calls[0].failure()}
 	}
 	d.finish(outcome)
 }

@@ -168,6 +168,9 @@ var foldedMiddle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 // showsPartOf reports whether the box holds that prompt, or a long enough part of it.
 func (b inputBox) showsPartOf(prompt string) bool {
+	if strings.HasPrefix(prompt, "/") && strings.HasPrefix(b.text, prompt+"  <") { // A hint at arguments follows.
+		return true
+	}
 	const enough = 40
 	shown, whole := strings.Join(strings.Fields(b.text), ""), strings.Join(strings.Fields(prompt), "")
 	pieces := foldedMiddle().Split(shown, -1)

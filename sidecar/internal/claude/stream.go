@@ -41,6 +41,8 @@ type stream struct {
 
 // A streamTurn is a turn that has not ended.
 type streamTurn struct {
+	// notCompacted is set once a compaction has failed. Claude still calls /compact a success.
+	notCompacted bool
 	// waiting is the id of our prompt, until Claude says that it has started on it.
 	waiting string
 	// stopping is set once the turn has been told to end.

@@ -44,6 +44,8 @@ type frame struct {
 	Notice  string `json:"content"`
 	Refused bool   `json:"prevent_continuation"`
 	failure.ClaudeRetry
+	// Compaction is "failed" in the status that follows one which has.
+	Compaction string `json:"compact_result"`
 
 	// A result ends a turn. It has an origin if Claude began that turn itself.
 	Result    string   `json:"result"`

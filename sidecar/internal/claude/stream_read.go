@@ -84,6 +84,9 @@ func (s *stream) system(f frame) {
 		}
 	case "status":
 		s.noteConversation("", f.PermissionMode)
+		if s.turn != nil && f.Compaction == "failed" {
+			s.turn.notCompacted = true
+		}
 	case "informational":
 		if f.Refused && s.turn != nil {
 			reason, _, _ := strings.Cut(f.Notice, "\n\nOriginal prompt:")
@@ -102,6 +105,7 @@ func (s *stream) system(f frame) {
 
 func (s *stream) result(f frame) {
 	failure := cmp.Or(f.Result, strings.Join(f.Errors, "\n"), f.Subtype)
+	commandFailed := s.turn != nil && s.turn.notCompacted && f.LocalCommand != ""
 	switch t := s.turn; {
 	case t == nil:
 		if f.IsError { // This is how Claude refuses to start.
@@ -111,9 +115,9 @@ func (s *stream) result(f frame) {
 		// A turn of Claude's own was first, and our prompt is still to come.
 	case t.refusal != "":
 		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: t.refusal})
-	case strings.HasPrefix(f.Reason, "aborted"), t.stopping && f.Subtype == "error_during_execution":
+	case strings.HasPrefix(f.Reason, "aborted"), t.stopping && (f.Subtype == "error_during_execution" || commandFailed):
 		s.endTurn(wire.Turn{Outcome: wire.Interrupted})
-	case f.IsError:
+	case f.IsError, commandFailed:
 		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: failure, Code: f.ErrorType})
 	default:
 		if f.LocalCommand == "" {

@@ -64,6 +64,7 @@ type tui struct {
 	interrupted string
 	// submittedAt is when berth last submitted a prompt, and hookedAt when one last came to its hook.
 	submittedAt, hookedAt time.Time
+	command               runningCommand
 	// changed is closed, and replaced, at each status report, prompt hook and end of a turn.
 	changed chan struct{}
 	// erased is closed once Erase has stopped watching for the text of a prompt that failed.
@@ -114,6 +115,8 @@ func (t *tui) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 		return nil, nil
 	case "ElicitationResult":
 		return t.elicitations.end(event)
+	case "SessionStart", "UserPromptSubmit": // The first also follows a compaction.
+		t.forgetCommand()
 	}
 	defer t.pane.AwaitTools(ctx)
 	return t.hookTracker.Hook(ctx, payload)
@@ -234,7 +237,7 @@ func (t *tui) endTurn(report agent.Report) {
 	default:
 		t.noteSaved()
 	}
-	t.pane.EndTurn(turn)
+	t.pane.EndTurn(t.commandOutcome(turn))
 }
 
 func (t *tui) stopped(event hooks.Event) {
