@@ -9,14 +9,48 @@ import (
 // ChangeQueue replaces a pane's queue with what change returns, unless that refuses. change runs as a [Listener] does.
 func (t *Table) ChangeQueue(pane string, change func(records.Record) (records.Queue, error)) (records.Record, error) {
 	var refusal error
-	record, err := t.update(pane, func(r *records.Record) {
+	record, err := t.update(pane, applying(change, &refusal))
+	return record, cmp.Or(refusal, err)
+}
+
+// ChangeQueueOnceWritten is ChangeQueue for a change that must have no effect unless it is on the disk.
+// change is called twice: for what is written, and then for the record, which may have changed meanwhile.
+func (t *Table) ChangeQueueOnceWritten(pane string, change func(records.Record) (records.Queue, error)) error {
+	t.writing.RLock()
+	defer t.writing.RUnlock()
+	e := t.entry(pane)
+	if e == nil {
+		return errRemoved
+	}
+	e.saving.Lock()
+	latest, exists := t.Get(pane)
+	next, refusal := change(latest)
+	if !exists {
+		refusal = errRemoved
+	}
+	if refusal == nil {
+		latest.Queue = next
+		refusal = t.saveQueue(e, latest)
+	}
+	if refusal != nil {
+		e.saving.Unlock()
+		return refusal
+	}
+	_, err := t.updateInMemory(pane, applying(change, &refusal))
+	e.saving.Unlock()
+	_ = t.write(pane) // This has only what changed meanwhile, and is tried again if it fails.
+	return cmp.Or(refusal, err)
+}
+
+// applying returns the change of a record that changes its queue, or else stores why it does not.
+func applying(change func(records.Record) (records.Queue, error), refusal *error) func(*records.Record) {
+	return func(r *records.Record) {
 		var next records.Queue
-		next, refusal = change(*r)
-		if refusal == nil {
+		next, *refusal = change(*r)
+		if *refusal == nil {
 			r.Queue = next
 		}
-	})
-	return record, cmp.Or(refusal, err)
+	}
 }
 
 // PauseQueue pauses a pane's queue if prompts wait there. An earlier reason stands.

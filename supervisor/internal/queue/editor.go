@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/sidecar"
@@ -116,15 +117,16 @@ func (e Editor) store(ctx context.Context, c access.Caller, pane string, request
 	if len(e.Panes.Where(handsOver)) > 0 {
 		return "", errors.New("a handoff to it is unfinished; try again once its host is back")
 	}
-	_, err := e.Panes.ChangeQueue(pane, func(r records.Record) (records.Queue, error) {
+	created := time.Now().UTC()
+	err := e.Panes.ChangeQueueOnceWritten(pane, func(r records.Record) (records.Queue, error) {
 		q := r.Queue
 		if err := checkRoom(r, request.Text); err != nil {
 			return q, err
 		}
 		q.Added++
-		id = "q" + strconv.Itoa(q.Added)
+		id = promptID(q.Added)
 		q.Prompts = append(slices.Clip(q.Prompts), records.Queued{
-			ID: id, Text: request.Text, Command: request.Command, Created: time.Now().UTC(), By: c.Pane,
+			ID: id, Text: request.Text, Command: request.Command, Created: created, By: c.Pane,
 		})
 		if request.Key != "" {
 			latest := q.Calls[max(len(q.Calls)+1-mostPrompts, 0):]
@@ -132,14 +134,6 @@ func (e Editor) store(ctx context.Context, c access.Caller, pane string, request
 		}
 		return q, nil
 	})
-	if err != nil && id != "" { // It could not be written, so it must not be sent either.
-		_, _ = e.Panes.ChangeQueue(pane, func(r records.Record) (records.Queue, error) {
-			if r.Queue.IsSending() && r.Queue.Prompts[0].ID == id { // It goes only once it is written.
-				r.Queue.Sending = records.Sending{}
-			}
-			return without(r.Queue, []string{id})
-		})
-	}
 	return id, err
 }
 
@@ -221,8 +215,10 @@ func adopted(prompts []records.Queued, by string) []records.Queued {
 func without(q records.Queue, ids []string) (records.Queue, error) {
 	for _, id := range ids {
 		switch i := slices.IndexFunc(q.Waiting(), func(p records.Queued) bool { return p.ID == id }); {
+		case i < 0 && hasUsed(q, id):
+			return q, api.Errorf(api.NotFound, "no prompt %q waits there; it has been sent or removed", id)
 		case i < 0:
-			return q, api.Errorf(api.NotFound, "no prompt %q waits there; it may have been sent", id)
+			return q, api.Errorf(api.NotFound, "it has had no prompt %.60q; an id looks like q2", id)
 		case i == 0 && q.IsSending():
 			return q, fmt.Errorf("%s is being sent; try again in a moment", id)
 		}
@@ -232,6 +228,14 @@ func without(q records.Queue, ids []string) (records.Queue, error) {
 	})
 	return q, nil
 }
+
+// hasUsed reports whether a queue has ever given a prompt that id.
+func hasUsed(q records.Queue, id string) bool {
+	number, err := strconv.Atoi(strings.TrimPrefix(id, "q"))
+	return err == nil && id == promptID(number) && number >= 1 && number <= q.Added
+}
+
+func promptID(number int) string { return "q" + strconv.Itoa(number) }
 
 // describe returns the pane once its sidecar knows that a prompt is to come. The queue then outlasts a crash unaided.
 func (e Editor) describe(ctx context.Context, c access.Caller, pane string) api.Pane {
