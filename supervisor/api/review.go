@@ -88,8 +88,14 @@ func (c *Client) Delivered(ctx context.Context, pane string, from Origin, noted 
 	if err != nil && !errors.Is(err, ErrLost) {
 		return false, nil // Nothing will ever tell, and a prompt that comes twice is better than one that is lost.
 	}
-	squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") } // Agents change tabs.
 	return slices.ContainsFunc(history.Turns, func(turn Turn) bool {
-		return !turn.Time.Before(noted.Began.Truncate(time.Second)) && squeezed(turn.Prompt) == squeezed(noted.Text)
+		return !turn.Time.Before(noted.Began.Truncate(time.Second)) && IsSamePrompt(turn.Prompt, noted.Text)
 	}), err
+}
+
+// IsSamePrompt reports whether two texts are one prompt, as it was sent and as a conversation has it. An agent's
+// input box changes white space, and berth adds a blank character where a text would be taken for a command.
+func IsSamePrompt(a, b string) bool {
+	squeezed := func(text string) string { return strings.Join(strings.Fields(strings.Trim(text, "\u2800")), "") }
+	return squeezed(a) == squeezed(b)
 }

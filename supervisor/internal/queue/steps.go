@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
 	"github.com/berth/berth/supervisor/internal/launch"
 	"github.com/berth/berth/supervisor/internal/panes"
@@ -146,7 +146,8 @@ func (k *keeper) settleWithoutSidecar(ctx context.Context, r records.Record) {
 	}
 	// An earlier prompt may have the same words, but its turn was over when this one was sent.
 	arrived := slices.ContainsFunc(read.Turns, func(turn sidecar.PastTurn) bool {
-		return !turn.At.Before(sending.IdleSince.Truncate(time.Millisecond)) && hasSameWords(turn.Prompt, first.Text)
+		return !turn.At.Before(sending.IdleSince.Truncate(time.Millisecond)) &&
+			api.IsSamePrompt(turn.Prompt, first.Text)
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -161,12 +162,6 @@ func (k *keeper) settleWithoutSidecar(ctx context.Context, r records.Record) {
 			q.Paused = cmp.Or(q.Paused, "the agent ended before berth saw the turn of "+first.ID+" end")
 		})
 	}
-}
-
-// hasSameWords allows for what an agent's input box does to a text.
-func hasSameWords(a, b string) bool {
-	squeezed := func(text string) string { return strings.Join(strings.Fields(strings.Trim(text, "\u2800")), "") }
-	return squeezed(a) == squeezed(b)
 }
 
 // settle writes what came of the prompt that was being sent in r, unless the queue has gone to another pane.
