@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -20,7 +21,7 @@ func queueCommand() *cobra.Command {
 			"With a flag, change the queue, and list what is left.",
 		Example: `  berth queue cart
   berth queue cart --remove q2 --resume`,
-		Args: takes(0, 1),
+		Args: takesOnlyPane,
 	}
 	var change api.ChangeQueue
 	flags := command.Flags()
@@ -36,7 +37,8 @@ func queueCommand() *cobra.Command {
 			return usagef("--remove needs the id of a prompt, such as q2")
 		}
 		pane, err := s.client.Pane(s, optional(args))
-		if err == nil && (len(change.Remove) > 0 || change.Clear || change.Pause || change.Resume) {
+		changes := len(change.Remove) > 0 || change.Clear || change.Pause || change.Resume
+		if err == nil && changes {
 			pane, err = s.client.ChangeQueue(s, pane.ID, change)
 		}
 		if err != nil {
@@ -49,8 +51,28 @@ func queueCommand() *cobra.Command {
 		if err == nil {
 			noteQueues(pane)
 		}
+		if !changes && standsStill(pane, prompts) {
+			notef(`%s is idle, so %s may be held up by a draft or a menu; "berth capture %[1]s" shows its screen`,
+				pane.ID, prompts[0].ID)
+		}
 		return s.finish(prompts, err)
 	})
+}
+
+// takesOnlyPane names the right form to someone who guesses "queue PANE clear" or "queue PANE TEXT".
+func takesOnlyPane(_ *cobra.Command, args []string) error {
+	if len(args) > 1 {
+		return errors.New(`this takes one pane, and changes its queue by flags such as --clear or --remove q2,q3; ` +
+			`"berth prompt PANE --queue TEXT" adds to it`)
+	}
+	return nil
+}
+
+// standsStill reports whether a queue that is not paused has sent nothing to an agent that has long been idle.
+func standsStill(pane api.Pane, prompts []api.QueuedPrompt) bool {
+	const longerThanUsual = 15 * time.Second
+	return len(prompts) > 0 && pane.State == sidecar.Idle && pane.QueuePaused == "" && !pane.Unreachable &&
+		min(time.Since(pane.Since), time.Since(prompts[0].Created)) > longerThanUsual
 }
 
 func printQueue(prompts []api.QueuedPrompt) {

@@ -98,7 +98,15 @@ func (m *move) writeIntent() error {
 }
 
 // checkIdle refuses a move while the agent is in the middle of a turn.
-func (m *move) checkIdle() error { return m.record.Status.Busy(m.record.Pane) }
+func (m *move) checkIdle() error {
+	r := m.record
+	err := r.Status.Busy(r.Pane)
+	if err != nil && len(r.Queue.Waiting()) > 0 && r.Queue.Paused == "" {
+		return fmt.Errorf(`%w; a queued prompt follows this turn at once, unless you run "berth queue %s --pause"`,
+			err, r.Pane)
+	}
+	return err
+}
 
 // rehearse refuses, while the agent still runs, a launch of that record which is sure to fail.
 func (m *move) rehearse(next records.Record) error {
