@@ -150,8 +150,10 @@ func (c *call) question(dir string) question.Question {
 			details = append(details, c.title)
 		}
 	}
+	compared := map[string]bool{}
 	for _, part := range c.content {
 		if change := part.Diff; change != nil {
+			compared[change.Path] = true
 			q.Diff += agent.UnifiedDiff(relative(change.Path, dir), *cmp.Or(change.OldText, new("")), change.NewText)
 		}
 		details = append(details, textOf(part))
@@ -161,8 +163,10 @@ func (c *call) question(dir string) question.Question {
 			details = append(details, name)
 		}
 	}
-	if q.Command == "" && q.Diff == "" {
+	if q.Command == "" && q.Diff == "" && c.input != nil {
 		details = append(details, agent.InputText(c.input))
+	} else if c.kind == sdk.ToolKindEdit {
+		q.Truncated = len(compared) < len(c.paths) // Codex leaves out the diff of a large file.
 	}
 	q.Detail = strings.Join(slices.DeleteFunc(details, func(text string) bool { return text == "" }), "\n")
 	return q
