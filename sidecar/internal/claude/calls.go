@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/question"
@@ -162,7 +163,7 @@ func (c openCall) fits(report string) bool {
 		return strings.HasPrefix(report, "approve ") && !strings.Contains(report, ": ")
 	default:
 		_, shown, _ := strings.Cut(report, ": ")
-		return lettersOf(shown) == lettersOf(subject)
+		return agent.Letters(shown) == agent.Letters(subject)
 	}
 }
 
@@ -172,7 +173,7 @@ func (c openCall) couldShow(lines []string, report string) bool {
 	for _, q := range c.asks {
 		known += q.Diff
 	}
-	known = lettersOf(known)
+	known = agent.Letters(known)
 	words := strings.FieldsFunc(strings.Join(lines, " "), func(r rune) bool { return !unicode.IsLetter(r) })
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(known, word) })
 }
@@ -200,20 +201,10 @@ func (o *openCalls) formFor(d dialog) (_ question.Question, found bool) {
 
 // shows reports whether a dialog has the text and the options of a model's question, as far as those are in sight.
 func (d *dialog) shows(q question.Question) bool {
-	text, shown := lettersOf(q.Text), lettersOf(strings.Join(d.text, ""))
+	text, shown := agent.Letters(q.Text), agent.Letters(strings.Join(d.text, ""))
 	return (text == shown || d.headless && strings.HasSuffix(text, shown)) && d.boxes == q.Multiple &&
 		!slices.ContainsFunc(d.rows, func(r row) bool {
 			return r.number <= len(q.Options) &&
-				!strings.HasPrefix(lettersOf(q.Options[r.number-1].Label), lettersOf(r.lines[0]))
+				!strings.HasPrefix(agent.Letters(q.Options[r.number-1].Label), agent.Letters(r.lines[0]))
 		})
-}
-
-// lettersOf keeps of a text what stays the same however Claude lays it out.
-func lettersOf(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, text)
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/form"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/question"
@@ -87,10 +88,10 @@ func (all *elicitations) clear() {
 
 // shownIn returns the elicitation whose questions a dialog asks, or nil. The caller must hold mu.
 func (all *elicitations) shownIn(d dialog) *elicitation {
-	shown := lettersOf(strings.Join(d.text, ""))
+	shown := agent.Letters(strings.Join(d.text, ""))
 	i := slices.IndexFunc(all.open, func(e *elicitation) bool {
-		return len(all.open) == 1 || strings.Contains(shown, lettersOf(e.server)) &&
-			strings.Contains(shown, lettersOf(e.message))
+		return len(all.open) == 1 || strings.Contains(shown, agent.Letters(e.server)) &&
+			strings.Contains(shown, agent.Letters(e.message))
 	})
 	if i < 0 || len(all.open[i].series.Questions) == 0 {
 		return nil

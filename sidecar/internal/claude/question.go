@@ -219,8 +219,8 @@ func readStart(s *screen.Screen) agent.Report {
 	switch d := readDialog(s); {
 	case slices.ContainsFunc(d.rows, func(r row) bool { return r.text() == trustLabel }):
 		return agent.Report{State: "blocked", Kind: "permission", Message: trustReport}
-	case strings.Contains(lettersOf(s.Text(0)), "Typetosearch"): // The list of conversations to resume asks nothing.
-		return agent.Report{}
+	case strings.Contains(agent.Letters(s.Text(0)), "Typetosearch"):
+		return agent.Report{} // The list of conversations to resume asks nothing.
 	case len(d.rows) > 1:
 		return agent.Report{State: "blocked", Message: cmp.Or(d.title(), dialogReport)}
 	default:

@@ -39,10 +39,14 @@ func (t *tui) Answer(ctx context.Context, asked question.Question, reply questio
 	case reply.Deny:
 		t.noteDenied(now)
 	}
-	if len(reply.Picks) == 0 {
+	switch {
+	case len(reply.Picks) > 0:
+		return t.terminal.Type(ctx, []byte(strconv.Itoa(reply.Picks[0]+1)))
+	case now.dialog.kind != "": // One Esc refuses only one of several parallel calls, and the turn would go on.
+		return t.Interrupt(ctx)
+	default:
 		return agent.Press(ctx, t.terminal, t.cancelKey(now.dialog))
 	}
-	return t.terminal.Type(ctx, []byte(strconv.Itoa(reply.Picks[0]+1)))
 }
 
 // collect takes the reply to a part of a form. After the last, it returns them all.
@@ -68,7 +72,7 @@ func planPart() formPart {
 // asFeedback quotes a reason that Gemini would take for one of the options that approve a plan.
 func asFeedback(reply question.Reply) question.Reply {
 	for _, option := range planOptions {
-		if letters(option.Label) == letters(reply.Text) {
+		if agent.Letters(option.Label) == agent.Letters(reply.Text) {
 			reply.Text = strconv.Quote(reply.Text)
 		}
 	}

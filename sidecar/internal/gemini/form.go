@@ -124,7 +124,7 @@ func (f *formFiller) fill(parts []formPart, replies []question.Reply) error {
 	}
 	f.await(func(d dialog) bool {
 		_, listed, shows := strings.Cut(oneLine(d.rows...), "Review your answers:")
-		return d.reviews() && (!shows || hasInOrder(listed, letters(want...)))
+		return d.reviews() && (!shows || hasInOrder(listed, agent.Letters(want...)))
 	})
 	f.press(f.keys.confirm)
 	return f.err

@@ -215,9 +215,9 @@ func (r *request) fitsCommand(d dialog) bool {
 		line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 		return squeezed(line) == title || squeezed(text) == title || cut && strings.HasPrefix(squeezed(text), title)
 	}
-	command := letters(r.asks.Command)
+	command := agent.Letters(r.asks.Command)
 	return (!titled || heads(r.asks.Command) || heads(r.input.Description)) &&
-		!slices.ContainsFunc(d.code(), func(row string) bool { return !strings.Contains(command, letters(row)) })
+		!slices.ContainsFunc(d.code(), func(row string) bool { return !strings.Contains(command, agent.Letters(row)) })
 }
 
 // body returns the first paragraph that a dialog quotes, which comes after its title and any row of names.
@@ -232,13 +232,3 @@ func (d dialog) body() []string {
 }
 
 func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
-
-// letters returns the letters and digits of texts, which every way of drawing them keeps.
-func letters(texts ...string) string {
-	return strings.Map(func(r rune) rune {
-		if isNoLetter(r) && !unicode.IsDigit(r) {
-			return -1
-		}
-		return r
-	}, strings.Join(texts, ""))
-}
