@@ -174,7 +174,9 @@ func (a *Agent) awaitReaction(asked question.Question, during wire.Status) error
 			return nil
 		}
 	}
-	return errors.New(during.WithVersion("the answer was sent, but the agent reports no change"))
+	// A small pane may hide all that tells two equal calls apart.
+	return errors.New(during.WithVersion("the answer was sent, but the agent reports no change; " +
+		"it has ignored the answer, or now asks the same about another call"))
 }
 
 // denyAndPrompt is for an agent that can be given a reason only as a prompt.
