@@ -12,7 +12,7 @@ import (
 
 func answerCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "answer PANE [N|LABEL|allow|always|deny]...",
+		Use:   "answer PANE [N|LABEL|allow|always|deny]",
 		Short: "Answer what an agent asks",
 		Long: `Answer what an agent asks, with an option that "berth question PANE" lists, or with several.` +
 			"\nallow holds only this once. deny ends the turn, unless -m gives the agent a reason to go on with.",

@@ -149,6 +149,8 @@ func (q Question) only(kind Kind, does string) (Reply, error) {
 		return Reply{}, q.refusal("it asks a question, not for permission")
 	case len(found) == 0 && len(q.where(func(o Option) bool { return o.Kind == kind })) > 0:
 		return Reply{}, q.refusal("each option that " + does + " also allows far more")
+	case len(found) == 0:
+		return Reply{}, q.refusal("berth finds no option that " + does)
 	default:
 		return Reply{}, q.refusal("berth cannot tell which option " + does)
 	}

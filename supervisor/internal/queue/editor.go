@@ -190,6 +190,7 @@ func changed(c access.Caller, r records.Record, change api.ChangeQueue) (records
 	}
 	q, err := without(q, ids)
 	switch {
+	case change.Pause && q.Paused != "" && len(q.Prompts) > 0: // berth's own reason may be a warning, so it stays.
 	case change.Pause:
 		q.Paused = records.PausedOnRequest
 	case change.Resume && c.IsPerson() && len(q.Prompts) > 0 && q.Paused == lostGrant(q.Prompts[0]):

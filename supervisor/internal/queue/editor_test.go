@@ -33,3 +33,11 @@ func TestAPromptThatCannotBeWrittenLeavesNoTrace(t *testing.T) {
 	testworld.Equal(t, "the id after a crash", idOfCall(w.Get(pane).Queue, request.Key), id)
 	testworld.Equal(t, "the prompts", len(w.Get(pane).Queue.Prompts), 1)
 }
+
+func TestPausingAPausedQueueKeepsItsReason(t *testing.T) {
+	const reason = "berth cannot tell whether the model got q1"
+	pane := records.Record{Queue: records.Queue{Prompts: []records.Queued{{ID: "q1"}}, Paused: reason}}
+	if q, err := changed(access.Person, pane, api.ChangeQueue{Pause: true}); err != nil || q.Paused != reason {
+		t.Errorf("got %q, %v", q.Paused, err)
+	}
+}
