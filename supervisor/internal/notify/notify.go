@@ -83,7 +83,9 @@ func (n *Notifier) notify(then records.Record, event api.EventType) {
 	seen := lookedAndLeft || isWatched(table, record, panes.Deepest)
 	// The agent's own screen does not tell what berth does about a limit.
 	ofLimit := event != api.EventFinished && len(view.Limit(record).Lines()) > 0
-	if !record.InStateOf(then) && event != api.EventContinued || record.Status.ReasonPending {
+	// The turn that a denial has ended is no news, if its reason is about to start the next.
+	denied := event == api.EventFinished && record.Status.ReasonPending
+	if !record.InStateOf(then) && event != api.EventContinued || denied {
 		return
 	}
 	if event != api.EventBlocked && event != api.EventContinued && !record.Unseen && !seen {

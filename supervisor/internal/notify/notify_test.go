@@ -45,3 +45,13 @@ func TestWhichChangesAreNews(t *testing.T) {
 	}
 	testworld.Equal(t, "the events", got, []api.EventType{api.EventFinished, api.EventFailed, "", ""})
 }
+
+func TestADenialsReasonHoldsBackOnlyTheNewsOfItsTurnsEnd(t *testing.T) {
+	shown := &board{}
+	w := testworld.New(t, shown)
+	n, pane := &Notifier{Monitor: w.Monitor, Layouts: w.Layouts}, w.Open("claude")
+	n.notify(w.Report(pane.Pane, func(s *sidecar.Status) { s.ReasonPending = true }), api.EventFinished)
+	n.notify(w.Report(pane.Pane, func(s *sidecar.Status) { s.State = sidecar.Blocked }), api.EventBlocked)
+	testworld.Equal(t, "the lines", shown.lines,
+		[]string{"berth: p1 (claude in " + filepath.Base(pane.Dir) + ") needs you"})
+}
