@@ -119,6 +119,7 @@ func (s *shim) keepWatching() {
 	go func() {
 		defer lines.Close()
 		readLines(lines, s.hear)
+		s.withdrawRequests()
 		c.opening.Lock()
 		defer c.opening.Unlock()
 		c.watching = false

@@ -46,6 +46,8 @@ type shim struct {
 	agent client
 	// running cancels each of the agent's requests that has no response yet, by its id.
 	running map[string]context.CancelFunc
+	// asked has the ids of the service's requests that the agent has not replied to.
+	asked map[string]bool
 	// listeners and waiting are for the stateless version: its open subscriptions by their ids, and the calls that
 	// wait for the agent's input by their request states.
 	listeners map[string]mcp.NotificationSubscriptions
@@ -80,7 +82,7 @@ func newShim(life context.Context, service string, lender lender, out io.Writer)
 	return &shim{
 		life: life, service: service, lender: lender, out: out, listed: func(string) {},
 		running: map[string]context.CancelFunc{}, waiting: map[string]*flight{},
-		listeners: map[string]mcp.NotificationSubscriptions{},
+		listeners: map[string]mcp.NotificationSubscriptions{}, asked: map[string]bool{},
 	}
 }
 
@@ -122,6 +124,7 @@ func (s *shim) receive(message rpc.Message) {
 	case message.Method == rpc.Cancelled:
 		s.cancel(message.Params["requestId"])
 	case message.Method == "", message.Method == rpc.RootsChanged:
+		s.noteRequest(message)
 		go s.lender.tell(s.life, message)
 	}
 }
@@ -176,6 +179,32 @@ func (s *shim) hear(message rpc.Message) {
 	case agent.stateless():
 		s.publish(message)
 	case s.catalog.mayAnnounce(message.Method):
+		s.noteRequest(message)
 		s.write(message)
+	}
+}
+
+// noteRequest follows the service's requests: a message may be one, the reply to one, or its cancellation.
+func (s *shim) noteRequest(message rpc.Message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case message.IsRequest():
+		s.asked[string(message.ID)] = true
+	case message.Method == rpc.Cancelled:
+		delete(s.asked, string(message.Params["requestId"]))
+	default:
+		delete(s.asked, string(message.ID))
+	}
+}
+
+// withdrawRequests is for when the supervisor has gone. A form would otherwise take an answer that nobody gets.
+func (s *shim) withdrawRequests() {
+	s.mu.Lock()
+	asked := s.asked
+	s.asked = map[string]bool{}
+	s.mu.Unlock()
+	for id := range asked {
+		s.write(rpc.Cancellation([]byte(id)))
 	}
 }

@@ -19,13 +19,17 @@ import (
 type askingLender struct {
 	replies chan rpc.Message
 	calls   atomic.Int32
+	// watched ends with the supervisor.
+	watched *io.PipeReader
 }
 
 func (*askingLender) tools(context.Context) (protocol.ServiceTools, error) {
 	return protocol.ServiceTools{}, errors.New("away")
 }
 
-func (*askingLender) watch(context.Context, rpc.Object) (io.ReadCloser, error) { return nil, errLost }
+func (l *askingLender) watch(context.Context, rpc.Object) (io.ReadCloser, error) {
+	return l.watched, nil
+}
 
 func (l *askingLender) tell(_ context.Context, reply rpc.Message) { l.replies <- reply }
 
@@ -38,9 +42,10 @@ func (l *askingLender) call(_ context.Context, _ rpc.Message, hear func(rpc.Mess
 // converse starts a shim, and returns a function that sends it a line and returns the next one from it.
 func converse(t *testing.T) (*askingLender, func(format string, args ...any) string) {
 	lender := &askingLender{replies: make(chan rpc.Message, 1)}
+	lender.watched, _ = io.Pipe()
 	in, toShim := io.Pipe()
 	fromShim, out := io.Pipe()
-	t.Cleanup(func() { toShim.Close() })
+	t.Cleanup(func() { _, _ = toShim.Close(), lender.watched.Close() })
 	go func() { _ = newShim(t.Context(), "notes", lender, out).read(in) }()
 	lines := bufio.NewReader(fromShim)
 	return lender, func(format string, args ...any) string {
@@ -66,6 +71,14 @@ func TestAServiceThatIsAwayMayTurnOutToHaveAnyList(t *testing.T) {
 	expect(t, say(`{"id":2,"method":"tools/list"}`), `"tools":[]`)
 	expect(t, say(`{"id":3,"method":"prompts/list"}`), `"prompts":[]`)
 	expect(t, say(`{"id":`), `"code":-32700`)
+}
+
+func TestAFormIsWithdrawnWhenTheSupervisorGoes(t *testing.T) {
+	lender, say := converse(t)
+	say(`{"id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`)
+	expect(t, say(`{"id":2,"method":"tools/call","params":{}}`), "elicitation/create")
+	lender.watched.Close()
+	expect(t, say(""), `"notifications/cancelled"`, `"requestId":"q"`)
 }
 
 func TestAStatelessAgentsCallIsMadeOnce(t *testing.T) {
