@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/branch"
 	"github.com/berth/berth/sidecar/internal/git"
+	"github.com/berth/berth/sidecar/internal/merge"
 	"github.com/berth/berth/sidecar/internal/worktree"
 )
 
@@ -45,6 +46,7 @@ func TakenBranch(ctx context.Context, h home.Home, wanted NewBranches) (string, 
 
 // A ScoreRequest is a shell in a pane's folder, and the check to run, if any.
 type ScoreRequest struct {
+	Pane  string
 	Shell Shell
 	Check string
 	// AtTop runs the check at the top of the worktree.
@@ -59,6 +61,8 @@ type Score struct {
 	// These are set if a check has run.
 	CheckExitCode *int   `json:"check_exit_code,omitempty"`
 	CheckDir      string `json:"check_cwd,omitempty"`
+	// Notice says what has become of the files that the check has made.
+	Notice string `json:"notice,omitempty"`
 }
 
 // ScoreWork measures a worktree, and then runs the check, so that what the check writes is not counted.
@@ -83,9 +87,27 @@ func ScoreWork(ctx context.Context, h home.Home, r ScoreRequest, output io.Write
 	if r.AtTop {
 		r.Shell = r.Shell.In(facts.Top)
 	}
-	code, err := r.Shell.Script(ctx, r.Check, output)
-	score.CheckExitCode, score.CheckDir = &code, r.Shell.Dir
+	code, notice, err := checkWork(ctx, Client{Socket: h.PaneSocket(r.Pane)}, facts.Top, r, output)
+	score.CheckExitCode, score.CheckDir, score.Notice = &code, r.Shell.Dir, notice
 	return score, err
+}
+
+// checkWork runs the check, and then sets aside the files that it has made, which a merge would commit.
+func checkWork(
+	ctx context.Context, pane Client, top string, r ScoreRequest, output io.Writer,
+) (code int, notice string, _ error) {
+	agentBefore, _ := pane.Status(ctx) // A pane that has exited has no sidecar.
+	before, err := merge.NoteBeforeCheck(ctx, r.Shell.Environ, top)
+	if err != nil {
+		return 0, "", err
+	}
+	code, failed := r.Shell.Script(ctx, r.Check, output)
+	ctx = context.WithoutCancel(ctx)
+	// If the agent has worked meanwhile, a new file may be its own.
+	if agentNow, _ := pane.Status(ctx); agentNow.Since.Equal(agentBefore.Since) && !agentNow.InTurn {
+		notice, err = before.SetAsideNewFiles(ctx)
+	}
+	return code, notice, errors.Join(failed, err)
 }
 
 // ownWork compares a checkout's files with the tree that it began with, or else with its fork point.

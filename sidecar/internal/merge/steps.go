@@ -60,28 +60,17 @@ func (m *merger) commit(ctx context.Context, p plan) (string, error) {
 	return tip, m.setAside(ctx, tip, "the commit")
 }
 
-// setAside brings the worktree's files back to a tree. What a hook or the check has written cannot be told from
-// an edit that the person made meanwhile, so it goes to a backup ref first.
+// setAside brings the worktree's files back to a tree.
 func (m *merger) setAside(ctx context.Context, tree, during string) error {
-	now, err := m.Worktree.snapshot(ctx, m.git)
+	now, changes, err := m.Worktree.changesSince(ctx, m.git, tree)
 	if err != nil {
 		return err
 	}
-	changes, err := changesBetween(ctx, m.git, tree, now)
-	if err != nil || len(changes) == 0 {
-		return err
+	notice, err := m.Worktree.setAside(ctx, m.git, m.Branch, now, changes, during)
+	if notice != "" {
+		m.say("%s", notice)
 	}
-	commit, err := commitTree(ctx, m.git.AsBerth(), "Files that changed during "+during+"\n", now, "-p", "HEAD")
-	if err != nil {
-		return err
-	}
-	ref, err := backUp(ctx, m.git, m.Branch, commit)
-	if err != nil {
-		return err
-	}
-	m.say(`set aside what changed during %s: %s; "git restore --source %s FILE" brings one back`,
-		during, some(pathsOf(changes)), ref)
-	return m.Worktree.putBack(ctx, m.git, changes, false)
+	return err
 }
 
 // rebase returns the base's tip, and the committed work on top of that. No ref or file has changed yet.

@@ -227,7 +227,7 @@ func (s *Starter) Score(
 	if err != nil {
 		return api.Scored{}, err
 	}
-	work := sidecar.ScoreRequest{Shell: shell, Check: request.Check, AtTop: request.AtTop}
+	work := sidecar.ScoreRequest{Pane: pane.Pane, Shell: shell, Check: request.Check, AtTop: request.AtTop}
 	score, err := machine.ScoreWork.Call(ctx, site, work, output)
 	return api.Scored{Score: score, Seconds: pane.Status.Worked.Seconds()}, err
 }

@@ -56,7 +56,7 @@ func (r Result) Succeeded() bool { return slices.ContainsFunc(r.entrants, (*entr
 // Unfinished reports whether any agent may yet finish, or its check was ended.
 func (r Result) Unfinished() bool { return !isOver(r.entrants, true) }
 
-// Warnings returns what the launches have warned of. What several have said is there once.
+// Warnings returns what the launches and the checks have warned of. What several launches have said is there once.
 func (r Result) Warnings() (warnings []string) {
 	for _, e := range r.entrants {
 		for _, warning := range e.warnings {
@@ -65,6 +65,9 @@ func (r Result) Warnings() (warnings []string) {
 			if !slices.ContainsFunc(warnings, same) {
 				warnings = append(warnings, warning)
 			}
+		}
+		if e.score != nil && e.score.Notice != "" {
+			warnings = append(warnings, cmp.Or(e.Name, e.ID)+": "+e.score.Notice)
 		}
 	}
 	return warnings
