@@ -53,7 +53,11 @@ func (d *desk) Suspend()           { d.actions = append(d.actions, "suspend") }
 
 func (d *desk) keys(input string) { d.Keys([]byte(input)) }
 
-func (d *desk) text() string { return strings.TrimSuffix(d.screen.Text(1000), "\n") }
+func (d *desk) text() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return strings.TrimSuffix(d.screen.Text(1000), "\n")
+}
 
 func (d *desk) shows(lines ...string) {
 	d.t.Helper()
