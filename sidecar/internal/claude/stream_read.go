@@ -115,7 +115,8 @@ func (s *stream) result(f frame) {
 		// A turn of Claude's own was first, and our prompt is still to come.
 	case t.refusal != "":
 		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: t.refusal})
-	case strings.HasPrefix(f.Reason, "aborted"), t.stopping && (f.Subtype == "error_during_execution" || commandFailed):
+	case strings.HasPrefix(f.Reason, "aborted"),
+		t.stopping && (f.Subtype == "error_during_execution" || commandFailed):
 		s.endTurn(wire.Turn{Outcome: wire.Interrupted})
 	case f.IsError, commandFailed:
 		s.endTurn(wire.Turn{Outcome: wire.Failed, Answer: failure, Code: f.ErrorType})
