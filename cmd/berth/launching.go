@@ -37,7 +37,11 @@ func launchAction(
 		if err != nil {
 			return err
 		}
-		return s.launched(pane, from.Attach && !pane.Attached, false)
+		err = s.launched(pane, from.Attach && !pane.Attached, false)
+		if errors.Is(err, errNotReady) && command.Name() != "resume" { // Otherwise the person would do it again.
+			return fmt.Errorf("the %s is done, but %w", command.Name(), err)
+		}
+		return err
 	})
 }
 
@@ -88,6 +92,8 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 // lastLines is how much is shown of the output of a pane that has failed to start.
 const lastLines = 200
 
+var errNotReady = errors.New("before it was ready")
+
 // awaitStart gives an agent that no terminal shows some time to be ready and take its task, or to fail.
 func (s *session) awaitStart(pane *api.Launched) error {
 	startTimeout := 5 * time.Second
@@ -115,8 +121,8 @@ func (s *session) awaitStart(pane *api.Launched) error {
 	}
 	screen, _ := s.client.Capture(s, pane.ID, api.Capture{Scrollback: lastLines})
 	lines := strings.Split(strings.TrimSpace(screen.Text), "\n")
-	return fmt.Errorf("%s %s before it was ready:\n%s",
-		pane.ID, stateOf(pane.Pane), strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
+	return fmt.Errorf("%s %s %w:\n%s",
+		pane.ID, programState(pane.Pane), errNotReady, strings.Join(lines[max(len(lines)-lastLines, 0):], "\n"))
 }
 
 // enter attaches like show. It first re-executes berth if the process's name or arguments must change.
