@@ -34,7 +34,8 @@ func TestNothingIsSetAsideAfterACommitOrDuringAMerge(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer lock.Close()
-	if notices += s.checked("echo x >two"); notices != "" {
+	notices += s.checked("echo x >two")
+	if notices != "" {
 		t.Errorf("got the notice %q", notices)
 	}
 	s.is(s.cart, "cat one two", "x\nx")
