@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// Claude ignores an approval just after it has drawn a dialog, and within a second of the
-	// last key. In a dialog of its own it may ignore Esc too. These two waits are longer than that.
+	// Claude ignores an approval or a denial just after it has drawn a dialog, and an approval
+	// within a second of the last key. These two waits are longer than that.
 	dialogGuard = 500 * time.Millisecond
 	typingGuard = 1500 * time.Millisecond
 	// keyTimeout is how long a dialog has to follow a key.
@@ -38,7 +38,7 @@ func (t *tui) Answer(ctx context.Context, asked question.Question, reply questio
 		return err
 	}
 	cancels := reply.Deny && len(reply.Picks) == 0 && reply.Text == ""
-	if !cancels && !elicits || asked.Type == question.Trust || asked.Type == question.Dialog {
+	if !elicits || reply.Deny || asked.Type == question.Trust || asked.Type == question.Dialog {
 		_ = wait.Sleep(ctx, dialogGuard)
 		_ = wait.Sleep(ctx, time.Until(t.terminal.LastKey().Add(typingGuard)))
 	}
