@@ -51,6 +51,8 @@ type dialog struct {
 	rows   []string
 	labels []string
 	footer string
+	// twoLists is set if it has another list than its last. Keys may go to either, so neither gives it labels.
+	twoLists bool
 }
 
 // readFrame returns what is inside the frame with which the screen ends, if it does.
@@ -125,7 +127,10 @@ func (d *dialog) splitOptions() {
 		default:
 			labels, below = slices.Insert(labels, 0, oneLine(option[2]+below)), ""
 			if option[1] == "1" {
-				d.rows, d.labels = d.rows[:y], labels
+				d.twoLists = strings.Contains(squeezed(d.rows[y:]...), "Tabtochangefocus")
+				if !d.twoLists {
+					d.rows, d.labels = d.rows[:y], labels
+				}
 				return
 			}
 		}

@@ -109,7 +109,7 @@ func (d dialog) shows(candidates []*request) (q question.Question) {
 	case len(paragraphs) == 0:
 	case d.kind == "" && len(d.labels) == 0: // Its other rows may have a field with the person's API key.
 		q.Text, _, _ = strings.Cut(paragraphs[0], frameTop)
-		if !d.whole {
+		if !d.whole || d.twoLists {
 			q.Text = "Gemini shows a dialog"
 		}
 	case d.kind == "" && !slices.Contains(d.labels, "Allow once"):

@@ -83,6 +83,19 @@ func TestAFormWithoutHooksAllowsNothing(t *testing.T) {
 	}
 }
 
+func TestADialogWithTwoListsHasNoOptions(t *testing.T) {
+	const lists = "\n● 1. None     These editors\n  2. Vim\n\n  Apply To\n● 1. User Settings\n  2. Workspace\n\n" +
+		"(Use Enter to\nselect, Tab to\nchange focus,\nEsc to close)\n"
+	for _, frame := range []string{"╭\n> Select Editor" + lists, lists} {
+		if got := told(t).read(frame); len(got.Options) > 0 || got.Text != "Gemini shows a dialog" {
+			t.Errorf("%s\nasks %+v", frame, got.Question)
+		}
+	}
+	if got := told(t).read(shellFrame("echo", "echo Tab to change focus")); !got.CanAllow() {
+		t.Errorf("a command with those words asks %+v", got.Question)
+	}
+}
+
 func TestAScrollBarIsNoPartOfADialog(t *testing.T) {
 	s := screen.New(30, 8, 0)
 	s.Feed([]byte("╭───────────────────╮\r\n│ Go on?            │▄\r\n│ ● 1. Yes          │█\r\n" +
