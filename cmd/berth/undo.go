@@ -44,6 +44,9 @@ func undoCommand() *cobra.Command {
 			return err
 		}
 		request.Origin = from
+		if !command.Flags().Changed("turns") {
+			request.Turns = 0
+		}
 		if request.Files && !request.DryRun && !*yes && !s.json && atTerminal() {
 			request.Plan, err = s.confirmUndo(pane, request)
 			if err != nil {

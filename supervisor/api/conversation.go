@@ -26,7 +26,7 @@ const NewPane = "new"
 // Undo takes back the last turns of a conversation.
 type Undo struct {
 	Origin
-	// Turns is 1 if left out.
+	// Turns is 1 if left out, but the undo is then refused if the agent has dropped the last prompt by itself.
 	Turns int `json:"turns,omitempty"`
 	// Files also reverts what those turns did to the working folder.
 	Files bool `json:"files,omitempty"`

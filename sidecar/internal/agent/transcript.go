@@ -47,6 +47,8 @@ type Transcript struct {
 	At time.Time
 	// Answered is set if the reply to the last prompt has been written.
 	Answered bool
+	// Dropped is when the agent last took an unanswered prompt out by itself, so that it is none of the turns.
+	Dropped time.Time
 	// Damage names the first lines that could not be read, each with its file and the reason.
 	Damage []string
 	// Rewind makes a new conversation of the first keep turns, and leaves this one as it is.

@@ -31,6 +31,8 @@ type history struct {
 	summary int
 	// undone is how many turns there would be if the last record were a rewind of berth's.
 	undone int
+	// dropped is [agent.Transcript.Dropped].
+	dropped time.Time
 }
 
 // A message has what is known of one, as a set of these.
@@ -103,7 +105,7 @@ func (h *history) apply(r *record, offset int64) {
 	case r.session.IsText():
 		h.takeHeader(r)
 		if undone != none { // In a copy, a header follows berth's own rewind, which leaves no turn behind.
-			h.turns = h.turns[:undone]
+			h.turns, h.dropped = h.turns[:undone], time.Time{}
 		}
 	}
 }
@@ -205,6 +207,11 @@ func (h *history) remove(first int, goes func(n int) bool) (before int) {
 		default:
 			turn.holder = none
 		}
+	}
+	if taken == 1 && h.awaitsReply(h.turns[before]) {
+		h.dropped = h.updated
+	} else if taken > 0 {
+		h.dropped = time.Time{}
 	}
 	if taken == 1 && h.endsInCalls(h.turns[before]) {
 		h.turns[before].holder = none

@@ -37,7 +37,7 @@ func historyOf(c launchspec.Conversation) (*history, error) {
 	case c.Saved && !s.isEmpty(c.ID):
 		return nil, agent.NoTranscript(c.ID, s)
 	default:
-		return &history{}, nil
+		return &history{dropped: h.dropped}, nil
 	}
 }
 
@@ -50,6 +50,7 @@ func readConversation(c launchspec.Conversation) (agent.Transcript, error) {
 	read := agent.Transcript{
 		Answered:   true, // Gemini writes a reply before its turn ends.
 		Rewind:     func(keep int) (launchspec.Conversation, error) { return h.rewind(c, keep) },
+		Dropped:    h.dropped,
 		CanRewind:  h.canRewind,
 		NamedPaths: h.namedPaths,
 	}

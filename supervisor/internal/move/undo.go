@@ -144,6 +144,10 @@ func (r *rewind) findLastTurns(files *sidecar.RevertRequest) error {
 		return fmt.Errorf("its conversation has %s", history.CountTurns(len(r.transcript.Turns)))
 	}
 	r.turns = r.transcript.Turns[r.kept():]
+	if r.request.Turns == 0 && r.transcript.Dropped.After(r.turns[0].At) {
+		return fmt.Errorf(`its last prompt got no reply, and the agent has already dropped it; `+
+			`"berth undo %s -n 1" takes back the turn before that`, r.record.Pane)
+	}
 	if r.request.Files {
 		files.Turns = r.turns
 	}
