@@ -15,7 +15,7 @@ import (
 func Agent() *agent.Agent {
 	a := &agent.Agent{
 		Kind:     launchspec.Claude{},
-		Versions: agent.Versions{Oldest: "2.1.295", Newest: "2.1.328"},
+		Versions: agent.Versions{Oldest: "2.1.295", Newest: "2.1.358"},
 		Prepare:  prepare,
 		Terminal: drive,
 		Chat:     driveChat,
@@ -35,7 +35,7 @@ func Agent() *agent.Agent {
 		RefetchesTools: true,
 	}
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
-		Version:        "0.101.0",
+		Version:        "0.117.1",
 		SignIn:         `run "claude auth login", or set ANTHROPIC_API_KEY`,
 		RunsCLIAsChild: true,
 		OwnMessages:    []string{"[Request interrupted by user"},

@@ -17,7 +17,7 @@ import (
 func Agent() *agent.Agent {
 	a := &agent.Agent{
 		Kind:     launchspec.Codex{},
-		Versions: agent.Only("0.177.3"),
+		Versions: agent.Only("0.177.4"),
 		Prepare:  prepare,
 		Terminal: drive,
 		Config: agent.Config{
@@ -33,7 +33,7 @@ func Agent() *agent.Agent {
 		},
 	}
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
-		Version:        "2.13.0",
+		Version:        "2.14.1",
 		SignIn:         `run "codex login"`,
 		RunsCLIAsChild: true,
 		VariablePattern: `\b(?:env_key|bearer_token_env_var)\s*=\s*["'](\w+)` +
