@@ -20,6 +20,8 @@ type Agent struct {
 	Kind launchspec.Kind
 	// Versions has the versions that berth is tested with. If it is zero, none is checked.
 	Versions Versions
+	// Lacks has the features that do not work with it, and MayLack those that depend on what it offers at run time.
+	Lacks, MayLack []Feature
 	// Connector is the same agent in the ACP lane, or nil. Its kind is the twin of Kind.
 	Connector *Agent
 
@@ -115,7 +117,10 @@ type OwnHooks struct {
 
 // Versions is the range of an agent's versions that berth is tested with. It is zero
 // for an agent that berth has never run.
-type Versions struct{ Oldest, Newest string }
+type Versions struct {
+	Oldest string `json:"oldest"`
+	Newest string `json:"newest"`
+}
 
 // Only returns the range of one version.
 func Only(version string) Versions { return Versions{version, version} }
