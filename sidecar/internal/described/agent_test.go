@@ -1,0 +1,9 @@
+package described
+
+import "testing"
+
+func BenchmarkShipped(b *testing.B) {
+	for b.Loop() {
+		Shipped()
+	}
+}
