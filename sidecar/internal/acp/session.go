@@ -62,6 +62,7 @@ func (d *driver) open() {
 	}
 	if err == nil && !fresh {
 		err = o.confirmHistory()
+		d.awaitReplay()
 	}
 	if err != nil {
 		if !d.disconnected() { // An agent that has exited has said why.
