@@ -17,7 +17,7 @@ func Agent() *agent.Agent {
 	const version = "0.72.0"
 	a := &agent.Agent{
 		Kind:     launchspec.Gemini{},
-		Versions: agent.Only(version),
+		Versions: agent.Versions{Oldest: "0.61.0", Newest: version},
 		Prepare:  prepare,
 		Terminal: drive,
 		Config: agent.Config{
@@ -38,7 +38,7 @@ func Agent() *agent.Agent {
 	a.Connector = acp.ConnectorOf(a, acp.Connector{
 		Version:     version,
 		SignIn:      `run "gemini" and sign in there, or set GEMINI_API_KEY`,
-		OwnMessages: []string{"<session_context>", "[Function Response: "},
+		OwnMessages: []string{"<session_context>", "[Function Response: ", nudge},
 		AskingMode:  "default",
 		EditingMode: "autoEdit",
 		Describe:    describeOverACP,
@@ -46,6 +46,7 @@ func Agent() *agent.Agent {
 		MCPTool:     mcpTool,
 		AroundTurns: guardTranscript,
 	})
+	a.Connector.Versions = a.Versions
 	a.Connector.BeforeACP, a.Connector.DropsFailedTurns = beforeACP, true
 	return a
 }

@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,9 @@ const (
 	// longestDenied is how many bytes of a denied command or diff the model is reminded of.
 	longestDenied = 2000
 )
+
+var errUnknownScreen = errors.New("berth does not know the screen that the agent shows, so it presses no key; " +
+	"attach, and press Esc")
 
 func (t *tui) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
 	now := t.readNow()
@@ -110,6 +114,9 @@ func (t *tui) cancelKey(d dialog) string { return cmp.Or(d.stop(), t.keys.cancel
 func (t *tui) Interrupt(ctx context.Context) error {
 	idle := func(s *screen.Screen) bool { return !readView(s).busy }
 	for escapes, dialogs := 0, 0; escapes < mostEscapes && dialogs < mostDialogs; {
+		if !agent.Sees(ctx, t.terminal, escapeTimeout, func(s *screen.Screen) bool { return readView(s).known() }) {
+			return errUnknownScreen
+		}
 		frame, timeout := agent.Look(t.terminal, readView).frame, escapeTimeout
 		if err := agent.Press(ctx, t.terminal, t.cancelKey(parseDialog(frame))); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/berth/berth/launchspec"
@@ -25,6 +26,9 @@ type guard struct {
 	file *os.File
 }
 
+// restoring is held during a restore, since a [keeper] has a second guard for the same file.
+var restoring sync.Mutex
+
 // protect makes the guard one for that conversation's transcript, which has yet to get a turn or is whole.
 func (g *guard) protect(path, id string) {
 	if g.path != path {
@@ -37,6 +41,8 @@ func (g *guard) protect(path, id string) {
 // restore puts the transcript back if it was deleted, in front of what Gemini has written since.
 // If that fails, Gemini does no worse than it would without berth.
 func (g *guard) restore() {
+	restoring.Lock()
+	defer restoring.Unlock()
 	if g.path == "" || g.intact() {
 		return
 	}
@@ -86,6 +92,8 @@ func (g *guard) firstLine() []byte {
 
 // guardTranscript is [acp.Connector.AroundTurns].
 func guardTranscript(id, dir string, environ launchspec.Environ) func() {
-	g := &guard{path: cmp.Or(storeOf(dir, environ).files(id)...), id: id}
+	s := storeOf(dir, environ)
+	s.removeStubs(id)
+	g := &guard{path: cmp.Or(s.files(id)...), id: id}
 	return g.restore
 }

@@ -27,6 +27,8 @@ type history struct {
 
 	// damage is that of the latest bad line. untrusted is set if Gemini would resume with other turns than these.
 	damage, untrusted error
+	// unknownChange and unknownRecord name the first lines that berth can read, but does not understand.
+	unknownChange, unknownRecord error
 	// summary is the number of a compression's first message until that is complete, and otherwise none.
 	summary int
 	// undone is how many turns there would be if the last record were a rewind of berth's.
@@ -85,9 +87,27 @@ func readSection(section jsonl.Section) (*history, error) {
 		if len(line.Value()) > 0 {
 			h.apply(&r, line.From)
 		}
+		if err == nil && r.changesUnknown() && h.unknownChange == nil {
+			h.unknownChange = line.Damage(errUnknown)
+		}
+		if err == nil && len(line.Value()) > 0 && !r.isKnown() && h.unknownRecord == nil {
+			h.unknownRecord = line.Damage(errUnknown)
+		}
 		h.size = line.To
 	}
 	return h, nil
+}
+
+var errUnknown = errors.New(`berth does not know this kind of record, so it cannot tell the conversation's turns; ` +
+	`"berth doctor" tells whether Gemini's version is a tested one`)
+
+// unknown returns an error if the turns may be others than berth sees. A record that it does not know counts
+// as harmless only if it changes no other, and berth has found messages beside it.
+func (h *history) unknown() error {
+	if h.hadMessages {
+		return h.unknownChange
+	}
+	return cmp.Or(h.unknownChange, h.unknownRecord)
 }
 
 func (h *history) apply(r *record, offset int64) {

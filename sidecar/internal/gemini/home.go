@@ -27,12 +27,32 @@ func chooseHome(launch *launchspec.Launch, environ launchspec.Environ, extended 
 	return openOverlay(launch.Env.Get(variable), home)
 }
 
-// beforeACP is [agent.Agent.BeforeACP]. Gemini gives up a call to a server of the session after ten
+// beforeACP is [agent.Agent.BeforeACP].
+func beforeACP(request agent.Request, launch *launchspec.Launch) (agent.Upkeep, error) {
+	s, id := storeOf(request.Dir, request.Environ), request.Conversation.ID
+	k, err := s.keep(id)
+	if err != nil {
+		return agent.Upkeep{}, err
+	}
+	o, err := chooseACPHome(request, launch)
+	if err != nil {
+		k.stop()
+		return agent.Upkeep{}, err
+	}
+	k.stopLater() // The conversation is loaded at once.
+	return agent.Upkeep{Output: o.syncSoon, Exited: func() {
+		k.stop()
+		s.removeStubs(id)
+		_ = o.close() // The pane calls RecoverFiles for what is left, and reports any failure.
+	}}, nil
+}
+
+// chooseACPHome is [chooseHome] for the ACP lane. Gemini gives up a call to a server of the session after ten
 // minutes, so it gets the servers from berth's extension wherever it can. It must not get both, since
 // the session's would win.
-func beforeACP(request agent.Request, launch *launchspec.Launch) (agent.Upkeep, error) {
+func chooseACPHome(request agent.Request, launch *launchspec.Launch) (*overlay, error) {
 	if len(launch.Session.Servers) == 0 {
-		return agent.Upkeep{}, nil
+		return nil, nil
 	}
 	// In an extension, Gemini would expand a variable onto the server's command line.
 	namesVariable := func(server launchspec.SessionServer) bool {
@@ -41,10 +61,8 @@ func beforeACP(request agent.Request, launch *launchspec.Launch) (agent.Upkeep, 
 	config := readSettings(launchspec.GeminiLaunchSpec(request.Plan), request.Environ)
 	extended := config.extensionOff() == "" && !slices.ContainsFunc(launch.Session.Servers, namesVariable)
 	o, err := chooseHome(launch, request.Environ, extended)
-	if o == nil {
-		return agent.Upkeep{}, err
+	if o != nil {
+		launch.Session.ConfiguredAgent = "gemini-cli"
 	}
-	launch.Session.ConfiguredAgent = "gemini-cli"
-	// The pane calls RecoverFiles for what close leaves, and reports any failure.
-	return agent.Upkeep{Output: o.syncSoon, Exited: func() { _ = o.close() }}, nil
+	return o, err
 }

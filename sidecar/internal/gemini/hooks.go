@@ -75,6 +75,7 @@ func (t *tui) note(event hooks.Event) bool {
 		t.pane.SetFolder(t.dir)
 	}
 	if event.Name == "SessionEnd" { // If it has no turns, Gemini deletes it next.
+		t.keeper.stop()
 		t.reportConversation(t.id)
 	}
 	if event.Name == "AfterAgent" && t.turn != nil {

@@ -76,6 +76,9 @@ func (*tui) PreparePrompt(text string) (agent.Prompt, error) {
 // Erase is [agent.Driver.Erase]. Each try to submit may have added a line.
 func (t *tui) Erase(ctx context.Context, left agent.FailedPrompt) {
 	const added = 20
+	if !t.showsBox(ctx, typist.BoxTimeout) {
+		return
+	}
 	text := left.Text
 	if input, _ := paste(text); len(input) > largePaste*utf8.UTFMax { // It is one placeholder.
 		text = ""
@@ -105,6 +108,9 @@ func (t *tui) Submit(ctx context.Context, text string) error {
 // conversation it drops input, though its box may still be on the screen.
 func (t *tui) awaitEcho(ctx context.Context) error {
 	for !t.echoed {
+		if !t.showsBox(ctx, keyTimeout) {
+			return typist.ErrBoxGone
+		}
 		if err := t.terminal.Type(ctx, draft.Paste(" ")); err != nil || ctx.Err() != nil {
 			return typist.ErrBoxGone
 		}
@@ -137,6 +143,9 @@ func (t *tui) enter(ctx context.Context, d *typist.Delivery) error {
 		if !agent.Sees(ctx, t.terminal, typist.BoxTimeout, moves) {
 			// If Gemini is only slow, a second Enter could submit the text twice. Home
 			// moves the cursor only if the text is still there after the first.
+			if !t.showsBox(ctx, typist.BoxTimeout) {
+				return nil // The delivery tells whether the prompt was taken.
+			}
 			if err := agent.Press(ctx, t.terminal, t.keys.home); err != nil {
 				return err
 			}
@@ -182,6 +191,12 @@ func (t *tui) makeReady(ctx context.Context) error {
 		}
 	}
 	return t.awaitEcho(ctx)
+}
+
+// showsBox reports whether the box is there within that time, so that a key would reach nothing else.
+func (t *tui) showsBox(ctx context.Context, timeout time.Duration) bool {
+	_, there := t.seesBox(ctx, timeout, func(inputBox) bool { return true })
+	return there
 }
 
 // seesBox returns the box as last seen, and whether it came to hold in time.
@@ -244,7 +259,7 @@ func (t *tui) WriteDraft(ctx context.Context, c *console.Console, d wire.Draft) 
 		return err
 	}
 	for empty := false; !empty; { // This takes the spaces of awaitEcho back.
-		if err := agent.Press(ctx, c, "BSpace"); err != nil || ctx.Err() != nil {
+		if !t.showsBox(ctx, keyTimeout) || agent.Press(ctx, c, "BSpace") != nil || ctx.Err() != nil {
 			return typist.ErrBoxGone
 		}
 		_, empty = t.seesBox(ctx, drawLag, func(box inputBox) bool { return box.empty })

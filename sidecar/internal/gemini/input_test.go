@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
@@ -50,3 +51,20 @@ func TestEnterIsPressedAgainOnlyIfItDidNotSubmit(t *testing.T) {
 }
 
 func (*scriptedBox) PressCtrlC(context.Context, time.Duration) error { return nil }
+
+func TestNoKeyIsPressedAtAScreenThatBerthDoesNotKnow(t *testing.T) {
+	box := &scriptedBox{screen: screen.New(40, 5, 0), frames: []string{""}}
+	box.screen.Feed([]byte("Delete all sessions? [y/N] "))
+	ctx, stop := context.WithTimeout(t.Context(), time.Second)
+	defer stop()
+	driver := &tui{terminal: box, keys: store(t.TempDir()).readBindings()}
+	driver.Erase(ctx, agent.FailedPrompt{Text: "text"})
+	for i, err := range []error{driver.Interrupt(ctx), driver.awaitEcho(ctx), driver.enter(ctx, nil)} {
+		if err == nil {
+			t.Errorf("call %d did not refuse", i)
+		}
+	}
+	if len(box.keys) > 0 {
+		t.Errorf("%d keys were pressed, the first of them %q", len(box.keys), box.keys[0])
+	}
+}

@@ -19,6 +19,8 @@ const (
 // A view is what Gemini's screen and title say of its state.
 type view struct {
 	busy, box bool
+	// resting is set if the title says that Gemini is ready.
+	resting bool
 	// compressing is set during /compress, for which Gemini does not count itself busy.
 	compressing bool
 	// frame has the rows of a dialog that has taken the box's place.
@@ -57,6 +59,7 @@ func readView(s *screen.Screen) (v view) {
 	// Required" only means that a command has been silent for a while.
 	switch title := s.Title(); {
 	case strings.HasPrefix(title, "◇"):
+		v.resting = true
 	case startsWith(title, []string{"✦", "⏲", "✋"}):
 		v.busy = true
 	default:
@@ -64,6 +67,9 @@ func readView(s *screen.Screen) (v view) {
 	}
 	return v
 }
+
+// known reports whether the screen is one that berth can read.
+func (v view) known() bool { return v.box || v.frame != "" || v.busy || v.resting }
 
 func isSpinner(r rune) bool { return unicode.Is(unicode.Braille, r) }
 

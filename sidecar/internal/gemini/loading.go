@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,6 +64,7 @@ func (t *tui) reviewLoading() {
 	case l.done():
 		t.loading = nil
 		t.store.removeStubs(l.id)
+		t.keeper.stopLater()
 		t.pane.HistoryLoaded()
 	case !t.view.box, t.hookDue && !t.unchangedFor(expectTimeout):
 		l.due = time.Time{} // Gemini is still starting, or asks something first.
@@ -79,21 +79,6 @@ func (t *tui) reviewLoading() {
 func (t *tui) fail(reason string) {
 	t.failed = true
 	t.pane.Fail(reason)
-}
-
-// removeStubs removes the empty transcripts that have the id of a saved
-// conversation. Gemini 0.61 leaves one at each resume. Its next start takes that
-// for an abandoned session, and deletes every file with the id, the real one too.
-func (s store) removeStubs(id string) {
-	if s.find(id) == nil {
-		return
-	}
-	for _, path := range s.files(id) {
-		t, err := readTranscript(path)
-		if err == nil && t.id == id && !t.hadMessages {
-			_ = os.Remove(path) // If it stays, Gemini does no worse than it would without berth.
-		}
-	}
 }
 
 // /resume fires no hook. But Gemini marks the transcript that it loads, so the

@@ -1,13 +1,10 @@
 package gemini
 
-import (
-	"os"
-	"testing"
-)
+import "testing"
 
 // These lines are what Gemini 0.61 writes as it resumes a conversation.
 const (
-	savedTurn = `{"sessionId":"12345678-a"}
+	savedTurn = `{"sessionId":"12345678-a","projectHash":"p"}
 {"id":"1","type":"user","content":[{"text":"one"}]}
 {"id":"1a","type":"gemini","content":"ok"}
 `
@@ -29,26 +26,5 @@ func TestAConversationIsLoadedOnlyOnceItsTurnsAreBack(t *testing.T) {
 		if got := l.done(); got != (lines == reloaded) {
 			t.Errorf("after %q, done is %v", lines, got)
 		}
-	}
-}
-
-func TestOnlyAnEmptyDuplicateOfASavedConversationIsRemoved(t *testing.T) {
-	dir := t.TempDir()
-	const chats = "/tmp/p/chats/session-"
-	kept := map[string]string{
-		chats + "1-12345678.jsonl": savedTurn,
-		chats + "2-12345678.jsonl": savedTurn + emptyStart,
-		chats + "3-12345678.jsonl": `{"sessionId":"12345678-b"}` + "\n",
-	}
-	for name, content := range kept {
-		save(t, dir+name, content, 0)
-	}
-	stub := dir + chats + "4-12345678.jsonl"
-	save(t, stub, emptyStart, 0)
-	store(dir).removeStubs("12345678-a")
-	store(dir).removeStubs("12345678-b")
-	wantFiles(t, dir, kept)
-	if _, err := os.Stat(stub); !os.IsNotExist(err) {
-		t.Errorf("the empty duplicate is still there: %v", err)
 	}
 }

@@ -77,6 +77,8 @@ func (s store) verify(c launchspec.Conversation) (launchspec.Conversation, error
 	switch {
 	case t != nil:
 		c.Saved, c.Transcript = true, t.path
+	case s.unknown(c.ID) != nil:
+		return c, s.unknown(c.ID)
 	case c.Saved && c.ConfigDir != "" && c.ConfigDir != string(s):
 		return c, agent.WrongFolder(c, "Gemini", string(s), "GEMINI_CLI_HOME")
 	case c.Saved:

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"bytes"
 	"cmp"
 	"iter"
 	"slices"
@@ -20,6 +21,8 @@ type record struct {
 	id, kind, at, content, calls, tokens, model jsonl.Value
 	// These are changes.
 	rewindTo, patch, set jsonl.Value
+	// otherChange is set if it has another key with the "$" that marks a change.
+	otherChange bool
 }
 
 // A header opens a transcript. Another one gives it a new id.
@@ -77,7 +80,25 @@ func (r *record) take(key []byte, value jsonl.Value) {
 		r.patch = value
 	case "$set":
 		r.set = value
+	default:
+		r.otherChange = r.otherChange || bytes.HasPrefix(key, []byte("$"))
 	}
+}
+
+// isKnown reports whether the record is a header, a change or a kind of message that berth knows.
+func (r *record) isKnown() bool {
+	if r.id.IsText() {
+		return slices.ContainsFunc([]string{"user", "gemini", "info", "warning", "error"}, r.kind.Is)
+	}
+	return r.session.IsText() || r.rewindTo.IsText() || r.patch.Exists() || r.set.Exists()
+}
+
+// changesUnknown reports whether the record may add or remove turns in a way that berth does not know.
+func (r *record) changesUnknown() bool {
+	if r.kind.Is("user") && !r.content.IsText() && !bytes.HasPrefix(r.content, []byte("[")) {
+		return true
+	}
+	return r.otherChange || r.rewindTo.Exists() && !r.rewindTo.IsText()
 }
 
 // messages yields the record if it is a message, or the list that an older Gemini writes in place of all before it.
@@ -150,9 +171,13 @@ var (
 	// ownMessages has the starts of the messages that Gemini writes in the person's name.
 	ownMessages = []string{
 		"<session_context>", "<hook_context>", "<state_snapshot>", "<scratchpad>", "System: ",
-		"I ran the following shell command:",
+		"I ran the following shell command:", nudge,
 	}
 )
+
+// nudge starts what Gemini tells a model that has said nothing after a tool call. Gemini 0.61 sends it after a
+// failed request too.
+const nudge = "[System: You successfully executed a tool"
 
 // Gemini writes these in the model's name.
 const (

@@ -62,7 +62,16 @@ func (s store) find(id string) *history {
 // isEmpty reports whether a conversation has a transcript but no turns, as after a rewind of them all.
 func (s store) isEmpty(id string) bool {
 	h, err := readTranscript(cmp.Or(s.files(id)...))
-	return err == nil && h.id == id && len(h.turns) == 0
+	return err == nil && h.id == id && len(h.turns) == 0 && h.unknown() == nil
+}
+
+// unknown is [history.unknown] for any file of a conversation.
+func (s store) unknown(id string) (fault error) {
+	for _, path := range s.files(id) {
+		h, _ := readTranscript(path) // Of one that cannot be read, nothing is known.
+		fault = cmp.Or(fault, h.unknown())
+	}
+	return fault
 }
 
 // pick returns what --resume finds in a folder: the latest, a number in the

@@ -34,6 +34,8 @@ func historyOf(c launchspec.Conversation) (*history, error) {
 	switch {
 	case err == nil && len(h.turns) > 0 && (h.id == c.ID || h.id == ""):
 		return h, nil
+	case err == nil && h.unknown() != nil:
+		return nil, h.unknown()
 	case c.Saved && !s.isEmpty(c.ID):
 		return nil, agent.NoTranscript(c.ID, s)
 	default:
@@ -149,6 +151,9 @@ func discard(c launchspec.Conversation) {
 
 // canRewind is [agent.Transcript.CanRewind]. Gemini skips a damaged line as berth does, so most do no harm.
 func (h *history) canRewind(int) error {
+	if err := h.unknown(); err != nil {
+		return err
+	}
 	if h.untrusted != nil {
 		return agent.Untrusted(h.untrusted)
 	}
@@ -158,8 +163,8 @@ func (h *history) canRewind(int) error {
 	return nil
 }
 
-// rewind is [agent.Transcript.Rewind]. The copy has the original's lines, a rewind
-// such as Gemini's own /rewind writes, and a header with its new id.
+// rewind is [agent.Transcript.Rewind]. The copy has the original's lines, and a rewind such as Gemini's own /rewind
+// writes. A header with its new id comes last, to count, and also first, where Gemini's clean-up looks for it.
 func (h *history) rewind(c launchspec.Conversation, keep int) (launchspec.Conversation, error) {
 	if err := h.canRewind(keep); err != nil {
 		return launchspec.Conversation{}, err
@@ -180,9 +185,10 @@ func (h *history) rewind(c launchspec.Conversation, keep int) (launchspec.Conver
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	renamed, _ := json.Marshal(header{copied.ID, h.project, now, now})
-	name := fmt.Sprintf("session-%s-%s.jsonl", now.Format("2006-01-02T15-04"), copied.ID[:shortID])
+	name := transcriptName(secondName, now, copied.ID)
 	copied.Transcript, copied.Saved = filepath.Join(filepath.Dir(h.path), name), true
-	if err := h.copy(copied.Transcript, fmt.Sprintf("\n%s\n%s\n", ending, renamed)); err != nil {
+	opening := string(renamed) + "\n"
+	if err := h.copy(copied.Transcript, opening, "\n"+ending+"\n"+opening); err != nil {
 		return launchspec.Conversation{}, fmt.Errorf("cannot copy the transcript: %w", err)
 	}
 	return copied, nil
@@ -208,8 +214,8 @@ func (h *history) copyUpTo(c launchspec.Conversation, keep int) (launchspec.Conv
 	return before.rewind(c, len(before.turns))
 }
 
-// copy writes what was read of the file to another one, with an ending.
-func (h *history) copy(path, ending string) error {
+// copy writes what was read of the file to another one, with an opening and an ending.
+func (h *history) copy(path, opening, ending string) error {
 	original, err := os.Open(h.path)
 	if err != nil {
 		return err
@@ -221,6 +227,9 @@ func (h *history) copy(path, ending string) error {
 		return err
 	}
 	defer func() { _ = file.Cleanup() }()
+	if _, err := file.WriteString(opening); err != nil {
+		return err
+	}
 	if _, err := io.CopyN(file, original, h.size); err != nil {
 		return err
 	}

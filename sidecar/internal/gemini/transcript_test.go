@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -136,5 +137,44 @@ func TestAConversationThatWasRewoundToItsStartHasNoTurns(t *testing.T) {
 	read, err := readConversation(launchspec.Conversation{ID: "12345678-a", ConfigDir: dir, Saved: true})
 	if err != nil || len(read.Turns) > 0 {
 		t.Errorf("it has the turns %+v, and the error %v", read.Turns, err)
+	}
+}
+
+func TestGeminisNudgeIsNoTurn(t *testing.T) {
+	path := t.TempDir() + "/session.jsonl"
+	save(t, path, savedTurn+`{"id":"2","type":"user","content":[{"text":"[System: You successfully executed a tool `+
+		`but returned an empty response. Please analyze the tool output.]"}]}`+"\n", 0)
+	if read, err := readTranscript(path); err != nil || len(read.turns) != 1 {
+		t.Errorf("the turns are %+v: %v", read.turns, err)
+	}
+}
+
+func TestATranscriptOfAnUnknownShapeIsNeitherCopiedNorTakenForEmpty(t *testing.T) {
+	const header = `{"sessionId":"12345678-a","projectHash":"p"}` + "\n"
+	for name, c := range map[string]struct {
+		content string
+		refused bool
+	}{
+		"another kind of message": {header + `{"id":"1","type":"human","content":"one"}`, true},
+		"another kind of record":  {header + `{"message":{"role":"user","text":"one"}}`, true},
+		"another kind of content": {header + savedTurn + `{"id":"2","type":"user","parts":[{"text":"two"}]}`, true},
+		"another kind of change":  {header + savedTurn + `{"$truncate":"1"}`, true},
+		"another kind of rewind":  {header + savedTurn + `{"$rewindTo":{"id":"1"}}`, true},
+		"a remark beside turns":   {header + savedTurn + `{"id":"2","type":"tip"}` + "\n" + `{"metric":1}`, false},
+	} {
+		dir := t.TempDir()
+		save(t, dir+"/tmp/p/chats/session-0-12345678.jsonl", c.content+"\n", 0)
+		conversation := launchspec.Conversation{ID: savedID, ConfigDir: dir}
+		read, err := readConversation(conversation)
+		if err == nil {
+			_, err = read.Rewind(len(read.Turns))
+		}
+		if errors.Is(err, errUnknown) != c.refused || err != nil && !c.refused {
+			t.Errorf("%s: a copy gives %v", name, err)
+		}
+		resumed, err := store(dir).verify(conversation)
+		if store(dir).isEmpty(savedID) || err == nil && !resumed.Saved {
+			t.Errorf("%s: it counts as empty", name)
+		}
 	}
 }

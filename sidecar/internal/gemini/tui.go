@@ -78,6 +78,7 @@ type tui struct {
 	id     string
 	unread jsonl.Section
 	guard  guard
+	keeper *keeper
 }
 
 // drive is [agent.Agent.Terminal].
@@ -99,13 +100,17 @@ func drive(run agent.TerminalLaunch) (_ *agent.Driver, err error) {
 		if err := t.store.checkFolder(c, run.Dir); err != nil {
 			return nil, err
 		}
-		t.pane.UpdateConversation(func(now *launchspec.Conversation) { now.Transcript = c.Transcript })
-		t.unread = jsonl.FromEnd(c.Transcript)
-		t.store.removeStubs(c.ID)
-		t.loading = newLoading(c.ID, c.Transcript)
+		t.keeper, err = t.store.keep(c.ID)
+		if t.keeper == nil {
+			return nil, cmp.Or(err, agent.NoTranscript(c.ID, t.store))
+		}
+		path := t.keeper.path
+		t.pane.UpdateConversation(func(now *launchspec.Conversation) { now.Transcript = path })
+		t.unread, t.loading = jsonl.FromEnd(path), newLoading(c.ID, path)
 	}
 	t.overlay, err = chooseHome(run.Launch, run.Runtime.Environ, config.extensionOff() == "")
 	if err != nil {
+		t.keeper.stop()
 		return nil, err
 	}
 	go t.watch()
@@ -165,8 +170,7 @@ func (t *tui) review() {
 		t.report(wire.Working)
 	case v.busy:
 	case t.turn != nil:
-		if t.turn.outcome.Outcome != "" || t.turn.shown && v.box && t.unchangedFor(t.endLag()) ||
-			!t.turn.shown && t.unchangedFor(expectTimeout) {
+		if t.turnIsOver() {
 			t.endTurn()
 		}
 	case v.box && t.loading == nil && (t.ready || !t.hookDue && !t.turnDue || t.unchangedFor(expectTimeout)):
@@ -177,6 +181,22 @@ func (t *tui) review() {
 	}
 	if t.turn != nil && t.turn.id == "" || t.loading != nil && v.box {
 		t.reviewIn(recordInterval)
+	}
+}
+
+// turnIsOver is asked while Gemini does not look busy. On a screen that berth does not know, it never looks
+// busy, so the absence of that is no sign of the end.
+func (t *tui) turnIsOver() bool {
+	v, hookEnded := t.view, t.turn.hookAnswer != ""
+	switch {
+	case t.turn.outcome.Outcome != "": // A reply may yet get its tool calls.
+		return v.box || v.resting || hookEnded || t.turn.outcome.Outcome != wire.Done
+	case t.turn.shown:
+		return v.box && t.unchangedFor(t.endLag())
+	case v.resting || hookEnded || v.box && (t.turn.id == "" || t.keyPressed()):
+		return t.unchangedFor(expectTimeout)
+	default:
+		return false
 	}
 }
 
@@ -269,8 +289,9 @@ func (t *tui) endTurn() {
 	case outcome.Outcome == wire.Done:
 		t.pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved, c.Transcript = true, t.unread.Path })
 	case outcome.Outcome != "":
-	case t.unread.Path == "":
+	case t.unread.Path == "": // It is saved where berth does not look, so a move must not take it for empty.
 		outcome.Outcome = wire.Done
+		t.pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved = true })
 		t.Pending().End(nil)
 	default:
 		outcome.Outcome = wire.Interrupted
@@ -284,6 +305,7 @@ func (t *tui) endTurn() {
 func (t *tui) Exited() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.keeper.stop()
 	t.store.removeStubs(t.id)
 	t.reportConversation(t.id)
 	_ = t.overlay.close() // The pane calls RecoverFiles for what is left, and reports any failure.

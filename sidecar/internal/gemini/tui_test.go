@@ -53,3 +53,35 @@ func TestATurnWhoseEndTheTranscriptLacks(t *testing.T) {
 		})
 	}
 }
+
+func TestATurnDoesNotEndOnAScreenThatBerthDoesNotKnow(t *testing.T) {
+	replied := wire.Turn{Outcome: wire.Done, Answer: "I will run a tool"}
+	for name, c := range map[string]struct {
+		view view
+		turn turn
+		ends bool
+	}{
+		"with no sign":               {view{}, turn{id: "1"}, false},
+		"with a box, and no spinner": {view{box: true}, turn{id: "1"}, false},
+		"after some words":           {view{}, turn{id: "1", outcome: replied}, false},
+		"after the end hook":         {view{}, turn{id: "1", outcome: replied, hookAnswer: "done"}, true},
+		"with a title that is known": {view{resting: true}, turn{id: "1"}, true},
+		"that a hook has refused":    {view{box: true}, turn{}, true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			w := endWatcher{ended: make(chan wire.Turn, 1)}
+			c.turn.began = time.Now()
+			driver := &tui{
+				Typist: &typist.Typist{}, pane: w, terminal: w, life: t.Context(), view: c.view, since: time.Now(),
+				turn: &c.turn, unread: jsonl.Since(t.TempDir()+"/gone", 0),
+			}
+			driver.mu.Lock()
+			driver.review()
+			driver.mu.Unlock()
+			time.Sleep(2 * expectTimeout)
+			if ended := len(w.ended) > 0; ended != c.ends {
+				t.Errorf("%s: the turn has ended: %v", name, ended)
+			}
+		})
+	}
+}

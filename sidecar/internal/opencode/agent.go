@@ -15,7 +15,7 @@ func Agent() *agent.Agent {
 	const version = "1.19.5"
 	a := &agent.Agent{
 		Kind:     launchspec.OpenCode{},
-		Versions: agent.Only(version),
+		Versions: agent.Versions{Oldest: "1.18.33", Newest: version},
 		Prepare:  prepare,
 		Check:    check,
 		Terminal: drive,
@@ -37,5 +37,6 @@ func Agent() *agent.Agent {
 		Version: version, SignIn: `run "opencode auth login"`, ForksStayInFolder: true, AsksLate: true,
 		Unlisted: []chat.Command{{Name: "compact", Description: "Summarize the conversation"}},
 	})
+	a.Connector.Versions = a.Versions
 	return a
 }
