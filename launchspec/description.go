@@ -96,8 +96,9 @@ type Additions struct {
 	JSON map[string]Template `toml:"json" json:"json,omitzero"`
 	// Files has the content of private files, by name.
 	Files map[string]Template `toml:"files" json:"files,omitzero"`
-	// Extends names, for a JSON file that takes the place of one of the person's, the file that is merged with it.
-	Extends map[string]PathPattern `toml:"extends" json:"extends,omitzero"`
+	// Extends has, for a JSON file that takes the place of one of the person's, the paths at which
+	// that may be. The first file that exists is merged with it.
+	Extends map[string][]PathPattern `toml:"extends" json:"extends,omitzero"`
 }
 
 // DescribedTools says how the agent is given berth's MCP servers.
@@ -141,7 +142,8 @@ type DescribedInput struct {
 	Interrupt string `toml:"interrupt" json:"interrupt,omitzero"`
 	// Commands has the characters that make a command of a text which starts with one.
 	Commands string `toml:"commands" json:"commands,omitzero"`
-	// Empty matches while the box shows, and holds no draft.
+	// Box matches while the box shows and takes keys, and Empty while it also holds no draft.
+	Box   ScreenRule `toml:"box" json:"box,omitzero"`
 	Empty ScreenRule `toml:"empty" json:"empty,omitzero"`
 }
 

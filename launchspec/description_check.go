@@ -101,11 +101,13 @@ func (d *Description) checkState() *fault {
 		return faultf("state.from", `"screen" needs the rules idle and working`)
 	case !s.Has(FromScreen) && s.Idle+s.Working+s.Blocked != "":
 		return faultf("state.from", `there are rules for the screen, so add "screen"`)
+	case d.Input.Box != "" && d.Input.Empty == "":
+		return faultf("input.box", "it needs input.empty too")
 	case s.Has(FromHooks) && !d.Launch.uses("hook") && !d.Launch.uses("hook_command"):
 		return faultf("state.from", `"hooks" needs {{hook}} or {{hook_command}} somewhere in [launch]`)
 	}
 	return cmp.Or(s.Idle.check("state.idle"), s.Working.check("state.working"), s.Blocked.check("state.blocked"),
-		d.Input.Empty.check("input.empty"))
+		d.Input.Box.check("input.box"), d.Input.Empty.check("input.empty"))
 }
 
 func (r ScreenRule) check(key string) *fault {
@@ -237,7 +239,7 @@ func (d *Description) checkAdditions(table string, a Additions) *fault {
 		if _, found := a.Files[name]; !found || path.Ext(name) != ".json" {
 			faults = append(faults, faultf(key, "[%s.files] has no such .json file", table))
 		}
-		faults = append(faults, checkPaths(key, []PathPattern{a.Extends[name]}))
+		faults = append(faults, checkPaths(key, a.Extends[name]))
 	}
 	return cmp.Or(faults...)
 }

@@ -8,6 +8,9 @@ import (
 )
 
 // drive is [agent.Agent.Terminal].
-func drive(*launchspec.Description, agent.TerminalLaunch) (*agent.Driver, error) {
+func drive(d *launchspec.Description, run agent.TerminalLaunch) (*agent.Driver, error) {
+	if err := writeExtendedFiles(specOf(d, run.Plan), run.Runtime); err != nil {
+		return nil, err
+	}
 	return nil, errors.New("berth cannot follow a described agent yet")
 }

@@ -25,6 +25,9 @@ func prepare(d *launchspec.Description, request agent.Request) (agent.Prepared, 
 	if err := spec.Check(request.Environ); err != nil {
 		return agent.Prepared{}, err
 	}
+	if _, err := extendedFiles(spec, launchspec.Runtime{Environ: request.Environ}); err != nil {
+		return agent.Prepared{}, err
+	}
 	store := store{d, launchspec.Environment(spec, launchspec.Runtime{Environ: request.Environ}).Env}
 	c, how := &plan.Conversation, d.Conversation
 	// The agent may have saved the conversation in the moment before it ended.
