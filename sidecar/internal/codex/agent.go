@@ -17,7 +17,7 @@ import (
 func Agent() *agent.Agent {
 	a := &agent.Agent{
 		Kind:     launchspec.Codex{},
-		Versions: agent.Only("0.177.4"),
+		Versions: agent.Versions{Oldest: "0.159.3", Newest: "0.177.4"},
 		Prepare:  prepare,
 		Terminal: drive,
 		Config: agent.Config{

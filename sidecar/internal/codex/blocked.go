@@ -27,17 +27,6 @@ func summary(q question.Question) agent.Blocked {
 	return agent.Blocked{Text: cmp.Or(fmt.Sprintf("%.1000s", flatten(text)), unreadQuestion), Choice: !q.CanAllow()}
 }
 
-// followStart reports the dialogs that come before Codex's first report.
-func (t *tui) followStart(current context.Context) {
-	starts := func(s *screen.Screen) bool {
-		d := readDialog(s)
-		return d.has(unreported) && !d.followsTurn() // That would be what an earlier launch has left.
-	}
-	if t.Terminal.Await(current, starts) == nil {
-		t.followDialog(current)
-	}
-}
-
 // followDialog reports what the screen asks, until the next report.
 func (t *tui) followDialog(current context.Context) {
 	var shown dialog

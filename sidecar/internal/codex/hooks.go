@@ -84,7 +84,7 @@ func (t *tui) prompted(ctx context.Context, event hooks.Event, own bool) error {
 		})
 		t.Pane.SetFolder(event.Dir)
 	}
-	running, d := t.joinTurn(event), t.Pending()
+	running, d := t.joinTurn(event, own), t.Pending()
 	refusal := d.Check(event.Prompt)
 	if refusal == nil {
 		refusal = t.Pane.BeginTurn(ctx, event.Prompt)
@@ -108,12 +108,14 @@ func (t *tui) prompted(ctx context.Context, event hooks.Event, own bool) error {
 
 // joinTurn returns the turn of a prompt's hook. It first waits for Codex's status reports to catch up, while the hook
 // holds the turn back. So no turn is too short to be seen, and none is ended by the report of the one before.
-func (t *tui) joinTurn(event hooks.Event) *turn {
+func (t *tui) joinTurn(event hooks.Event, own bool) *turn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.inferPrompt(event, own)
 	if last := t.turn; last != nil && last.id != "" && last.id != event.TurnID &&
 		!t.awaitReport(drawLag, func() bool { return t.turn != last }) {
-		t.endTurn() // A queued prompt has followed it with no pause.
+		last.reader.over(last.id) // A queued prompt has followed it with no pause. Its outcome is in the transcript.
+		t.endTurn()
 		t.beginTurn()
 	}
 	if !t.awaitReport(reportLag, func() bool { return t.turn != nil }) {

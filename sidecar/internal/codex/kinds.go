@@ -48,8 +48,6 @@ const (
 	turnGoesOn
 	// escapeAccepts is for one at which Esc does what Enter does. Its last option refuses.
 	escapeAccepts
-	// unreported is for one of which Codex sends no status report.
-	unreported
 	// atLimit is for one about a usage limit.
 	atLimit
 )
@@ -74,7 +72,7 @@ func forever(label string) question.Option {
 	return question.Option{Label: label, Kind: question.Always, Drastic: true}
 }
 
-var signIn = kind{traits: fixedKeys | unreported}
+var signIn = kind{traits: fixedKeys}
 
 // kinds returns the dialogs that are known by their titles.
 func kinds() []kind {
@@ -115,10 +113,10 @@ func kinds() []kind {
 		{offersPlan, question.Plan, []menu{{
 			once("Yes, implement this plan"), choice("Yes, clear context and implement"),
 			deny("No, stay in Plan mode"),
-		}}, unreported},
-		{"Approaching rate limits", question.Dialog, []menu{{deny("Keep current model")}}, unreported | atLimit},
-		{"Usage limit reached", question.Dialog, ownerAsked, unreported | atLimit},
-		{"You've reached your workspace credit limit", question.Dialog, ownerAsked, unreported | atLimit},
+		}}, 0},
+		{"Approaching rate limits", question.Dialog, []menu{{deny("Keep current model")}}, atLimit},
+		{"Usage limit reached", question.Dialog, ownerAsked, atLimit},
+		{"You've reached your workspace credit limit", question.Dialog, ownerAsked, atLimit},
 		{"Folder access", question.Trust, []menu{
 			{once("Trust and continue"), deny("Back to Agent Command Center")},
 		}, fixedKeys},
@@ -133,7 +131,7 @@ func kinds() []kind {
 // kindByOptions is for a dialog without a known title. That of the offer of a new model comes from the provider.
 func kindByOptions(rows []question.Option) kind {
 	if upgrade := (menu{choice("Try new model"), deny("Use existing model")}); upgrade.fits(rows, true) {
-		return kind{menus: []menu{upgrade}, traits: fixedKeys | escapeAccepts | unreported}
+		return kind{menus: []menu{upgrade}, traits: fixedKeys | escapeAccepts}
 	}
 	return kind{}
 }

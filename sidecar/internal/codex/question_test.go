@@ -125,7 +125,7 @@ func TestTheDialogsAtTheStartAndNearALimitAreRead(t *testing.T) {
 		},
 	} {
 		d := drawn(text)
-		if got := running().questionOf(d); !got.Same(want) || got.CanAllow() || !d.has(unreported) {
+		if got := running().questionOf(d); !got.Same(want) || got.CanAllow() {
 			t.Errorf("for\n%sgot %+v", text, got)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -38,20 +39,28 @@ func (c configuration) withTitle(argv []string) []string {
 	return slices.Insert(slices.Clone(argv), ours, "--config=tui.terminal_title="+string(list))
 }
 
+var shortenedID = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{5}\.\.\.`)
+})
+
+// idInTitle returns the start of the id that a title has, or "".
+func idInTitle(title string) string {
+	return strings.TrimSuffix(shortenedID().FindString(title), "...")
+}
+
 // watchTitle follows the conversation that Codex shows, until Codex exits.
 func (t *tui) watchTitle() {
-	pattern := regexp.MustCompile(`([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{5})\.\.\.`)
 	last, readTitle := "", (*screen.Screen).Title
 	for title := range agent.Watch(t.Life, t.Terminal, agent.Look(t.Terminal, readTitle), readTitle) {
-		match := pattern.FindStringSubmatch(title)
-		if match == nil || match[1] == last {
+		start := idInTitle(title)
+		if start == "" || start == last {
 			continue
 		}
-		if resumed := t.Pane.ResumedID(); last == "" && resumed != "" && !strings.HasPrefix(resumed, match[1]) {
+		if resumed := t.Pane.ResumedID(); last == "" && resumed != "" && !strings.HasPrefix(resumed, start) {
 			t.Pane.Fail(agent.NotLoaded(resumed))
 			return
 		}
-		last = match[1]
+		last = start
 		t.Pane.HistoryLoaded()
 		t.mu.Lock()
 		t.shown = last
@@ -85,6 +94,7 @@ func (t *tui) followShown() {
 		return
 	}
 	t.conversation = h.ID
+	t.inferred.follow(s.find(h.ID))
 	t.Pane.UpdateConversation(func(c *launchspec.Conversation) {
 		c.ID, c.Transcript, c.Saved, c.ForkOf = h.ID, s.find(h.ID), h.ID != "", ""
 	})

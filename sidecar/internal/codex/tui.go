@@ -12,12 +12,13 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
+	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/wait"
 )
 
 // A tui drives Codex's terminal interface. The state comes from its status
-// reports, and the conversation and its turns from hooks. The screen tells
+// reports, or an [inference] of those, and the conversation and its turns from hooks. The screen tells
 // which question a key would answer, however many are waiting.
 type tui struct {
 	agent.TerminalLaunch
@@ -26,7 +27,13 @@ type tui struct {
 	config configuration
 	calls  openCalls
 
+	// silence ends at Codex's first status report, or when it exits.
+	silence    context.Context
+	endSilence context.CancelFunc
+
 	mu sync.Mutex
+	// inferred gives the reports until then.
+	inferred inference
 	// report is the last one, and state what it means. current ends at the next report, or when Codex exits.
 	report     string
 	state      wire.State
@@ -71,6 +78,8 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 		seen: map[string]bool{}, subagents: map[string]*turnReader{},
 	}
 	t.current, t.endCurrent = context.WithCancel(run.Life)
+	t.silence, t.endSilence = context.WithCancel(run.Life)
+	t.inferred.follow(run.Conversation.Transcript)
 	if run.Conversation.PermissionMode != "" {
 		// The mode that the transcript has so far is out of date.
 		t.settings = jsonl.FromEnd(run.Conversation.Transcript)
@@ -84,7 +93,7 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	if spec := launchspec.CodexLaunchSpec(run.Plan); spec.Kind().Traits().FolderArg(spec.AllArgs()) != "" {
 		run.Pane.SetFolder(launchspec.WorkingFolder(spec))
 	}
-	go t.followStart(t.current)
+	go t.inferReports(agent.Look(t.Terminal, (*screen.Screen).Title))
 	go t.watchTitle()
 	go t.followMode()
 	go agent.FollowRetries(run, readRetry)
@@ -105,10 +114,16 @@ func (t *tui) StatusReport(payload string) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.endSilence()
+	t.takeReport(report.State)
+}
+
+// takeReport acts on the state of a report. The caller must hold mu.
+func (t *tui) takeReport(report string) {
 	t.endCurrent()
 	t.current, t.endCurrent = context.WithCancel(t.Life)
-	t.report, t.state = report.State, state
-	switch state {
+	t.report, t.state = report, agent.Report{State: report}.PaneState()
+	switch t.state {
 	case wire.Blocked:
 		go t.followDialog(t.current)
 	case wire.Working:
@@ -123,7 +138,7 @@ func (t *tui) StatusReport(payload string) {
 		switch {
 		case t.planDue:
 			t.Pane.SetState(wire.Starting)
-		case report.State == "error" && t.turn != nil:
+		case report == reportError && t.turn != nil:
 			go t.followFailure(t.current)
 		default:
 			t.settle()

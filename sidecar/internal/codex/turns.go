@@ -69,7 +69,7 @@ func (t *tui) beginTurn() {
 // if the turn continues in a conversation that is not shown.
 func (t *tui) becomeIdle() bool {
 	if open := t.turn; open != nil {
-		if (!open.stopped || t.report == "error") && !open.reader.over(open.id) {
+		if (!open.stopped || t.report == reportError) && !open.reader.over(open.id) {
 			return false
 		}
 		open.ended = cmp.Or(open.ended, t.report)
@@ -122,11 +122,11 @@ func (t *tui) endTurn() {
 	}
 	end := wire.Turn{Outcome: wire.Done, Answer: over.answer}
 	switch last := over.reader.last; {
-	case last.Error.Message != "", over.ended == "error":
+	case last.Error.Message != "", over.ended == reportError:
 		end = wire.Turn{Outcome: wire.Failed, Answer: last.Error.Message, Code: string(last.Error.Code)}
 		t.failure = end.Answer
 	case over.stopped:
-	case last.Type == "turn_aborted", over.ended == "idle":
+	case last.Type == "turn_aborted", over.ended == reportIdle:
 		end.Outcome = wire.Interrupted
 	case over.id != "":
 		end = wire.Turn{Outcome: wire.Failed, Answer: typist.ErrRefusedByHook.Error()}
