@@ -77,6 +77,8 @@ type Question struct {
 
 	// Key tells two questions with the same words apart, as the id of a request or of a tool call does.
 	Key string `json:"-"`
+	// Unanswerable is set if the program says only that it asks, so that no options are to come.
+	Unanswerable bool `json:"unanswerable,omitempty"`
 	// TakesReason is set if the driver can hand the agent the reason for a denial within the turn. Otherwise the
 	// pane denies without one, and gives the reason as the next prompt.
 	TakesReason bool `json:"-"`

@@ -26,6 +26,8 @@ type Driver struct {
 	// BeforeKey is for an agent that misreads a key which comes too soon after text.
 	// It returns once the named key would be taken as that key.
 	BeforeKey func(ctx context.Context, name string)
+	// BeforeInput is called before keys of the person's, or of "berth send", go to the agent. It may block.
+	BeforeInput func(keys []byte)
 	// ReadDraft returns the person's draft. It may spoil the input box, since the agent is ended next.
 	ReadDraft func(context.Context, *console.Console) (wire.Draft, error)
 	// WriteDraft returns once the agent takes keys, and has the draft if there is one.
@@ -78,6 +80,7 @@ type TerminalLaunch struct {
 	// Launch is the rendered spec. The driver may still change its Argv, Env and Prompt.
 	Launch   *launchspec.Launch
 	Pane     Pane
+	Late     LateTurns
 	Terminal Terminal
 	// TurnLists is the folder in which berth keeps lists of turns, for agents whose transcripts it cannot
 	// read. A list that is a conversation's Transcript is removed with the conversation's last pane.

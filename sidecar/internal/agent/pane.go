@@ -57,6 +57,14 @@ type Pane interface {
 	EndTurn(wire.Turn)
 }
 
+// LateTurns is for a program that does not wait for berth as it begins a turn.
+type LateTurns interface {
+	// TakeBaseline records the working folder between two turns.
+	TakeBaseline()
+	// SetLateTurnID is [Pane.SetTurnID] for a turn that may have changed files already.
+	SetLateTurnID(id string, late toolcall.Late)
+}
+
 // An ACPPane is also told what only shows once an ACP agent runs.
 type ACPPane interface {
 	Pane

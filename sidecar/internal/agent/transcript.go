@@ -53,6 +53,8 @@ type Transcript struct {
 	Damage []string
 	// Rewind makes a new conversation of the first keep turns, and leaves this one as it is.
 	Rewind func(keep int) (launchspec.Conversation, error)
+	// FilesOnly is set if berth cannot take turns out of the conversation. An undo then reverts only their files.
+	FilesOnly bool
 	// CanRewind returns the reason why Rewind cannot keep exactly that many turns. If it is nil, any number works.
 	CanRewind func(keep int) error
 	// NamedPaths returns the absolute paths that the agent's tool calls named, each once, the latest first.

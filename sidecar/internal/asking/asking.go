@@ -85,8 +85,9 @@ func (a *Agent) read(ctx context.Context) (question.Question, wire.Status, error
 			return question.Question{}, before, err
 		}
 		asked, current := a.Controls.Question(), a.Status.Current()
+		isWhole := asked.Answerable() || asked.Unanswerable
 		overdue := time.Since(current.Since) > drawTimeout && time.Since(began) > redrawTimeout
-		if current.Since.Equal(before.Since) && (asked.Answerable() && asked.Same(first) || overdue) {
+		if current.Since.Equal(before.Since) && (isWhole && asked.Same(first) || overdue) {
 			digest := sha256.Sum256(fmt.Append(nil, current.Since.UnixNano(), a.answers, asked.Fingerprint()))
 			asked.ID, asked.Type = fmt.Sprintf("q%x", digest[:4]), cmp.Or(asked.Type, question.Dialog)
 			return asked, current, nil
@@ -128,6 +129,9 @@ func (a *Agent) reply(ctx context.Context, decide func(question.Question) (quest
 	asked, during, err := a.read(ctx)
 	if err != nil {
 		return err
+	}
+	if asked.Unanswerable { // The driver says how else to answer.
+		return a.Controls.Answer(ctx, asked, question.Reply{})
 	}
 	reply, err := decide(asked)
 	switch {

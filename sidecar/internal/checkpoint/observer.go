@@ -51,12 +51,14 @@ type observer struct {
 
 	steps   map[string][]step
 	private map[string]bool
+	// unsure has the paths that changed just before the opening checkpoint, by the agent's hand or another's.
+	unsure map[string]bool
 }
 
 func newObserver(s *Store) *observer {
 	return &observer{
 		Store: s, checked: map[string]time.Time{}, pinned: manifest{}, steps: map[string][]step{},
-		private: map[string]bool{},
+		private: map[string]bool{}, unsure: map[string]bool{},
 	}
 }
 

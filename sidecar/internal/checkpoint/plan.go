@@ -52,6 +52,8 @@ type netChange struct {
 	// interrupted is set if somebody else changed the path between two of the turns. conflicted is set if that
 	// happened during a turn, and the changes do not merge.
 	interrupted, conflicted bool
+	// unsure is [edit.Unsure] of any of the turns.
+	unsure bool
 	// skipped has other people's versions that the agent then changed, and that going back to start would lose.
 	skipped []state
 	// call is the last tool call that changed the path.
@@ -66,7 +68,7 @@ func (g netChange) with(e edit) netChange {
 	if e.Conflict != nil {
 		g.conflicted, g.skipped = true, append(g.skipped, e.Conflict.Skipped...)
 	}
-	g.end, g.call = e.After, e.Call
+	g.end, g.call, g.unsure = e.After, e.Call, g.unsure || e.Unsure
 	return g
 }
 

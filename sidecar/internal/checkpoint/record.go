@@ -73,6 +73,8 @@ type edit struct {
 	Named bool   `json:"named,omitempty"`
 	// Private is set if git ignores the path, so that its content is never shown.
 	Private bool `json:"private,omitempty"`
+	// Unsure is set if Before is from some time before the turn, so that a change of somebody else's may be included.
+	Unsure bool `json:"unsure,omitempty"`
 	// Conflict is set if somebody else's change cannot be separated from the agent's.
 	Conflict *conflict `json:"clash,omitempty"`
 }

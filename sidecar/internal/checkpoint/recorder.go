@@ -37,6 +37,8 @@ type Recorder struct {
 	last <-chan struct{}
 	// closed is the last turn that has ended.
 	closed *turn
+	// baseline is the folder as [Recorder.TakeBaseline] found it, until the next turn begins.
+	baseline manifest
 }
 
 // NewRecorder returns a recorder for the folder of a store, which may be nil.
@@ -83,17 +85,18 @@ func (r *Recorder) Begin(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.end()
-	r.begin(name)
+	r.begin(name, nil)
 }
 
-func (r *Recorder) begin(name string) {
+func (r *Recorder) begin(name string, start *headStart) {
+	r.baseline = nil
 	if r.store == nil {
 		return
 	}
 	t := &turn{observer: newObserver(r.store), name: name, index: r.store.nextPart(name), over: make(chan struct{})}
 	t.part = partName(name, t.index)
 	r.turn = t
-	t.opened = r.queue(t, func(ctx context.Context) error { return t.open(ctx, r.pane) })
+	t.opened = r.queue(t, func(ctx context.Context) error { return t.open(ctx, r.pane, start) })
 }
 
 // End ends the open turn, if any. The function that it returns waits for the
@@ -129,7 +132,7 @@ func (r *Recorder) MoveTo(store *Store) {
 	r.store = store
 	watched := t != nil && t.watched
 	if t != nil {
-		r.begin(t.name)
+		r.begin(t.name, nil)
 	}
 	r.mu.Unlock()
 	if watched {
@@ -234,7 +237,7 @@ func (r *Recorder) reopen() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.turn == nil && r.closed != nil && r.store != nil {
-		r.begin(r.closed.name)
+		r.begin(r.closed.name, nil)
 		r.turn.background = true
 	}
 }

@@ -22,7 +22,7 @@ func (s *Store) mergeWithPresent(ctx context.Context, plan Plan, now manifest) (
 		if err != nil {
 			return nil, err
 		}
-		plan.netChanges[name] = netChange{start: without, end: is, call: g.call}
+		plan.netChanges[name] = netChange{start: without, end: is, call: g.call, unsure: g.unsure}
 		if !clean {
 			conflicts = append(conflicts, name)
 		}

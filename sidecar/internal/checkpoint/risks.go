@@ -18,6 +18,8 @@ func (g netChange) risk(is state) string {
 		return "was also changed by somebody else in that turn, and the changes do not merge"
 	case g.interrupted:
 		return "was also changed between the turns"
+	case g.unsure:
+		return "changed just as the turn was reported, and may also have been changed by somebody else before that"
 	case !expected(is, g.start, g.end):
 		return "has changed again since"
 	}

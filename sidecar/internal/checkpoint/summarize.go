@@ -70,6 +70,7 @@ func (o *observer) summarize(ctx context.Context, done *activity, r *record) err
 		}
 		if e.Before != e.After {
 			e.Private = o.private[name] || o.bounds().onlyNamedFiles && o.gitIgnores(ctx, name)
+			e.Unsure = o.unsure[name] && first == 0
 			r.Edits = append(r.Edits, e)
 		}
 	}
@@ -122,6 +123,8 @@ func (o *observer) left(name string, steps []step) []Left {
 		name, reason = name+"/", ignoredFolder
 	case side.Size > o.limits.ignoredFileBytes:
 		reason = fmt.Sprintf("is ignored by git, and larger than %s", mebibytes(o.limits.ignoredFileBytes))
+	case o.unsure[name]:
+		reason = "changed just as the turn was reported, so berth has no earlier copy"
 	case o.isPinned(name):
 		reason = "was changed before the agent reported the tool call, so berth has no earlier copy"
 	case o.private[name]:

@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/berth/berth/sidecar/internal/toolcall"
 )
 
 // A turn is one that is being recorded.
@@ -36,8 +38,8 @@ func (t *turn) fail(reason string) {
 	t.markNotUndoable(t.part, reason)
 }
 
-// open takes the opening checkpoint.
-func (t *turn) open(ctx context.Context, pane string) error {
+// open takes the opening checkpoint. start is nil unless the turn has had a head start.
+func (t *turn) open(ctx context.Context, pane string, start *headStart) error {
 	p := t.place()
 	if err := p.create(); err != nil {
 		return err
@@ -54,6 +56,12 @@ func (t *turn) open(ctx context.Context, pane string) error {
 	}
 	defer lock.Close()
 	t.closeAbandoned(r)
+	if start != nil && start.Baseline == toolcall.OldBaseline {
+		start.baseline = p.latest()
+	}
+	if start != nil && start.baseline == nil {
+		start.Baseline = toolcall.NoBaseline
+	}
 	began := time.Now()
 	opening, heads, err := t.checkpoint(ctx, &t.scopes)
 	if err != nil {
@@ -62,6 +70,9 @@ func (t *turn) open(ctx context.Context, pane string) error {
 	r.Heads = heads
 	if err := errors.Join(p.write(r), p.keepOpening(r.id, opening)); err != nil {
 		return err
+	}
+	if start != nil {
+		t.noteHeadStart(*start, opening)
 	}
 	t.known, t.began, t.scanned = opening, began, began
 	return nil

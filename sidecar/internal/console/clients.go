@@ -64,7 +64,7 @@ func (c *Console) Serve(conn *wire.Conn, request wire.Attach) {
 				}
 				// The person may be answering a question that the program has only just reported.
 				c.statusReports.await(reportTimeout)
-				c.owner.BeforeKeys()
+				c.owner.BeforeKeys(payload)
 				if !c.input.isKeeping() {
 					c.noteTyping(payload)
 				}

@@ -32,7 +32,7 @@ type Owner interface {
 	// Continue is called when a suspended program should run again.
 	Continue()
 	// BeforeKeys is called before a client's keys go to the program, and may block.
-	BeforeKeys()
+	BeforeKeys(keys []byte)
 }
 
 // A Console is one pane's terminal.

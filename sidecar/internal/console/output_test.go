@@ -13,7 +13,7 @@ type silentOwner struct{}
 
 func (silentOwner) Clients(int, []string, []wire.Seat) {}
 func (silentOwner) Continue()                          {}
-func (silentOwner) BeforeKeys()                        {}
+func (silentOwner) BeforeKeys([]byte)                  {}
 
 // A report's handler stands for all the disk I/O that a report causes: checkpoints, claims, the status and the log.
 func TestASlowReportHoldsUpNoOutput(t *testing.T) {

@@ -135,7 +135,7 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 		if request.UnlessBlocked && p.status.Current().State == wire.Blocked {
 			return errBlocked
 		}
-		l.Notify(turn.Input{})
+		l.beforeInput(input)
 		if request.UnlessBlocked && l.chat != nil {
 			l.chat.View.KeysOfPane(input)
 			return nil
@@ -167,10 +167,15 @@ func (p *pane) prompt(ctx context.Context, request wire.Prompt) (wire.Prompted, 
 	if prompt.IsBusy(err) {
 		return result, &wire.Error{Message: err.Error(), Busy: true}
 	}
-	if err != nil && strings.Contains(err.Error(), " PANE") { // A driver does not know its pane's id.
-		err = errors.New(regexp.MustCompile(`("berth \w+) PANE`).ReplaceAllString(err.Error(), "$1 "+p.ID))
+	return result, p.withPaneID(err)
+}
+
+// withPaneID completes the advice in a driver's error. A driver does not know its pane's id.
+func (p *pane) withPaneID(err error) error {
+	if err == nil || !strings.Contains(err.Error(), " PANE") {
+		return err
 	}
-	return result, err
+	return errors.New(regexp.MustCompile(`("berth \w+) PANE`).ReplaceAllString(err.Error(), "$1 "+p.ID))
 }
 
 func (p *pane) tell(_ context.Context, note string) (wire.None, error) {

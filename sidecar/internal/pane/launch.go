@@ -116,7 +116,7 @@ func (l *launch) turnHooks() turn.Hooks {
 	}
 	l.notices = &turn.Notices{Pane: p.ID, Away: services.Away, Ignored: l.tools.TakeIgnored, Notes: notes}
 	l.notes.Add(l.Notes...)
-	if !l.Plan.Piped() {
+	if !l.Plan.Piped() && l.Agent != nil && l.Agent.Transcripts != nil {
 		l.notes.Read = func() (agent.Transcript, error) {
 			return l.Agent.Transcripts.Read(p.status.Current().Conversation)
 		}
@@ -190,7 +190,7 @@ func (l *launch) spawnOnTerminal() (err error) {
 	if l.Agent != nil {
 		about := agent.TerminalLaunch{
 			Plan: l.Plan, Life: l.life, Runtime: l.Runtime, Launch: &l.Rendered.Launch,
-			Pane: l, Terminal: p.console, TurnLists: prepare.TurnListRoot(p.Home),
+			Pane: l, Late: l, Terminal: p.console, TurnLists: prepare.TurnListRoot(p.Home),
 		}
 		about.Conversation = l.Conversation
 		l.driver, err = l.Agent.Terminal(about)

@@ -243,8 +243,15 @@ func (p *pane) Continue() {
 	}
 }
 
-func (p *pane) BeforeKeys() {
+func (p *pane) BeforeKeys(keys []byte) {
 	if l := p.running(); l != nil {
-		l.Notify(turn.Input{})
+		l.beforeInput(keys)
 	}
+}
+
+func (l *launch) beforeInput(keys []byte) {
+	if l.driver != nil && l.driver.BeforeInput != nil {
+		l.driver.BeforeInput(keys)
+	}
+	l.Notify(turn.Input{})
 }

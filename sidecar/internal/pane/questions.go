@@ -30,7 +30,7 @@ func (p *pane) answer(ctx context.Context, answer question.Answer) (wire.Status,
 	if err == nil {
 		err = l.questions.Answer(ctx, answer)
 	}
-	return p.status.Current(), err
+	return p.status.Current(), p.withPaneID(err)
 }
 
 // replyInChat takes an answer that the person has typed into the chat view.

@@ -15,6 +15,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/fspath"
+	"github.com/berth/berth/sidecar/internal/toolcall"
 	"github.com/berth/berth/sidecar/internal/turn"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -71,6 +72,16 @@ func (l *launch) SetTurnID(id string, begun bool) {
 	defer l.reporting.Unlock()
 	if l.turns.Begin(id, begun) {
 		l.Notify(turn.Start{ID: id})
+	}
+}
+
+func (l *launch) TakeBaseline() { l.recorder.TakeBaseline() }
+
+func (l *launch) SetLateTurnID(id string, late toolcall.Late) {
+	l.reporting.Lock()
+	defer l.reporting.Unlock()
+	if l.turns.Begin(id, true) {
+		l.Notify(turn.Start{ID: id, Late: &late})
 	}
 }
 

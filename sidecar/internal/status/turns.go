@@ -37,7 +37,9 @@ type Turns struct {
 	// ending counts the turns whose end hooks still run. idleHeld is set if the agent has gone idle meanwhile.
 	ending   int
 	idleHeld bool
-	waiters  []chan<- wire.Turn
+	// runningHeld is set if a plain program has then stopped reporting.
+	runningHeld bool
+	waiters     []chan<- wire.Turn
 	// last is the outcome of a turn, until it is published with the state Idle.
 	last wire.LastTurn
 	// earlier is the outcome of the turn before the latest. It stands if the latest prompt was cancelled.
@@ -76,7 +78,12 @@ func (t *Turns) SetState(state wire.State, question agent.Blocked) {
 		t.last = wire.LastTurn{}
 	}
 	t.working = state == wire.Working || t.working && state == wire.Blocked
-	if t.idleHeld && state == wire.Blocked { // The turn is over, and a question has followed it.
+	if t.idleHeld && state == wire.Running { // That follows the state Idle, with which the outcome is published.
+		t.runningHeld = true
+		return
+	}
+	t.runningHeld = false
+	if t.idleHeld && state != wire.Idle && state != wire.Working { // The turn is over, and a question has followed it.
 		t.report(wire.Idle, agent.Blocked{})
 	}
 	t.idleHeld = state == wire.Idle && t.ending > 0
@@ -225,6 +232,10 @@ func (t *Turns) End(turn wire.Turn) (id string, done func()) {
 		if t.ending == 0 && t.idleHeld {
 			t.idleHeld = false
 			t.report(wire.Idle, agent.Blocked{})
+		}
+		if t.ending == 0 && t.runningHeld {
+			t.runningHeld = false
+			t.report(wire.Running, agent.Blocked{})
 		}
 	}
 }

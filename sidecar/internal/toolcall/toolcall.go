@@ -50,6 +50,25 @@ type End struct {
 	Created bool
 }
 
+// Late describes a turn that was under way before berth heard of it.
+type Late struct {
+	// Since is the earliest time at which it can have changed a file.
+	Since    time.Time
+	Baseline Baseline
+}
+
+// A Baseline says what berth knows of the folder as it was just before a [Late] turn.
+type Baseline int
+
+const (
+	// NoBaseline leaves berth without an earlier copy of what has changed since.
+	NoBaseline Baseline = iota
+	// OldBaseline is from some time before, so a path may also have changed ahead of the turn.
+	OldBaseline
+	// FreshBaseline was taken just before the input that started the turn.
+	FreshBaseline
+)
+
 // OnFiles returns the call as one that writes only those files, whose relative
 // paths start at dir. A call that turns out to name none may write anywhere.
 func (c Call) OnFiles(dir string, paths ...string) Call {

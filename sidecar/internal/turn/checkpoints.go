@@ -22,6 +22,7 @@ type Recorder interface {
 	Store() *checkpoint.Store
 	MoveTo(*checkpoint.Store)
 	Begin(id string)
+	BeginLate(id string, late toolcall.Late)
 	End() (wait func())
 	Watch()
 	BeforeTool(toolcall.Call)
@@ -60,7 +61,11 @@ func (c *Checkpoints) Observe(event Event) {
 		c.mu.Lock()
 		c.ownHooks = nil
 		c.mu.Unlock()
-		c.Recorder.Begin(e.ID)
+		if e.Late != nil {
+			c.Recorder.BeginLate(e.ID, *e.Late)
+		} else {
+			c.Recorder.Begin(e.ID)
+		}
 	case End:
 		if e.ID != "" && c.Recorder.Store() != nil {
 			e.Defer(c.Recorder.End())

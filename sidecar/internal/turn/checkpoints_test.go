@@ -38,10 +38,10 @@ func TestWhatTheRecorderIsTold(t *testing.T) {
 		events []Event
 		want   string
 	}{
-		{agent.OwnHooks{}, []Event{Start{"a"}, ToolStart{ID: "1"}, ToolEnd{ID: "1"}, StopHooks{}, End{"a", atOnce}},
+		{agent.OwnHooks{}, []Event{Start{ID: "a"}, ToolStart{ID: "1"}, ToolEnd{ID: "1"}, StopHooks{}, End{"a", atOnce}},
 			"begin(a) read tool(1,false) after(1) end wait"},
 		{agent.OwnHooks{Tools: true, Stop: true},
-			[]Event{ToolStart{ID: "1"}, ToolStart{ID: "2", Writes: toolcall.Nothing}, Start{"b"}, StopHooks{}},
+			[]Event{ToolStart{ID: "1"}, ToolStart{ID: "2", Writes: toolcall.Nothing}, Start{ID: "b"}, StopHooks{}},
 			"read tool(1,true) tool(2,false) begin(b) read tool(stop hooks,true)"},
 		{agent.OwnHooks{}, []Event{asks("x"), asks("x"), asks("y"), Input{}, State{}},
 			"asking(true) asking(true) answer asking(false)"},
@@ -58,3 +58,5 @@ func TestWhatTheRecorderIsTold(t *testing.T) {
 		}
 	}
 }
+
+func (l *callLog) BeginLate(id string, _ toolcall.Late) { l.note("begin late %s", id) }

@@ -35,8 +35,11 @@ type (
 	Dropped struct{}
 	// Left says that the person has left a saved conversation from inside the agent, as with /clear.
 	Left struct{}
-	// Start says that the agent works on the prompt with this id.
-	Start struct{ ID string }
+	// Start says that the agent works on the prompt with this id. Late is set if it has been for a moment.
+	Start struct {
+		ID   string
+		Late *toolcall.Late
+	}
 	// End says that a turn is over. ID is "" if it had no Start. A hook may pass a
 	// function to Defer, and the pane does not become idle until that has returned.
 	End struct {
