@@ -145,10 +145,19 @@ type DescribedInput struct {
 	// Box matches while the box shows and takes keys, and Empty while it also holds no draft.
 	Box   ScreenRule `toml:"box" json:"box,omitzero"`
 	Empty ScreenRule `toml:"empty" json:"empty,omitzero"`
+	// Start matches what is left of the cursor while nothing has been typed. It is for a box that shows suggestions.
+	Start ScreenRule `toml:"start" json:"start,omitzero"`
+	// Tab is what the box makes of a tab, and Trims is set if it drops the white space around a text.
+	Tab   string `toml:"tab" json:"tab,omitzero"`
+	Trims bool   `toml:"trims" json:"trims,omitzero"`
+	// Longest is the most bytes that the box passes on unchanged.
+	Longest int `toml:"longest" json:"longest,omitzero"`
 }
 
 // A DescribedDialog is a request for permission that berth can answer.
 type DescribedDialog struct {
+	// Type is "permission", which is the default, "plan", "trust" or "dialog".
+	Type string `toml:"type" json:"type,omitzero"`
 	// Screen matches while the dialog shows. Its groups "text" and "command" say what is asked.
 	Screen ScreenRule `toml:"screen" json:"screen"`
 	// Allow and Deny are keys, which must mean that wherever the dialog's pointer is.

@@ -15,7 +15,7 @@ import (
 // check returns the first fault of a description, or nil.
 func (d *Description) check() *fault {
 	return cmp.Or(d.checkTop(), d.checkEnv(), d.Args.check(), d.checkState(), d.checkConversation(),
-		d.checkAdditions("launch", d.Launch), d.checkTools(), d.checkDialogs())
+		d.checkAdditions("launch", d.Launch), d.checkTools(), d.checkDialogs(), d.checkHooks())
 }
 
 func (d *Description) checkTop() *fault {
@@ -145,6 +145,9 @@ func (d *Description) checkDialogs() *fault {
 		key := fmt.Sprint("dialog.", i+1)
 		if dialog.Screen == "" || dialog.Allow == "" && dialog.Deny == "" {
 			return faultf(key, "a dialog needs screen, and the keys allow or deny")
+		}
+		if !slices.Contains([]string{"", "permission", "plan", "trust", "dialog"}, dialog.Type) {
+			return faultf(key+".type", `give "permission", "plan", "trust" or "dialog"`)
 		}
 		if fault := dialog.Screen.check(key + ".screen"); fault != nil {
 			return fault

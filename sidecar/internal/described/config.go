@@ -36,5 +36,9 @@ func config(d *launchspec.Description) agent.Config {
 			return configfile.Without(configfile.Join(folders, d.Env.ProjectConfig...), own)
 		}
 	}
-	return agent.Config{Variables: variables}
+	return agent.Config{
+		Variables: variables,
+		HooksOff:  func(p launchspec.Plan, e launchspec.Environ) string { return hooksOff(d, p, e) },
+		OwnHooks:  func(p launchspec.Plan, e launchspec.Environ) agent.OwnHooks { return ownHooks(d, p, e) },
+	}
 }

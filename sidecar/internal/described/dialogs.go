@@ -32,7 +32,7 @@ func (s shownDialog) question() question.Question {
 	}
 	// Nothing says that the screen has room for all of a command.
 	asked := question.Question{
-		Type: question.Permission, Text: cmp.Or(s.text, s.command), Command: s.command, Truncated: s.command != "",
+		Type: s.rule.about, Text: cmp.Or(s.text, s.command), Command: s.command, Truncated: s.command != "",
 	}
 	if s.rule.allow != "" {
 		asked.Options = append(asked.Options, question.Option{Label: "Allow", Kind: question.Once})

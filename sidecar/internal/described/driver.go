@@ -12,5 +12,8 @@ func drive(d *launchspec.Description, run agent.TerminalLaunch) (*agent.Driver, 
 	if err := writeExtendedFiles(specOf(d, run.Plan), run.Runtime); err != nil {
 		return nil, err
 	}
+	if d.State.Has(launchspec.FromHooks) {
+		return driveHooks(d, run)
+	}
 	return nil, errors.New("berth cannot follow a described agent yet")
 }

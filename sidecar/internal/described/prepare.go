@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/hooks"
 )
 
 func specOf(d *launchspec.Description, plan launchspec.Plan) launchspec.DescribedLaunchSpec {
@@ -45,7 +46,8 @@ func prepare(d *launchspec.Description, request agent.Request) (agent.Prepared, 
 	case asked.Chooses || how.New == nil:
 		c.ID = ""
 	}
-	prepared := agent.Prepared{Plan: plan, Conversation: *c}
+	warnings := hooks.WithoutServices(&plan, d.Name, hooksOff(d, plan, request.Environ))
+	prepared := agent.Prepared{Plan: plan, Conversation: *c, Warnings: warnings}
 	if c.ID == "" && c.ForkOf == "" && !asked.Fork && store.has(asked.Resume) {
 		prepared.Conversation.ID, prepared.Conversation.Saved = asked.Resume, true
 	}

@@ -1,6 +1,7 @@
 package described
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/question"
 )
 
 // A rule is a compiled [launchspec.ScreenRule]. One that was not given matches nothing.
@@ -33,6 +35,7 @@ type screenRules struct {
 
 type dialogRule struct {
 	rule
+	about       question.Type
 	allow, deny string
 }
 
@@ -42,7 +45,8 @@ func newScreenRules(d *launchspec.Description) *screenRules {
 		inputBox: compile(d.Input.Box), emptyBox: compile(d.Input.Empty),
 	}
 	for _, dialog := range d.Dialogs {
-		rules.dialogs = append(rules.dialogs, dialogRule{compile(dialog.Screen), dialog.Allow, dialog.Deny})
+		about := cmp.Or(question.Type(dialog.Type), question.Permission)
+		rules.dialogs = append(rules.dialogs, dialogRule{compile(dialog.Screen), about, dialog.Allow, dialog.Deny})
 	}
 	return rules
 }

@@ -35,6 +35,8 @@ func For(kind string) (Setup, bool) {
 		"gemini-acp":   {Write: Gemini, SystemFiles: geminiFiles},
 		"opencode":     {Write: OpenCode, SystemFiles: openCodeFiles},
 		"opencode-acp": {Write: OpenCode, SystemFiles: openCodeFiles},
+		"copilot":      {Write: Copilot},
+		"qwen":         {Write: Qwen, SystemFiles: []string{"/etc/qwen-code/*.json", macOS + "QwenCode/*.json"}},
 	}[kind]
 	return setup, found
 }

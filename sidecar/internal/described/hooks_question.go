@@ -1,0 +1,119 @@
+package described
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/fspath"
+	"github.com/berth/berth/sidecar/question"
+)
+
+// Question implements [agent.Controls].
+func (h *hookDriver) Question() question.Question {
+	asked, _ := h.readQuestion()
+	return asked
+}
+
+// Answer implements [agent.Controls].
+func (h *hookDriver) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
+	now, shown := h.readQuestion()
+	if !now.Same(asked) {
+		return question.ErrChanged
+	}
+	return dialogs{h.rules, h.run.Terminal}.Answer(ctx, shown.question(), reply)
+}
+
+func (h *hookDriver) readQuestion() (question.Question, shownDialog) {
+	shown := agent.Look(h.run.Terminal, h.rules.dialog)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.question(shown), shown
+}
+
+// question returns what a dialog asks, with the whole of its call if a hook has shown that. The caller must hold mu.
+func (h *hookDriver) question(shown shownDialog) question.Question {
+	asked := shown.question()
+	if asked.Text == "" {
+		asked.Text = cmp.Or(h.report.Message, "the agent shows a dialog")
+		if h.calls.asking {
+			asked.Text = cmp.Or(h.calls.message, "the agent asks for permission")
+		}
+	}
+	if asked.Type != question.Permission && (shown.rule != nil || !h.calls.asking) {
+		return asked
+	}
+	e, found := h.calls.about(shown)
+	if !found {
+		asked.Truncated = true
+		return asked
+	}
+	asked.Key, asked.Truncated = e.callID(), false
+	asked.Command, asked.Diff = e.get(launchspec.FieldCommand), diffOf(e, h.folderOf(e))
+	if asked.Command == "" && asked.Diff == "" {
+		asked.Detail = e.get(launchspec.FieldTool) + " " + e.get(launchspec.FieldInput)
+	}
+	return asked
+}
+
+// about returns the call that a dialog is about, if only one can be.
+func (c *calls) about(shown shownDialog) (event, bool) {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	command, text := squeeze(shown.command), squeeze(shown.text)
+	pending := c.requested
+	if len(pending) == 0 {
+		pending = c.announced
+	}
+	// The tests go from the surest to the least sure.
+	for _, fits := range []func(e event) bool{
+		func(e event) bool { return command != "" && squeeze(e.get(launchspec.FieldCommand)) == command },
+		func(e event) bool {
+			return command != "" && strings.Contains(squeeze(e.get(launchspec.FieldCommand)), command)
+		},
+		func(e event) bool {
+			file := e.get(launchspec.FieldFile)
+			return file != "" && strings.Contains(text, squeeze(filepath.Base(file)))
+		},
+		func(e event) bool {
+			own := squeeze(e.get(launchspec.FieldCommand))
+			return len(pending) == 1 && (command == "" || own == "" || own[0] == command[0])
+		},
+	} {
+		found := slices.DeleteFunc(slices.Clone(pending), func(e event) bool { return !fits(e) })
+		if len(found) > 0 {
+			differs := func(e event) bool { return e.callDigest() != found[0].callDigest() }
+			return found[0], !slices.ContainsFunc(found, differs)
+		}
+	}
+	return event{}, false
+}
+
+// diffOf returns what a call would change in its file, or "" if berth cannot tell.
+func diffOf(e event, dir string) string {
+	file := e.get(launchspec.FieldFile)
+	if file == "" {
+		return ""
+	}
+	before := string(configfile.Read(fspath.From(dir, file)))
+	if content, whole := e.lookup(launchspec.FieldContent); whole {
+		return agent.UnifiedDiff(file, before, content)
+	}
+	if old := e.get(launchspec.FieldOld); old != "" && strings.Count(before, old) == 1 {
+		return agent.UnifiedDiff(file, before, strings.Replace(before, old, e.get(launchspec.FieldNew), 1))
+	}
+	return ""
+}
+
+// summary says in a line what is asked.
+func summary(asked question.Question) string {
+	text := asked.Text
+	if asked.Command != "" && asked.Command != text {
+		text += " " + asked.Command
+	}
+	return agent.Excerpt(strings.Join(strings.Fields(text), " "))
+}
