@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/cmd/berth/internal/deep"
 	"github.com/berth/berth/fixtures/simulator"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
@@ -159,6 +160,8 @@ func runPart(part string, args []string) error {
 			_, _ = api.NewClient(place).Panes(context.Background())
 		}
 		return nil
+	case part == deep.Part:
+		return deep.Serve(args)
 	case part == "simulator":
 		return exitCode(simulator.Main(args))
 	default:
