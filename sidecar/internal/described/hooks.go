@@ -3,7 +3,6 @@ package described
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
+	"github.com/berth/berth/sidecar/internal/reporting"
+	"github.com/berth/berth/sidecar/internal/toolcall"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -46,6 +47,8 @@ type hookDriver struct {
 	// id and transcript are the conversation's. confirmed is set once a hook has named one.
 	id, transcript string
 	confirmed      bool
+	// lists has the lists of turns of the conversations that the person has left, by id.
+	lists map[string]string
 	// read is how much of the transcript was there when the last turn ended.
 	read  jsonl.Section
 	turn  *turn
@@ -54,7 +57,8 @@ type hookDriver struct {
 
 // A turn is what is known of the turn that is open.
 type turn struct {
-	began time.Time
+	began  time.Time
+	logEnd func(wire.Turn)
 	// end is set once a hook has told it. The agent may still go on, if a hook of the person's says so.
 	end wire.Turn
 	// failure is the last error, unless the agent has gone on since.
@@ -71,6 +75,7 @@ func driveHooks(d *launchspec.Description, run agent.TerminalLaunch) (*agent.Dri
 		description: d, run: run, pane: run.Pane, rules: newScreenRules(d), store: store{d, run.Launch.Env},
 		state: wire.Starting, id: run.Conversation.ID, hooked: hooksOff(d, run.Plan, run.Runtime.Environ) == "",
 	}
+	h.lists = map[string]string{}
 	h.box = newInputBox(d, h.rules)
 	h.Typist = typist.New(run, h.typistBox())
 	driver := &agent.Driver{Controls: h, Erase: h.erase}
@@ -174,7 +179,7 @@ func (h *hookDriver) admit(ctx context.Context, prompt string) error {
 	}
 	if refusal == nil {
 		h.mu.Lock()
-		h.beginTurn()
+		h.beginTurn(prompt)
 		h.review()
 		h.mu.Unlock()
 	}
@@ -213,10 +218,16 @@ func (h *hookDriver) switchTo(id string) {
 		if h.turn != nil {
 			h.endTurn()
 		}
+		left := h.id
 		h.id, h.transcript = id, ""
 		// Without globs, a fork is known to be saved only in that it has an id.
 		saved := h.store.has(id) || first && original != "" && h.description.Conversation.Saved == nil
-		h.pane.UpdateConversation(func(c *launchspec.Conversation) { c.ID, c.Saved = id, saved })
+		h.pane.UpdateConversation(func(c *launchspec.Conversation) {
+			if left != "" || !first { // A fork that has had no id keeps its copy of the list.
+				h.lists[left], c.Transcript = c.Transcript, h.lists[id]
+			}
+			c.ID, c.Saved = id, saved
+		})
 	}
 	if first && !h.failed {
 		h.noteSaved(false)
@@ -238,16 +249,17 @@ func (h *hookDriver) noteSaved(afterTurn bool) {
 }
 
 // beginTurn opens a turn, unless the prompt steers one that is open.
-func (h *hookDriver) beginTurn() {
+func (h *hookDriver) beginTurn(prompt string) {
 	if h.turn != nil {
 		return
 	}
-	h.turn, h.ready = &turn{began: time.Now()}, true
-	h.box.forgetDraft()
+	id, logEnd := reporting.ListTurn(h.run, prompt)
+	h.turn, h.ready = &turn{began: time.Now(), logEnd: logEnd}, true
+	h.box.noteTurn(prompt)
 	h.tell(wire.Working)
-	h.pane.SetTurnID(rand.Text(), true)
-	if !h.hooked {
-		h.pane.WatchFolder()
+	h.pane.SetTurnID(id, true)
+	if !h.hooked { // Nothing will tell of its calls, so every change in it counts as the agent's.
+		h.pane.BeforeTool(toolcall.Call{ID: id, Tool: "the turn"})
 	}
 }
 
@@ -275,6 +287,7 @@ func (h *hookDriver) endTurn() {
 	}
 	h.turn = nil
 	h.noteSaved(true)
+	t.logEnd(end)
 	h.pane.EndTurn(end)
 	h.tell(wire.Idle)
 }

@@ -35,8 +35,10 @@ type inputBox struct {
 	mu sync.Mutex
 	// draft is what the box last showed while its cursor was past the start.
 	draft string
-	// prompt is berth's last prompt, and interrupted when berth last pressed a key to interrupt at an empty box.
-	prompt      string
+	// prompt is the last that was submitted, and taken is set once its turn has begun.
+	prompt string
+	taken  bool
+	// interrupted is when berth last pressed a key to interrupt at an empty box.
 	interrupted time.Time
 }
 
@@ -66,10 +68,21 @@ func (b *inputBox) state(s *screen.Screen) draft.State {
 	return state
 }
 
-func (b *inputBox) forgetDraft() {
+// typed returns the prompt that berth has submitted, if no turn has begun since.
+func (b *inputBox) typed() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.draft = ""
+	if b.taken {
+		return ""
+	}
+	return b.prompt
+}
+
+// noteTurn is called when a turn begins.
+func (b *inputBox) noteTurn(prompt string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.draft, b.prompt, b.taken = "", prompt, true
 }
 
 // returned reports whether a text in the box can only be one that the agent has put back when berth
@@ -152,7 +165,7 @@ func (h *hookDriver) erase(ctx context.Context, failed agent.FailedPrompt) {
 
 func (h *hookDriver) beforeSubmit(text string) (hooked bool) {
 	h.box.mu.Lock()
-	h.box.prompt = text
+	h.box.prompt, h.box.taken = text, false
 	h.box.mu.Unlock()
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -163,7 +176,7 @@ func (h *hookDriver) beforeSubmit(text string) (hooked bool) {
 func (h *hookDriver) taken(d *typist.Delivery) {
 	h.update(func() {
 		if !h.hooked {
-			h.beginTurn()
+			h.beginTurn(h.box.typed())
 			d.End(nil)
 		}
 	})

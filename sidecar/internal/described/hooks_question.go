@@ -39,6 +39,7 @@ func (h *hookDriver) readQuestion() (question.Question, shownDialog) {
 // question returns what a dialog asks, with the whole of its call if a hook has shown that. The caller must hold mu.
 func (h *hookDriver) question(shown shownDialog) question.Question {
 	asked := shown.question()
+	asked.Unanswerable = len(h.rules.dialogs) == 0
 	if asked.Text == "" {
 		asked.Text = cmp.Or(h.report.Message, "the agent shows a dialog")
 		if h.calls.asking {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/reporting"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
@@ -50,7 +51,7 @@ func (h *hookDriver) watch(left view) {
 
 // takeReport is [agent.Driver.StatusReport].
 func (h *hookDriver) takeReport(payload string) {
-	if report := agent.ParseReport(payload); report.ID == "" {
+	if report, ok := reporting.Parse(payload); ok && report.ID == "" {
 		h.update(func() { h.report = report })
 	}
 }
@@ -88,7 +89,7 @@ func (h *hookDriver) review() {
 	shown := h.shown()
 	busy := shown == wire.Working || shown == wire.Blocked
 	if shown == wire.Working && !h.hooked && h.ready {
-		h.beginTurn()
+		h.beginTurn(h.box.typed())
 	}
 	if t := h.turn; t != nil {
 		t.busy = t.busy || busy

@@ -96,17 +96,26 @@ type listed struct {
 }
 
 // list adds a turn to the list of the pane's conversation, and makes that list if there is none.
-func (f *Follower) list(prompt string) listed {
+func (f *Follower) list(prompt string) listed { return listTurn(f.run, prompt) }
+
+// ListTurn is for a driver that follows turns itself, and has [Transcripts]. It lists a turn that
+// begins, and returns its id and the function to call at its end.
+func ListTurn(run agent.TerminalLaunch, prompt string) (id string, logEnd func(wire.Turn)) {
+	l := listTurn(run, prompt)
+	return l.id, l.logEnd
+}
+
+func listTurn(run agent.TerminalLaunch, prompt string) listed {
 	entry := turnlist.NewEntry(prompt, turnlist.Time{Time: time.Now()})
-	l := listed{id: entry.ID, dir: f.run.Dir, prompt: prompt, at: entry.At.Time}
-	f.run.Pane.UpdateConversation(func(c *launchspec.Conversation) {
+	l := listed{id: entry.ID, dir: run.Dir, prompt: prompt, at: entry.At.Time}
+	run.Pane.UpdateConversation(func(c *launchspec.Conversation) {
 		if !IsTurnList(c.Transcript) {
-			c.Transcript = lists.Path(f.run.TurnLists, uuid.NewString())
+			c.Transcript = lists.Path(run.TurnLists, uuid.NewString())
 		}
 		l.path, c.Saved = c.Transcript, c.ID != ""
 	})
 	list, err := readList(l.path)
-	list.Dir, list.Turns = f.run.Dir, append(list.Turns, entry)
+	list.Dir, list.Turns = run.Dir, append(list.Turns, entry)
 	if err == nil && list.Write(l.path) == nil {
 		l.number = len(list.Turns)
 	}
