@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
+	"github.com/berth/berth/supervisor"
 )
 
 func tmuxInitCommand() *cobra.Command {
@@ -19,19 +20,19 @@ func tmuxInitCommand() *cobra.Command {
 			"H hands off and A shows all agents. A key that is bound already is left as it is.",
 		Example: "  run-shell 'berth tmux-init | tmux source-file -'   # last in tmux.conf",
 		Args:    takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
 			self, selfErr := os.Executable()
 			from, err := originIn("", true)
-			if err := errors.Join(selfErr, err); err != nil {
+			if err := errors.Join(selfErr, err, supervisor.CheckTmux(command.Context(), from)); err != nil {
 				return err
 			}
 			// The keys run with the server's environment, which may lack what this one has.
-			command := []string{self}
+			argv := []string{self}
 			if berthHome := from.Environ.Get(home.Env); berthHome != "" {
-				command = []string{"env", home.Env + "=" + berthHome, self}
+				argv = []string{"env", home.Env + "=" + berthHome, self}
 			}
 			// tmux reads single quotes as a shell does.
-			quoted := "'" + strings.ReplaceAll(launchspec.ShellJoin(command), "'", `'\''`) + "'"
+			quoted := "'" + strings.ReplaceAll(launchspec.ShellJoin(argv), "'", `'\''`) + "'"
 			return printSnippet("init", "tmux", "@BERTH@", quoted)
 		},
 	}

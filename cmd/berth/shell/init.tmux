@@ -37,4 +37,8 @@ if-shell '! tmux list-keys -T prefix A' {
 set-hook -g 'window-layout-changed[8411]' { run-shell -b '#{@berth} internal look || true' }
 set-hook -g 'session-window-changed[8411]' { run-shell -b '#{@berth} internal look || true' }
 set-hook -g 'client-session-changed[8411]' { run-shell -b '#{@berth} internal look || true' }
-set-hook -g 'client-focus-in[8411]' { run-shell -b '#{@berth} internal look || true' }
+if-shell -F '#{m:3.2*,#{version}}' {
+	set-hook -g 'pane-focus-in[8411]' { run-shell -b '#{@berth} internal look || true' }
+} {
+	set-hook -g 'client-focus-in[8411]' { run-shell -b '#{@berth} internal look || true' }
+}

@@ -73,6 +73,7 @@ func Check(ctx context.Context, place home.Place, environ launchspec.Environ, di
 	c.services(ctx, config)
 	c.targets(ctx, config)
 	c.checkpoints(ctx, config)
+	c.tmux(ctx)
 	c.hosts(ctx, config)
 	return c.findings
 }

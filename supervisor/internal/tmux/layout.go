@@ -53,9 +53,7 @@ func NewWindow(session, name string) Command {
 // NewSession is the command that opens a session which tmux will list under that
 // name, with one window that is named as by [NewWindow].
 func NewSession(name, window, dir string) Command {
-	// tmux lists a session's name with the escapes that it would add again.
-	name = strings.NewReplacer(`\\`, `\`, `\$`, `$`, `\t`, "\t", `\n`, "\n").Replace(name)
-	return named(Command{"new-session", "-E", "-s", Verbatim(name), "-c", Verbatim(dir)}, window)
+	return named(Command{"new-session", "-E", "-s", Verbatim(GivenName(name)), "-c", Verbatim(dir)}, window)
 }
 
 func named(command Command, window string) Command {
@@ -142,6 +140,9 @@ func (s Server) Type(ctx context.Context, pane Pane, input []byte) error {
 func (s Survey) Announce(line string) (commands []Command) {
 	// A message goes through strftime as well.
 	format := strings.ReplaceAll(Text(line), "%", "%%")
+	if s.Version.Before("3.3") && len(s.Clients) > 0 { // Its -c takes no name, so only the last one used is told.
+		return []Command{{"display-message", "-d", "4000", "--", format}}
+	}
 	for _, client := range s.Clients {
 		commands = append(commands, Command{"display-message", "-c", client.Name, "-d", "4000", "--", format})
 	}

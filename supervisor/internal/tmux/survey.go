@@ -14,6 +14,7 @@ import (
 type Survey struct {
 	// Started is in Unix time. After a reboot, another server may have the same PID.
 	PID, Started int
+	Version      Version
 	// Panes has each pane once, though its window may be in several sessions.
 	Panes []Pane
 	// Clients has the one last used first.
@@ -60,7 +61,7 @@ type field struct {
 func (p *Pane) fields(server *Survey) []field {
 	return append(p.Marks.fields(), []field{
 		{"pid", &server.PID}, {"start_time", &server.Started}, {"session_id", &p.Session},
-		{"session_name", &p.SessionName},
+		{"session_name", &p.SessionName}, {"version", (*string)(&server.Version)},
 		{"pane_id", &p.ID}, {"pane_tty", &p.TTY}, {"pane_current_path", &p.Dir}, {"pane_current_command", &p.Command},
 		{"pane_index", &p.Index}, {"pane_pid", &p.PID}, {"pane_width", &p.Cols}, {"pane_height", &p.Rows},
 		{"pane_active", &p.Active}, {"pane_start_command", &p.Started}, {"pane_in_mode", &p.InMode},
@@ -85,12 +86,12 @@ func (s Server) Survey(ctx context.Context) (Survey, error) {
 		for _, f := range fields {
 			kind += mark + "#{" + f.format + "}"
 		}
-		return kind + end
+		return kind + end + dollarProbe
 	}
 	output, err := s.Run(ctx,
 		Command{"list-panes", "-a", "-F", format("pane", new(Pane).fields(new(Survey)))},
 		Command{"list-clients", "-F", format("client", new(Client).fields())})
-	survey, unread := readSurvey(output, mark, end)
+	survey, unread := readSurvey(asHeld(output, end), mark, end+dollarProbe)
 	return survey, cmp.Or(err, unread)
 }
 

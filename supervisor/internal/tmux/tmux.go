@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -50,7 +51,7 @@ func (c Command) String() string {
 	for _, word := range c {
 		line.WriteString(` "`)
 		for _, b := range []byte(word) {
-			if b < ' ' || strings.IndexByte("\"\\$~\x7f", b) >= 0 {
+			if b < ' ' || b > '~' || strings.IndexByte(`"\$~`, b) >= 0 {
 				fmt.Fprintf(&line, `\%03o`, b)
 			} else {
 				line.WriteByte(b)
@@ -97,8 +98,8 @@ func (s Server) Start(ctx context.Context, environ launchspec.Environ) (session 
 	if err := os.MkdirAll(filepath.Dir(s.Socket), 0o700); err != nil {
 		return "", err
 	}
-	output, err := s.run(ctx, environ, nil, "new-session", "-d", "-s", "berth-restore", "-P", "-F",
-		"#{session_id}", "cat")
+	name := "berth-restore-" + rand.Text()[:8] // No session that is to be restored may have it.
+	output, err := s.run(ctx, environ, nil, "new-session", "-d", "-s", name, "-P", "-F", "#{session_id}", "cat")
 	return strings.TrimSpace(output), err
 }
 
@@ -122,6 +123,10 @@ func (s Server) run(ctx context.Context, environ launchspec.Environ, input []byt
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	default:
-		return "", fmt.Errorf("tmux: %s", cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+		complaint := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
+		if tooOld := s.CheckVersion(ctx); tooOld != nil {
+			return "", fmt.Errorf("tmux: %s; %w", complaint, tooOld)
+		}
+		return "", fmt.Errorf("tmux: %s", complaint)
 	}
 }

@@ -71,7 +71,7 @@ func (l *Layout) restoreTab(ctx context.Context, on *server, tab []records.Recor
 		command = tmux.NewWindow(pane.Session, window)
 	}
 	for _, pane := range survey.Panes {
-		if pane.SessionName == was.Session {
+		if tmux.GivenName(pane.SessionName) == tmux.GivenName(was.Session) { // tmux may have been upgraded since.
 			command = tmux.NewWindow(pane.Session, window)
 		}
 	}
