@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -25,6 +26,10 @@ const (
 
 var errFormDraft = errors.New("the form's text box may hold a draft, which the answer would be mixed with; " +
 	"attach to submit or clear that")
+
+// errUnknownScreen is why berth presses no key. Even Esc accepts some of Codex's dialogs.
+var errUnknownScreen = errors.New("berth does not know what Esc would do on the screen that Codex shows, " +
+	"so it pressed no key; pick an option by its number, or attach")
 
 func (t *tui) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
 	d := agent.Look(t.Terminal, readDialog)
@@ -135,7 +140,7 @@ func (t *tui) answerField(ctx context.Context, d dialog, reply question.Reply) (
 	if !now.continues(d) || now.complaint() == "" {
 		return nil
 	}
-	t.Erase(ctx, agent.FailedPrompt{Text: reply.Text})
+	t.erase(ctx, reply.Text)
 	_ = t.step(ctx, d, nil, func(now dialog) bool { return now.box == draft.Empty }) // Otherwise it is a draft.
 	return fmt.Errorf("the form does not take that answer: %s", now.complaint())
 }
@@ -178,6 +183,8 @@ func (t *tui) deny(ctx context.Context, d dialog) error {
 		return t.pick(ctx, d, len(d.menus[0])-1)
 	case d.has(turnGoesOn), d.about == question.Form:
 		return t.escape(ctx)
+	case !d.known() && !agent.Look(t.Terminal, offersEscape):
+		return errUnknownScreen
 	default:
 		return agent.Press(ctx, t.Terminal, t.cancelKey(d))
 	}
@@ -186,6 +193,9 @@ func (t *tui) deny(ctx context.Context, d dialog) error {
 func (t *tui) interruptKey() string { return t.config.keyFor("interrupt_turn", "Escape", "chat") }
 
 func (t *tui) cancelKey(d dialog) string {
+	if !d.known() {
+		return "Escape" // The screen has named it.
+	}
 	if d.starts == modelAsks && !d.takesNotes() {
 		return t.interruptKey()
 	}
@@ -207,7 +217,13 @@ func (t *tui) Interrupt(ctx context.Context) error {
 // escape ends the turn, with Esc at each question that shows.
 func (t *tui) escape(ctx context.Context) error {
 	for range mostEscapes {
-		d := agent.Look(t.Terminal, readDialog)
+		var d dialog
+		if !agent.Sees(ctx, t.Terminal, typist.BoxTimeout, func(s *screen.Screen) bool {
+			d = readDialog(s)
+			return d.known() && !d.has(escapeAccepts) || readBox(s) != draft.Hidden || offersEscape(s)
+		}) {
+			return errUnknownScreen
+		}
 		t.mu.Lock()
 		asking := t.state == wire.Blocked && t.turn != nil || t.offers
 		t.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
+	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 )
 
 // openCalls has the tool calls that have begun and not ended, whose inputs hold all that a dialog may ask about.
@@ -18,21 +19,29 @@ type openCalls struct {
 
 type openCall struct {
 	hooks.Event
-	// diff is for a patch. It reads the files once, when it is first called.
-	diff func() string
+	// folder replaces the event's Dir, and diff is for a patch. Each reads files once, when it is first called.
+	folder, diff func() string
 	// answered is set once berth has answered a question about the call.
 	answered bool
 }
 
-func (c *openCalls) begin(event hooks.Event) {
+// begin takes a call's hook. turnFolder is the folder in which the conversation got its last prompt.
+func (c *openCalls) begin(event hooks.Event, turnFolder string) {
+	written := jsonl.Size(event.Transcript)
+	folder := sync.OnceValue(func() string {
+		if event.Tool != "Bash" {
+			return event.Dir
+		}
+		return commandFolder(event, turnFolder, written)
+	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// An interrupt ends calls without a hook.
 	c.all = slices.DeleteFunc(c.all, func(old openCall) bool {
 		return old.Conversation == event.Conversation && old.Subagent == event.Subagent && old.TurnID != event.TurnID
 	})
-	diff := func() string { return diffOf(event.Input().Command, cmp.Or(event.PatchDir, event.Dir)) }
-	c.all = append(c.all, openCall{Event: event, diff: sync.OnceValue(diff)})
+	diff := func() string { return diffOf(patchOf(event), cmp.Or(event.PatchDir, folder())) }
+	c.all = append(c.all, openCall{Event: event, folder: folder, diff: sync.OnceValue(diff)})
 }
 
 // end drops a call, and those of its parts that have been answered. A script's other parts may outlast its output.
@@ -58,6 +67,7 @@ func (c *openCalls) find(fits func(hooks.Event) bool) (found openCall, certain b
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, call := range c.all {
+		call.Dir = call.folder()
 		if !fits(call.Event) {
 			continue
 		}

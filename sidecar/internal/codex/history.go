@@ -3,6 +3,7 @@ package codex
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,6 +27,10 @@ type history struct {
 	rollout rollout
 	// starts has the number of each turn's first record, and then that of all records.
 	starts []int
+	// preface is set if tasks without a prompt, such as the person's own shell commands, come before the first turn.
+	preface bool
+	// refusal is why no copy may be made, or nil.
+	refusal error
 }
 
 // readConversation is [agent.Transcripts.Read].
@@ -39,6 +44,10 @@ func readConversation(c launchspec.Conversation) (_ agent.Transcript, err error)
 		h.AddDamage(h.rollout.broken)
 	}
 	var tasks tasks
+	var shape shapeCheck
+	for _, p := range h.rollout.parts {
+		shape.takeHead(p.head)
+	}
 	number, start := 0, 0
 	for r, err := range h.rollout.records() {
 		if err != nil {
@@ -50,6 +59,7 @@ func readConversation(c launchspec.Conversation) (_ agent.Transcript, err error)
 		if r.isEvent("task_started") || tasks.id == "" {
 			start = number
 		}
+		shape.take(r, tasks)
 		unprompted := tasks.unprompted()
 		switch id := tasks.take(r); {
 		case id != "":
@@ -61,7 +71,7 @@ func readConversation(c launchspec.Conversation) (_ agent.Transcript, err error)
 			if last := len(h.Turns) - 1; unprompted != "" && last >= 0 {
 				h.Turns[last].IDs = append(h.Turns[last].IDs, unprompted)
 			}
-			h.Answered = true
+			h.Answered, h.preface = true, h.preface || len(h.Turns) == 0 && unprompted != ""
 		case r.rolledBack() > 0:
 			h.KeepTurns(max(len(h.Turns)-r.rolledBack(), 0))
 			h.starts = h.starts[:len(h.Turns)]
@@ -71,7 +81,10 @@ func readConversation(c launchspec.Conversation) (_ agent.Transcript, err error)
 		}
 	}
 	h.starts = append(h.starts, number)
-	h.Rewind, h.CanRewind, h.NamedPaths = h.rewind, func(int) error { return h.rollout.broken }, h.rollout.named
+	if len(h.rollout.parts) > 0 {
+		h.refusal = cmp.Or(h.rollout.broken, shape.err(h.rollout.own().path, len(h.Turns)))
+	}
+	h.Rewind, h.CanRewind, h.NamedPaths = h.rewind, func(int) error { return h.refusal }, h.rollout.named
 	return h.Transcript, nil
 }
 
@@ -91,8 +104,8 @@ func (r rollout) named() ([]string, error) {
 // so it outlasts the original.
 func (h *history) rewind(keep int) (launchspec.Conversation, error) {
 	copied := launchspec.Conversation{ConfigDir: string(h.store), Mode: h.mode}
-	if keep == 0 || h.rollout.broken != nil {
-		return copied, h.rollout.broken
+	if keep == 0 && !h.preface || h.refusal != nil {
+		return copied, h.refusal
 	}
 	copied.ID, copied.Saved = uuid.Must(uuid.NewV7()).String(), true
 	copied.Transcript = h.store.newPath(copied.ID)
@@ -128,6 +141,10 @@ func (r rollout) copy(path, id string, records int) error {
 		number++
 		if number > records {
 			break
+		}
+		if err == nil && rec.ordinal > 0 && rec.ordinal != int64(number) && rec.damage == nil &&
+			!ordinal.Match(rec.Value()) {
+			err = errors.New("berth does not know how this version of Codex numbers its records")
 		}
 		if err == nil && rec.TooLong {
 			err = rec.CopyLong(out, adopt)

@@ -154,7 +154,10 @@ func (t *tui) followTools(event hooks.Event) {
 	case event.Name == "PreToolUse":
 		t.Pane.AfterHooks(event.ParentCallID, time.Now())
 		t.Pane.BeforeTool(callOf(event))
-		t.calls.begin(event)
+		t.mu.Lock()
+		folder := t.folder
+		t.mu.Unlock()
+		t.calls.begin(event, folder)
 		go t.awaitOutput(event, jsonl.FromEnd(event.Transcript))
 	case event.Name == "PostToolUse":
 		t.calls.end(event.CallID)

@@ -101,7 +101,7 @@ func (i *inference) readTranscript(now time.Time) {
 	err := i.unread.Consume(func(line []byte) {
 		if r := recordOf(jsonl.Line{Raw: line}); r.isEvent("task_started") {
 			i.task, i.screenOnly = r.task(), false
-		} else if r.endsTask() && (i.task == "" || i.task == r.task()) {
+		} else if r.endsTask() { // A review ends under another id than it began.
 			i.task, i.screenOnly, i.outcome, i.changed = "", false, eventOf(line).report(), now
 		}
 	})

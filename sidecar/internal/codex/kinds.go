@@ -53,6 +53,7 @@ const (
 )
 
 func (k kind) has(trait traits) bool { return k.traits&trait != 0 }
+func (k kind) known() bool           { return k.starts != "" || k.traits != 0 }
 func (k kind) isForm() bool          { return k.starts == modelAsks || k.starts == serverAsks }
 func (k kind) followsTurn() bool     { return k.starts == offersPlan || k.has(atLimit) }
 

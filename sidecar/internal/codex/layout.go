@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,13 @@ func readBox(s *screen.Screen) draft.State {
 	default:
 		return draft.Filled
 	}
+}
+
+// offersEscape reports whether the last lines of the screen, which list its keys, say that Esc backs out of it.
+func offersEscape(s *screen.Screen) bool {
+	lines := strings.Split(strings.TrimSpace(s.Text(0)), "\n")
+	hints := flatten(strings.Join(lines[max(len(lines)-2, 0):], " "))
+	return regexp.MustCompile(`\besc (to )?(go )?(back|cancel|close|dismiss|interrupt|skip)\b`).MatchString(hints)
 }
 
 // readRetry returns the reason under a row such as "• Reconnecting... 1/5 (5s • esc to interrupt)".

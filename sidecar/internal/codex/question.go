@@ -65,7 +65,11 @@ func (t *tui) addCommand(q *question.Question, d dialog) {
 		// The model chooses the folder too, and Codex's dialog does not name it.
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if call.Dir != t.folder {
+		switch call.Dir {
+		case t.folder:
+		case "": // A Codex that sends reports is new enough to name the folder in the hook.
+			q.Truncated = q.Truncated || t.silence.Err() == nil
+		default:
 			q.Detail = strings.TrimSpace("In the folder " + call.Dir + "\n" + q.Detail)
 		}
 	}
@@ -74,15 +78,21 @@ func (t *tui) addCommand(q *question.Question, d dialog) {
 func (t *tui) addDiff(q *question.Question, d dialog) {
 	const label = "Destination:"
 	destinations := func(e hooks.Event) (lines []string) {
-		for _, path := range toolcall.PatchedFiles(e.Input().Command) {
+		for _, path := range toolcall.PatchedFiles(patchOf(e)) {
 			lines = append(lines, label+" "+fspath.From(cmp.Or(e.PatchDir, e.Dir), path))
 		}
 		return lines
 	}
-	call, certain := t.calls.find(func(e hooks.Event) bool {
-		named := func(line string) bool { return strings.Contains(squeeze(d.body), squeeze(line)) }
-		return e.Tool == "apply_patch" && (d.clipped || slices.ContainsFunc(destinations(e), named))
-	})
+	findAmong := func(tool string) (openCall, bool) {
+		return t.calls.find(func(e hooks.Event) bool {
+			named := func(line string) bool { return strings.Contains(squeeze(d.body), squeeze(line)) }
+			return e.Tool == tool && patchOf(e) != "" && (d.clipped || slices.ContainsFunc(destinations(e), named))
+		})
+	}
+	call, certain := findAmong("apply_patch")
+	if call.CallID == "" {
+		call, certain = findAmong("Bash")
+	}
 	q.Key, q.Truncated = call.CallID, !certain
 	if certain {
 		reason, _, _ := strings.Cut(d.body, label)

@@ -3,27 +3,22 @@ package codex
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/sidecar/internal/agent/entries/entriestest"
 	"github.com/berth/berth/sidecar/internal/agent/hooks"
-	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/question"
 )
 
-// drawn reads a screen of 40 columns. In the text, a tag such as <b> gives the rest of its line a style.
-func drawn(text string) dialog {
-	s := screen.New(40, 20, 0)
-	styles := strings.NewReplacer("<b>", "\x1b[1m", "<f>", "\x1b[2m", "<i>", "\x1b[3m", "\n", "\x1b[m\r\n")
-	s.Feed([]byte("\x1b[?25l" + styles.Replace(text)))
-	return readDialog(s)
-}
+func drawn(text string) dialog { return readDialog(draw(text)) }
 
 func running(commands ...string) *tui {
 	t := &tui{}
 	for i, command := range commands {
 		input, _ := json.Marshal(hooks.Input{Command: command})
-		t.calls.begin(hooks.Event{Tool: "Bash", CallID: fmt.Sprint(i), ToolInput: input})
+		t.calls.begin(hooks.Event{Tool: "Bash", CallID: fmt.Sprint(i), ToolInput: input}, "")
 	}
 	return t
 }
@@ -64,11 +59,42 @@ func TestACommandInAnotherFolderSaysSo(t *testing.T) {
 		for folder := range strings.FieldsSeq(folders) {
 			driver.calls.begin(hooks.Event{
 				Tool: "Bash", CallID: folder, Dir: folder, ToolInput: []byte(`{"command": "rm a"}`),
-			})
+			}, "/work")
 		}
 		q := driver.questionOf(drawn(commandTitle + "  $ rm a\n\n" + commandMenu))
 		if q.Detail != want || q.Truncated != strings.Contains(folders, " ") {
 			t.Errorf("with calls in %s, got %+v", folders, q)
+		}
+	}
+}
+
+// olderCall returns the driver after a command's hook from a Codex that names neither its folder nor its patch there.
+func olderCall(t *testing.T, command, arguments string) *tui {
+	path, driver := filepath.Join(t.TempDir(), "rollout.jsonl"), &tui{folder: "/work", silence: t.Context()}
+	entriestest.Write(t, path, fmt.Sprintf(`{"payload":{"call_id":"c1","arguments":%q}}`+"\n", arguments))
+	input, _ := json.Marshal(hooks.Input{Command: command})
+	driver.calls.begin(hooks.Event{Tool: "Bash", CallID: "c1", Dir: "/work", Transcript: path, ToolInput: input}, "/work")
+	return driver
+}
+
+func TestTheTranscriptHasTheFolderThatAHookLacks(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`{}`: "", `{"workdir":"/work/"}`: "", `{"workdir":"../other"}`: "In the folder /other", "unreadable": "",
+	} {
+		q := olderCall(t, "rm a", arguments).questionOf(drawn(commandTitle + "  $ rm a\n\n" + commandMenu))
+		if q.Detail != want || q.Truncated != (arguments == "unreadable") {
+			t.Errorf("with %s, got %+v", arguments, q)
+		}
+	}
+}
+
+func TestACommandThatIsOnlyAPatchHasItsDiff(t *testing.T) {
+	const patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: new\n+hi\n*** End Patch\nEND\n"
+	d := drawn("  <b>Would you like to make the following\n  <b>edits?\n\n  Destination: /work/sub/new\n\n" + commandMenu)
+	for command, whole := range map[string]bool{patch: true, "cd a && " + patch: false, patch + patch: false} {
+		q := olderCall(t, command, `{"workdir":"sub"}`).questionOf(d)
+		if q.Truncated == whole || strings.HasSuffix(q.Diff, "@@\n+hi\n") != whole {
+			t.Errorf("for %q, got %+v", command, q)
 		}
 	}
 }

@@ -24,10 +24,13 @@ type head struct {
 	Attached bool `json:"attached_thread"`
 	// Base is set in a fork, and after a rewind.
 	Base *base `json:"history_base"`
+	// HistoryMode says how the history is kept.
+	HistoryMode string `json:"history_mode"`
 	// Inherited is the ordinal at which a subagent's own records start, after a copy of its parent's.
 	Inherited int64 `json:"subagent_history_start_ordinal"`
 
-	line []byte
+	line    []byte
+	ordinal int64
 	// end is the offset of the next line.
 	end int64
 }
@@ -59,6 +62,7 @@ func headOf(path string) (head, error) {
 		}
 		if json.Unmarshal(line.Value(), &record) == nil && agent.IsUUID(record.Payload.ID) {
 			record.Payload.line, record.Payload.end = slices.Clone(line.Value()), line.To
+			record.Payload.ordinal = recordOf(line).ordinal
 			return record.Payload, nil
 		}
 		break

@@ -45,10 +45,17 @@ func (*tui) PreparePrompt(text string) (agent.Prompt, error) {
 	return agent.InputBox{Longest: longestPrompt, TrimsStart: true}.Prompt(text)
 }
 
-// Erase is [agent.Driver.Erase]. A longer paste is one placeholder.
+// Erase is [agent.Driver.Erase]. Whatever hides the box would get the keys, so the text then stays as a draft.
 func (t *tui) Erase(ctx context.Context, left agent.FailedPrompt) {
+	if agent.Look(t.Terminal, readBox) != draft.Hidden {
+		t.erase(ctx, left.Text)
+	}
+}
+
+// erase takes a pasted text out of a box. A longer paste is one placeholder.
+func (t *tui) erase(ctx context.Context, text string) {
 	const longestShown, added = 1000, 4
-	t.Backspace(ctx, min(len(left.Text), longestShown)+added)
+	t.Backspace(ctx, min(len(text), longestShown)+added)
 }
 
 // pastes returns the input that puts exactly the text in Codex's box. The space
