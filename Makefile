@@ -5,12 +5,12 @@ export CGO_ENABLED = 0
 # Vetting is left to "make lint".
 GOTEST = go test -vet off -exec '$(CURDIR)/fixtures/isolated $(CURDIR)/fixtures/in-memory' -timeout 60m
 
-.PHONY: build dist install-test test thorough quick race simulated chaos fuzz lint bench
+.PHONY: build dist install-test test thorough versions quick race simulated chaos fuzz lint bench
 
 build:
 	go build -trimpath -o berth ./cmd/berth
 
-UNITS = ./cmd/... ./launchspec/... ./sidecar/... ./supervisor/... ./fixtures/internal/...
+UNITS = ./cmd/... ./launchspec/... ./sidecar/... ./supervisor/... ./fixtures/internal/... ./fixtures/versions
 
 # Everything, on the pinned agent CLIs too. The tests that run agents use every
 # core by themselves, so their packages go one at a time.
@@ -24,6 +24,12 @@ test:
 thorough:
 	fixtures/fetch-agents
 	$(GOTEST) -count 1 ./fixtures/contract -args -thorough
+
+# "berth doctor --deep" on the oldest, the pinned and the newest release of each agent, and the README's table from
+# that. AGENTS="claude codex" runs only those. From its own folder, a test's output is not held back.
+versions: build
+	fixtures/fetch-agents claude codex
+	cd fixtures/versions && go test -vet off -timeout 2h -run AsDeclared -berth '$(CURDIR)/berth' -agents '$(AGENTS)'
 
 # The unit tests, and a few contract tests on the simulator: every launch path, and every stored format.
 SAMPLE = EveryPathKeepsTheContract$$|Opens?Whole$$

@@ -33,7 +33,7 @@ func (g guard) fault(tree []sidecar.LiveProcess) string {
 			return "it runs " + filepath.Base(p.Argv[0])
 		}
 		if name := g.changedVariable(p); name != "" {
-			return fmt.Sprintf("it runs with a %s that the check did not give it", name)
+			return fmt.Sprintf("it runs with another %s than the check gave it", name)
 		}
 		// The agent's helpers have options of their own, and may get fewer variables.
 		hasArgs := len(g.args) > 0 && !slices.ContainsFunc(g.args, func(arg string) bool {
