@@ -54,7 +54,13 @@ func (t *tui) classify(event hooks.Event) (own bool) {
 			t.subagents[event.TurnID] = new(readerFor(event))
 		}
 		return false
-	case !agent.IsUUID(event.Conversation) || event.Transcript == "":
+	case !agent.IsUUID(event.Conversation):
+		return false
+	case event.Transcript == "":
+		t.side = event.Conversation
+		if t.titled != "" && strings.HasPrefix(t.side, t.titled) {
+			t.stayWithParent()
+		}
 		return false
 	case event.Name == "UserPromptSubmit" && event.Conversation != t.conversation:
 		if h, _ := headOf(event.Transcript); !h.Attached {

@@ -134,6 +134,13 @@ func kindByOptions(rows []question.Option) kind {
 	if upgrade := (menu{choice("Try new model"), deny("Use existing model")}); upgrade.fits(rows, true) {
 		return kind{menus: []menu{upgrade}, traits: fixedKeys | escapeAccepts}
 	}
+	// An older Codex asks this in place of a form that it cannot show, under the server's name.
+	fallback := menu{
+		choice("Yes, provide the requested info"), deny("No, but continue without it"), deny("Cancel this request"),
+	}
+	if fallback.fits(rows, true) {
+		return kind{about: question.Form, menus: []menu{fallback}, traits: turnGoesOn}
+	}
 	return kind{}
 }
 

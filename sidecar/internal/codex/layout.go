@@ -33,6 +33,17 @@ func readBox(s *screen.Screen) draft.State {
 	}
 }
 
+// belowBox returns the lines below the input box's cursor, where the model cannot write.
+func belowBox(s *screen.Screen) (lines []string) {
+	_, height := s.Size()
+	if _, cursor, _ := s.Cursor(); readBox(s) != draft.Hidden {
+		for y := cursor + 1; y < height; y++ {
+			lines = append(lines, line(s.Row(y)).text())
+		}
+	}
+	return lines
+}
+
 // offersEscape reports whether the last lines of the screen, which list its keys, say that Esc backs out of it.
 func offersEscape(s *screen.Screen) bool {
 	lines := strings.Split(strings.TrimSpace(s.Text(0)), "\n")

@@ -170,12 +170,8 @@ func (t *tui) noteMode() {
 	})
 }
 
-// showsPlanMode looks only below the input box, where the model cannot write.
 func showsPlanMode(s *screen.Screen) bool {
-	_, cursor, _ := s.Cursor()
-	lines := strings.Split(s.Text(0), "\n")
-	below := strings.Join(lines[min(cursor+1, len(lines)):], "\n")
-	return readBox(s) != draft.Hidden && strings.Contains(below, "Plan mode")
+	return strings.Contains(strings.Join(belowBox(s), "\n"), "Plan mode")
 }
 
 // readMode reads the last choice that was made with /permissions.

@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
 
@@ -48,35 +49,66 @@ func idInTitle(title string) string {
 	return strings.TrimSuffix(shortenedID().FindString(title), "...")
 }
 
+// A place is where the person is among Codex's conversations.
+type place struct {
+	// start is that of the id in the title, or "".
+	start string
+	// side is set if the lines below the input box name a side conversation.
+	side bool
+}
+
+func readPlace(s *screen.Screen) place {
+	isSideMark := func(line string) bool { return strings.HasPrefix(line, "Side ") }
+	// The lines of a draft could say anything.
+	return place{idInTitle(s.Title()), readBox(s) == draft.Empty && slices.ContainsFunc(belowBox(s), isSideMark)}
+}
+
 // watchTitle follows the conversation that Codex shows, until Codex exits.
 func (t *tui) watchTitle() {
-	last, readTitle := "", (*screen.Screen).Title
-	for title := range agent.Watch(t.Life, t.Terminal, agent.Look(t.Terminal, readTitle), readTitle) {
-		start := idInTitle(title)
-		if start == "" || start == last {
+	last, stale := "", agent.Look(t.Terminal, readPlace)
+	for now := range agent.Watch(t.Life, t.Terminal, stale, readPlace) {
+		if now.start == "" || now.start == stale.start {
+			stale.start = now.start
 			continue
 		}
-		if resumed := t.Pane.ResumedID(); last == "" && resumed != "" && !strings.HasPrefix(resumed, start) {
+		if resumed := t.Pane.ResumedID(); last == "" && resumed != "" && !strings.HasPrefix(resumed, now.start) {
 			t.Pane.Fail(agent.NotLoaded(resumed))
 			return
 		}
-		last = start
 		t.Pane.HistoryLoaded()
 		t.mu.Lock()
-		t.shown = last
-		t.followShown()
+		t.titled = now.start
+		if now.side || strings.HasPrefix(t.side, now.start) {
+			t.stayWithParent()
+		} else if now.start != last {
+			t.shown = now.start
+			t.followShown()
+		}
 		t.mu.Unlock()
+		last, stale = now.start, place{}
+	}
+}
+
+// stayWithParent is for a side conversation. That of an older Codex has no transcript, so that its title looks like
+// that of /new until its screen or a hook follows. The caller must hold mu.
+func (t *tui) stayWithParent() {
+	t.shown = ""
+	if t.conversation == "" && t.left != "" {
+		t.turnTo(t.left)
 	}
 }
 
 // followShown makes the conversation on the screen the pane's. The pane stays
 // with one whose turn is running. The caller must hold mu.
 func (t *tui) followShown() {
-	start := t.shown
-	if start == "" || t.turn != nil {
-		return
+	if start := t.shown; start != "" && t.turn == nil {
+		t.shown = ""
+		t.turnTo(start)
 	}
-	t.shown = ""
+}
+
+// turnTo makes the conversation whose id has that start the pane's. The caller must hold mu.
+func (t *tui) turnTo(start string) {
 	if strings.HasPrefix(t.conversation, start) {
 		return
 	}
@@ -93,7 +125,7 @@ func (t *tui) followShown() {
 	if h.ID == "" && t.conversation == "" {
 		return
 	}
-	t.conversation = h.ID
+	t.left, t.conversation = t.conversation, h.ID
 	t.inferred.follow(s.find(h.ID))
 	t.Pane.UpdateConversation(func(c *launchspec.Conversation) {
 		c.ID, c.Transcript, c.Saved, c.ForkOf = h.ID, s.find(h.ID), h.ID != "", ""

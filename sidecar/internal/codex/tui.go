@@ -39,8 +39,8 @@ type tui struct {
 	state      wire.State
 	current    context.Context
 	endCurrent context.CancelFunc
-	// conversation is the pane's, among those that one Codex runs at a time.
-	conversation string
+	// conversation is the pane's, among those that one Codex runs at a time. left is the one before it.
+	conversation, left string
 	// folder is the one in which that conversation got its last prompt.
 	folder string
 	// shown is the start of the id of one that the screen has turned to, and the
@@ -48,6 +48,8 @@ type tui struct {
 	shown    string
 	seen     map[string]bool
 	launched time.Time
+	// titled is the start of the id in the title, and side the last conversation whose hook had no transcript.
+	titled, side string
 	// subagents has their open turns, by id.
 	subagents map[string]*turnReader
 	// turn is nil between turns.

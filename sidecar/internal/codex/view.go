@@ -37,16 +37,15 @@ func readView(s *screen.Screen, title string) view {
 	}
 	if !v.atRest {
 		v.menu = d.title != ""
-		v.asks = d.starts != "" || strings.Contains(title, " ] Action Required")
+		v.asks = d.known() || strings.Contains(title, " ] Action Required")
 	}
 	_, height := s.Size()
-	_, cursor, _ := s.Cursor()
 	for y := range height {
-		l := line(s.Row(y))
-		v.statusRow = v.statusRow || l.isStatusRow()
-		v.footer = v.footer || box == draft.Empty && y > cursor &&
-			strings.ContainsFunc(strings.TrimPrefix(l.text(), "? for shortcuts"), unicode.IsLetter)
+		v.statusRow = v.statusRow || line(s.Row(y)).isStatusRow()
 	}
+	v.footer = box == draft.Empty && slices.ContainsFunc(belowBox(s), func(text string) bool {
+		return strings.ContainsFunc(strings.TrimPrefix(text, "? for shortcuts"), unicode.IsLetter)
+	})
 	return v
 }
 
