@@ -15,8 +15,12 @@ type ACP struct{ Connector *Connector }
 // A Connector is a program that speaks ACP, and that berth knows by name.
 type Connector struct {
 	Name, Command string
-	// ACPArg is the argument that makes the command speak ACP, if it takes one.
-	ACPArg string
+	// ACPArgs has the arguments that make the command speak ACP, if it takes any.
+	ACPArgs []string
+	// Defaults has variables that it gets unless the person has set them.
+	Defaults Environ
+	// FromRegistry is set for an agent of the protocol's registry. There are too many to name in a list of choices.
+	FromRegistry bool
 	// Install, Twin and PasswordVariable mean what those of [Traits] do.
 	Install          string
 	Twin             Kind
@@ -42,6 +46,12 @@ var providerVariables = []string{
 func (k ACP) connector() *Connector { return cmp.Or(k.Connector, &Connector{Name: string(LaneACP)}) }
 func (k ACP) Name() string          { return k.connector().Name }
 func (ACP) IsAgent() bool           { return true }
+
+// FromRegistry reports whether a kind is one of the many agents of the protocol's registry.
+func FromRegistry(kind Kind) bool {
+	acp, ok := kind.(ACP)
+	return ok && acp.Connector != nil && acp.Connector.FromRegistry
+}
 
 func (k ACP) Traits() Traits {
 	c := k.connector()
@@ -113,10 +123,15 @@ func (s ACPLaunchSpec) Render(rt Runtime) Launch {
 	own := s.kind.connector()
 	launch := Launch{Argv: []string{s.Command}, Dir: s.Dir, Scrubbed: Environment(s, rt), RelaunchArgs: s.Args}
 	// A profile that goes through a wrapper, such as npx, says where this belongs.
-	if own.ACPArg != "" && !slices.Contains(s.ProfileArgs, own.ACPArg) {
-		launch.Argv = append(launch.Argv, own.ACPArg)
+	if !containsInOrder(s.ProfileArgs, own.ACPArgs) {
+		launch.Argv = append(launch.Argv, own.ACPArgs...)
 	}
 	launch.Argv = append(launch.Argv, s.AllArgs()...)
+	for _, name := range own.Defaults.Names() {
+		if rt.Environ.Get(name) == "" {
+			launch.Env = launch.Env.With(name, own.Defaults.Get(name))
+		}
+	}
 
 	for _, kind := range slices.Concat(rt.Kinds, Kinds{s.kind}) {
 		// A profile of the generic kind may run a known connector, whose API must be locked all the same.
@@ -134,4 +149,14 @@ func (s ACPLaunchSpec) Render(rt Runtime) Launch {
 		own.Extend(&launch, s, rt)
 	}
 	return launch
+}
+
+// containsInOrder reports whether args has all the wanted words in their order. Others may stand between them.
+func containsInOrder(args, wanted []string) bool {
+	for _, arg := range args {
+		if len(wanted) > 0 && arg == wanted[0] {
+			wanted = wanted[1:]
+		}
+	}
+	return len(wanted) == 0
 }

@@ -101,7 +101,7 @@ func (Gemini) Traits() Traits {
 var geminiConnector = &Connector{
 	Name:    "gemini-acp",
 	Command: "gemini",
-	ACPArg:  "--acp",
+	ACPArgs: []string{"--acp"},
 	Install: "npm install -g @google/gemini-cli",
 	Twin:    Gemini{},
 	Extend:  (*Launch).addGeminiConnectorServers,

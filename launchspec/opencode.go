@@ -45,7 +45,7 @@ func openCodeStatePaths(e Environ) []string {
 var openCodeConnector = &Connector{
 	Name:             "opencode-acp",
 	Command:          "opencode",
-	ACPArg:           "acp",
+	ACPArgs:          []string{"acp"},
 	Install:          "npm install -g opencode-ai",
 	Twin:             OpenCode{},
 	PasswordVariable: "OPENCODE_SERVER_PASSWORD",

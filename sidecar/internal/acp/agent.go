@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -52,8 +52,18 @@ func (p peer) agent() *agent.Agent {
 		transcripts.Folder, transcripts.Move = p.twin.Transcripts.Folder, p.twin.Transcripts.Move
 		transcripts.Store, transcripts.List = p.twin.Transcripts.Store, p.twin.Transcripts.List
 	}
+	lacks := p.Lacks
+	if p.ForkAfter == nil && p.FollowHooks == nil {
+		lacks = append(slices.Clip(lacks), agent.FeatureUndo)
+	}
+	var mayLack []agent.Feature
+	if p.Version == "" {
+		mayLack = []agent.Feature{agent.FeatureTools, agent.FeatureQuestion, agent.FeatureFork, agent.FeatureResume}
+	}
 	return &agent.Agent{
 		Kind:               p.kind,
+		Lacks:              lacks,
+		MayLack:            mayLack,
 		Versions:           agent.Only(p.Version),
 		Prepare:            p.prepare,
 		ACP:                p.drive,
@@ -177,6 +187,8 @@ func ignoringArgs[T any](find lookup[T]) lookup[T] {
 type Connector struct {
 	// Version is the one that berth is tested with.
 	Version string
+	// Lacks has the features that do not work with that version. Undo need not be listed: it follows from ForkAfter.
+	Lacks []agent.Feature
 	// SignIn is the next step for a person who is not signed in.
 	SignIn string
 	// RunsCLIAsChild is as in [agent.Agent].
@@ -217,38 +229,4 @@ type Connector struct {
 	// FollowHooks is for a connector that runs berth's hooks. The dispatcher that it returns reports
 	// the turns and the tool calls. berth then uses the twin's transcripts, and keeps no list of turns.
 	FollowHooks func(agent.Pane) hooks.Dispatcher
-}
-
-// bracedVariable matches a variable as in "${NAME}".
-const bracedVariable = `\$\{(\w+)`
-
-// Any returns the agent that stands for every ACP agent which berth does not know by name.
-func Any() *agent.Agent { return newAgent(nil, Connector{}) }
-
-// Hermes returns the Hermes agent.
-func Hermes() *agent.Agent {
-	return newAgent(&launchspec.Connector{
-		Name: "hermes", Command: "hermes", ACPArg: "acp", StateFolder: ".hermes",
-		Needs: []string{"HERMES_*", "NOUS_*"}, AnyProvider: true,
-	}, Connector{
-		SignIn: `run "hermes model" to choose a provider`, CumulativeUsage: true,
-		ConfigFile: func(e launchspec.Environ) string {
-			return filepath.Join(e.Folder("HERMES_HOME", ".hermes"), "config.yaml")
-		},
-		VariablePattern: bracedVariable,
-	})
-}
-
-// OpenClaw returns the OpenClaw agent. It needs no provider's key, since it talks only to its gateway.
-func OpenClaw() *agent.Agent {
-	return newAgent(&launchspec.Connector{
-		Name: "openclaw", Command: "openclaw", ACPArg: "acp", StateFolder: ".openclaw",
-		Install: "npm install -g openclaw", Needs: []string{"OPENCLAW_*"},
-	}, Connector{
-		SignIn: "start its gateway, and set OPENCLAW_GATEWAY_TOKEN if that asks for one",
-		ConfigFile: func(e launchspec.Environ) string {
-			return filepath.Join(e.Folder("OPENCLAW_STATE_DIR", ".openclaw"), "openclaw.json")
-		},
-		VariablePattern: bracedVariable,
-	})
 }

@@ -17,14 +17,14 @@ import (
 
 // list has a line for each agent. The first is the default one.
 func list() []*agent.Agent {
-	return []*agent.Agent{
+	return append([]*agent.Agent{
 		claude.Agent(),
 		codex.Agent(),
 		gemini.Agent(),
 		opencode.Agent(),
 		acp.Hermes(),
 		acp.OpenClaw(),
-	}
+	}, acp.Registry()...)
 }
 
 // All returns the agents with an interface of their own, followed by those of the ACP lane:

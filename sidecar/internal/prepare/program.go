@@ -24,10 +24,7 @@ func FindProgram(spec launchspec.Spec, environ launchspec.Environ) (string, erro
 	if err == nil {
 		return path, nil
 	}
-	install, keys := "install it", "command"
-	if how := kind.Traits().Install; how != "" {
-		install += fmt.Sprintf(" with %q", how)
-	}
+	install, keys := kind.Traits().InstallAdvice(), "command"
 	if plan.Lane == launchspec.LaneACP { // A command alone could make the profile a plain one.
 		keys += fmt.Sprintf(", with kind = %q", kind.Name())
 	}
