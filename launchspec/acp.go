@@ -47,6 +47,9 @@ func (k ACP) connector() *Connector { return cmp.Or(k.Connector, &Connector{Name
 func (k ACP) Name() string          { return k.connector().Name }
 func (ACP) IsAgent() bool           { return true }
 
+// RegistryChoices stands for the agents of the protocol's registry in a list of choices.
+const RegistryChoices = `the ACP agents that "berth agents" lists`
+
 // FromRegistry reports whether a kind is one of the many agents of the protocol's registry.
 func FromRegistry(kind Kind) bool {
 	acp, ok := kind.(ACP)
@@ -79,6 +82,16 @@ func (k ACP) Needs(environ Environ) []string {
 		needs = append(needs, providerVariables...)
 	}
 	return needs
+}
+
+// Argv returns the command line that makes a program speak ACP.
+func (k ACP) Argv(p Program) []string {
+	ours := k.connector().ACPArgs
+	// A profile that goes through a wrapper, such as npx, says where these belong.
+	if containsInOrder(p.ProfileArgs, ours) {
+		ours = nil
+	}
+	return slices.Concat([]string{p.Command}, ours, p.AllArgs())
 }
 
 func (k ACP) Spec(p Plan) Spec {
@@ -121,12 +134,7 @@ type SessionServer struct {
 
 func (s ACPLaunchSpec) Render(rt Runtime) Launch {
 	own := s.kind.connector()
-	launch := Launch{Argv: []string{s.Command}, Dir: s.Dir, Scrubbed: Environment(s, rt), RelaunchArgs: s.Args}
-	// A profile that goes through a wrapper, such as npx, says where this belongs.
-	if !containsInOrder(s.ProfileArgs, own.ACPArgs) {
-		launch.Argv = append(launch.Argv, own.ACPArgs...)
-	}
-	launch.Argv = append(launch.Argv, s.AllArgs()...)
+	launch := Launch{Argv: s.kind.Argv(s.Program), Dir: s.Dir, Scrubbed: Environment(s, rt), RelaunchArgs: s.Args}
 	for _, name := range own.Defaults.Names() {
 		if rt.Environ.Get(name) == "" {
 			launch.Env = launch.Env.With(name, own.Defaults.Get(name))

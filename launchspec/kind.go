@@ -82,7 +82,9 @@ func (kinds Kinds) Named(name string) (Kind, error) {
 		if kind.Name() == name {
 			return kind, nil
 		}
-		names = append(names, kind.Name())
+		if !FromRegistry(kind) {
+			names = append(names, kind.Name())
+		}
 	}
 	return nil, fmt.Errorf("unknown kind %q; the kinds are %s", name, strings.Join(names, ", "))
 }

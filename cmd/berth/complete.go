@@ -116,7 +116,7 @@ func candidates(word, typed string, exited bool) (found []string, _ directive) {
 		case "PANE":
 			found = append(found, paneCandidates(place, typed, exited)...)
 		case "PROFILE":
-			found = append(found, namedCandidates(place, "profiles", "kind", "%s profile")...)
+			found = withRegistryAgents(append(found, namedCandidates(place, "profiles", "kind", "%s profile")...))
 		case "TARGET[:PATH]", "TARGET:PATH":
 			found = slices.Concat(found, namedCandidates(place, "targets", "roots", "%s"),
 				paneCandidates(place, typed, exited))
@@ -174,6 +174,20 @@ func namedCandidates(place home.Place, table, key, format string) (found []strin
 	settings, _, _ := supervisor.ReadSettings(place.Settings, "")
 	for name, setting := range named(settings, table, key) {
 		found = append(found, described(name, fmt.Sprintf(format, setting.Value)))
+	}
+	return found
+}
+
+// withRegistryAgents adds those agents of the ACP registry that are installed.
+func withRegistryAgents(found []string) []string {
+	for _, kind := range sidecar.Kinds() {
+		isIt := func(candidate string) bool { return strings.HasPrefix(candidate, kind.Name()+"\t") }
+		if !launchspec.FromRegistry(kind) || slices.ContainsFunc(found, isIt) {
+			continue
+		}
+		if _, err := sidecar.LookPath(kind.Traits().Command, os.Environ(), "."); err == nil {
+			found = append(found, described(kind.Name(), kind.Name()+" profile"))
+		}
 	}
 	return found
 }

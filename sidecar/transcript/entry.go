@@ -82,6 +82,9 @@ type Request struct {
 	Aside bool `json:"aside,omitempty"`
 	// Summed is set if the agent reports only the sum of a turn's requests, so that the size of each is unknown.
 	Summed bool `json:"summed,omitempty"`
+	// Context is how many tokens the context had after such a turn, and Dollars its cost, if the agent says so.
+	Context int64   `json:"context_tokens,omitempty"`
+	Dollars float64 `json:"reported_cost,omitempty"`
 }
 
 // Tokens counts each token in one field only, whichever way the vendor reports them.

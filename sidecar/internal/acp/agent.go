@@ -28,7 +28,7 @@ type peer struct {
 	Connector
 	// twin is the same agent in its own interface, or nil.
 	twin *agent.Agent
-	kind launchspec.Kind
+	kind launchspec.ACP
 }
 
 // newAgent returns an agent that runs only in the ACP lane.
@@ -39,7 +39,7 @@ func newAgent(program *launchspec.Connector, c Connector) *agent.Agent {
 // ConnectorOf returns the [agent.Agent.Connector] of an agent that also has its own interface.
 // The two share their configuration and their conversations.
 func ConnectorOf(twin *agent.Agent, c Connector) *agent.Agent {
-	return peer{c, twin, twin.Kind.Traits().Twin}.agent()
+	return peer{c, twin, twin.Kind.Traits().Twin.(launchspec.ACP)}.agent()
 }
 
 func (p peer) agent() *agent.Agent {
@@ -48,7 +48,9 @@ func (p peer) agent() *agent.Agent {
 	}
 	if p.FollowHooks != nil {
 		transcripts = p.twin.Transcripts
-	} else if p.twin != nil && p.twin.Transcripts != nil {
+	} else if p.twin == nil {
+		transcripts.Folder = p.folder
+	} else if p.twin.Transcripts != nil {
 		transcripts.Folder, transcripts.Move = p.twin.Transcripts.Folder, p.twin.Transcripts.Move
 		transcripts.Store, transcripts.List = p.twin.Transcripts.Store, p.twin.Transcripts.List
 	}
@@ -214,6 +216,8 @@ type Connector struct {
 	MCPTool func(request sdk.RequestPermissionRequest, input json.RawMessage) (server, tool string)
 	// AsksLate is set if it still asks about a call that an earlier answer has allowed or refused too.
 	AsksLate bool
+	// AsksApart is set if a request for permission has an id of its own, which is that of no call.
+	AsksApart bool
 	// Describe adds to a question what the agent's request does not say in the protocol's own way.
 	Describe func(*question.Question, sdk.RequestPermissionRequest)
 

@@ -89,10 +89,7 @@ func (d *driver) askPermission(ctx context.Context, r sdk.RequestPermissionReque
 	if d.AsksLate && slices.ContainsFunc(d.calls, func(c *call) bool { return c.id == id && c.hasEnded() }) {
 		return cancelledPermission
 	}
-	c := d.merge(r.ToolCall)
-	c.asked = true
-	d.recorder.called(c)
-	d.showCall(c)
+	c := d.askedCall(r.ToolCall)
 	q := c.question(d.Dir)
 	if d.Describe != nil {
 		d.Describe(&q, r)
@@ -115,6 +112,22 @@ func (d *driver) askPermission(ctx context.Context, r sdk.RequestPermissionReque
 		}
 		return offered.response(replies[0])
 	}, cancelledPermission)
+}
+
+// askedCall returns the call that a request for permission is about.
+func (d *driver) askedCall(about sdk.ToolCallUpdate) *call {
+	isKnown := slices.ContainsFunc(d.calls, func(c *call) bool { return c.id == about.ToolCallId })
+	if d.AsksApart && !isKnown { // As one of the turn's calls, it would never end.
+		c := &call{id: about.ToolCallId, asked: true}
+		c.take(about, d.Dir)
+		d.flush()
+		return c
+	}
+	c := d.merge(about)
+	c.asked = true
+	d.recorder.called(c)
+	d.showCall(c)
+	return c
 }
 
 // dropQuestionAbout takes back the question about a call that has ended without its answer.

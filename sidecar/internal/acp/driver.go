@@ -44,6 +44,9 @@ type driver struct {
 	menu     *agent.Menu
 	// askedMode is set while the agent is being asked for that mode.
 	askedMode atomic.Pointer[string]
+	// methods has the agent's ways to sign in, once it has been greeted. signingIn is set while it carries one out.
+	methods   authMethods
+	signingIn atomic.Bool
 	// started is when the driver started, which is the time that replayed turns are given.
 	started time.Time
 	// replaySeen is closed, by noteReplaySeen, once the agent has shown a part of the conversation.

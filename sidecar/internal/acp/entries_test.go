@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/turnlist"
+	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/transcript"
 )
 
@@ -93,7 +94,7 @@ func TestATwinsTurnsGetTheNumbersOfTheList(t *testing.T) {
 
 func TestATurnsTokensAreMarkedAsASum(t *testing.T) {
 	s := scribe{log: turnlist.LogOf(listed(t, "one").Transcript), number: 1}
-	s.bill(transcript.Tokens{Input: 1e6})
+	s.end(wire.Turn{}, &sdk.Usage{InputTokens: 1e6})
 	var summed bool
 	for e, err := range s.log.Entries(transcript.Selection{}) {
 		check(t, err)

@@ -69,9 +69,13 @@ func (d *driver) noteClaudeMessage(params json.RawMessage) {
 	}
 }
 
-// LogLine is [agent.Driver.LogLine], for OpenCode. Its log has an error for each request
+// LogLine is [agent.Driver.LogLine]. OpenCode's log has an error for each request
 // that fails; if it does not try again, the turn's end follows at once.
 func (d *driver) LogLine(line string) bool {
+	if d.signingIn.Load() { // An agent has no other way to show an address or a code.
+		d.View.Note(line)
+		return false
+	}
 	_, entry, _ := strings.Cut(line, " ")
 	_, quoted, _ := strings.Cut(entry, " error.error=")
 	if strings.Contains(entry, ` message="stream error" `) && strings.Contains(entry, " small=false ") {
@@ -93,11 +97,6 @@ func codeOf(err error) string {
 		return fmt.Sprintf("%d %s", refusal.Code, refusal.Data)
 	}
 	return ""
-}
-
-func needsSignIn(err error) bool {
-	refusal, ok := errors.AsType[*sdk.RequestError](err)
-	return ok && refusal.Code == sdk.NewAuthRequired(nil).Code
 }
 
 // reason returns an agent's error in words. Many say "Internal error", and put
@@ -128,6 +127,14 @@ func (d *driver) explain(err error) string {
 	if !needsSignIn(err) {
 		return reason(err)
 	}
-	const anyAgent = "sign in with its own command, or name its key's variable in the profile's env.keep"
-	return "the agent is not signed in (" + reason(err) + "); " + cmp.Or(d.SignIn, anyAgent)
+	return d.notSignedIn(err, "run its command /"+signInCommand)
 }
+
+// A refused is an agent's error, with what it has kept berth from doing.
+type refused struct {
+	what string
+	err  error
+}
+
+func (r refused) Error() string { return r.what + ": " + reason(r.err) }
+func (r refused) Unwrap() error { return r.err }

@@ -21,6 +21,7 @@ func Hermes() *agent.Agent {
 		Needs:   []string{"HERMES_*", "NOUS_*"}, AnyProvider: true,
 	}, Connector{
 		SignIn: `run "hermes model" to choose a provider`, CumulativeUsage: true,
+		AsksApart: true,
 		ConfigFile: func(e launchspec.Environ) string {
 			return filepath.Join(e.Folder("HERMES_HOME", ".hermes"), "config.yaml")
 		},

@@ -99,6 +99,10 @@ func (d *driver) handle(ctx context.Context, method string, params json.RawMessa
 	}
 }
 
+func refuseRequests(_ context.Context, method string, _ json.RawMessage) (any, *sdk.RequestError) {
+	return nil, sdk.NewMethodNotFound(method)
+}
+
 func serve[Request, Response any](
 	ctx context.Context, params json.RawMessage, respond func(context.Context, Request) Response,
 ) (any, *sdk.RequestError) {

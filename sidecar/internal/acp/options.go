@@ -22,7 +22,8 @@ func (offered options) shown() (shown []question.Option) {
 	lasting := regexp.MustCompile(
 		`(?i)\b(always|auto(matically)?|session|remember|don.t ask|(accept|allow) all)\b`).MatchString
 	forSession := func(o sdk.PermissionOption) bool {
-		return o.Kind == sdk.PermissionOptionKindAllowAlways && strings.Contains(o.Name, "this session")
+		return o.Kind == sdk.PermissionOptionKindAllowAlways &&
+			(strings.Contains(o.Name, "this session") || strings.Contains(o.Name, "for session"))
 	}
 	for i, o := range offered {
 		option := question.Option{Label: o.Name, Kind: question.Choice}

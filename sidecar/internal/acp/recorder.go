@@ -36,7 +36,11 @@ func newRecorder(d *driver) *recorder {
 		c.path = lists.Path(c.TurnLists, uuid.NewString())
 	}
 	if d.twin == nil {
-		d.scribe = scribe{log: turnlist.LogOf(c.path), dir: d.Dir, warn: d.View.Note, cumulative: d.CumulativeUsage}
+		d.scribe = scribe{log: turnlist.LogOf(c.path), dir: d.Dir, warn: d.View.Note}
+		d.scribe.cumulative = d.CumulativeUsage
+		if d.isFresh() {
+			d.scribe.billedDollars = new(0.0)
+		}
 	}
 	return c
 }

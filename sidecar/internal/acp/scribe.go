@@ -23,10 +23,7 @@ type scribe struct {
 	dir string
 	// warn is told of the first write that fails.
 	warn func(string)
-	// cumulative is [Connector.CumulativeUsage], and billed what such an agent has reported so far.
-	cumulative bool
-	billed     transcript.Tokens
-	model      string
+	meter
 
 	// number is that of the turn, or 0 between two turns.
 	number int
@@ -116,41 +113,8 @@ func (s *scribe) end(outcome wire.Turn, usage *sdk.Usage) {
 	case wire.Failed, wire.Unfinished:
 		s.write(transcript.Entry{Kind: transcript.Error, Text: outcome.Answer})
 	}
-	if usage != nil {
-		s.bill(tokensOf(*usage))
-	}
-}
-
-// bill writes a whole turn's tokens as one request. That sum says nothing of the context, so it is aside.
-func (s *scribe) bill(tokens transcript.Tokens) {
-	before := s.billed
-	s.billed = tokens
-	if s.cumulative && tokens.Output >= before.Output {
-		tokens.Input, tokens.Output = max(tokens.Input-before.Input, 0), tokens.Output-before.Output
-		tokens.CacheRead = max(tokens.CacheRead-before.CacheRead, 0)
-		tokens.CacheWrite = max(tokens.CacheWrite-before.CacheWrite, 0)
-	}
-	if tokens != (transcript.Tokens{}) {
-		request := &transcript.Request{ID: s.turn.ID, Model: s.model, Tokens: tokens, Aside: true, Summed: true}
+	if request := s.bill(usage); request != nil {
+		request.ID = s.turn.ID
 		s.write(transcript.Entry{Kind: transcript.Billed, Dir: s.dir, Request: request})
 	}
-}
-
-// tokensOf counts each token once. Agents differ in whether the input includes the cache's tokens and the output
-// the reasoning, and only the total tells.
-func tokensOf(u sdk.Usage) transcript.Tokens {
-	count := func(n *int64) int64 { return max(*cmp.Or(n, new(int64)), 0) }
-	t := transcript.Tokens{
-		Input: count(&u.InputTokens), Output: count(&u.OutputTokens),
-		CacheRead: count(u.CachedReadTokens), CacheWrite: count(u.CachedWriteTokens),
-	}
-	cached, thought := t.CacheRead+t.CacheWrite, count(u.ThoughtTokens)
-	beside := u.TotalTokens - t.Input - t.Output
-	if beside != cached && (beside == thought || beside == cached+thought) {
-		t.Output, beside = t.Output+thought, beside-thought
-	}
-	if beside == 0 && t.Input >= cached {
-		t.Input -= cached
-	}
-	return t
 }

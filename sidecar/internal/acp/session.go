@@ -11,16 +11,14 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/chat"
 	"github.com/berth/berth/sidecar/wait"
 )
 
 // silenceWarningDelay is how long an agent may be silent before the person is told.
 const silenceWarningDelay = 30 * time.Second
 
-var (
-	errCannotFork = errors.New("this agent cannot fork a conversation over ACP")
-	errCannotLoad = errors.New(`this agent cannot load a conversation over ACP; "berth run PROFILE" starts a new one`)
-)
+var errCannotFork = errors.New("this agent cannot fork a conversation over ACP")
 
 // An opener opens the launch's session.
 type opener struct {
@@ -49,26 +47,14 @@ func (d *driver) open() {
 		}})
 	}
 	defer d.recorder.dropUnlisted()
-	c := d.Conversation
-	fresh, err := d.isFresh(), o.greet()
-	switch {
-	case err != nil:
-	case fresh:
-		err = o.create()
-	case c.Saved:
-		err = o.load(sdk.SessionId(c.ID))
-	default:
-		err = o.fork()
-	}
-	if err == nil && !fresh {
-		err = o.confirmHistory()
-		d.awaitReplay()
-	}
-	if err != nil {
+	if err := o.start(); err != nil {
 		if !d.disconnected() { // An agent that has exited has said why.
 			d.Pane.Fail(err.Error())
 		}
 		return
+	}
+	if !d.isFresh() {
+		d.awaitReplay()
 	}
 	d.mu.Lock()
 	d.offer = o.offered
@@ -77,15 +63,67 @@ func (d *driver) open() {
 	if err := o.restoreMode(); err != nil && d.Pane.LostMode(err.Error()) {
 		return
 	}
-	d.menu.Restore(c.Mode)
+	d.menu.Restore(d.Conversation.Mode)
 	d.Pane.HistoryLoaded()
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.flush()
-	d.recorder.opened(fresh, o.can.SessionCapabilities.Fork != nil)
+	d.recorder.opened(d.isFresh(), o.can.SessionCapabilities.Fork != nil)
 	d.ready, d.replayed = true, nil
 	d.publish()
+}
+
+// start greets the agent and opens the session, after a sign-in if that takes one. A move
+// asks nothing: it must either succeed or be rolled back, and may have no person watching.
+func (o *opener) start() error {
+	if err := o.greet(); err != nil {
+		return err
+	}
+	for {
+		err := o.openSession()
+		if !needsSignIn(err) {
+			return err
+		}
+		if o.Move || len(o.methods.byAgent()) == 0 || o.signIn("The agent says: "+reason(err)) != nil {
+			return errors.New(o.notSignedIn(err, `pick a way to sign in after "berth run PROFILE"`))
+		}
+	}
+}
+
+func (o *opener) openSession() error {
+	switch {
+	case o.isFresh():
+		return o.create()
+	case o.Conversation.Saved:
+		return o.reopen(sdk.SessionId(o.Conversation.ID))
+	}
+	if err := o.fork(); err != nil {
+		return err
+	}
+	return o.confirmHistory()
+}
+
+// A greeting is an agent's response to [introduction].
+type greeting struct {
+	ProtocolVersion   sdk.ProtocolVersion
+	AgentCapabilities sdk.AgentCapabilities
+	AgentInfo         struct{ Name string }
+	// AuthMethods is left raw, so that a method of an unknown form cannot stop an agent that is signed in.
+	AuthMethods json.RawMessage
+}
+
+// introduction asks for the methods that take a terminal too, whose commands berth passes on to the person.
+func introduction() sdk.InitializeRequest {
+	return sdk.InitializeRequest{
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		ClientInfo:      &sdk.Implementation{Name: launchspec.ServerName, Version: "1"},
+		ClientCapabilities: sdk.ClientCapabilities{
+			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.ElicitationFormCapabilities{}},
+			Auth:        sdk.AuthCapabilities{Terminal: true},
+			Meta:        sdk.Meta{"terminal-auth": json.RawMessage("true")},
+		},
+	}
 }
 
 // isFresh reports whether the launch begins a new conversation.
@@ -96,20 +134,16 @@ func (o *opener) greet() error {
 		o.View.Note("The agent has not answered yet. Does its command speak ACP?")
 	})
 	defer silent.Stop()
-	response, err := ask[sdk.InitializeResponse](o.driver, sdk.AgentMethodInitialize, sdk.InitializeRequest{
-		ProtocolVersion: sdk.ProtocolVersionNumber,
-		ClientInfo:      &sdk.Implementation{Name: launchspec.ServerName, Version: "1"},
-		ClientCapabilities: sdk.ClientCapabilities{
-			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.ElicitationFormCapabilities{}},
-		},
-	})
+	response, err := ask[greeting](o.driver, sdk.AgentMethodInitialize, introduction())
 	o.can = response.AgentCapabilities
-	if info := response.AgentInfo; info != nil && info.Name != "" && info.Name == o.Session.ConfiguredAgent {
+	_ = json.Unmarshal(response.AuthMethods, &o.methods) // That keeps what it can read.
+	o.offerOwnCommands()
+	if name := response.AgentInfo.Name; name != "" && name == o.Session.ConfiguredAgent {
 		o.servers = []sdk.McpServer{}
 	}
 	switch {
 	case err != nil:
-		return o.failure("the agent did not start", err)
+		return refused{"the agent did not start", err}
 	case response.ProtocolVersion != sdk.ProtocolVersionNumber:
 		return fmt.Errorf("the agent speaks version %d of ACP, and berth version %d; update the older of the two",
 			response.ProtocolVersion, sdk.ProtocolVersionNumber)
@@ -117,34 +151,25 @@ func (o *opener) greet() error {
 	return nil
 }
 
+// offerOwnCommands adds those of berth's own commands to the menu that the agent has the means for.
+func (o *opener) offerOwnCommands() {
+	if o.can.SessionCapabilities.List != nil {
+		list := chat.Command{Name: listCommand, Hint: "[words]", Description: "List the agent's conversations"}
+		o.menu.AddOwn(list, o.runList)
+	}
+	if len(o.methods.byAgent()) > 0 {
+		o.menu.AddOwn(chat.Command{Name: signInCommand, Description: "Sign the agent in"}, o.runSignIn)
+	}
+}
+
 func (o *opener) create() error {
 	request := sdk.NewSessionRequest{Meta: o.meta, Cwd: o.Dir}
 	response, err := o.askWithServers(sdk.AgentMethodSessionNew, &request, &request.McpServers)
 	if err != nil {
-		return o.failure("the agent opened no session", err)
+		return refused{"the agent opened no session", err}
 	}
 	o.offered = response.offer
 	return o.adopt(response.SessionID, false)
-}
-
-// load draws the conversation again, if the agent replays it.
-func (o *opener) load(id sdk.SessionId) error {
-	method := sdk.AgentMethodSessionLoad
-	if !o.can.LoadSession {
-		method = sdk.AgentMethodSessionResume
-		if o.can.SessionCapabilities.Resume == nil {
-			return errCannotLoad
-		}
-	}
-	request := sdk.LoadSessionRequest{Meta: o.meta, SessionId: id, Cwd: o.Dir}
-	response, err := o.askWithServers(method, &request, &request.McpServers)
-	if err != nil {
-		return o.failure("the agent cannot load conversation "+string(id), err)
-	}
-	if response.Modes != nil || response.Models != nil || response.ConfigOptions != nil {
-		o.offered = response.offer
-	}
-	return nil
 }
 
 func (o *opener) fork() error {
@@ -160,13 +185,13 @@ func (o *opener) fork() error {
 	}
 	response, err := o.askWithServers(sdk.AgentMethodSessionFork, &request, &request.McpServers)
 	if err != nil {
-		return o.failure("the agent cannot copy conversation "+o.Conversation.ForkOf, err)
+		return refused{"the agent cannot copy conversation " + o.Conversation.ForkOf, err}
 	}
 	o.offered = response.offer
 	if err := o.adopt(response.SessionID, true); err != nil || !o.can.LoadSession {
 		return err
 	}
-	return o.load(response.SessionID)
+	return o.load(sdk.AgentMethodSessionLoad, response.SessionID)
 }
 
 // adopt takes the id that the agent has given the conversation.
@@ -206,13 +231,6 @@ func (o *opener) noServersNote(rejection error) string {
 			" up in the agent's own gateway, and check there that it is the right instance and account."
 	}
 	return note
-}
-
-func (o *opener) failure(what string, err error) error {
-	if needsSignIn(err) {
-		return errors.New(o.explain(err))
-	}
-	return errors.New(what + ": " + reason(err))
 }
 
 // replayTimeout is how long after it has loaded a session an agent may begin to replay it.

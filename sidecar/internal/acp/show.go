@@ -79,6 +79,9 @@ func (d *driver) update(n sdk.SessionNotification) {
 			ToolCallId: c.ToolCallId, Name: c.Name, Title: c.Title, Kind: c.Kind, Status: c.Status,
 			RawInput: c.RawInput, RawOutput: c.RawOutput, Content: c.Content, Locations: c.Locations,
 		})
+	case u.UsageUpdate != nil:
+		d.scribe.note(*u.UsageUpdate, d.turn != nil)
+		d.menu.SetContext(chat.Context{Used: u.UsageUpdate.Used, Size: u.UsageUpdate.Size})
 	case u.Plan != nil:
 		d.planned(u.Plan.Entries)
 	case u.AvailableCommandsUpdate != nil:

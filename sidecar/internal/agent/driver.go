@@ -103,7 +103,9 @@ type ACPLaunch struct {
 	// Cautious is set if the agent's own first permission mode may be too wide: after a move from
 	// a lane that did not report its mode, and where an untrusted project may have chosen it.
 	Cautious bool
-	Pane     ACPPane
+	// Move is set if the launch is part of an undo, a redo, a fork or a handoff.
+	Move bool
+	Pane ACPPane
 	Pipes
 	// TurnLists is as in [TerminalLaunch].
 	TurnLists string

@@ -40,8 +40,16 @@ type Menu struct {
 	mu       sync.Mutex
 	settings []Setting
 	commands []chat.Command
+	own      []ownCommand
+	context  chat.Context
 	// cycled is closed once the last Shift-Tab has been carried out.
 	cycled <-chan struct{}
+}
+
+// An ownCommand is one that berth carries out for the agent.
+type ownCommand struct {
+	chat.Command
+	run func(ctx context.Context, args string) (answer string, err error)
 }
 
 // NewMenu returns an empty menu.
@@ -59,11 +67,23 @@ func (m *Menu) SetCommands(commands []chat.Command) {
 	m.noteListed()
 }
 
+// AddOwn adds a command that run carries out. It hides one of the agent's that has the same name.
+func (m *Menu) AddOwn(c chat.Command, run func(ctx context.Context, args string) (answer string, err error)) {
+	m.update(func() { m.own = append(m.own, ownCommand{c, run}) })
+}
+
+// SetContext says how full the agent's context is.
+func (m *Menu) SetContext(c chat.Context) { m.update(func() { m.context = c }) }
+
 func (m *Menu) update(change func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	change()
-	shown := chat.Menu{Commands: m.commands, NextMode: m.nextMode}
+	shown := chat.Menu{Commands: slices.Clone(m.commands), Context: m.context, NextMode: m.nextMode}
+	for _, own := range m.own {
+		shown.Commands = slices.DeleteFunc(shown.Commands, func(c chat.Command) bool { return c.Name == own.Name })
+		shown.Commands = append(shown.Commands, own.Command)
+	}
 	for _, s := range m.settings {
 		shown.Settings = append(shown.Settings, s.Setting)
 	}
@@ -78,6 +98,16 @@ func (m *Menu) setting(name string) Setting {
 		return m.settings[i]
 	}
 	return Setting{}
+}
+
+// ownCommand returns the zero value if there is none of that name.
+func (m *Menu) ownCommand(name string) ownCommand {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if i := slices.IndexFunc(m.own, func(c ownCommand) bool { return c.Name == name }); i >= 0 {
+		return m.own[i]
+	}
+	return ownCommand{}
 }
 
 // Value returns the value that a setting has now, or "".
@@ -112,8 +142,10 @@ func (m *Menu) Restore(chosen launchspec.Mode) {
 // goes to submit, unless the agent's list lacks it.
 func (m *Menu) Commands(submit func(ctx context.Context, text string) error) Commands {
 	return Commands{Run: func(ctx context.Context, c Command) (answer string, err error) {
-		s := m.setting(c.Name)
+		s, own := m.setting(c.Name), m.ownCommand(c.Name)
 		switch {
+		case own.run != nil:
+			answer, err = own.run(ctx, c.Args)
 		case s.Name == "" && m.lacks(c):
 			return "", c.Unknown()
 		case s.Name == "":
@@ -123,7 +155,7 @@ func (m *Menu) Commands(submit func(ctx context.Context, text string) error) Com
 		default:
 			answer, err = m.choose(ctx, s, c.Args)
 		}
-		if err == nil {
+		if err == nil && answer != "" {
 			m.view.Result(c.String(), answer)
 		}
 		return answer, err

@@ -24,9 +24,13 @@ const mostSuggestions = 6
 type Menu struct {
 	Settings []Setting
 	Commands []Command
+	Context  Context
 	// NextMode is called, as one of the [Actions] is, for Shift-Tab.
 	NextMode func()
 }
+
+// A Context says how many tokens the model's context has, and can hold. It is zero if the agent does not say.
+type Context struct{ Used, Size int64 }
 
 // A Command is one of the agent's own. Its name has no slash, and its hint stands for its arguments.
 type Command struct {
@@ -181,6 +185,9 @@ func (m Menu) settingsRows() []row {
 		if s.Value != "" && (rank(s) >= 0 || s.Value != "off" && s.Value != "default") {
 			parts = append(parts, oneLine(s.Name+" "+s.Value))
 		}
+	}
+	if c := m.Context; c.Used > 0 && c.Size > 0 {
+		parts = append(parts, fmt.Sprintf("context %.0f%%", 100*float64(c.Used)/float64(c.Size)))
 	}
 	if len(parts) == 0 {
 		return nil

@@ -159,6 +159,7 @@ func (l *Lane) newDriver(pane agent.ACPPane) *agent.Driver {
 	return launch.Agent.ACP(agent.ACPLaunch{
 		Plan: plan, Session: launch.Rendered.Session, Environ: launch.Environ, Pane: acpPane{pane, l}, Pipes: pipes,
 		Cautious: launch.Move || launch.Rendered.SkipsProject, TurnLists: prepare.TurnListRoot(l.Pane.Home),
+		Move: launch.Move,
 	})
 }
 

@@ -199,10 +199,7 @@ func (c *checker) optional(draft plan.Draft) bool {
 }
 
 func (c *checker) missing(check, name string, draft plan.Draft, err error) {
-	install := "install it"
-	if how := draft.Kind.Traits().Install; how != "" {
-		install += fmt.Sprintf(" with %q", how)
-	}
+	install := draft.Kind.Traits().InstallAdvice()
 	switch {
 	case c.optional(draft):
 		c.ok(check, draft.Command+" is not installed; to use this profile, "+install)

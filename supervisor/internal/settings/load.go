@@ -169,7 +169,7 @@ func (n node) child(name string) (child node, spelled string, ok bool) {
 // complete infers the profile's kind from its command, if the file does not give one.
 func (p *Profile) complete() error {
 	// A profile named "codex" or "hermes" may well run something else.
-	saysACP := strings.HasSuffix(p.builtInKind, "-acp") || p.Lane == launchspec.LaneACP
+	saysACP := p.keepsACPKind() || p.Lane == launchspec.LaneACP
 	if p.builtInKind != "" && p.Command != "" && !p.kindGiven && !saysACP {
 		p.Kind = ""
 	}
@@ -186,7 +186,7 @@ func (p *Profile) complete() error {
 		p.Guessed = p.Kind != sidecar.Kinds()[0].Name()
 	}
 	if p.builtInKind != "" {
-		p.BuiltIn = p.Kind == p.builtInKind
+		p.BuiltIn, p.Unlisted = p.Kind == p.builtInKind, false
 	}
 	return nil
 }

@@ -133,7 +133,10 @@ func profileSchema(profile *Profile) node {
 	setKind := kind.set
 	kind.set = func(value any) error {
 		profile.kindGiven = true
-		return setKind(value)
+		if setKind(value) != nil {
+			return kindChoices(kinds)
+		}
+		return nil
 	}
 	env := envSchema(&profile.Env)
 	env.keys["set"] = variablesSchema(&profile.Set)

@@ -85,6 +85,8 @@ type Profile struct {
 	OnLimit OnLimit
 	// BuiltIn is set if the profile runs an agent by its own command.
 	BuiltIn bool
+	// Unlisted is set for the profile of an agent of the ACP registry, unless the file has a table for it.
+	Unlisted bool
 	// Guessed is set if the kind comes from the command, and is not the default agent.
 	// Such a profile may have been written for a plain program.
 	Guessed bool
@@ -126,6 +128,7 @@ func Defaults() Settings {
 	for i, kind := range sidecar.Kinds() {
 		if kind.Traits().Command != "" {
 			profile := &Profile{Kind: kind.Name(), Grant: api.GrantTab, BuiltIn: true}
+			profile.Unlisted = launchspec.FromRegistry(kind)
 			if i > 0 {
 				profile.builtInKind = kind.Name()
 			}
@@ -140,8 +143,11 @@ func Defaults() Settings {
 	return s
 }
 
-// ProfileNames returns the names of all profiles, sorted.
-func (s Settings) ProfileNames() []string { return slices.Sorted(maps.Keys(s.Profiles)) }
+// ProfileNames returns the names of the profiles that are not unlisted, sorted.
+func (s Settings) ProfileNames() []string {
+	isUnlisted := func(name string) bool { return s.Profiles[name].Unlisted }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Profiles)), isUnlisted)
+}
 
 // Profile returns the named profile.
 func (s Settings) Profile(name string) (Profile, error) {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/agnivade/levenshtein"
+
+	"github.com/berth/berth/launchspec"
 )
 
 // A Value is one setting's value: a bool, a number, a string or a list of strings.
@@ -54,7 +56,7 @@ func (s Settings) Entries() []Entry {
 	var entries []Entry
 	schema := s.schema()
 	schema.walk(nil, func(key toml.Key, n node) {
-		if n.isTable() {
+		if n.isTable() || key[0] == "profiles" && s.Profiles[key[1]].Unlisted {
 			return
 		}
 		if value := n.get().String(); schema.keys[key[0]].named == nil || n.secret ||
@@ -83,6 +85,9 @@ func (s Settings) Get(dotted string) (Entry, error) {
 	if given := parseKey(dotted); len(given) > 1 {
 		// find would add the table that the key names.
 		if n, _, _ := s.schema().child(given[0]); n.named != nil && !slices.Contains(n.names(), given[1]) {
+			if n.noun == "profile" {
+				return Entry{}, noSuch(n.noun, given[1], s.ProfileNames())
+			}
 			return Entry{}, noSuch(n.noun, given[1], n.names())
 		}
 	}
@@ -97,6 +102,9 @@ func (s Settings) Get(dotted string) (Entry, error) {
 func noSuch(noun, name string, known []string) error {
 	if len(known) == 0 {
 		return fmt.Errorf("there is no %s %q; the settings have no table [%[1]ss.NAME]", noun, name)
+	}
+	if noun == "profile" {
+		known = append(slices.Clip(known), "and "+launchspec.RegistryChoices)
 	}
 	return fmt.Errorf("there is no %s %q; the %[1]ss are %[3]s", noun, name, strings.Join(known, ", "))
 }

@@ -208,8 +208,15 @@ func (s *Starter) mayBeConversation(ctx context.Context, from launch.Origin, req
 		_, _, err := catalog.Catalog{Launcher: s.Launcher}.Find(ctx, from, id)
 		return err == nil
 	}
+	hasAnyIDs := func() bool { // berth knows the form of the ids only for an agent with an interface of its own.
+		config, _ := settings.Load(from.Settings) // The launch reports a fault in them.
+		profile, _ := config.Profile(request.Profile)
+		kind, _ := sidecar.Kinds().Named(profile.Kind)
+		_, isACP := kind.(launchspec.ACP)
+		return isACP && kind.Traits().Twin == nil
+	}
 	_, noted := s.Panes.Store.FolderOf(id)
-	return noted || uuid.Validate(id) == nil || request.Profile != "" && len(id) >= shortestID ||
+	return noted || uuid.Validate(id) == nil || request.Profile != "" && (len(id) >= shortestID || hasAnyIDs()) ||
 		slices.ContainsFunc(s.Panes.All(), func(r records.Record) bool {
 			return slices.ContainsFunc(r.Conversations(), func(c launchspec.Conversation) bool { return c.ID == id })
 		}) || len(id) >= shortestID && isSaved()

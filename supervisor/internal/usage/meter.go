@@ -167,8 +167,8 @@ func (g *gauge) readPresent(ctx context.Context, pane string, s source, list pri
 		if _, copied := g.copied.Find([]byte(request.ID)); !copied && s.spender(entry.At).Pane == pane {
 			usage.Add(spent)
 		}
-		if entry.Turn > 0 && !request.Aside {
-			usage.Context = spent.Total()
+		if entry.Turn > 0 && (!request.Aside || request.Context > 0) {
+			usage.Context = cmp.Or(request.Context, spent.Total())
 			usage.Window = cmp.Or(request.Window, int64(list.Of(request.Model)[prices.Window]))
 		}
 	}

@@ -169,7 +169,11 @@ func (r Reporter) turnNumbers(ctx context.Context, site launch.Site, c catalog.C
 
 // spentOn returns what one request has used.
 func spentOn(request transcript.Request, list prices.List) api.Spent {
-	if dollars, known := list.Of(request.Model).Cost(request); known {
+	dollars, known := list.Of(request.Model).Cost(request)
+	if request.Dollars > 0 && dollars == 0 { // The agent's own figure stands in for a missing price or count.
+		dollars, known = request.Dollars, true
+	}
+	if known {
 		return api.Spent{Tokens: request.Tokens, Cost: &dollars}
 	}
 	return api.Spent{Tokens: request.Tokens, Unpriced: []string{modelOf(request)}}

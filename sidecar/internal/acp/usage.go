@@ -1,0 +1,81 @@
+package acp
+
+import (
+	"cmp"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/berth/berth/sidecar/transcript"
+)
+
+// A meter turns what an agent reports of its usage into a bill for each turn.
+type meter struct {
+	// cumulative is [Connector.CumulativeUsage], and billed what such an agent has reported so far.
+	cumulative bool
+	billed     transcript.Tokens
+	model      string
+	// context and window are the tokens that the context has, and can hold.
+	context, window int64
+	// dollars is the conversation's cost so far, and billedDollars that before this turn. Each is nil if not known.
+	dollars, billedDollars *float64
+}
+
+// note takes an update. Outside a turn, the cost is that of turns which have had their bill.
+func (m *meter) note(u sdk.SessionUsageUpdate, inTurn bool) {
+	m.context, m.window = max(u.Used, 0), max(u.Size, 0)
+	if u.Cost != nil && u.Cost.Currency == "USD" {
+		m.dollars = &u.Cost.Amount
+	}
+	if !inTurn {
+		m.billedDollars = cmp.Or(m.dollars, m.billedDollars)
+	}
+}
+
+// bill returns a whole turn as one request, or nil if the agent has reported neither tokens nor a cost.
+func (m *meter) bill(usage *sdk.Usage) *transcript.Request {
+	request := transcript.Request{Model: m.model, Aside: true, Summed: true, Context: m.context, Window: m.window}
+	if usage != nil {
+		request.Tokens = m.sinceLastBill(tokensOf(*usage))
+	}
+	if m.dollars != nil && m.billedDollars != nil {
+		request.Dollars = max(*m.dollars-*m.billedDollars, 0)
+	}
+	m.billedDollars = cmp.Or(m.dollars, m.billedDollars)
+	if request.Tokens == (transcript.Tokens{}) && request.Dollars == 0 {
+		return nil
+	}
+	return &request
+}
+
+func (m *meter) sinceLastBill(tokens transcript.Tokens) transcript.Tokens {
+	before := m.billed
+	m.billed = tokens
+	// Less than before means that the agent has begun to count anew, as Hermes does for another model.
+	if !m.cumulative || tokens.Output < before.Output || tokens.Input < before.Input {
+		return tokens
+	}
+	return transcript.Tokens{
+		Input: tokens.Input - before.Input, Output: tokens.Output - before.Output,
+		CacheRead:  max(tokens.CacheRead-before.CacheRead, 0),
+		CacheWrite: max(tokens.CacheWrite-before.CacheWrite, 0),
+	}
+}
+
+// tokensOf counts each token once. Agents differ in whether the input includes the cache's tokens and the output
+// the reasoning, and only the total tells.
+func tokensOf(u sdk.Usage) transcript.Tokens {
+	count := func(n *int64) int64 { return max(*cmp.Or(n, new(int64)), 0) }
+	t := transcript.Tokens{
+		Input: count(&u.InputTokens), Output: count(&u.OutputTokens),
+		CacheRead: count(u.CachedReadTokens), CacheWrite: count(u.CachedWriteTokens),
+	}
+	cached, thought := t.CacheRead+t.CacheWrite, count(u.ThoughtTokens)
+	beside := u.TotalTokens - t.Input - t.Output
+	if beside != cached && (beside == thought || beside == cached+thought) {
+		t.Output, beside = t.Output+thought, beside-thought
+	}
+	if beside == 0 && t.Input >= cached {
+		t.Input -= cached
+	}
+	return t
+}
