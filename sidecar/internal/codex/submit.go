@@ -42,7 +42,11 @@ func (t *tui) inputBox() typist.Box {
 }
 
 func (*tui) PreparePrompt(text string) (agent.Prompt, error) {
-	return agent.InputBox{Longest: longestPrompt, TrimsStart: true}.Prompt(text)
+	p, err := agent.InputBox{Longest: longestPrompt, TrimsStart: true}.Prompt(text)
+	if strings.HasPrefix(p.Text, "!") { // An older Codex runs it in a shell, unasked, even after a space.
+		p = p.AsText()
+	}
+	return p, err
 }
 
 // Erase is [agent.Driver.Erase]. Whatever hides the box would get the keys, so the text then stays as a draft.
@@ -59,7 +63,7 @@ func (t *tui) erase(ctx context.Context, text string) {
 }
 
 // pastes returns the input that puts exactly the text in Codex's box. The space
-// ahead keeps a "/" or a "!" from opening a command, and the one behind keeps
+// ahead keeps a "/" from opening a command, and the one behind keeps
 // Enter from finishing a completion. A paste that is the path of an image would
 // be attached, so the last character goes apart.
 func pastes(text string) ([]byte, error) {
