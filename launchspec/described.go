@@ -143,20 +143,30 @@ func (s DescribedLaunchSpec) Render(rt Runtime) Launch {
 // values returns the launch's placeholders.
 func (s DescribedLaunchSpec) values(rt Runtime) placeholders {
 	tools := s.description.Tools
-	servers, approved := map[string]json.RawMessage{}, []string{}
+	servers, approved, rules := map[string]json.RawMessage{}, []string{}, map[string]string{}
 	for name, recipe := range s.plan.Servers() {
 		servers[name] = json.RawMessage(serverValues(name, recipe).data(cmp.Or(tools.Server, defaultServer)))
 	}
 	if s.plan.MCP != nil {
+		rules[tools.NameOf("*")] = "ask" // A star sorts before every letter, so this rule comes first.
 		for _, tool := range s.plan.Approved {
-			approved = append(approved, placeholders{"tool": tool}.text(cmp.Or(tools.Tool, "{{tool}}")))
+			approved, rules[tools.NameOf(tool)] = append(approved, tools.NameOf(tool)), "allow"
 		}
 	}
-	return placeholders{
-		"id": s.plan.Conversation.ID, "from": s.plan.Conversation.ForkOf, "folder": WorkingFolder(s),
-		"files": rt.FilesDir, "hook": append([]string{}, rt.Hook...), "hook_command": shellCommand(rt.Hook),
-		"servers": servers, "approved": approved,
+	from := s.plan.Conversation.ForkOf
+	if s.plan.Conversation.Saved { // The copy has been made.
+		from = ""
 	}
+	return placeholders{
+		"id": s.plan.Conversation.ID, "from": from, "folder": WorkingFolder(s),
+		"files": rt.FilesDir, "hook": append([]string{}, rt.Hook...), "hook_command": ShellJoin(rt.Hook),
+		"servers": servers, "approved": approved, "rules": rules,
+	}
+}
+
+// NameOf returns the name that the agent's rules have for one of berth's tools.
+func (t DescribedTools) NameOf(tool string) string {
+	return placeholders{"tool": tool}.text(cmp.Or(t.Tool, "{{tool}}"))
 }
 
 // addArgs appends arguments. One with {{tool}} is given once for each approved tool.

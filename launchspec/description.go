@@ -108,6 +108,9 @@ type DescribedTools struct {
 	Server Template `toml:"server" json:"server,omitzero"`
 	// Tool is how the agent's rules name one of berth's tools. By default it is the tool's own name.
 	Tool Template `toml:"tool" json:"tool,omitzero"`
+	// Rules is for an agent in which berth's rules for tools would override the person's. It is the key of those
+	// rules in the agent's configuration, and in the JSON variable that is applied after its files.
+	Rules string `toml:"rules" json:"rules,omitzero"`
 }
 
 // A StateSource is something that tells what an agent is doing.
@@ -142,6 +145,8 @@ type DescribedInput struct {
 	Interrupt string `toml:"interrupt" json:"interrupt,omitzero"`
 	// Commands has the characters that make a command of a text which starts with one.
 	Commands string `toml:"commands" json:"commands,omitzero"`
+	// Exits has the whole texts that end the agent, such as "quit".
+	Exits []string `toml:"exits" json:"exits,omitzero"`
 	// Box matches while the box shows and takes keys, and Empty while it also holds no draft.
 	Box   ScreenRule `toml:"box" json:"box,omitzero"`
 	Empty ScreenRule `toml:"empty" json:"empty,omitzero"`

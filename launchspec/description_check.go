@@ -194,7 +194,7 @@ func checkTemplates(key string, allowed []string, templates ...Template) *fault 
 
 func (d *Description) checkTools() *fault {
 	t := d.Tools
-	if !d.HasTools() && (t.Server+t.Tool != "" || len(t.templates()) > 0) {
+	if !d.HasTools() && (t.Server+t.Tool != "" || t.Rules != "" || len(t.templates()) > 0) {
 		return faultf("tools", "nothing in [tools] or [launch] has {{servers}}")
 	}
 	for name := range t.Files {
@@ -216,14 +216,14 @@ func (d *Description) HasTools() bool { return d.Tools.uses("servers") || d.Laun
 var scriptTypes = []string{".js", ".mjs", ".cjs", ".ts", ".yaml", ".yml"}
 
 func (d *Description) checkAdditions(table string, a Additions) *fault {
-	text := []string{"id", "folder", "hook_command", "files"}
+	text := []string{"id", "from", "folder", "hook_command", "files"}
 	files := slices.Concat(slices.Collect(maps.Keys(d.Launch.Files)), slices.Collect(maps.Keys(a.Files)))
 	for _, name := range files {
 		for ; filepath.IsLocal(name) && name != "."; name = path.Dir(name) {
 			text = append(text, "files/"+name)
 		}
 	}
-	data := append(slices.Clone(text), "hook", "servers", "approved")
+	data := append(slices.Clone(text), "hook", "servers", "approved", "rules")
 
 	faults := []*fault{checkTemplates(table+".args", append(slices.Clone(text), "tool"), a.Args...)}
 	for _, name := range slices.Sorted(maps.Keys(a.Env)) {

@@ -17,6 +17,8 @@ type DescribedHooks struct {
 	Events []HookRule `toml:"event" json:"events,omitzero"`
 	// LateStart is set for an agent that sends no SessionStart before its first prompt.
 	LateStart bool `toml:"late_start" json:"late_start,omitzero"`
+	// LateTools is set for an agent that runs a tool without waiting for the hook. Its events must have the times.
+	LateTools bool `toml:"late_tools" json:"late_tools,omitzero"`
 	// Answer is for an agent whose Stop lacks the reply.
 	Answer TranscriptAnswer `toml:"answer" json:"answer,omitzero"`
 	// Reading has globs for the tools that change no file, and Writing for those that change only the file
@@ -79,6 +81,7 @@ const (
 	FieldEvent        HookField = "event"
 	FieldConversation HookField = "conversation"
 	FieldTranscript   HookField = "transcript"
+	FieldSaved        HookField = "saved"
 	FieldFolder       HookField = "folder"
 	FieldSubagent     HookField = "subagent"
 	FieldPrompt       HookField = "prompt"
@@ -87,6 +90,8 @@ const (
 	FieldQuestion     HookField = "question"
 	FieldTool         HookField = "tool"
 	FieldCall         HookField = "call"
+	FieldStarted      HookField = "started"
+	FieldEnded        HookField = "ended"
 	FieldInput        HookField = "input"
 	FieldCommand      HookField = "command"
 	FieldFile         HookField = "file"
@@ -102,6 +107,7 @@ func claudeHookFields() map[HookField]JSONPath {
 		FieldError: "error", FieldQuestion: "message", FieldTool: "tool_name", FieldCall: "tool_use_id",
 		FieldInput: "tool_input", FieldCommand: "tool_input.command", FieldFile: "tool_input.file_path",
 		FieldContent: "tool_input.content", FieldOld: "tool_input.old_string", FieldNew: "tool_input.new_string",
+		FieldSaved: "saved", FieldStarted: "started", FieldEnded: "ended",
 	}
 }
 

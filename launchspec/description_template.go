@@ -123,15 +123,6 @@ func serverValues(name string, recipe MCPRecipe) placeholders {
 	}
 }
 
-// shellCommand returns a command line from which a POSIX shell takes exactly those words.
-func shellCommand(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
-}
-
 // A PathPattern is a path of a description. It may start with "~/", and hold $NAME, ${NAME} or ${NAME:-DEFAULT}.
 type PathPattern string
 

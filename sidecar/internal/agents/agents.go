@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/claude"
 	"github.com/berth/berth/sidecar/internal/codex"
+	"github.com/berth/berth/sidecar/internal/described"
 	"github.com/berth/berth/sidecar/internal/gemini"
 	"github.com/berth/berth/sidecar/internal/opencode"
 )
@@ -24,7 +25,7 @@ func list() []*agent.Agent {
 		opencode.Agent(),
 		acp.Hermes(),
 		acp.OpenClaw(),
-	}, acp.Registry()...)
+	}, slices.Concat(described.Shipped(), acp.Registry())...)
 }
 
 // All returns the agents with an interface of their own, followed by those of the ACP lane:

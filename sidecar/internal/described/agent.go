@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/reporting"
 )
 
 // Agent returns the agent of a description. Its Transcripts need nothing of that but the name.
@@ -18,6 +19,7 @@ func Agent(d *launchspec.Description) *agent.Agent {
 		Prepare:            func(request agent.Request) (agent.Prepared, error) { return prepare(d, request) },
 		Terminal:           func(run agent.TerminalLaunch) (*agent.Driver, error) { return drive(d, run) },
 		Config:             config(d),
+		Transcripts:        reporting.Transcripts(),
 		ChecksResumeItself: d.Conversation.ExitsIfMissing,
 	}
 	if n := len(d.Tested); n > 0 {

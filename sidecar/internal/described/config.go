@@ -1,9 +1,6 @@
 package described
 
 import (
-	"path/filepath"
-	"slices"
-
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/configfile"
@@ -18,22 +15,12 @@ func config(d *launchspec.Description) agent.Config {
 	variables := trust.Variables{
 		Folder: "." + d.Name,
 		Needed: func(_ launchspec.Plan, environ launchspec.Environ, project []string) []string {
-			texts := configfile.ReadAll(slices.Concat(launchspec.Paths(d.Env.Config, environ), project)...)
-			outside := launchspec.Kinds{launchspec.Described{Description: d}}.OutsideAgents(environ)
-			for _, additions := range []launchspec.Additions{d.Launch, d.Tools.Additions} {
-				for name := range additions.JSON {
-					texts = append(texts, []byte(outside.Get(name)))
-				}
-			}
-			return configfile.Captures(variableReference, texts...)
+			return configfile.Captures(variableReference, configurations(d, environ, project)...)
 		},
 	}
 	if len(d.Env.ProjectConfig) > 0 {
 		variables.ProjectFiles = func(plan launchspec.Plan, environ launchspec.Environ) []string {
-			dir := launchspec.WorkingFolder(launchspec.Described{Description: d}.Spec(plan))
-			folders, _ := configfile.UpToCheckout(filepath.Clean(dir))
-			own := launchspec.Paths(d.Env.Config, environ)
-			return configfile.Without(configfile.Join(folders, d.Env.ProjectConfig...), own)
+			return projectFiles(d, plan, environ)
 		}
 	}
 	return agent.Config{

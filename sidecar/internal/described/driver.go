@@ -1,8 +1,6 @@
 package described
 
 import (
-	"errors"
-
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 )
@@ -12,8 +10,9 @@ func drive(d *launchspec.Description, run agent.TerminalLaunch) (*agent.Driver, 
 	if err := writeExtendedFiles(specOf(d, run.Plan), run.Runtime); err != nil {
 		return nil, err
 	}
+	repeatOwnRules(d, run)
 	if d.State.Has(launchspec.FromHooks) {
 		return driveHooks(d, run)
 	}
-	return nil, errors.New("berth cannot follow a described agent yet")
+	return driveReports(d, run), nil
 }

@@ -57,7 +57,7 @@ func firstExisting(patterns []launchspec.PathPattern, dir string, environ launch
 		}
 		content := configfile.Read(path)
 		if !info.Mode().IsRegular() || int64(len(content)) != info.Size() {
-			err = errors.New("it is no plain file of a modest size that berth can read")
+			err = errors.New("it is no plain file that berth can read")
 		}
 		return path, content, err
 	}

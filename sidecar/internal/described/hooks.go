@@ -136,6 +136,9 @@ func (h *hookDriver) note(e event) (isPrompt, goesOn bool) {
 	if id := e.get(launchspec.FieldConversation); id != "" && h.id != "" && id != h.id {
 		return false, !h.failed
 	}
+	if e.get(launchspec.FieldSaved) == "true" && h.id != "" {
+		h.pane.UpdateConversation(func(c *launchspec.Conversation) { c.Saved = c.Saved || c.ID == h.id })
+	}
 	h.transcript = cmp.Or(e.get(launchspec.FieldTranscript), h.transcript)
 	if h.turn != nil {
 		h.noteInTurn(e)
@@ -182,6 +185,9 @@ func (h *hookDriver) admit(ctx context.Context, prompt string) error {
 		h.beginTurn(prompt)
 		h.review()
 		h.mu.Unlock()
+		if h.description.Hooks.LateTools {
+			h.pane.WatchFolder()
+		}
 	}
 	delivery.End(refusal)
 	return refusal

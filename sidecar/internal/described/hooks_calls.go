@@ -1,6 +1,7 @@
 package described
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -84,8 +85,9 @@ func (h *hookDriver) followTools(e event) {
 	case launchspec.HookBeforeTool:
 		h.pane.BeforeTool(h.callOf(e))
 	case launchspec.HookAfterTool, launchspec.HookToolFailed:
-		h.pane.AfterTool(toolcall.End{ID: e.callID(), Failed: e.name == launchspec.HookToolFailed})
-		h.pane.AfterHooks(e.callID(), time.Now())
+		ended := e.time(launchspec.FieldEnded)
+		h.pane.AfterTool(toolcall.End{ID: e.callID(), At: ended, Failed: e.name == launchspec.HookToolFailed})
+		h.pane.AfterHooks(e.callID(), cmp.Or(ended, time.Now()))
 	case launchspec.HookStop:
 		if !e.isSubagents() {
 			h.pane.BeforeStopHooks()
@@ -104,7 +106,7 @@ func (h *hookDriver) folderOf(e event) string {
 func (h *hookDriver) callOf(e event) toolcall.Call {
 	call := toolcall.Call{
 		ID: e.callID(), Tool: e.get(launchspec.FieldTool), Command: e.get(launchspec.FieldCommand),
-		Subagent: e.isSubagents(),
+		Subagent: e.isSubagents(), Began: e.time(launchspec.FieldStarted),
 	}
 	reading, writing := e.hooks.Reading, e.hooks.Writing
 	if reading == nil {

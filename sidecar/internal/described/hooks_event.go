@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
@@ -86,6 +88,15 @@ func (e event) lookup(field launchspec.HookField) (text string, found bool) {
 func (e event) get(field launchspec.HookField) string {
 	text, _ := e.lookup(field)
 	return text
+}
+
+// time returns a field that counts milliseconds since 1970, or zero. Only an agent with late tools has such.
+func (e event) time(field launchspec.HookField) time.Time {
+	millis, err := strconv.ParseInt(e.get(field), 10, 64)
+	if err != nil || !e.hooks.LateTools {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis)
 }
 
 func (e event) isSubagents() bool { return e.get(launchspec.FieldSubagent) != "" }

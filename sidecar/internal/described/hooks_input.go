@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -118,10 +119,14 @@ func (h *hookDriver) typistBox() typist.Box {
 
 // PreparePrompt implements [agent.Controls].
 func (h *hookDriver) PreparePrompt(text string) (agent.Prompt, error) {
-	input := h.description.Input
+	return preparePrompt(h.description.Input, text)
+}
+
+func preparePrompt(input launchspec.DescribedInput, text string) (agent.Prompt, error) {
 	box := agent.InputBox{Longest: cmp.Or(input.Longest, longestTyped), Tab: input.Tab, TrimsStart: input.Trims}
 	prompt, err := box.Prompt(text)
-	if strings.IndexAny(strings.TrimSpace(prompt.Text), input.Commands) == 0 {
+	trimmed := strings.TrimSpace(prompt.Text)
+	if strings.IndexAny(trimmed, input.Commands) == 0 || slices.Contains(input.Exits, trimmed) {
 		prompt = prompt.AsText()
 	}
 	return prompt, err

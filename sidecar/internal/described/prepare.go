@@ -1,6 +1,7 @@
 package described
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -43,6 +44,9 @@ func prepare(d *launchspec.Description, request agent.Request) (agent.Prepared, 
 		if !slices.ContainsFunc(how.Fork, takesID) {
 			c.ID = ""
 		}
+	case c.Transcript != "": // It has had turns, which a new conversation would silently lack.
+		err = cmp.Or(store.check(c.ID, how.Resume, "resume"),
+			fmt.Errorf("%s has not saved the conversation, so berth can neither resume nor fork it", d.Name))
 	case asked.Chooses || how.New == nil:
 		c.ID = ""
 	}

@@ -35,6 +35,8 @@ func For(kind string) (Setup, bool) {
 		"gemini-acp":   {Write: Gemini, SystemFiles: geminiFiles},
 		"opencode":     {Write: OpenCode, SystemFiles: openCodeFiles},
 		"opencode-acp": {Write: OpenCode, SystemFiles: openCodeFiles},
+		"pi":           {Write: Pi},
+		"kilo":         {Write: Kilo, SystemFiles: []string{"/etc/kilo/*.json*", macOS + "kilo/*.json*"}},
 		"copilot":      {Write: Copilot},
 		"qwen":         {Write: Qwen, SystemFiles: []string{"/etc/qwen-code/*.json", macOS + "QwenCode/*.json"}},
 	}[kind]
