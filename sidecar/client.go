@@ -161,6 +161,11 @@ func (c Client) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	return wire.OpHook.Call(ctx, c.Socket, payload)
 }
 
+// Report returns once the pane has a state that a command inside it reports.
+func (c Client) Report(ctx context.Context, report Report) error {
+	return errorOf(wire.OpReport.Call(ctx, c.Socket, report))
+}
+
 // ToolsListed says that the agent has been sent berth's tools.
 func (c Client) ToolsListed(ctx context.Context) error {
 	return errorOf(wire.OpToolsListed.Call(ctx, c.Socket, wire.None{}))

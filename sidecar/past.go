@@ -16,6 +16,7 @@ import (
 	"github.com/berth/berth/sidecar/internal/checkpoint"
 	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/prepare"
+	"github.com/berth/berth/sidecar/internal/reporting"
 	"github.com/berth/berth/sidecar/transcript"
 )
 
@@ -53,14 +54,13 @@ func OpenPast(h home.Home, owner PastOwner) (Past, error) {
 	if err != nil {
 		return Past{}, err
 	}
-	cli := agents.Of(kind)
-	if cli == nil {
-		return Past{}, errors.New("it runs a plain program, which has no conversation")
+	past := Past{transcripts: reporting.Transcripts(), home: h} // A plain program has the turns that it has reported.
+	if cli := agents.Of(kind); cli != nil {
+		past.transcripts = cli.Transcripts
 	}
-	if cli.Transcripts == nil {
+	if past.transcripts == nil {
 		return Past{}, errors.New("berth cannot read this agent's conversations, so it has no history, undo or fork")
 	}
-	past := Past{transcripts: cli.Transcripts, home: h}
 	seen := map[string]bool{}
 	open := func(dirs ...string) (opened []folder) {
 		for _, dir := range dirs {

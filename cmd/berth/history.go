@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/clipperhouse/displaywidth"
@@ -26,7 +27,7 @@ func historyCommand() *cobra.Command {
 		if err != nil || s.json {
 			return s.finish(history, err)
 		}
-		fmt.Printf("%s, conversation %s\n", history.Pane, history.Conversation)
+		fmt.Println(strings.TrimSuffix(history.Pane+", conversation "+history.Conversation, ", conversation "))
 		for shared := 0; shared <= len(history.Turns); shared++ {
 			for _, branch := range history.Branches {
 				if branch.After == shared {

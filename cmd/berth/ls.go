@@ -156,6 +156,8 @@ func programState(p api.Pane) string {
 		state = p.SetUpStanding()
 	case p.ExitCode != nil:
 		state += fmt.Sprintf(" (%d)", *p.ExitCode)
+	case p.State == sidecar.Running && p.Unseen && (p.Outcome == sidecar.Done || p.Outcome == sidecar.Failed):
+		state += ", " + string(p.Outcome) // The program that said so has left the pane to a shell.
 	case standing != state && p.Trouble() != "":
 		state += fmt.Sprintf(", %s (%s)", standing, p.Trouble())
 	}

@@ -86,7 +86,7 @@ func rootCommand() *cobra.Command {
 	group("Driving a pane:",
 		promptCommand(), queueCommand(), questionCommand(), answerCommand(),
 		interruptCommand(), sendCommand(), captureCommand(), waitCommand(),
-		execCommand())
+		execCommand(), statusCommand())
 	group("Files and services:", filesCommand(), serviceCommand(), loginCommand(), logoutCommand())
 	group(aboutBerth, configCommand(), trustCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
 		shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(),

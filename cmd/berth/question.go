@@ -47,6 +47,10 @@ func questionLines(asked api.Asked) []ui.Line {
 	for _, later := range q.Later {
 		add(theme.Muted.Paragraphs("Then: " + later.Text + "\n" + strings.Join(later.Labels(), " / ")))
 	}
+	if q.Unanswerable {
+		add(theme.Muted.Paragraphs(fmt.Sprintf("berth attach %s, or berth send %[1]s KEYS", asked.Pane)))
+		return lines
+	}
 	forms := strings.Join(q.Forms(), " | ")
 	add(theme.Muted.Paragraphs(fmt.Sprintf("berth answer %s --id %s %s", asked.Pane, q.ID, forms)))
 	return lines

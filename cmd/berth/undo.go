@@ -110,7 +110,7 @@ func (s *session) rewound(result api.Rewound, words rewindWords, dryRun, attach 
 	if !s.json {
 		printRewound(result, words, dryRun)
 	}
-	if err := s.finish(result, nil); err != nil || dryRun || !attach || result.Attached {
+	if err := s.finish(result, nil); err != nil || dryRun || !attach || result.Attached || result.FilesOnly {
 		noteWithheld(result.Withheld)
 		return err
 	}
@@ -121,11 +121,17 @@ func printRewound(result api.Rewound, words rewindWords, dryRun bool) {
 	if dryRun {
 		words.did = words.would
 	}
-	if len(result.Left) > 0 {
+	switch {
+	case result.FilesOnly && len(result.Left) > 0:
+		words.did += " some of the files of"
+	case result.FilesOnly:
+		words.did += " the files of"
+	case len(result.Left) > 0:
 		words.did += ", but not all of the files"
 	}
 	fmt.Printf("%s %s:\n", result.ID, words.did)
 	for _, prompt := range result.Prompts {
+		prompt = cmp.Or(prompt, "(a turn without a prompt)")
 		fmt.Println("  > " + strings.ReplaceAll(sanitize(prompt), "\n", "\n    "))
 	}
 	printChanges(result.Changes, words.rewritten)
@@ -137,6 +143,9 @@ func printRewound(result api.Rewound, words rewindWords, dryRun bool) {
 	}
 	for _, risk := range result.Risks {
 		fmt.Println("  at stake: " + oneLine(risk))
+	}
+	if result.FilesOnly && result.State != sidecar.Exited {
+		fmt.Println("Only files change: the program goes on running, and is not told.")
 	}
 	if result.Copies != "" {
 		fmt.Printf("\"berth recover %s\" brings back the files as they were.\n", result.ID)

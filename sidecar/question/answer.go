@@ -132,7 +132,7 @@ func (q Question) Forms() (forms []string) {
 		{"N", len(q.Options) > 0 && !q.Multiple}, {"N,N…", len(q.Options) > 0 && q.Multiple}, {"-m TEXT", q.FreeText},
 		{WordSkip, q.Optional}, {WordAllow, q.CanAllow()}, {WordAlways, q.Takes(WordAlways)}, {WordDeny, true},
 	} {
-		if form.taken {
+		if form.taken && !q.Unanswerable {
 			forms = append(forms, form.words)
 		}
 	}

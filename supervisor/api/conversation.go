@@ -62,6 +62,8 @@ type Rewound struct {
 	Others []string       `json:"others,omitempty"`
 	// Copies is the folder that has the files as they were.
 	Copies string `json:"copies,omitempty"`
+	// FilesOnly is set if berth cannot rewind the program's conversation. The program then goes on as it is.
+	FilesOnly bool `json:"files_only,omitempty"`
 	// Plan names all of this, for [Undo.Plan].
 	Plan string `json:"plan"`
 }

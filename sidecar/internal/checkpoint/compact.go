@@ -121,8 +121,17 @@ func (s *Store) forget() (map[blob]string, error) {
 
 	needed := map[blob]string{}
 	var size int64
-	for i, r := range records {
-		if !r.running() && (i >= s.limits.turns || size > s.limits.turnBytes) {
+	var counted, empty int
+	for _, r := range records {
+		// A program such as a test runner has many turns that change nothing. They must not push out the others.
+		isSurplus := counted >= s.limits.turns
+		if r.Plain && len(r.Edits) == 0 {
+			empty++
+			isSurplus = isSurplus || empty > s.limits.turns/20
+		} else {
+			counted++
+		}
+		if !r.running() && (isSurplus || size > s.limits.turnBytes) {
 			for _, sub := range []string{"turns", "open", "spoiled"} {
 				if err := os.RemoveAll(p.path(sub, r.id)); err != nil {
 					return nil, err

@@ -45,3 +45,18 @@ func TestChangesAheadOfTheOpeningCheckpoint(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyTurnsOfAPlainProgramPushOutNoOthers(t *testing.T) {
+	r := newRig(t, "echo 1 >file")
+	r.limits.turns = 2
+	edited, watcher := r.turn("echo 2 >file"), NewRecorder(r.Store, "p2")
+	watcher.Plain = true
+	for range 3 {
+		watcher.Begin(r.nextID())
+		r.finish(watcher)
+		r.compacting.Wait()
+	}
+	if turns := r.place().list("turns"); !r.Knows(edited) || len(turns) > 2 {
+		t.Errorf("the store has the turns %q", turns)
+	}
+}

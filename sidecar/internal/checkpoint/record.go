@@ -38,6 +38,8 @@ type record struct {
 	// Commands says when the turn's commands ran, and IgnoredFolders where they may have written unseen.
 	Commands       []span     `json:"commands,omitempty"`
 	IgnoredFolders []filename `json:"ignored_folders,omitempty"`
+	// Plain is set for the turn of a plain program.
+	Plain bool `json:"plain,omitempty"`
 	// Part counts the parts of a turn from 0.
 	Part int `json:"part,omitempty"`
 	// RevertedBy has the names under which reverts of this turn alone were recorded.

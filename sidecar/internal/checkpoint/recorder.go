@@ -27,7 +27,9 @@ const (
 // A Recorder records the turns of one pane's agent. A failure marks the turn as not undoable, and [Store.Files]
 // then gives the reason. With no store it does nothing.
 type Recorder struct {
-	pane string
+	// Plain is set, before the first turn, for a plain program.
+	Plain bool
+	pane  string
 
 	mu    sync.Mutex
 	store *Store
@@ -96,7 +98,7 @@ func (r *Recorder) begin(name string, start *headStart) {
 	t := &turn{observer: newObserver(r.store), name: name, index: r.store.nextPart(name), over: make(chan struct{})}
 	t.part = partName(name, t.index)
 	r.turn = t
-	t.opened = r.queue(t, func(ctx context.Context) error { return t.open(ctx, r.pane, start) })
+	t.opened = r.queue(t, func(ctx context.Context) error { return t.open(ctx, record{Pane: r.pane, Plain: r.Plain}, start) })
 }
 
 // End ends the open turn, if any. The function that it returns waits for the

@@ -38,15 +38,15 @@ func (t *turn) fail(reason string) {
 	t.markNotUndoable(t.part, reason)
 }
 
-// open takes the opening checkpoint. start is nil unless the turn has had a head start.
-func (t *turn) open(ctx context.Context, pane string, start *headStart) error {
+// open takes the opening checkpoint. r says whose turn it is, and start is nil unless the turn has had a head start.
+func (t *turn) open(ctx context.Context, r record, start *headStart) error {
 	p := t.place()
 	if err := p.create(); err != nil {
 		return err
 	}
 	// The record comes first: even without a checkpoint, other panes must
 	// learn that this one was at work.
-	r := record{id: key(t.part), Part: t.index, Pane: pane, PID: os.Getpid(), Began: time.Now()}
+	r.id, r.Part, r.PID, r.Began = key(t.part), t.index, os.Getpid(), time.Now()
 	if err := p.write(r); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (c *Console) Aside() Aside {
 	hidden := New(nil, c.size)
 	hidden.screen = screen.New(c.size.Cols, c.size.Rows, 0)
 	hidden.screen.Feed(c.screen.Snapshot(0))
-	hidden.input.connect(c.session.master, false)
+	hidden.input.connect(c.session.master)
 	hidden.session, c.session, c.hidden = c.session, nil, hidden
 	return Aside{hidden, c}
 }

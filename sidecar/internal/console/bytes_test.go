@@ -27,19 +27,8 @@ func TestTypedTellsKeysFromReports(t *testing.T) {
 	}
 }
 
-func TestWithoutStatusAnswer(t *testing.T) {
-	for input, want := range map[string]string{
-		"a" + statusAnswer + "b":  "ab",
-		"\x1b]7501;?\a\x1b[?62c":  "\x1b[?62c",
-		"\x1b]11;rgb:0/0/0\x1b\\": "\x1b]11;rgb:0/0/0\x1b\\",
-	} {
-		if got := string(withoutStatusAnswer([]byte(input))); got != want {
-			t.Errorf("%q: got %q, want %q", input, got, want)
-		}
-	}
-}
-
 func TestWithoutQueries(t *testing.T) {
+	asks := func(event screen.Event) bool { return event.Kind == screen.Query || isStatusQuery(event) }
 	const report = "\x1b]7501;state=idle\x1b\\"
 	for _, test := range []struct {
 		name        string
@@ -53,7 +42,7 @@ func TestWithoutQueries(t *testing.T) {
 		s := screen.New(80, 24, 0)
 		var got []string
 		for _, read := range test.reads {
-			got = append(got, string(withoutQueries([]byte(read), s.Feed([]byte(read)))))
+			got = append(got, string(without([]byte(read), s.Feed([]byte(read)), asks)))
 		}
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)

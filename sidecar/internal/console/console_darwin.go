@@ -17,3 +17,5 @@ const (
 
 // openOffered returns nil: macOS has no way to open another process's descriptor.
 func openOffered(net.Conn, wire.Offer) *terminal { return nil }
+
+func flushInput(tty int) { _ = unix.IoctlSetPointerInt(tty, unix.TIOCFLUSH, unix.TCIFLUSH) }

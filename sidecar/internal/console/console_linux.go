@@ -42,3 +42,5 @@ func openOffered(conn net.Conn, offer wire.Offer) *terminal {
 	}
 	return &terminal{File: file, writer: direct.Of(file), stat: stat, opened: time.Now()}
 }
+
+func flushInput(tty int) { _ = unix.IoctlSetInt(tty, unix.TCFLSH, unix.TCIFLUSH) }

@@ -1,12 +1,11 @@
 package console
 
 import (
-	"bytes"
 	"slices"
 	"testing"
 )
 
-// A key counts as typed whatever follows it, and only a status answer is taken out.
+// A key counts as typed whatever follows it.
 func FuzzReports(f *testing.F) {
 	f.Add([]byte("\x1b[?62;4c\x1b[<35;1;1M\x1b[I\x1b]11;rgb:0/0/0\x1b\\"))
 	f.Add([]byte("a\x1b]7501;?\ab\x1bP"))
@@ -14,11 +13,6 @@ func FuzzReports(f *testing.F) {
 		n := reportLength(input)
 		if n > len(input) || typed(input) && n > 0 && !typed(input[n:]) || !typed(slices.Concat([]byte("a"), input)) {
 			t.Fatalf("it opens with a report of %d bytes", n)
-		}
-		before, _, answered := bytes.Cut(input, []byte("\x1b]7501;?"))
-		rest := withoutStatusAnswer(input)
-		if !bytes.HasPrefix(rest, before) || answered == (len(rest) == len(input)) {
-			t.Fatalf("%q is left", rest)
 		}
 	})
 }

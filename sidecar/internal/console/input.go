@@ -34,8 +34,6 @@ type input struct {
 
 	mu     sync.Mutex
 	master *os.File
-	// ownsStatus is set if the console answers the program's status query itself.
-	ownsStatus bool
 	// queue is what the kernel has not taken yet. progress is closed whenever the
 	// kernel takes some of it, and is nil while the queue is empty.
 	queue    []byte
@@ -57,10 +55,10 @@ type input struct {
 	lastKey time.Time
 }
 
-func (in *input) connect(master *os.File, ownsStatus bool) {
+func (in *input) connect(master *os.File) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.master, in.ownsStatus, in.queue, in.line = master, ownsStatus, nil, 0
+	in.master, in.queue, in.line = master, nil, 0
 }
 
 // answer replies to a query. A program that asks without reading loses some.
@@ -78,10 +76,6 @@ func (in *input) fromClient(p []byte, typed bool) {
 	defer in.mu.Unlock()
 	if in.dropsCtrlC(p) {
 		return
-	}
-	if in.ownsStatus {
-		// A terminal that knows the status protocol answers after we did.
-		p = withoutStatusAnswer(p)
 	}
 	if in.keeping {
 		p, typed = in.keep(p), false

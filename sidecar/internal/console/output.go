@@ -21,14 +21,18 @@ const (
 	// releaseTimeout is the longest that [Session.Release] shows the output of processes that never pause.
 	releaseTimeout = time.Second
 
-	// maxQueuedReports is how many status reports may wait before the program's output does.
-	maxQueuedReports = 1024
+	// maxQueuedReports is how many pieces of output with status reports may wait before the program's output does.
+	maxQueuedReports = 64
 	// reportTimeout is the longest that a key waits for the status reports before it.
 	reportTimeout = time.Second
 	forever       = time.Duration(math.MaxInt64)
 
-	statusQuery  = "?"
-	statusAnswer = "\x1b]7501;?\x1b\\"
+	// StatusQuery is the payload with which a program asks whether its status reports are wanted.
+	StatusQuery = "?"
+	// statusAnswer differs from the query, so that a program which echoes its input does not ask again.
+	statusAnswer = "\x1b]7501;?:states=idle,working,done,blocked,error:kinds=permission,question,auth\x1b\\"
+	// shortStatusAnswer means the same, and is the form that the agents are tested with.
+	shortStatusAnswer = "\x1b]7501;?\x1b\\"
 	// cancel makes a terminal drop the sequence that it is in the middle of.
 	cancel = 0x18
 )
@@ -48,10 +52,10 @@ type Session struct {
 
 // Options says how a session treats its program.
 type Options struct {
-	// Reported, if set, takes the payload of each OSC 7501, the Program Status
-	// Protocol, and the program is told that its reports are wanted. It is called in
+	// Reported, if set, takes the events of the Program Status Protocol in a piece of output, with the process
+	// group that was then in the foreground. The program is told that its reports are wanted. It is called in
 	// order, outside the output lock, and may use the disk.
-	Reported func(payload string)
+	Reported func(events []screen.Event, foreground int)
 	// Tap, if set, gets the program's output too. It must not block, or keep the bytes.
 	Tap func([]byte)
 	// Resized, if set, is called where a program would get SIGWINCH.
@@ -70,7 +74,7 @@ func (c *Console) Open(options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.input.connect(master, options.Reported != nil)
+	c.input.connect(master)
 	c.typing = typing{remember: options.InputBox}
 	c.session = &Session{TTY: tty, console: c, master: master, options: options, drained: make(chan struct{})}
 	return c.session, nil
@@ -83,10 +87,16 @@ func (s *Session) Relay() {
 	if s.options.ClientComing {
 		wait.Within(clientTimeout, s.console.attached)
 	}
-	var report func(string)
+	var report *statusReader
 	if s.options.Reported != nil {
 		reports := &s.console.statusReports
-		report = func(payload string) { reports.add(func() { s.options.Reported(payload) }) }
+		report = &statusReader{answer: statusAnswer, take: func(events []screen.Event) {
+			foreground := s.Foreground()
+			reports.add(func() { s.options.Reported(events, foreground) })
+		}}
+		if s.options.InputBox {
+			report.answer = shortStatusAnswer
+		}
 		defer reports.await(forever)
 	}
 	master, buf := direct.Of(s.master), make([]byte, 32<<10)
@@ -114,7 +124,7 @@ func (s *Session) Relay() {
 
 // Abandon closes the session of a program that did not start.
 func (s *Session) Abandon() {
-	s.console.input.connect(nil, false)
+	s.console.input.connect(nil)
 	s.master.Close()
 }
 
@@ -142,19 +152,25 @@ func (s *Session) finish() {
 	_ = s.master.SetReadDeadline(time.Now().Add(lastOutputPause))
 	<-s.drained
 	c := s.console
-	c.input.connect(nil, false)
+	c.input.connect(nil)
 	c.endAside()
 	c.show(c.draw((*screen.Screen).Release), nil)
 	c.suspended.Store(false)
 }
 
+// A statusReader is the console's part in the Program Status Protocol.
+type statusReader struct {
+	answer string
+	take   func([]screen.Event)
+}
+
 // show gives output to the screen and then to every client. Each query gets
-// one answer: from the responder's terminal, or else from the screen.
-func (c *Console) show(output []byte, reported func(string)) {
+// one answer: from the responder's terminal, or else from the screen. status may be nil.
+func (c *Console) show(output []byte, status *statusReader) {
 	c.out.Lock()
 	defer c.out.Unlock()
 	if c.hidden != nil {
-		c.hidden.show(output, reported)
+		c.hidden.show(output, status)
 		return
 	}
 	c.mu.Lock()
@@ -163,49 +179,66 @@ func (c *Console) show(output []byte, reported func(string)) {
 	c.mu.Unlock()
 
 	responder := c.responder()
+	var reports []screen.Event
 	for _, event := range events {
 		switch {
 		case event.Kind == screen.Query && responder == nil:
 			c.input.answer(event.Answer)
 		case event.Kind == screen.Query:
 			responder.unanswered.add(event.Answer)
-		case reported == nil:
-		case event.Payload == statusQuery:
+		case status == nil:
+		case isStatusQuery(event):
 			// This goes in before any terminal sees the output, so it comes
 			// ahead of the reply that tells the program to stop waiting.
-			c.input.answer([]byte(statusAnswer))
+			c.input.answer([]byte(status.answer))
+			fallthrough
 		default:
-			reported(event.Payload)
+			reports = append(reports, event)
 		}
 	}
+	if len(reports) > 0 {
+		status.take(reports)
+	}
 	for _, client := range c.clients {
-		if client == responder {
-			client.write(wire.Output, output)
-		} else if client.following() {
-			client.write(wire.Output, withoutQueries(output, events))
+		if !client.following() {
+			continue
 		}
+		client.write(wire.Output, without(output, events, func(event screen.Event) bool {
+			switch {
+			case event.Kind == screen.Query:
+				return client != responder
+			case isStatusQuery(event):
+				return client != responder || status != nil
+			default: // The pane that the client runs in would take the report for that of its own program.
+				return event.Kind == screen.Status && client.Inside != ""
+			}
+		}))
 	}
 }
 
-// withoutQueries returns the output for a terminal that must not reply.
-func withoutQueries(output []byte, events []screen.Event) []byte {
-	if len(events) == 0 {
-		return output
-	}
-	var quiet []byte
+func isStatusQuery(event screen.Event) bool {
+	return event.Kind == screen.Status && event.Payload == StatusQuery
+}
+
+// without returns the output without the sequences that a terminal must not get.
+func without(output []byte, events []screen.Event, withheld func(screen.Event) bool) []byte {
+	var kept []byte
 	from := 0
 	for _, event := range events {
-		if event.Kind != screen.Query && event.Payload != statusQuery {
+		if !withheld(event) {
 			continue
 		}
 		if event.Start < from {
-			quiet = append(quiet, cancel)
+			kept = append(kept, cancel)
 		} else {
-			quiet = append(quiet, output[from:event.Start]...)
+			kept = append(kept, output[from:event.Start]...)
 		}
 		from = event.End
 	}
-	return append(quiet, output[from:]...)
+	if from == 0 {
+		return output
+	}
+	return append(kept, output[from:]...)
 }
 
 // A reportQueue handles a program's status reports in order, in the background. A report

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 )
 
@@ -20,10 +21,10 @@ func TestASlowReportHoldsUpNoOutput(t *testing.T) {
 	c := New(silentOwner{}, wire.Size{})
 	handling, diskAnswers := make(chan struct{}, 2), make(chan struct{})
 	var handled []string
-	session, err := c.Open(Options{Reported: func(payload string) {
+	session, err := c.Open(Options{Reported: func(events []screen.Event, _ int) {
 		handling <- struct{}{}
 		<-diskAnswers
-		handled = append(handled, payload)
+		handled = append(handled, events[0].Payload)
 	}})
 	if err != nil {
 		t.Fatal(err)

@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -55,14 +54,6 @@ func stringLength(p []byte) int {
 		}
 	}
 	return len(p)
-}
-
-func withoutStatusAnswer(p []byte) []byte {
-	start := bytes.Index(p, []byte("\x1b]7501;?"))
-	if start < 0 {
-		return p
-	}
-	return slices.Concat(p[:start], p[start+stringLength(p[start:]):])
 }
 
 // splitReports separates what a person did from what their terminal sent by itself.

@@ -131,6 +131,7 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 	if request.Text == "" && len(request.Keys) == 1 && p.console.SendUrgent(agent.Encode(p.console, request.Keys[0])) {
 		return wire.None{}, nil
 	}
+	p.console.AwaitReports()
 	press := func(ctx context.Context, input []byte) error {
 		if request.UnlessBlocked && p.status.Current().State == wire.Blocked {
 			return errBlocked
@@ -147,7 +148,7 @@ func (p *pane) send(ctx context.Context, request wire.Send) (wire.None, error) {
 			return err
 		}
 		for i, name := range request.Keys {
-			if l.driver != nil && (i > 0 || request.Text != "") {
+			if l.Agent != nil && (i > 0 || request.Text != "") {
 				time.Sleep(keyPause)
 			}
 			if l.driver != nil && l.driver.BeforeKey != nil {
@@ -191,7 +192,9 @@ type reaction func(wire.Status) bool
 func (p *pane) interrupt(ctx context.Context, _ wire.None) (wire.Status, error) {
 	p.console.Abort(errInterrupted)
 	return p.pressAndAwait(ctx, func(l *launch, current wire.Status) (reaction, error) {
-		stopped := func(s wire.Status) bool { return s.State == wire.Idle || s.State == wire.Exited }
+		stopped := func(s wire.Status) bool {
+			return s.State == wire.Idle || s.State == wire.Running || s.State == wire.Exited
+		}
 		if stopped(current) {
 			return stopped, nil // A second Esc would open a menu.
 		}

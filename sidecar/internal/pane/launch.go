@@ -21,8 +21,11 @@ import (
 	"github.com/berth/berth/sidecar/internal/console"
 	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/lifecycle"
+	"github.com/berth/berth/sidecar/internal/plain"
 	"github.com/berth/berth/sidecar/internal/prepare"
 	"github.com/berth/berth/sidecar/internal/prompt"
+	"github.com/berth/berth/sidecar/internal/reporting"
+	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/status"
 	"github.com/berth/berth/sidecar/internal/turn"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -43,10 +46,12 @@ type launch struct {
 	recorder  *checkpoint.Recorder
 	session   *console.Session
 	job       *job.Job
-	// driver is nil for a plain program, and chat outside the chat and ACP lanes.
+	// driver is nil for a step of a set-up, plain for all but a plain program, and chat outside the chat and ACP lanes.
 	driver *agent.Driver
+	plain  *plain.Program
 	chat   *chatlane.Lane
 
+	began time.Time
 	// life ends with the program. gone is closed once its exit has been handled in full.
 	life      context.Context
 	end       context.CancelFunc
@@ -63,6 +68,10 @@ type launch struct {
 	keepUntil atomic.Int64
 	// lastAsked is when the agent last reported a question in this turn. "berth interrupt" clears it.
 	lastAsked atomic.Pointer[time.Time]
+	// turnEnded is closed once the hooks at the end of the last turn are done.
+	turnEnded atomic.Pointer[chan struct{}]
+	// readStore is the last store whose folder "berth status" has read in full.
+	readStore atomic.Pointer[checkpoint.Store]
 	// cleared is set if a command, such as /clear, has left the conversation in this turn.
 	cleared atomic.Bool
 
@@ -77,6 +86,10 @@ type launch struct {
 func (p *pane) newLaunch(prepared *prepare.Launch) *launch {
 	l := &launch{Launch: prepared, pane: p, gone: make(chan struct{}), historyLoaded: make(chan struct{})}
 	l.life, l.end = context.WithCancel(p.life)
+	l.began = time.Now()
+	if l.Agent == nil && l.Step == nil {
+		l.Conversation = reporting.PlainConversation(prepare.TurnListRoot(p.Home), p.ID)
+	}
 	l.markLoaded = sync.OnceFunc(func() { close(l.historyLoaded) })
 	if !l.Plan.Conversation.Saved {
 		l.markLoaded()
@@ -87,6 +100,7 @@ func (p *pane) newLaunch(prepared *prepare.Launch) *launch {
 	l.tools = turn.NewToolsReady(l.Plan, p.Binary)
 	l.tools.Refetches = l.Agent != nil && l.Agent.RefetchesTools
 	l.recorder = checkpoint.NewRecorder(l.checkpointStore(l.Plan.Dir), p.ID)
+	l.recorder.Plain = l.Agent == nil
 	l.Hooks = l.turnHooks()
 	l.forgotten.Dir = p.Home.PaneDir(p.ID)
 	if !l.Rewind {
@@ -122,6 +136,7 @@ func (l *launch) turnHooks() turn.Hooks {
 		}
 	}
 	files := &turn.Checkpoints{Life: l.life, Recorder: l.recorder, Open: l.checkpointStore, ReadOwnHooks: l.ownHooks}
+	files.OnlyInTurns = l.Agent == nil
 	return turn.Hooks{
 		{Name: "tools ready", Admit: l.tools.Admit, Observe: l.tools.Observe},
 		{Name: "claim", Admit: holdClaim},
@@ -134,21 +149,24 @@ func (l *launch) turnHooks() turn.Hooks {
 }
 
 func (l *launch) checkpointStore(dir string) *checkpoint.Store {
-	if !l.Checkpoints || l.Agent == nil {
+	if !l.Checkpoints || l.Agent == nil && l.Step != nil {
 		return nil
 	}
 	return prepare.Checkpoints(l.pane.Home, dir, l.Environ)
 }
 
 func (l *launch) ownHooks() agent.OwnHooks {
-	if find := l.Agent.Config.OwnHooks; find != nil {
-		return find(l.Plan, l.Environ)
+	if l.Agent == nil || l.Agent.Config.OwnHooks == nil {
+		return agent.OwnHooks{}
 	}
-	return agent.OwnHooks{}
+	return l.Agent.Config.OwnHooks(l.Plan, l.Environ)
 }
 
 func (l *launch) forCarrier() carry.Program {
-	program := carry.Program{Life: l.life, Driver: l.driver, Continue: l.pane.Continue}
+	program := carry.Program{Life: l.life, Continue: l.pane.Continue}
+	if l.Agent != nil {
+		program.Driver = l.driver
+	}
 	if l.chat != nil {
 		program.View = l.chat.View
 	}
@@ -187,23 +205,22 @@ func (l *launch) spawnOnTerminal() (err error) {
 		options.Tap = p.setUpOutput.write
 		p.announce(l.Step.Announcement)
 	}
-	if l.Agent != nil {
-		about := agent.TerminalLaunch{
-			Plan: l.Plan, Life: l.life, Runtime: l.Runtime, Launch: &l.Rendered.Launch,
-			Pane: l, Late: l, Terminal: p.console, TurnLists: prepare.TurnListRoot(p.Home),
-		}
-		about.Conversation = l.Conversation
+	about := agent.TerminalLaunch{
+		Plan: l.Plan, Life: l.life, Runtime: l.Runtime, Launch: &l.Rendered.Launch,
+		Pane: l, Late: l, Terminal: p.console, TurnLists: prepare.TurnListRoot(p.Home),
+	}
+	about.Conversation = l.Conversation
+	switch {
+	case l.Agent != nil:
 		l.driver, err = l.Agent.Terminal(about)
 		if err != nil {
 			l.driver = nil
 			return err
 		}
-		// Every agent is told that its status reports are wanted. A plain program is not.
-		options.Reported = func(payload string) {
-			if l.driver.StatusReport != nil {
-				l.driver.StatusReport(payload)
-			}
-		}
+		options.Reported = l.passReports
+	case l.Step == nil:
+		l.plain = plain.New(about, p.ID, l.followProgramTo)
+		l.driver, options.Reported = l.plain.Driver(), l.plain.Printed
 	}
 	l.session, err = p.console.Open(options)
 	if err != nil {
@@ -213,8 +230,19 @@ func (l *launch) spawnOnTerminal() (err error) {
 	l.job, err = l.startJob(l.session.TTY)
 	if err != nil {
 		l.session.Abandon()
+	} else if l.plain != nil {
+		l.plain.Session, l.plain.PID = l.session, l.job.PID
 	}
 	return err
+}
+
+// passReports gives an agent's driver the status reports among the events of its output.
+func (l *launch) passReports(events []screen.Event, _ int) {
+	for _, event := range events {
+		if event.Kind == screen.Status && event.Payload != console.StatusQuery && l.driver.StatusReport != nil {
+			l.driver.StatusReport(event.Payload)
+		}
+	}
 }
 
 // startJob runs the program, under the leader that has booted already if that one will do.
@@ -242,7 +270,7 @@ func (l *launch) follow() {
 	defer close(l.gone)
 	go l.session.Relay()
 	l.Notify(turn.Launched{})
-	if l.StopIdleAfter > 0 {
+	if l.StopIdleAfter > 0 && l.Agent != nil {
 		go l.stopWhenIdle()
 	}
 	if l.chat == nil && l.Rendered.Prompt != "" {
@@ -263,6 +291,9 @@ func (l *launch) follow() {
 	l.askingVersion.Wait()
 	l.Notify(turn.Revoke{})
 	l.drain()
+	if l.plain != nil {
+		l.holdOutcome()
+	}
 	l.turns.Close()
 	l.Notify(turn.Exit{})
 	if l.Step != nil {
@@ -311,7 +342,7 @@ func (l *launch) drain() {
 func (l *launch) endedBySignal() bool {
 	signals := []syscall.Signal{syscall.SIGHUP, syscall.SIGKILL, syscall.SIGTERM}
 	signalled := slices.Contains(signals, syscall.Signal(l.exitCode-128))
-	return signalled && !l.job.Asked() && (l.job.Killed() || l.driver != nil)
+	return signalled && !l.job.Asked() && (l.job.Killed() || l.Agent != nil)
 }
 
 // recoverFiles copies back what the last agent saved among the pane's files, and reports what it cannot.

@@ -80,7 +80,7 @@ func (p *pane) run(prepared *prepare.Launch) (started wire.Started, err error) {
 	if err := l.spawn(); err != nil {
 		return started, err
 	}
-	p.status.SetProgram(l.job.PID, l.driver == nil && l.Step == nil)
+	p.status.SetProgram(l.job.PID, l.plain != nil)
 	p.latest.Store(l)
 	_ = p.fire(lifecycle.Spawned)
 	if l.Step != nil {
@@ -94,7 +94,7 @@ func (p *pane) run(prepared *prepare.Launch) (started wire.Started, err error) {
 	versionWarnings := l.checkVersion()
 	go l.follow()
 	started.Warnings = slices.Concat(l.Warnings, versionWarnings())
-	if l.driver != nil || l.Step != nil {
+	if l.plain == nil {
 		// A supervisor that finds this sidecar dead, and never heard of the launch, learns its conversation.
 		p.file.Save()
 	}
@@ -163,7 +163,7 @@ func (l *launch) halt() error {
 	p := l.pane
 	err := p.carrier.Collect(l.forCarrier(), func() error {
 		current := p.status.Current()
-		if current.State == wire.Running && l.job.Busy() {
+		if l.plain != nil && l.job.Busy() {
 			return fmt.Errorf("the shell in %s is running a command", p.ID)
 		}
 		return current.Busy(p.ID)

@@ -5,7 +5,6 @@ package pane
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
@@ -218,13 +217,13 @@ func (p *pane) awaitProgram(ctx context.Context) (*launch, error) {
 	return p.latest.Load(), nil
 }
 
-// awaitAgent is awaitProgram, for calls that need an agent.
+// awaitAgent is awaitProgram, for calls that need an agent, or a plain program that reports.
 func (p *pane) awaitAgent(ctx context.Context) (*launch, error) {
 	l, err := p.awaitProgram(ctx)
 	if err == nil && l.Step != nil {
 		err = lifecycle.ErrSettingUp
-	} else if err == nil && l.driver == nil {
-		err = fmt.Errorf(`it runs a plain program, not an agent; type into it with "berth send %s KEYS"`, p.ID)
+	} else if err == nil && l.plain != nil {
+		err = l.awaitReporting(ctx)
 	}
 	return l, err
 }

@@ -93,12 +93,18 @@ func (l *launch) EndTurn(end wire.Turn) {
 	}
 	if end.Outcome == wire.Done {
 		l.Notify(turn.Answered{})
-	} else if l.Agent.DropsFailedTurns && l.turns.EndsAtLimit(end) {
+	} else if l.Agent != nil && l.Agent.DropsFailedTurns && l.turns.EndsAtLimit(end) {
 		l.Notify(turn.Dropped{})
 	}
 	end.Denied = end.Outcome == wire.Interrupted && l.endsByDenial()
 	l.lastAsked.Store(nil)
-	l.NotifyEnd(l.turns.End(end))
+	id, done := l.turns.End(end)
+	ended := make(chan struct{})
+	l.turnEnded.Store(&ended)
+	l.NotifyEnd(id, func() {
+		done()
+		close(ended)
+	})
 }
 
 func (l *launch) Fail(reason string) {

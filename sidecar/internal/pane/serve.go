@@ -48,6 +48,7 @@ func (p *pane) routes() *router {
 	call(r, wire.OpAnnounce, p.announceLimit)
 	call(r, wire.OpAlert, p.console.Alert)
 	call(r, wire.OpHook, p.hook)
+	call(r, wire.OpReport, p.reportStatus)
 	call(r, wire.OpToolsListed, p.toolsListed)
 	call(r, wire.OpServiceListed, p.serviceListed)
 	call(r, wire.OpPromptComing, p.promptComing)

@@ -59,17 +59,17 @@ func (c controls) PreparePrompt(text string) (agent.Prompt, error) {
 	if err == nil && slices.ContainsFunc(c.options.CommandPrefixes, isCommand) {
 		prompt = prompt.AsText()
 	}
-	if err == nil && c.hasReported() { // A program that is starting has yet to set its modes.
+	if err == nil && c.isAtRest() { // A program that is starting has yet to set its modes.
 		_, err = c.inputFor(prompt.Text)
 	}
 	return prompt, err
 }
 
-func (f *Follower) hasReported() bool {
+func (f *Follower) isAtRest() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	state := f.records.summary().main.State
-	return state != "" && state != Working && state != Blocked
+	now := f.records.summary()
+	return now.main.State != "" && now.main.State != Working && now.asking.State == ""
 }
 
 // inputFor returns the bytes that give the program exactly that text.
@@ -150,7 +150,7 @@ func (c controls) typeText(ctx context.Context, text string) error {
 	if err := c.mayType(); err != nil {
 		return err
 	}
-	if !c.hasReported() {
+	if !c.isAtRest() {
 		return fmt.Errorf("%w, since it has just reported another state", typist.ErrNoBox)
 	}
 	input, err := c.inputFor(text)
@@ -172,7 +172,7 @@ func (c controls) typeText(ctx context.Context, text string) error {
 	if err := wait.Sleep(ctx, c.options.SubmitPause); err != nil {
 		return err
 	}
-	if !c.hasReported() { // The key that submits must not reach a question that has come meanwhile.
+	if !c.isAtRest() { // The key that submits must not reach a question that has come meanwhile.
 		return typist.ErrBoxGone
 	}
 	return nil

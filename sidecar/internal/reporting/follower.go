@@ -5,6 +5,7 @@ package reporting
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -25,6 +26,8 @@ const (
 type Options struct {
 	// Plain is set for a program that berth has not launched as an agent. It is running while it has no records.
 	Plain bool
+	// List is the path of the list of turns, if the conversation has none yet. By default a name is made up.
+	List string
 	// SubmitKey and InterruptKey are names for [agent.Press]. The defaults are Enter and C-c.
 	SubmitKey, InterruptKey string
 	// SubmitPause separates the text from the key that submits it, for a program that would take both for a paste.
@@ -125,6 +128,13 @@ func (f *Follower) ReportLate(report agent.Report) {
 	}()
 }
 
+// State returns the state of the record that counts most, or "" if there is none.
+func (f *Follower) State() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.records.summary().main.State
+}
+
 // StatusReport is [Follower.ReportLate] for the payload of an OSC 7501.
 func (f *Follower) StatusReport(payload string) {
 	if report, ok := Parse(payload); ok {
@@ -133,7 +143,7 @@ func (f *Follower) StatusReport(payload string) {
 }
 
 func (f *Follower) note(report agent.Report, late bool) {
-	if !IsState(report.State) {
+	if !isState(report.State) {
 		return
 	}
 	f.mu.Lock()
@@ -187,7 +197,7 @@ func (f *Follower) actLocked() {
 	if f.turn != nil && state != Working && state != Blocked {
 		f.endTurn(f.outcomeOf(news.end))
 		f.run.Pane.SetState(wire.Idle)
-	} else if state == Idle && !f.recorded && now.asking.State == "" {
+	} else if state == Idle && (!f.recorded || before.main.State == "") && now.asking.State == "" {
 		f.takeBaseline()
 	}
 	f.show(now, before, news)
@@ -220,7 +230,7 @@ func (f *Follower) show(now, before summary, news unseen) {
 
 func questionText(asking agent.Report) string {
 	waitsFor := map[string]string{"permission": "an approval", "auth": "a login"}[asking.Kind]
-	return cmp.Or(asLine(asking.Message), "it waits for "+cmp.Or(waitsFor, "an answer"))
+	return cmp.Or(fmt.Sprintf("%.*s", longestMessage, asLine(asking.Message)), "it waits for "+cmp.Or(waitsFor, "an answer"))
 }
 
 // outcomeOf returns how a turn ends whose last word is that report, which is zero for "idle" and "clear".
@@ -246,11 +256,7 @@ func (f *Follower) Abandon() {
 	defer f.acting.Unlock()
 	f.actLocked()
 	if f.turn != nil {
-		end := f.outcomeOf(agent.Report{})
-		if end.Outcome != wire.Interrupted {
-			end = wire.Turn{Outcome: wire.Unfinished, Answer: "the program ended in the middle of its turn"}
-		}
-		f.endTurn(end)
+		f.endTurn(f.outcomeOfExit())
 		f.run.Pane.SetState(wire.Idle)
 	}
 	f.forgetTyping()
@@ -264,7 +270,19 @@ func (f *Follower) exit() {
 	defer f.acting.Unlock()
 	f.actLocked()
 	if f.turn != nil {
-		f.endTurn(wire.ExitedInTurn)
+		end := f.outcomeOfExit()
+		f.endTurn(end)
+		if end.Outcome == wire.Interrupted && f.options.Plain { // The exit alone would make the turn unfinished.
+			f.run.Pane.SetState(wire.Idle)
+		}
 	}
 	close(f.gone)
+}
+
+// outcomeOfExit returns how a turn ends whose program has gone. Ctrl-C ends most plain programs.
+func (f *Follower) outcomeOfExit() wire.Turn {
+	if end := f.outcomeOf(agent.Report{}); end.Outcome == wire.Interrupted && f.options.Plain {
+		return end
+	}
+	return wire.Turn{Outcome: wire.Unfinished, Answer: "the program exited in the middle of its turn"}
 }

@@ -14,10 +14,12 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/turnlist"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/toolcall"
 	"github.com/berth/berth/sidecar/internal/wire"
+	"github.com/berth/berth/sidecar/transcript"
 )
 
 // A stage is the pane and the terminal of a follower. It logs what they are told.
@@ -242,5 +244,25 @@ func TestParseKeepsToTheProtocol(t *testing.T) {
 		if got, ok := Parse(payload); ok != (want.State != "") || ok && got != want {
 			t.Errorf("%.60q: %+v, %v", payload, got, ok)
 		}
+	}
+}
+
+func TestTheTurnsOfAPlainProgramAreBounded(t *testing.T) {
+	s := newStage(t, Options{Plain: true, List: PlainList(t.TempDir(), "p1")})
+	full := turnlist.List{Turns: make([]turnlist.Entry, mostPlainTurns-1)}
+	if err := full.Write(s.options.List); err != nil {
+		t.Fatal(err)
+	}
+	for _, message := range []string{"kept", "new"} {
+		s.Report(agent.Report{State: Working, Message: message})
+		s.Report(agent.Report{State: Idle})
+	}
+	prompts := s.prompts(t)
+	var logged []string
+	for entry := range Transcripts().Entries(s.conversation, transcript.Selection{}) {
+		logged = append(logged, entry.Text+"="+prompts[entry.Turn-1])
+	}
+	if len(prompts) != mostPlainTurns/2+1 || !slices.Equal(logged, []string{"kept=kept", "new=new"}) {
+		t.Errorf("there are %d turns, and the log has %q", len(prompts), logged)
 	}
 }

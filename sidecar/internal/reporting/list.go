@@ -1,8 +1,10 @@
 package reporting
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -21,6 +23,17 @@ const lists turnlist.Suffix = ".reported.json"
 
 // IsTurnList reports whether a conversation's transcript is a list that a [Follower] keeps.
 func IsTurnList(path string) bool { return lists.Matches(path) }
+
+// PlainList returns the path of the list of a plain program's pane. It serves all the pane's launches.
+func PlainList(dir, pane string) string { return lists.Path(dir, pane) }
+
+// PlainConversation returns what stands for the conversation of a plain program. It is zero until the first turn.
+func PlainConversation(dir, pane string) launchspec.Conversation {
+	if path := PlainList(dir, pane); agent.IsFile(path) {
+		return launchspec.Conversation{Transcript: path}
+	}
+	return launchspec.Conversation{}
+}
 
 // Transcripts returns [agent.Agent.Transcripts] for a program that a [Follower] follows. Its Rewind can only keep
 // every turn. That makes a conversation with a made-up id and ForkOf, for the next launch to copy or to refuse.
@@ -96,30 +109,53 @@ type listed struct {
 }
 
 // list adds a turn to the list of the pane's conversation, and makes that list if there is none.
-func (f *Follower) list(prompt string) listed { return listTurn(f.run, prompt) }
+func (f *Follower) list(prompt string) listed { return listTurn(f.run, f.options.List, prompt) }
 
 // ListTurn is for a driver that follows turns itself, and has [Transcripts]. It lists a turn that
 // begins, and returns its id and the function to call at its end.
 func ListTurn(run agent.TerminalLaunch, prompt string) (id string, logEnd func(wire.Turn)) {
-	l := listTurn(run, prompt)
+	l := listTurn(run, "", prompt)
 	return l.id, l.logEnd
 }
 
-func listTurn(run agent.TerminalLaunch, prompt string) listed {
+func listTurn(run agent.TerminalLaunch, path, prompt string) listed {
 	entry := turnlist.NewEntry(prompt, turnlist.Time{Time: time.Now()})
 	l := listed{id: entry.ID, dir: run.Dir, prompt: prompt, at: entry.At.Time}
 	run.Pane.UpdateConversation(func(c *launchspec.Conversation) {
 		if !IsTurnList(c.Transcript) {
-			c.Transcript = lists.Path(run.TurnLists, uuid.NewString())
+			c.Transcript = cmp.Or(path, lists.Path(run.TurnLists, uuid.NewString()))
 		}
 		l.path, c.Saved = c.Transcript, c.ID != ""
 	})
 	list, err := readList(l.path)
+	if path != "" && len(list.Turns) >= mostPlainTurns {
+		list.Turns = dropOldest(l.path, list.Turns)
+	}
 	list.Dir, list.Turns = run.Dir, append(list.Turns, entry)
 	if err == nil && list.Write(l.path) == nil {
 		l.number = len(list.Turns)
 	}
 	return l
+}
+
+// mostPlainTurns bounds the list of a plain program, which may have a turn each second for weeks.
+const mostPlainTurns = 2000
+
+// dropOldest returns the later half of a list's turns, and numbers those in its log anew.
+func dropOldest(path string, turns []turnlist.Entry) []turnlist.Entry {
+	dropped, log := len(turns)/2, turnlist.LogOf(path)
+	var kept []transcript.Entry
+	for entry, err := range log.Entries(transcript.Selection{From: dropped + 1}) {
+		if err == nil && entry.Turn > dropped {
+			entry.Turn -= dropped
+			kept = append(kept, entry)
+		}
+	}
+	_ = os.Remove(string(log)) // If the disk fails, those turns have no words.
+	for _, entry := range kept {
+		_ = log.Append(entry)
+	}
+	return turns[dropped:]
 }
 
 func (l *listed) setPrompt(prompt string) {

@@ -2,6 +2,9 @@ package reporting
 
 import (
 	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,9 +25,7 @@ const (
 
 // The protocol's limits, in bytes unless they count something else.
 const (
-	// LongestMessage is the limit of a report's decoded message.
-	LongestMessage = 2048
-
+	longestMessage = 2048
 	longestPayload = 4096 - len("\x1b]7501;\a")
 	longestKey     = 16
 	longestTitle   = 192
@@ -34,9 +35,31 @@ const (
 	mostRecords    = 256
 )
 
-// IsState reports whether a word is one of the protocol's states, or [Clear].
-func IsState(word string) bool {
-	return word == Idle || word == Working || word == Blocked || word == Done || word == Error || word == Clear
+// longestText is the limit of a message that does not come as an escape sequence, and so may be a whole answer.
+const longestText = 64 << 10
+
+// States returns the protocol's states, and [Clear].
+func States() []string { return []string{Idle, Working, Blocked, Done, Error, Clear} }
+
+func isState(word string) bool { return slices.Contains(States(), word) }
+
+// Check returns what is wrong with a report that does not come as an escape sequence.
+func Check(report agent.Report) error {
+	switch {
+	case !isState(report.State):
+		return fmt.Errorf("there is no state %.40q; the states are %s", report.State, strings.Join(States(), ", "))
+	case report.Kind != "" && report.State != Blocked:
+		return errors.New("a kind goes with the state blocked")
+	case !slices.Contains([]string{"", "permission", "question", "auth"}, report.Kind):
+		return fmt.Errorf("there is no kind %.40q; the kinds are permission, question, auth", report.Kind)
+	case report.ID != "" && !isID(report.ID):
+		return fmt.Errorf(`an id has up to %d names between slashes, each of 1 to %d letters, digits and "_.+-", `+
+			"and at most %d bytes in all", mostLevels, longestName, longestID)
+	case len(report.Message) > longestText:
+		return fmt.Errorf("the message has %d bytes, and the limit is %d", len(report.Message), longestText)
+	default:
+		return nil
+	}
 }
 
 // Parse reads a report's payload, and reports false for one that the protocol says to discard.
@@ -65,13 +88,13 @@ func Parse(payload string) (report agent.Report, ok bool) {
 			title = value
 		}
 	}
-	message, messageOK := decodeText(message, LongestMessage)
+	message, messageOK := decodeText(message, longestMessage)
 	title, titleOK := decodeText(title, longestTitle)
 	report.Message = message
 	if title != "" && report.ID != "" { // The title says which part of the work is meant.
 		report.Message = strings.TrimSuffix(title+": "+message, ": ")
 	}
-	return report, messageOK && titleOK && IsState(report.State)
+	return report, messageOK && titleOK && isState(report.State)
 }
 
 func consistsOf(text, punctuation string) bool {

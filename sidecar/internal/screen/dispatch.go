@@ -60,6 +60,7 @@ func (s *Screen) escape(final byte) {
 		s.answer(primaryAttributes)
 	case 'c': // RIS
 		s.fullReset()
+		s.events = append(s.events, Event{Kind: Reset, Start: s.start, End: s.end})
 	}
 }
 

@@ -23,6 +23,8 @@ func (s *Screen) osc(body []byte, terminator string) {
 	switch {
 	case code == 7501:
 		s.events = append(s.events, Event{Kind: Status, Start: s.start, End: s.end, Payload: string(rest)})
+	case code == 133 && bytes.HasPrefix(rest, []byte("A")):
+		s.events = append(s.events, Event{Kind: ShellPrompt, Start: s.start, End: s.end})
 	case code == 8:
 		s.setLink(rest)
 	case s.truncated:

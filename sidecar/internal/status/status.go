@@ -186,7 +186,7 @@ func (o *Owner) SetProgram(pid int, plain bool) {
 	o.update(func(s *wire.Status) {
 		s.PID = pid
 		if plain {
-			s.State, s.SettingUp = wire.Running, false
+			s.State, s.SettingUp, o.turns.plain = wire.Running, false, true
 		}
 	})
 }

@@ -25,6 +25,8 @@ type Turns struct {
 	owner *Owner
 	// zone names the agent's time zone, in which it says when a limit resets.
 	zone string
+	// plain is set for a plain program, whose errors mean nothing to berth.
+	plain bool
 
 	// open is the prompt being worked on, and closed the one before it.
 	open, closed string
@@ -212,6 +214,9 @@ func (t *Turns) End(turn wire.Turn) (id string, done func()) {
 		turn.Outcome = wire.Failed // That is what a prompt's caller is told.
 	}
 	defer t.lock()()
+	if t.plain && last.Failure != nil {
+		last.Failure = &wire.Failure{Kind: wire.FailureOther, Message: last.Failure.Message}
+	}
 	if limit := t.givenUp; limit != nil && turn.Outcome != wire.Done {
 		turn = wire.Turn{Outcome: wire.Failed, Answer: limit.Message}
 		last = wire.LastTurn{Outcome: wire.Failed, Failure: limit}

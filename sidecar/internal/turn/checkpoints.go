@@ -41,6 +41,8 @@ type Checkpoints struct {
 	Open func(dir string) *checkpoint.Store
 	// ReadOwnHooks finds the person's own hooks in the agent's configuration.
 	ReadOwnHooks func() agent.OwnHooks
+	// OnlyInTurns is set for a program that may never have a turn, so that no folder is read ahead of one.
+	OnlyInTurns bool
 
 	mu sync.Mutex
 	// ownHooks is read again in each turn, because agents take a change without a restart.
@@ -101,7 +103,7 @@ func (c *Checkpoints) Observe(event Event) {
 
 // warm reads the folder once, so that the first turn need not wait for that.
 func (c *Checkpoints) warm() {
-	if store := c.Recorder.Store(); store != nil {
+	if store := c.Recorder.Store(); store != nil && !c.OnlyInTurns {
 		_ = store.Warm(c.Life) // A turn would meet the same error, and record it.
 	}
 }

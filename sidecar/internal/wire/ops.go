@@ -59,6 +59,7 @@ const (
 
 	// The rest come from inside the pane.
 	OpHook            Op[[]byte, []byte]      = "hook"
+	OpReport          Op[Report, None]        = "report"
 	OpToolsListed     Op[None, None]          = "tools-listed"
 	OpServiceListed   Op[ServiceListed, None] = "service-listed"
 	OpStartSupervisor Op[None, None]          = "start-supervisor"
@@ -169,6 +170,18 @@ type Attach struct {
 type Offer struct {
 	PID int `json:"pid"`
 	FD  int `json:"fd"`
+}
+
+// A Report is what "berth status" says, in the terms of the Program Status Protocol.
+type Report struct {
+	State   string `json:"state"`
+	Message string `json:"message,omitempty"`
+	Kind    string `json:"kind,omitempty"`
+	ID      string `json:"id,omitempty"`
+	// Token is that of the pane's launch. PID and Group are the command's process and its process group.
+	Token launchspec.Token `json:"token"`
+	PID   int              `json:"pid"`
+	Group int              `json:"group"`
 }
 
 // Switch sends the terminal last typed in, or all of them, to another pane.

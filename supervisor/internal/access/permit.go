@@ -61,6 +61,9 @@ func (c Caller) Permit(table *panes.Table, needs Permission, target records.Reco
 			c.Pane, grant)
 	case needs == Type && showsQuestion(table.Live(), target, panes.Deepest):
 		return deny("an agent there is waiting for an answer, which only the person may give")
+	// An agent takes a prompt itself, but a plain program may pass it on as keys.
+	case needs == Prompt && !target.IsAgent() && showsInnerQuestion(table.Live(), target, panes.Deepest):
+		return deny("an agent there is waiting for an answer, which only the person may give")
 	case needs == Prompt && target.Pane == c.Pane:
 		return deny("that is the caller's own pane; name another")
 	case needs == EditFiles && c.IsAgent():
@@ -85,9 +88,10 @@ func (c Caller) Sees(target records.Record) bool { return !c.IsGuest() || c.Reac
 // showsQuestion reports whether keys sent to a pane would reach a blocked agent:
 // its own, or one that is attached inside it.
 func showsQuestion(live []records.Record, target records.Record, depth int) bool {
-	if target.Status.State == sidecar.Blocked {
-		return true
-	}
+	return target.Status.State == sidecar.Blocked || showsInnerQuestion(live, target, depth)
+}
+
+func showsInnerQuestion(live []records.Record, target records.Record, depth int) bool {
 	return depth > 0 && slices.ContainsFunc(live, func(inner records.Record) bool {
 		return slices.Contains(inner.Status.ShownIn, target.Pane) && showsQuestion(live, inner, depth-1)
 	})

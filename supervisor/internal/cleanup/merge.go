@@ -240,5 +240,5 @@ func (s Cleaner) guestsOf(pane records.Record) (guests []string, free bool) {
 			guests = append(guests, guest.Pane)
 		}
 	}
-	return guests, !pane.Live() || pane.Status.State == sidecar.Idle && !isBusy(pane)
+	return guests, !pane.Live() || pane.IsAgent() && pane.Status.State == sidecar.Idle && !isBusy(pane)
 }

@@ -141,7 +141,7 @@ func timedOut(status sidecar.Status, format string, args ...any) error {
 }
 
 func (s *Controller) awaitState(ctx context.Context, pane records.Record, request api.Wait) (records.Record, error) {
-	possible := []string{"running", "exited"}
+	possible := []string{"running", "idle", "working", "blocked", "exited"} // A plain program may yet report.
 	if pane.IsAgent() {
 		possible = []string{"starting", "idle", "working", "blocked", "exited"}
 	}

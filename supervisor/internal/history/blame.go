@@ -31,7 +31,7 @@ func (r Reader) Blame(ctx context.Context, c access.Caller, request api.Blame) (
 	blamed := api.Blamed{Content: found.Content, Line: found.Line, Runs: found.Runs}
 	finder := authorFinder{Reader: r, caller: c, site: site, read: map[string][]sidecar.PastTurn{}}
 	for _, pane := range there {
-		if !slices.Contains(found.Near, pane.Pane) || !pane.IsAgent() || !c.Reaches(pane) {
+		if !slices.Contains(found.Near, pane.Pane) || !pane.HasPast() || !c.Reaches(pane) {
 			continue
 		}
 		finder.near = append(finder.near, pane)

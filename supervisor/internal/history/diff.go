@@ -33,8 +33,8 @@ func (r Reader) diffTurns(
 	ctx context.Context, c access.Caller, pane records.Record, request api.Diff,
 ) (api.Patch, error) {
 	advice := fmt.Sprintf(`"berth diff %s --all" shows all changes in its checkout`, pane.Pane)
-	if !pane.IsAgent() && !pane.Salvaged() {
-		return api.Patch{}, fmt.Errorf("it runs a plain program, which has no turns; %s", advice)
+	if !pane.HasPast() && !pane.Salvaged() {
+		return api.Patch{}, fmt.Errorf("it runs a plain program, which has reported no turn; %s", advice)
 	}
 	site, past, read, err := r.transcriptOf(ctx, c, pane, request.Origin)
 	if err != nil {

@@ -48,6 +48,9 @@ func (r Reader) History(
 		Pane: pane.Pane, Profile: pane.Profile, Conversation: pane.Status.Conversation.ID,
 		Turns: describeTurns(ctx, past, pane.Profile, turns, 0), Branches: []api.Branch{},
 	}
+	for i, turn := range turns {
+		history.Turns[i].Reverted = history.Turns[i].Reverted || pane.Lineage.FilesUndone.Has(turn.IDs[0])
+	}
 	history.Warnings = slices.Concat(read.Damage, addUsage(history.Turns, site, past, pane.Status))
 	shown := [][]sidecar.PastTurn{turns}
 	for _, branch := range pane.Lineage.Branches {

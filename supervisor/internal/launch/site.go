@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -198,6 +199,9 @@ func (l *Launcher) PastOf(ctx context.Context, site Site, pane records.Record, d
 	}
 	if pane.Salvaged() {
 		return nil, l.Panes.Store.Damage(pane.Pane)
+	}
+	if pane.Launch.Kind == (launchspec.Command{}).Name() && !pane.HasPast() {
+		return nil, errors.New("it runs a plain program, which has no conversation, and has reported no turn")
 	}
 	past, err := joinedPast(ctx, site, pane, dir)
 	if len(past.Earlier) == 0 {

@@ -57,6 +57,7 @@ type pastResult struct {
 	Turns        []sidecar.PastTurn
 	At           time.Time
 	Answered     bool
+	FilesOnly    bool
 	Dropped      time.Time
 	Damage       []string
 	Conversation launchspec.Conversation
@@ -79,7 +80,7 @@ var onPast = hosts.NewOp("past", func(ctx context.Context, h home.Home, call pas
 	case "read":
 		transcript, err = past.Read(call.Status)
 		r.Turns, r.At, r.Answered, r.Damage = transcript.Turns, transcript.At, transcript.Answered, transcript.Damage
-		r.Dropped = transcript.Dropped
+		r.Dropped, r.FilesOnly = transcript.Dropped, transcript.FilesOnly
 	case "can-rewind", "rewind":
 		transcript, err = past.Read(sidecar.Status{State: sidecar.Exited, Conversation: call.Status.Conversation})
 		switch {
@@ -133,6 +134,7 @@ func (p *hostedPast) Read(status sidecar.Status) (sidecar.Transcript, error) {
 	read, err := p.call(p.ctx, "read", pastCall{Status: status})
 	return sidecar.Transcript{
 		Turns: read.Turns, At: read.At, Answered: read.Answered, Dropped: read.Dropped, Damage: read.Damage,
+		FilesOnly: read.FilesOnly,
 		Rewind: func(keep int) (launchspec.Conversation, error) {
 			r, err := p.call(p.ctx, "rewind", pastCall{Status: status, Keep: keep})
 			return r.Conversation, err

@@ -82,7 +82,7 @@ func (remote) Recipe(mcp settings.MCP) (settings.MCP, string) { return mcp.Fixed
 func (m remote) MaySee(profile settings.Profile) bool { return profile.Host == m.Name }
 
 func (m remote) OpenPast(ctx context.Context, owner sidecar.PastOwner) (Past, error) {
-	_, err := sidecar.OpenPast(m.Home, owner) // This refuses a plain program.
+	_, err := sidecar.OpenPast(m.Home, owner) // This refuses an agent whose conversations berth cannot read.
 	return &hostedPast{ctx, m, owner}, err
 }
 

@@ -27,7 +27,7 @@ func (mover *Mover) Fork(
 	if err := panes.CheckPrintable("branch", request.Worktree); err != nil {
 		return api.Launched{}, err
 	}
-	m, err := mover.beginWithPast(ctx, c, target.Pane, request.Origin)
+	m, err := mover.beginWithConversation(ctx, c, target.Pane, request.Origin)
 	if err != nil {
 		return api.Launched{}, err
 	}

@@ -40,7 +40,7 @@ func (mover *Mover) Handoff(
 	if request.To != "" && request.Profile != "" {
 		return api.Launched{}, api.Errorf(api.Invalid, "another profile goes on in the same pane, so leave --to out")
 	}
-	m, err := mover.beginWithPast(ctx, c, target.Pane, request.Origin)
+	m, err := mover.beginWithConversation(ctx, c, target.Pane, request.Origin)
 	if err != nil {
 		return api.Launched{}, err
 	}

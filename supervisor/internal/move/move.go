@@ -3,6 +3,7 @@ package move
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"syscall"
 
@@ -75,6 +76,18 @@ func (mover *Mover) beginWithPast(ctx context.Context, c access.Caller, pane str
 	}
 	if err != nil {
 		m.end()
+	}
+	return m, err
+}
+
+// beginWithConversation is beginWithPast for a move that takes the conversation elsewhere.
+func (mover *Mover) beginWithConversation(
+	ctx context.Context, c access.Caller, pane string, given api.Origin,
+) (*move, error) {
+	m, err := mover.beginWithPast(ctx, c, pane, given)
+	if err == nil && !m.record.IsAgent() {
+		m.end()
+		return nil, errors.New("it runs a plain program, which has no conversation")
 	}
 	return m, err
 }

@@ -103,6 +103,9 @@ func quoted(paths []string) (all []string) {
 
 // tell gives the agent the intent's note. After a crash it may get that twice.
 func (m *move) tell() error {
+	if !m.record.IsAgent() {
+		return nil
+	}
 	if err := m.Tell(m.ctx, m.site, m.record, m.intent.Note); err != nil {
 		return fmt.Errorf("the files are reverted, but the agent may not be told so: %w", err)
 	}

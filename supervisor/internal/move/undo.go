@@ -69,6 +69,9 @@ func (mover *Mover) rewind(
 	if err := m.run(prepare("check the agent", m.checkIdle), prepare("plan", r.plan)); err != nil || request.DryRun {
 		return r.result, err
 	}
+	if r.isFilesOnly() {
+		return r.changeOnlyFiles()
+	}
 	conversation := copyConversation(r.copyKeptTurns)
 	if path == launch.Redo {
 		conversation = prepare("return to the original", r.returnToOriginal)
@@ -103,9 +106,12 @@ func (r *rewind) plan() error {
 	files := sidecar.RevertRequest{
 		Pane: r.record.Pane, Only: r.request.Paths, Keep: r.request.Keep, Cwd: r.site.TypedIn(r.request.Origin),
 	}
-	if r.path == launch.Redo {
+	switch {
+	case r.isFilesOnly():
+		err = r.findTurnsOfFiles(&files)
+	case r.path == launch.Redo:
 		err = r.findUndoneTurns(&files)
-	} else {
+	default:
 		err = r.findLastTurns(&files)
 	}
 	if err == nil && len(files.Turns)+len(files.Names) > 0 {
@@ -117,6 +123,7 @@ func (r *rewind) plan() error {
 	r.result = api.Rewound{
 		Launched: api.Launched{Pane: view.Pane(r.Panes, r.site.From.Caller, r.record), Existing: true},
 		Changes:  r.revert.Changes, Risks: r.revert.Risks, Left: r.revert.Left, Others: r.revert.Others,
+		FilesOnly: r.isFilesOnly(),
 	}
 	for _, turn := range r.turns {
 		r.result.Prompts = append(r.result.Prompts, turn.Prompt)

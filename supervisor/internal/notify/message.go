@@ -59,6 +59,8 @@ func titleOf(record records.Record, event api.EventType) string {
 	}[event]
 	if event == api.EventFinished && record.Status.Outcome == sidecar.Interrupted {
 		did = "was interrupted"
+	} else if event == api.EventFinished && record.Status.Outcome == sidecar.Unfinished {
+		did = "has left its turn unfinished"
 	}
 	if failure := record.Status.Failure; event == api.EventFailed && failure != nil {
 		did += " (" + string(failure.Kind) + ")"
@@ -94,7 +96,11 @@ func withQuestion(m message, pane string, q question.Question) message {
 	if partial {
 		answer = "That is not all of it: berth question " + pane + "\n" + answer
 	}
-	m.text = paragraphs(m.text, answer+" "+strings.Join(q.Forms(), " | "))
+	answer += " " + strings.Join(q.Forms(), " | ")
+	if q.Unanswerable {
+		answer = "berth attach " + pane
+	}
+	m.text = paragraphs(m.text, answer)
 
 	m.brief = shortened(oneLine(heading+" "+command), longestInLine)
 	if len(labels) > 0 {

@@ -40,6 +40,7 @@ type Notifier struct {
 	lastQuestion sync.Map
 	// dashboards has a channel as its key for each call of [Notifier.Alerts].
 	dashboards sync.Map
+	pace       pace
 }
 
 // OnReport starts a notification if a sidecar's report calls for one. A report is
@@ -85,8 +86,14 @@ func (n *Notifier) notify(then records.Record, event api.EventType) {
 	ofLimit := event != api.EventFinished && len(view.Limit(record).Lines()) > 0
 	// The turn that a denial has ended is no news, if its reason is about to start the next.
 	denied := event == api.EventFinished && record.Status.ReasonPending
-	if !record.InStateOf(then) && event != api.EventContinued || denied {
+	if !record.IsAfterTurnOf(then) && event != api.EventContinued || denied {
 		return
+	}
+	if !record.IsAgent() {
+		if wait := n.pace.take(then.Pane, time.Now()); wait > 0 {
+			time.AfterFunc(wait, func() { n.notify(then, event) })
+			return
+		}
 	}
 	if event != api.EventBlocked && event != api.EventContinued && !record.Unseen && !seen {
 		record = table.MarkUnseen(record)

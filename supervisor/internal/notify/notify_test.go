@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
@@ -54,4 +55,18 @@ func TestADenialsReasonHoldsBackOnlyTheNewsOfItsTurnsEnd(t *testing.T) {
 	n.notify(w.Report(pane.Pane, func(s *sidecar.Status) { s.State = sidecar.Blocked }), api.EventBlocked)
 	testworld.Equal(t, "the lines", shown.lines,
 		[]string{"berth: p1 (claude in " + filepath.Base(pane.Dir) + ") needs you"})
+}
+
+func TestAPlainProgramsNotificationsAreSpaced(t *testing.T) {
+	var p pace
+	now := time.Now()
+	for i := range burst {
+		if wait := p.take("p1", now); wait != 0 {
+			t.Fatalf("notification %d waits %v", i+1, wait)
+		}
+	}
+	got := []time.Duration{p.take("p1", now), p.take("p2", now), p.take("p1", now.Add(interval))}
+	if got[0] != interval || got[1] != 0 || got[2] != 0 {
+		t.Errorf("one more, another pane's and a later one wait %v", got)
+	}
 }

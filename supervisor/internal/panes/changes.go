@@ -54,10 +54,11 @@ func (t *Table) Report(pane string, status sidecar.Status) (before, after record
 // isUnseen reports whether the next status leaves a pane idle after a turn whose end
 // nobody has seen. An attached pane may be out of view too: [Table.MarkUnseen] is for that.
 func isUnseen(record records.Record, next sidecar.Status) bool {
+	atRest := next.State == sidecar.Idle || next.State == sidecar.Running && next.Outcome != ""
 	if next.Clients > 0 {
-		return record.Unseen && next.State == sidecar.Idle && next.Clients <= record.Status.Clients
+		return record.Unseen && atRest && next.Clients <= record.Status.Clients
 	}
-	return next.State == sidecar.Idle && (record.Unseen || record.Status.State == sidecar.Working)
+	return atRest && (record.Unseen || record.Status.State == sidecar.Working)
 }
 
 func (t *Table) dropOldestScreen() {
@@ -118,7 +119,7 @@ func (t *Table) Show(pane, tab string, place records.Place, view records.View) {
 // MarkUnseen notes that nobody saw the end of a turn, unless the pane has changed
 // its state or was attached to since it was as given.
 func (t *Table) MarkUnseen(was records.Record) records.Record {
-	record, _ := t.update(was.Pane, func(r *records.Record) { r.Unseen = r.InStateOf(was) && r.Used.Equal(was.Used) })
+	record, _ := t.update(was.Pane, func(r *records.Record) { r.Unseen = r.IsAfterTurnOf(was) && r.Used.Equal(was.Used) })
 	return record
 }
 
@@ -204,6 +205,11 @@ func (t *Table) PutBack(pane string) error {
 func (t *Table) EndMove(pane string) records.Record {
 	record, _ := t.update(pane, func(r *records.Record) { r.Moving = nil })
 	return record
+}
+
+// EndFilesMove completes an undo or a redo of files alone. It notes the result and removes the intent in one step.
+func (t *Table) EndFilesMove(pane string, undone records.FilesUndos) {
+	_, _ = t.update(pane, func(r *records.Record) { r.Lineage.FilesUndone, r.Moving = undone, nil })
 }
 
 // NoteFork adds a fork that runs in another pane to a pane's branches.

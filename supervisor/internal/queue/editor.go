@@ -82,7 +82,7 @@ func (e Editor) check(
 	switch {
 	case !pane.Live():
 		return nil, panes.ExitedError{Record: pane}
-	case !pane.IsAgent() && pane.Launch.Kind != "":
+	case pane.Status.State == sidecar.Running && pane.Unreachable: // Otherwise its sidecar says so, if it is still true.
 		return nil, fmt.Errorf(`it runs a plain program, not an agent; type into it with "berth send %s KEYS"`,
 			pane.Pane)
 	case request.Command && !c.IsPerson():
@@ -96,7 +96,11 @@ func (e Editor) check(
 	if pane.Unreachable {
 		return []string{fmt.Sprintf("the host %s is unreachable, and the prompt waits for it", pane.Host)}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	timeout := answerTimeout
+	if pane.Status.State == sidecar.Running { // Its sidecar first waits for a program that has just started to report.
+		timeout = time.Minute
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	changes, err := e.Sidecar(pane.Pane).CheckPrompt(ctx, sidecar.Prompt{Text: request.Text, Command: request.Command})
 	if _, refused := errors.AsType[*sidecar.Error](err); refused {

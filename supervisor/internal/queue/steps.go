@@ -38,6 +38,8 @@ func (k *keeper) step(ctx context.Context, r records.Record) {
 		_, _ = k.Monitor.Sidecar(r.Pane).Expect(ctx, r.Queue.Runs())
 	case r.Queue.IsSending():
 		k.send(r)
+	case r.Status.State == sidecar.Running && sending.Taken: // The program has left a shell's pane after its turn.
+		k.settle(r, drop)
 	case r.Status.State != sidecar.Idle:
 	case sending.Taken:
 		k.awaitTurn(ctx, r)

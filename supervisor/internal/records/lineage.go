@@ -22,6 +22,8 @@ type Lineage struct {
 	Branches []Branch `json:"branches,omitempty"`
 	// Undone is what redo returns to, the last first.
 	Undone []Undone `json:"undone,omitempty"`
+	// FilesUndone is the same for a program whose conversation berth cannot rewind.
+	FilesUndone FilesUndos `json:"files_undone,omitempty"`
 	// Left is the folders that "resume --cwd" took the conversation out of.
 	Left []string `json:"left,omitempty"`
 	// Began is when its first pane was created, once a handoff has taken it to another.
@@ -52,6 +54,28 @@ type Undone struct {
 	Earlier Parts                   `json:"earlier,omitempty"`
 	// Files names the checkpoint of what the undo did to the folder, if anything.
 	Files string `json:"files,omitempty"`
+}
+
+// A FilesUndo is an undo that has reverted the files of some turns, and has left the turns.
+type FilesUndo struct {
+	// Turns has their ids. Files is as in [Undone].
+	Turns []string `json:"turns"`
+	Files string   `json:"files,omitempty"`
+	// Partial is set if it was limited to some paths, so that the next undo is of the same turns.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// FilesUndos has the last undo first.
+type FilesUndos []FilesUndo
+
+// With returns the list after one more undo.
+func (all FilesUndos) With(latest FilesUndo) FilesUndos {
+	return slices.Concat(FilesUndos{latest}, all[:min(len(all), mostBranches-1)])
+}
+
+// Has reports whether the files of the turn with that id are undone.
+func (all FilesUndos) Has(turn string) bool {
+	return slices.ContainsFunc(all, func(u FilesUndo) bool { return !u.Partial && slices.Contains(u.Turns, turn) })
 }
 
 // Held returns each conversation that the pane has or had as a branch, its present one last.
@@ -100,7 +124,7 @@ func (l Lineage) WithBranch(branch Branch) Lineage {
 // that id. If the pane has had that one before, its earlier parts come back.
 func (l Lineage) Entering(id string, left launchspec.Conversation, dir string) Lineage {
 	l = l.With("left", left, dir)
-	l.Undone, l.Earlier, l.Notes = nil, nil, nil
+	l.Undone, l.FilesUndone, l.Earlier, l.Notes = nil, nil, nil, nil
 	for _, branch := range l.Branches {
 		if branch.Conversation.ID == id && id != "" {
 			l.Earlier = branch.Earlier

@@ -102,6 +102,8 @@ func (r Record) QueueAfter(before Record) Queue {
 // setback says how the agent's last turn fell short, unless berth may yet go on with that turn's work.
 func (r Record) setback() string {
 	switch last := r.Status.LastTurn; {
+	case r.Status.State == sidecar.Running: // The next program to report may be another.
+		return "the program no longer reports its state"
 	case r.Limit.Step != "", last.Denied:
 		return ""
 	case last.Outcome == sidecar.Failed:

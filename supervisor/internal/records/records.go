@@ -113,12 +113,22 @@ func (r Record) IsAgent() bool {
 	return err == nil && kind.IsAgent()
 }
 
+// HasPast reports whether the pane has turns to look at: an agent's, or those that a plain program has reported.
+func (r Record) HasPast() bool { return r.IsAgent() || r.Status.Conversation.Transcript != "" }
+
 // Label returns the word by which the person knows the pane.
 func (r Record) Label() string { return cmp.Or(r.Name, r.Profile, r.Command) }
 
 // InStateOf reports whether the pane is still in the state that it had in an earlier record.
 func (r Record) InStateOf(earlier Record) bool {
 	return r.Status.State == earlier.Status.State && r.Status.Since.Equal(earlier.Status.Since)
+}
+
+// IsAfterTurnOf is InStateOf, and is also true if the pane was idle and its plain program has since left.
+func (r Record) IsAfterTurnOf(earlier Record) bool {
+	now, then := r.Status, earlier.Status
+	hasLeft := now.State == sidecar.Running && then.State == sidecar.Idle && now.LastIdle.Equal(then.LastIdle)
+	return hasLeft || r.InStateOf(earlier)
 }
 
 // MaySpeakFor reports whether what the pane claims or asks about another can count. A host has

@@ -82,8 +82,15 @@ func (l *list) rankOf(pane api.Pane) rank {
 			return done
 		}
 		return idle
-	default:
-		return running
+	default: // A program that has left a shell's pane may have ended a turn first.
+		switch {
+		case !pane.Unseen || l.seen[pane.ID].Equal(pane.Since):
+			return running
+		case pane.Outcome == sidecar.Failed || pane.Outcome == sidecar.Unfinished:
+			return failed
+		default:
+			return done
+		}
 	}
 }
 

@@ -106,6 +106,9 @@ func (m *model) unreadQuestion(pane api.Pane) layout {
 
 func (a *answering) answers() (choices []choice) {
 	m, q := a.m, a.asked
+	if q.Unanswerable {
+		return nil
+	}
 	offer := func(offered bool, key, verb string, do func() tea.Cmd) {
 		if offered {
 			choices = append(choices, m.staying(key, verb, do))

@@ -81,10 +81,18 @@ func (m *model) undo(pane api.Pane) tea.Cmd {
 		if filesErr != nil {
 			plan, err = m.Client.Undo(m.ctx, pane.ID, api.Undo{Origin: m.Origin, DryRun: true})
 		}
+		if err != nil && pane.Conversation == "" { // It has only files to undo.
+			err = filesErr
+		}
 		return func() tea.Cmd {
 			d.write(wrapped(planLines(m.theme, plan, filesErr)...))
 			d.choices = []choice{undo("y", "undo, keep the files", api.Undo{})}
 			switch {
+			case plan.FilesOnly && len(plan.Risks) > 0:
+				d.choices, d.confirms = nil, false
+				return nil
+			case plan.FilesOnly:
+				d.choices = []choice{undo("f", "undo the files", api.Undo{Files: true, Plan: plan.Plan})}
 			case filesErr == nil && len(plan.Changes) == 0:
 				d.choices[0].verb = "undo"
 			case filesErr == nil && len(plan.Risks) == 0:
