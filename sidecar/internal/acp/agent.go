@@ -224,6 +224,10 @@ type Connector struct {
 	// CumulativeUsage is set if it reports the tokens since its start, and not those of the turn.
 	CumulativeUsage bool
 
+	// IDOfKey is for an agent that lists its conversations by keys of its own. It returns the id that the
+	// conversation was opened with, so that berth knows each by one name.
+	IDOfKey func(key string) string
+
 	// ForkAfter returns the _meta that makes a fork end with the turn of that message.
 	ForkAfter func(message string) sdk.Meta
 	// ForksStayInFolder is set if a fork works in its original's folder, whatever folder it is given.

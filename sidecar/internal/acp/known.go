@@ -2,6 +2,7 @@ package acp
 
 import (
 	"path/filepath"
+	"strings"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -35,6 +36,13 @@ func OpenClaw() *agent.Agent {
 		Name: "openclaw", Command: "openclaw", ACPArgs: []string{"acp"}, StateFolder: ".openclaw",
 		Install: "npm install -g openclaw", Needs: []string{"OPENCLAW_*"},
 	}, Connector{
+		Version: "2026.9.6", Lacks: []agent.Feature{agent.FeatureTools, agent.FeatureFork},
+		IDOfKey: func(key string) string {
+			if _, id, bridged := strings.Cut(key, ":acp-bridge:"); bridged {
+				return id
+			}
+			return key
+		},
 		SignIn: "start its gateway, and set OPENCLAW_GATEWAY_TOKEN if that asks for one",
 		ConfigFile: func(e launchspec.Environ) string {
 			return filepath.Join(e.Folder("OPENCLAW_STATE_DIR", ".openclaw"), "openclaw.json")

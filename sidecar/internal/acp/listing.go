@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -55,14 +54,23 @@ func eachListed(ctx context.Context, conn *sdk.Connection, visit func(sdk.Sessio
 }
 
 // findListed returns nil if the agent's whole list lacks the conversation.
-func findListed(ctx context.Context, conn *sdk.Connection, id sdk.SessionId) (found *sdk.SessionInfo, _ error) {
+func (c Connector) findListed(
+	ctx context.Context, conn *sdk.Connection, id sdk.SessionId,
+) (found *sdk.SessionInfo, _ error) {
 	err := eachListed(ctx, conn, func(info sdk.SessionInfo) bool {
-		if info.SessionId == id {
+		if info.SessionId == id || c.idOf(info) == id {
 			found = &info
 		}
 		return found == nil
 	})
 	return found, err
+}
+
+func (c Connector) idOf(info sdk.SessionInfo) sdk.SessionId {
+	if c.IDOfKey != nil {
+		return sdk.SessionId(c.IDOfKey(string(info.SessionId)))
+	}
+	return info.SessionId
 }
 
 // runList carries out [listCommand]. It shows those conversations whose title or folder has all the words.
@@ -104,12 +112,14 @@ func updated(info sdk.SessionInfo) time.Time {
 
 func (d *driver) describeListed(info sdk.SessionInfo) string {
 	const longestTitle = 80
-	parts := []string{string(info.SessionId)}
+	parts := []string{string(d.idOf(info))}
 	if at := updated(info); !at.IsZero() {
 		parts = append(parts, at.Local().Format("2006-01-02 15:04"))
 	}
-	parts = append(parts, quote.Shorten(cmp.Or(orZero(info.Title), "(no title)"), longestTitle, "…"))
-	if info.SessionId == d.session {
+	if title := orZero(info.Title); title != "" && title != string(info.SessionId) {
+		parts = append(parts, quote.Shorten(title, longestTitle, "…"))
+	}
+	if d.idOf(info) == d.session {
 		parts = append(parts, "(this one)")
 	} else if info.Cwd != "" && info.Cwd != d.Dir {
 		parts = append(parts, "in "+info.Cwd)
@@ -146,7 +156,7 @@ func (p peer) folder(ctx context.Context, plan launchspec.Plan, environ launchsp
 	if err != nil || greeting.AgentCapabilities.SessionCapabilities.List == nil {
 		return ""
 	}
-	if info, _ := findListed(ctx, conn, sdk.SessionId(plan.Conversation.ID)); filepath.IsAbs(orZero(info).Cwd) {
+	if info, _ := p.findListed(ctx, conn, sdk.SessionId(plan.Conversation.ID)); filepath.IsAbs(orZero(info).Cwd) {
 		return info.Cwd
 	}
 	return ""

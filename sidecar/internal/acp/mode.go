@@ -31,7 +31,7 @@ func (o *opener) restoreMode() error {
 	if mode == "" && o.Cautious && o.menu.Value(chat.Mode) != planMode {
 		mode = o.AskingMode
 	}
-	if mode == "" {
+	if mode == "" || o.offered.modesAreEfforts() { // An earlier release has noted the effort as the mode.
 		return nil
 	}
 	err := set(chat.Mode, mode)

@@ -19,8 +19,11 @@ func (o *opener) reopen(id sdk.SessionId) error {
 	can := o.can.SessionCapabilities
 	var listed, missing bool
 	if can.List != nil && o.twin == nil {
-		info, err := findListed(context.Background(), o.conn, id)
-		listed, missing = info != nil, info == nil && err == nil
+		info, err := o.findListed(context.Background(), o.conn, id)
+		listed, missing = orZero(info).SessionId == id, info == nil && err == nil
+		if info != nil && !listed { // OpenClaw forgets after a while which key an id stands for.
+			_ = o.meta.Set("sessionKey", info.SessionId) // A string is always JSON.
+		}
 	}
 	lost := fmt.Errorf(`the agent has no conversation %s; "/%s" in a new pane of it lists those that it has`,
 		id, listCommand)

@@ -28,6 +28,18 @@ type offer struct {
 	}
 }
 
+// modesAreEfforts reports whether the modes only repeat the choices of the effort, as OpenClaw's do.
+// They are then no permission modes.
+func (o offer) modesAreEfforts() bool {
+	return o.Modes != nil && slices.ContainsFunc(o.ConfigOptions, func(option sdk.SessionConfigOption) bool {
+		return option.Select != nil && nameOf(option.Select) == chat.Effort &&
+			slices.EqualFunc(orZero(option.Select.Options.Ungrouped), o.Modes.AvailableModes,
+				func(effort sdk.SessionConfigSelectOption, mode sdk.SessionMode) bool {
+					return string(effort.Value) == string(mode.Id)
+				})
+	})
+}
+
 // settingNames has the categories of the options that go by one name in every agent.
 var settingNames = map[sdk.SessionConfigOptionCategory]string{
 	sdk.SessionConfigOptionCategoryMode:         chat.Mode,
@@ -50,7 +62,7 @@ func (d *driver) showSettings() {
 			settings = append(settings, d.optionSetting(string(o.Id), o))
 		}
 	}
-	if d.offer.Modes != nil && !has(chat.Mode) {
+	if d.offer.Modes != nil && !has(chat.Mode) && !d.offer.modesAreEfforts() {
 		settings = append(settings, d.modeSetting())
 	}
 	if d.offer.Models != nil && !has(chat.Model) {

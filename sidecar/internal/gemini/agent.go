@@ -45,6 +45,7 @@ func Agent() *agent.Agent {
 		ModeMessage: "[MODE_UPDATE] ",
 		MCPTool:     mcpTool,
 		AroundTurns: guardTranscript,
+		Lacks:       []agent.Feature{agent.FeatureFork},
 	})
 	a.Connector.Versions = a.Versions
 	a.Connector.BeforeACP, a.Connector.DropsFailedTurns = beforeACP, true
