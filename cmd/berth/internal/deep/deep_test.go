@@ -18,7 +18,8 @@ import (
 
 func write(t *testing.T, path, content string) string {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o700)); err != nil {
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o700))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -159,7 +160,7 @@ func TestTheGuardSeesWhatAWrapperHasChanged(t *testing.T) {
 	given := launchspec.Environ{"HOME=/stage/home", "ANTHROPIC_BASE_URL=scripted", "ANTHROPIC_API_KEY=made-up"}
 	g := guard{
 		rules: rulesFor(sidecar.Kinds()[0]), root: "/stage", program: "/bin/wrapper", given: given,
-		launched: given.Names(), args: []string{"--mcp-config=ours"},
+		launched: append(given.Names(), "CLAUDE_CODE_CONFIG"), args: []string{"--mcp-config=ours"},
 	}
 	for _, c := range []struct {
 		line    string
@@ -167,6 +168,8 @@ func TestTheGuardSeesWhatAWrapperHasChanged(t *testing.T) {
 		fault   string
 	}{
 		{"claude --verbose --mcp-config=ours", given.With("CLAUDE_CODE_ENTRYPOINT", "sdk"), ""},
+		{"claude", given.With("CLAUDE_CODE_CONFIG", `{"mcp": {}}`), ""},
+		{"claude", given.With("CLAUDE_CODE_CONFIG", `{"provider": "hidden"}`), "another CLAUDE_CODE_CONFIG"},
 		{"git --config-env=x", launchspec.Environ{"PATH=/bin"}, ""},
 		{"claude", given.With("ANTHROPIC_BASE_URL", "hidden"), "another ANTHROPIC_BASE_URL"},
 		{"claude", given.With("CLAUDE_CODE_OAUTH_TOKEN", "hidden"), "another CLAUDE_CODE_OAUTH_TOKEN"},

@@ -36,19 +36,26 @@ func (g guard) fault(tree []sidecar.LiveProcess) string {
 			return fmt.Sprintf("it runs with another %s than the check gave it", name)
 		}
 		// The agent's helpers have options of their own, and may get fewer variables.
-		hasArgs := len(g.args) > 0 && !slices.ContainsFunc(g.args, func(arg string) bool {
-			return !slices.Contains(p.Argv, arg)
-		})
-		added := slices.DeleteFunc(slices.Clone(p.Argv[1:]), func(arg string) bool { return slices.Contains(g.args, arg) })
-		if option := accountOptionIn(added); option != "" && (i == 0 || hasArgs) {
+		isAgent := i == 0 || g.hasArgs(p)
+		if option := accountOptionIn(g.addedArgs(p)); option != "" && isAgent {
 			return fmt.Sprintf("it runs with the option %s, which the check did not give it", option)
 		}
-		startsBerth := slices.ContainsFunc(tree, func(c sidecar.LiveProcess) bool { return c.Parent == p.PID && g.isBerth(c) })
-		if fault := g.missingVariable(p); fault != "" && (i == 0 || hasArgs || startsBerth) {
+		isItsServer := func(other sidecar.LiveProcess) bool { return other.Parent == p.PID && g.isBerth(other) }
+		if fault := g.missingVariable(p); fault != "" && (isAgent || slices.ContainsFunc(tree, isItsServer)) {
 			return fault
 		}
 	}
 	return ""
+}
+
+// hasArgs reports whether berth's arguments were handed on to a process.
+func (g guard) hasArgs(p sidecar.LiveProcess) bool {
+	isMissing := func(arg string) bool { return !slices.Contains(p.Argv, arg) }
+	return len(g.args) > 0 && !slices.ContainsFunc(g.args, isMissing)
+}
+
+func (g guard) addedArgs(p sidecar.LiveProcess) []string {
+	return slices.DeleteFunc(slices.Clone(p.Argv[1:]), func(arg string) bool { return slices.Contains(g.args, arg) })
 }
 
 // isBerth reports whether a process is one of berth's MCP servers or hooks.
@@ -60,10 +67,10 @@ func (g guard) changedVariable(p sidecar.LiveProcess) string {
 	environ := sidecar.Kinds().OutsideAgents(p.Environ)
 	for _, name := range environ.Names() {
 		value, given := environ.Get(name), g.given.Get(name)
-		switch {
-		case !g.rules.leadsToAccount(name), value == given, value == "", within(g.root, value):
-		case given == "" && slices.Contains(g.launched, name) && !filepath.IsAbs(value):
-		default:
+		// Of a variable that berth adds, such as one with its MCP server, only the name is known here.
+		addedByBerth := given == "" && slices.Contains(g.launched, name) && !filepath.IsAbs(value) &&
+			!accountSetting().MatchString(value)
+		if g.rules.leadsToAccount(name) && value != given && value != "" && !within(g.root, value) && !addedByBerth {
 			return name
 		}
 	}

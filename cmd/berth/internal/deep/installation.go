@@ -152,8 +152,9 @@ var npmCommands = []string{"npx", "npm"}
 
 // addNPMCache lets npx run a package that it has fetched before.
 func (in *installation) addNPMCache(theirs launchspec.Environ) {
+	cache := theirs.Folder("npm_config_cache", ".npm")
 	for _, name := range []string{"_npx", "_cacache"} {
-		in.link(filepath.Join(homeFolder, ".npm", name), filepath.Join(theirs.Folder("npm_config_cache", ".npm"), name))
+		in.link(filepath.Join(homeFolder, ".npm", name), filepath.Join(cache, name))
 	}
 	in.Environ = in.Environ.With("npm_config_offline", "true")
 }

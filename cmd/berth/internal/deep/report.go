@@ -53,8 +53,8 @@ type Report struct {
 
 // Passed reports whether every feature that the agent offers was seen to work.
 func (r Report) Passed() bool {
-	return r.Refused == "" && len(r.Results) == len(sidecar.Features()) &&
-		!slices.ContainsFunc(r.Results, func(one Result) bool { return one.Verdict == Fails || one.Verdict == NotTried })
+	inDoubt := func(one Result) bool { return one.Verdict == Fails || one.Verdict == NotTried }
+	return r.Refused == "" && len(r.Results) == len(sidecar.Features()) && !slices.ContainsFunc(r.Results, inDoubt)
 }
 
 // Progress is the report of a check that still runs.

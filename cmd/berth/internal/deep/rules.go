@@ -21,13 +21,14 @@ func pattern(expression string) func() *regexp.Regexp {
 
 var (
 	// anyAgentsVariable matches the variables that lead any agent to a home, a keyring, a key or a server.
-	anyAgentsVariable = pattern(
-		`^(HOME|XDG_(CONFIG|DATA|STATE)_HOME|DBUS_SESSION_BUS_ADDRESS|(?i:(https?|all)_proxy)|\w+_(API_KEY|BASE_URL))$`)
+	anyAgentsVariable = pattern(`^(HOME|XDG_(CONFIG|DATA|STATE)_HOME|DBUS_SESSION_BUS_ADDRESS|` +
+		`(?i:(https?|all)_proxy)|\w+_(API_KEY|BASE_URL))$`)
 	// accountWord matches those among an agent's own variables that do.
-	accountWord = pattern(
-		`(^|_)(KEY|TOKEN|O?AUTH|CREDENTIALS|URL|HOST|ENDPOINT|SOCKET|MODEL|PROVIDER|PROFILE|USE|CONFIG|SETTINGS|HOME|DIR)(_|$)`)
+	accountWord = pattern(`(^|_)(KEY|TOKEN|O?AUTH|CREDENTIALS|URL|HOST|ENDPOINT|SOCKET|` +
+		`MODEL|PROVIDER|PROFILE|USE|CONFIG|SETTINGS|HOME|DIR)(_|$)`)
 	// accountOption matches the name of an option that does, as a flag or as in "-c model_provider=NAME".
-	accountOption = pattern(`^(-m$|--oss$|(--|-c)?[a-z_.-]*(model|provider|profile|settings|config|key|auth|url|remote))`)
+	accountOption = pattern(
+		`^(-m$|--oss$|(--|-c)?[a-z_.-]*(model|provider|profile|settings|config|key|auth|url|remote))`)
 	// accountSetting matches a key of a settings file that does.
 	accountSetting = pattern(`(?i)api_?key|base_?url|auth_?token|provider|_USE_|selectedType|enforcedType|_proxy`)
 	assignment     = pattern(`^[A-Za-z_]\w*=`)
@@ -50,8 +51,8 @@ func rulesFor(kind launchspec.Kind) rules { return rules{kind.Needs(nil)} }
 
 // leadsToAccount reports whether a variable can choose the agent's home, key, provider or model.
 func (r rules) leadsToAccount(name string) bool {
-	return anyAgentsVariable().MatchString(name) || launchspec.Matches(r.own, name) && accountWord().MatchString(name) &&
-		name != "SSL_CERT_DIR"
+	return anyAgentsVariable().MatchString(name) ||
+		launchspec.Matches(r.own, name) && accountWord().MatchString(name) && name != "SSL_CERT_DIR"
 }
 
 // accountOptionIn returns the name of the first option that can choose a provider, a model or a file of

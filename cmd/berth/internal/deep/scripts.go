@@ -119,6 +119,9 @@ func (r *scriptReader) follow(word string, startsAgent bool) error {
 	return r.readProgram(word)
 }
 
+// programStarts has the first bytes of a script, an ELF file, and a Mach-O file for one or several processors.
+var programStarts = []string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
+
 // holdsCode reports whether a path is a program, a script for Node or a folder of programs.
 func holdsCode(path string) bool {
 	info, err := os.Stat(path)
@@ -138,7 +141,7 @@ func holdsCode(path string) bool {
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, 4))
-	return slices.ContainsFunc([]string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, func(magic string) bool {
+	return slices.ContainsFunc(programStarts, func(magic string) bool {
 		return strings.HasPrefix(string(start), magic)
 	})
 }

@@ -100,9 +100,11 @@ func (s *stage) fill(o orders) error {
 	})
 	s.environ = s.environ.With("PATH", s.path("bin")+":"+s.environ.Get("PATH"))
 
+	// The launcher notes a launch's arguments for the guard. A run that only asks for the version has no token.
 	s.launcher = s.path("launcher", s.kind.Traits().Command)
 	launcher := fmt.Sprintf("#!/bin/sh\n[ -z \"$%s\" ] || printf '%%s\\0' \"$@\" >%s\nexec %s \"$@\"\n",
-		launchspec.EnvToken, launchspec.ShellJoin([]string{s.path(argsFile)}), launchspec.ShellJoin(o.Installation.Argv))
+		launchspec.EnvToken, launchspec.ShellJoin([]string{s.path(argsFile)}),
+		launchspec.ShellJoin(o.Installation.Argv))
 	settings, err := toml.Marshal(map[string]any{"profiles": map[string]any{profile: map[string]any{
 		"kind": s.kind.Name(), "lane": o.Report.Lane, "command": s.launcher, "args": append([]string{}, setup.Args...),
 	}}})

@@ -61,7 +61,8 @@ func (s *scenario) prompt(ctx context.Context) (string, error) {
 		defer gate.Open()
 		working <- s.berth(watching, nil, "wait", s.pane, "--state", "working")
 	}()
-	request, ended, err := s.take(ctx, s.pane, turn{prompt: prompt, replies: []model.Step{gate.Hold(model.Say(answer))}})
+	reply := gate.Hold(model.Say(answer))
+	request, ended, err := s.take(ctx, s.pane, turn{prompt: prompt, replies: []model.Step{reply}})
 	stop()
 	neverWorking := <-working != nil
 	s.history = []string{prompt}
