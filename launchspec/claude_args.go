@@ -187,15 +187,15 @@ const (
 
 // Claude Code's flags, hidden ones included, by what they take.
 var claudeFlags = [...]string{
-	takesNone: `--allow-dangerously-skip-permissions --ax-screen-reader --background --bare --bg --brief --chrome
-		--continue --dangerously-skip-permissions --desktop --disable-slash-commands
+	takesNone: `--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --background --bare
+		--bg --brief --chrome --continue --dangerously-skip-permissions --desktop --disable-slash-commands
 		--exclude-dynamic-system-prompt-sections --fork-session --forward-subagent-text --help --ide
 		--include-hook-events --include-partial-messages --init --init-only --maintenance --no-chrome
 		--no-session-persistence --print --replay-user-messages --restricted --safe-mode --strict-mcp-config
 		--tmux --verbose --version`,
 	takesOne: `--advisor --agent --agents --append-subagent-system-prompt --append-subagent-system-prompt-file
-		--append-system-prompt --append-system-prompt-file --autocompact --debug-file --effort --environment
-		--fallback-model --fast-mode --input-format --json-schema --managed-settings --max-budget-usd
+		--append-system-prompt --append-system-prompt-file --autocompact --client-data-url --debug-file --effort
+		--environment --fallback-model --fast-mode --input-format --json-schema --managed-settings --max-budget-usd
 		--max-thinking-tokens --max-turns --model --name --output-format --permission-mode
 		--permission-prompt-tool --permission-prompts --plan-mode-instructions --plugin-dir --plugin-url --prefill
 		--remote-control-session-name-prefix --resume-session-at --rewind-files --session-id --setting-sources
@@ -223,8 +223,9 @@ var claudeShortFlags = map[byte]string{
 
 var (
 	claudeSubcommands = []string{
-		"agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import", "install", "kill", "logs", "mcp",
-		"plugin", "plugins", "purge", "respawn", "rm", "setup-token", "stop", "ultrareview", "update", "upgrade",
+		"accept-program", "agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import", "install", "kill",
+		"logs", "mcp", "plugin", "plugins", "project", "purge", "respawn", "rm", "setup-token", "stop", "ultrareview",
+		"update", "upgrade",
 	}
 	// claudeOneShots make Claude exit, or move the conversation out of the pane.
 	claudeOneShots = []string{

@@ -141,7 +141,7 @@ func (a *answering) finish(ctx context.Context, key string) error {
 // a plain list, and there moves and accepts by them only outside a field.
 func (t *tui) keyIn(r reading, what action) string {
 	label := r.row(r.at).text()
-	inField := r.at == r.field || emptyField().MatchString(label) || strings.HasPrefix(label, changePlanLabel) ||
+	inField := r.at == r.field || r.isEmptyField(r.at) || strings.HasPrefix(label, changePlanLabel) ||
 		strings.HasPrefix(label, "Yes, and don’t ask again for:")
 	switch {
 	case r.elicits:
@@ -155,7 +155,7 @@ func (t *tui) keyIn(r reading, what action) string {
 
 // moveTo moves the pointer to a row, one step at a time.
 func (a *answering) moveTo(ctx context.Context, number int) error {
-	if a.now.at != number && emptyField().MatchString(a.now.row(a.now.at).text()) {
+	if a.now.at != number && a.now.isEmptyField(a.now.at) {
 		// An open field may keep the arrow keys to itself.
 		if err := a.toggleField(ctx, false); err != nil {
 			return err
@@ -269,7 +269,7 @@ func (a *answering) toggleField(ctx context.Context, open bool) error {
 	if err := agent.Press(ctx, a.terminal, "Tab"); err != nil {
 		return err
 	}
-	return a.await(ctx, func() bool { return emptyField().MatchString(a.now.row(a.now.at).text()) == open })
+	return a.await(ctx, func() bool { return a.now.isEmptyField(a.now.at) == open })
 }
 
 // fill types into the field at the pointer, which must show only its own label.

@@ -25,6 +25,7 @@ const (
 	trustLabel = "Yes, I trust this folder"
 	// denyLabel gets a field for the reason at Tab, and changePlanLabel is such a field.
 	denyLabel, changePlanLabel = "No", "Tell Claude what to change"
+	plainDenyLabel             = "No, and tell Claude what to do differently"
 	ownAnswerLabel             = "Type something"
 )
 
@@ -105,7 +106,7 @@ func (r *reading) readPermission(report string, calls *openCalls) (hooked bool) 
 	}
 	r.Truncated = r.Truncated || r.scrolls || r.first > 1
 	for _, row := range r.rows {
-		r.Options = append(r.Options, permissionOption(row))
+		r.Options = append(r.Options, r.permissionOption(row))
 	}
 	hasRule := slices.ContainsFunc(r.Labels(), ruleLabel().MatchString)
 	for i, option := range r.Options {
@@ -115,9 +116,22 @@ func (r *reading) readPermission(report string, calls *openCalls) (hooked bool) 
 	return hooked
 }
 
+// isEmptyField reports whether the row with that number is a field that has only its hint. A plain
+// option may have the same words as the hint of a No, but never the cursor among them.
+func (d *dialog) isEmptyField(number int) bool {
+	label := d.row(number).text()
+	if label == plainDenyLabel {
+		return number == d.at && strings.HasSuffix(strings.TrimSpace(d.beforeCursor), denyLabel+",")
+	}
+	return emptyField().MatchString(label)
+}
+
 // permissionOption gives a kind only to a label that it knows.
-func permissionOption(r row) question.Option {
-	o := question.Option{Label: emptyField().ReplaceAllString(r.text(), "$1"), Kind: question.Choice}
+func (d *dialog) permissionOption(r row) question.Option {
+	o := question.Option{Label: r.text(), Kind: question.Choice}
+	if d.isEmptyField(r.number) {
+		o.Label, _, _ = strings.Cut(o.Label, ",")
+	}
 	switch label := o.Label; {
 	case onceLabel().MatchString(label):
 		o.Kind = question.Once

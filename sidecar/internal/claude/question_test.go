@@ -93,6 +93,17 @@ func TestAQuestionStaysTheSameWhileThePersonLooksAround(t *testing.T) {
 	}
 }
 
+func TestOnlyARowWithTheCursorInItsWordsTakesAReason(t *testing.T) {
+	s := drawn(80, "RULE\n Fetch\n   1. Yes\n ❯ 2. "+plainDenyLabel)
+	if q := blockedOn("permission", "approve").read(s); q.TakesReason || q.Options[1].Kind != question.Deny {
+		t.Errorf("a plain option is read as %+v", q.Question)
+	}
+	s.Feed([]byte("\x1b[4;11H"))
+	if q := blockedOn("permission", "approve").read(s); !q.TakesReason || q.Options[1].Label != denyLabel {
+		t.Errorf("an open field is read as %+v", q.Question)
+	}
+}
+
 func TestOptionsAreNeitherInTheTextNorInThePanelBesideThem(t *testing.T) {
 	s := drawn(60, " ❯ 1. Drawn by the model\n Proceed?\n ❯ 1. Yes │ always\n   2. No, and\n      say why\n")
 	for y := range 6 {
