@@ -23,6 +23,8 @@ type Pane interface {
 	LostMode(reason string) (ended bool)
 	// Fail ends an agent that is of no use, and tells the person why.
 	Fail(reason string)
+	// CannotFollow says why the state of a running agent will stay Starting. Any later state takes that back.
+	CannotFollow(reason string)
 
 	// UpdateConversation changes what is known of the agent's conversation.
 	UpdateConversation(change func(*launchspec.Conversation))

@@ -15,7 +15,7 @@ import (
 func Agent() *agent.Agent {
 	a := &agent.Agent{
 		Kind:     launchspec.Claude{},
-		Versions: agent.Versions{Oldest: "2.1.295", Newest: "2.1.358"},
+		Versions: agent.Versions{Oldest: "2.1.286", Newest: "2.1.358"},
 		Prepare:  prepare,
 		Terminal: drive,
 		Chat:     driveChat,

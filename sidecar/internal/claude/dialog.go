@@ -57,6 +57,7 @@ var (
 	laterRowLine = lazyPattern(`^ {0,4}. ([2-9]|\d\d)\. `)
 	chatLine     = lazyPattern(`^(.) (\d+\. )?Chat about this$`)
 	moreLine     = lazyPattern(`^ *[↑↓] \d+ more lines?\b`)
+	formTitle    = lazyPattern(`^ *Ask($| ·|  )`)
 	placeInLine  = lazyPattern(`  +(\d+) of \d+$`)
 )
 
@@ -200,6 +201,7 @@ func (d *dialog) readText(lines []string, width int) {
 	d.partial, d.headless = d.partial || top == 0, top == 0
 	// The last dashed line closes the frame, whose start may be out of sight.
 	framed, inTip := strings.Count(strings.Join(lines[top:], "\n")+"\n", "╌\n")%2 == 1, false
+	inTabs := top > 0 && top < len(lines) && formTitle().MatchString(lines[top])
 	for i, line := range lines[top:] {
 		if place := placeInLine().FindStringSubmatch(line); place != nil && i == 0 && top > 0 {
 			d.place, _ = strconv.Atoi(place[1]) // The pattern has only digits there.
@@ -211,6 +213,8 @@ func (d *dialog) readText(lines []string, width int) {
 		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "│"))
 		inTip = inTip || i == 1 && strings.HasPrefix(line, "Tip: auto mode")
 		switch {
+		case inTabs: // The first paragraph of a form names its parts, and ticks them as they are answered.
+			inTabs = line != ""
 		case inTip:
 			inTip = !strings.HasSuffix(line, "below")
 		case strings.HasPrefix(line, "╌╌╌") || strings.HasPrefix(line, "───"):

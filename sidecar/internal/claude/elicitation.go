@@ -80,6 +80,12 @@ func (all *elicitations) end(event jsonl.Value) ([]byte, error) {
 	return json.Marshal(map[string]output{"hookSpecificOutput": {"ElicitationResult", *e.result}})
 }
 
+func (all *elicitations) any() bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return len(all.open) > 0
+}
+
 func (all *elicitations) clear() {
 	all.mu.Lock()
 	defer all.mu.Unlock()

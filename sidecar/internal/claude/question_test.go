@@ -79,6 +79,10 @@ func TestAQuestionStaysTheSameWhileThePersonLooksAround(t *testing.T) {
 			"RULE\n←  ☒ Extras\n\nWhich?\n\n  1. [✔] Auth\n         Log in\n  2. [ ] A rather long label that will\n" +
 				"         wrap\n  3. [✔] mine\n     Next\nRULE\n❯ 4. Chat about this",
 		}},
+		{"question", []string{"red"}, []string{
+			"RULE\n  Ask  Color   Name\n  Submit\n\n  Which?\n  ❯ 1. [ ] red\n    2. [ ] Type something\n       Next",
+			"RULE\n  Ask  Color ✔   Name\n  Submit\n\n  Which?\n    1. [✔] red\n    2. [✔] mine\n  ❯    Next",
+		}},
 	} {
 		claude := blockedOn(c.kind, "asks")
 		first := claude.read(drawn(40, c.screens[0])).Question

@@ -94,6 +94,7 @@ func (r *streamRig) Write(p []byte) (int, error) {
 func (r *streamRig) SetState(state wire.State) { r.report(state, "") }
 func (r *streamRig) Block(q agent.Blocked)     { r.report(wire.Blocked, q.Text) }
 func (*streamRig) NotePaths([]string)          {}
+func (*streamRig) CannotFollow(string)         {}
 func (*streamRig) Retrying(string)             {}
 func (*streamRig) LostMode(string) bool        { return false }
 

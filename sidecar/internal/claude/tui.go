@@ -30,7 +30,8 @@ const limitDialogLag = 5 * time.Second
 
 // A tui drives Claude's terminal interface. The state comes from Claude's
 // status reports: hooks miss Esc, and the person may have turned them
-// off. The screen is read only to know that a key will land where it should.
+// off. For a Claude that sends none, they are inferred. The screen is read only
+// to know that a key will land where it should.
 type tui struct {
 	*hookTracker
 	*typist.Typist
@@ -39,8 +40,8 @@ type tui struct {
 
 	calls        openCalls
 	elicitations elicitations
-	// endStart stops [tui.followStart].
-	endStart context.CancelFunc
+	// endStart stops [tui.followStart], and endInferring [tui.inferReports].
+	endStart, endInferring context.CancelFunc
 
 	mu sync.Mutex
 	// report is the last status report, which came at reported.
@@ -50,6 +51,9 @@ type tui struct {
 	reports int
 	shown   dialog
 	inTurn  bool
+	// ending and heading are for inferred reports. heading says what a blocked Claude asks.
+	ending  ending
+	heading string
 	// unreported ends a turn that only the hooks have told of so far.
 	unreported *time.Timer
 	// began is when the last turn began, and escaped whether Esc ended it.
@@ -87,14 +91,18 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	followTools := t.FollowTools
 	t.FollowTools = func(event hooks.Event) {
 		t.calls.follow(event)
+		t.noteEnding(event)
 		followTools(event)
 	}
 	t.Typist = typist.New(run, t.inputBox())
-	if hooksOff(run.Plan, run.Runtime.Environ) != "" {
+	unhookedBy := hooksOff(run.Plan, run.Runtime.Environ)
+	if unhookedBy != "" {
 		run.Pane.HistoryLoaded() // Only a hook could tell.
 	}
-	var starting context.Context
+	var starting, inferring context.Context
 	starting, t.endStart = context.WithCancel(run.Life)
+	inferring, t.endInferring = context.WithCancel(run.Life)
+	go t.inferReports(inferring, activityFile{store: t.store, launched: time.Now()}, unhookedBy)
 	go t.followStart(starting, agent.Look(t.terminal, readStart))
 	go t.watchCommands(run.Life)
 	go t.followMode(run.Life)
@@ -141,6 +149,8 @@ func (t *tui) StatusReport(payload string) {
 	if report.Message != trustReport {
 		t.endStart()
 	}
+	t.endInferring()
+	t.heading = ""
 	t.takeReport(report)
 }
 
@@ -173,10 +183,11 @@ func (t *tui) takeReport(report agent.Report) {
 			t.Pending().End(nil)
 		}
 	case wire.Blocked:
-		blocked := agent.Blocked{Text: report.Message, Choice: report.Kind != "permission"}
+		blocked := agent.Blocked{Text: cmp.Or(t.heading, report.Message), Choice: report.Kind != "permission"}
 		if report.Message == dialogReport && time.Since(t.limitAt) < limitDialogLag {
 			t.beginTurn() // Claude opens it as a command, and reports the failure again once it is closed.
 			blocked.Text, blocked.Limit = t.limit, t.limit
+			t.ending = ending{state: "error", message: t.limit}
 		}
 		t.pane.Block(blocked)
 	default:
@@ -225,7 +236,7 @@ func (t *tui) endTurn(report agent.Report) {
 	if !t.inTurn {
 		return
 	}
-	t.inTurn, t.escaped = false, report.State == "idle"
+	t.inTurn, t.escaped, t.ending = false, report.State == "idle", ending{}
 	t.notifyChanged()
 	answer, code := t.takeResult()
 	turn := wire.Turn{Outcome: wire.Done, Answer: answer}
@@ -255,6 +266,12 @@ func (t *tui) stopped(event hooks.Event) {
 	default:
 		t.expectReport(silenceAfterAnswer, "done")
 	}
+}
+
+func (t *tui) noteEnding(event hooks.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ending = t.ending.after(event, time.Now())
 }
 
 func (t *tui) lastReport() agent.Report {

@@ -23,6 +23,7 @@ import (
 func (l *launch) SetState(state wire.State)      { l.report(state, agent.Blocked{}) }
 func (l *launch) Block(question agent.Blocked)   { l.report(wire.Blocked, question) }
 func (l *launch) Retrying(message string)        { l.turns.Retrying(message) }
+func (l *launch) CannotFollow(reason string)     { l.turns.CannotFollow(reason) }
 func (l *launch) HistoryLoaded()                 { l.markLoaded() }
 func (l *launch) AwaitTools(ctx context.Context) { l.tools.AwaitIntake(ctx) }
 func (l *launch) Submitting(hooked bool) error   { return l.prompts.Submitting(hooked) }

@@ -149,7 +149,8 @@ func (q *Queue) Check(ctx context.Context, call wire.Prompt) ([]string, error) {
 // awaitTask holds a prompt back until the worktree is set up, and the agent has the task of its launch.
 func (q *Queue) awaitTask(ctx context.Context) error {
 	s, err := q.status.Await(ctx, func(s wire.Status) bool {
-		return !s.SettingUp && !s.TaskPending || s.State == wire.Blocked || s.State == wire.Exited
+		return !s.SettingUp && !s.TaskPending || s.State == wire.Blocked || s.State == wire.Exited ||
+			s.Unfollowed != ""
 	})
 	if err == nil && s.State == wire.Exited && s.SettingUp {
 		return errors.New("the set-up of its worktree has failed")
@@ -257,6 +258,9 @@ func (q *Queue) IfEmpty(do func()) {
 // AwaitStarted waits for the agent's first report.
 func (q *Queue) AwaitStarted(ctx context.Context) error {
 	s, err := q.status.AwaitStarted(ctx, startTimeout)
+	if s.State == wire.Starting && s.Unfollowed != "" {
+		return errors.New(s.Unfollowed)
+	}
 	if err != nil && ctx.Err() == nil {
 		const silent = `the agent has not reported that it is ready; "berth capture %s" shows its screen`
 		return errors.New(s.WithVersion(fmt.Sprintf(silent, q.pane)))

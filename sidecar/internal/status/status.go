@@ -122,11 +122,13 @@ func (o *Owner) Await(ctx context.Context, holds func(wire.Status) bool) (wire.S
 }
 
 // AwaitStarted waits, for at most that long, until the program has left the state Starting. It does not wait
-// for a set-up.
+// for a set-up, or for an agent that berth cannot follow.
 func (o *Owner) AwaitStarted(ctx context.Context, timeout time.Duration) (wire.Status, error) {
 	ctx, stop := context.WithTimeout(ctx, timeout)
 	defer stop()
-	return o.Await(ctx, func(s wire.Status) bool { return s.State != wire.Starting || s.SettingUp })
+	return o.Await(ctx, func(s wire.Status) bool {
+		return s.State != wire.Starting || s.SettingUp || s.Unfollowed != ""
+	})
 }
 
 // ExitError returns the error for a call on a pane that has exited, with the reason if berth ended the agent.

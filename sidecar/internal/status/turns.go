@@ -58,7 +58,7 @@ func (o *Owner) BeginLaunch(conversation launchspec.Conversation, last wire.Last
 		o.turns = t
 		s.State, s.Conversation, s.LastTurn, s.LastIdle = wire.Starting, conversation, last, time.Now()
 		s.Answered, s.Prompt, s.Dir, s.Fault, s.Untested, s.ToolsRejected, s.Touched = "", "", "", "", "", false, nil
-		s.LastAnswer = ""
+		s.LastAnswer, s.Unfollowed = "", ""
 	})
 	return t
 }
@@ -129,7 +129,16 @@ func (t *Turns) publish(state wire.State, question agent.Blocked) {
 			s.LastAnswer = t.lastAnswer
 		}
 		s.InTurn = state == wire.Working || s.InTurn && state == wire.Blocked
-		s.State, s.Question, s.Choice = state, question.Text, question.Choice
+		s.State, s.Question, s.Choice, s.Unfollowed = state, question.Text, question.Choice, ""
+	})
+}
+
+// CannotFollow notes why an agent that is starting will report no state.
+func (t *Turns) CannotFollow(reason string) {
+	t.owner.update(func(s *wire.Status) {
+		if t.owner.turns == t && s.State == wire.Starting {
+			s.Unfollowed = reason
+		}
 	})
 }
 

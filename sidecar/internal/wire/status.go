@@ -59,6 +59,8 @@ type Status struct {
 	Retrying *Failure `json:"retrying,omitempty"`
 	// Untested says that the agent's version is not one that berth is tested with.
 	Untested string `json:"untested,omitempty"`
+	// Unfollowed says why berth cannot tell the state of an agent that runs, and so stays Starting.
+	Unfollowed string `json:"unfollowed,omitempty"`
 	// Dir is the folder that the agent works in, once it has left the launch's.
 	Dir string `json:"dir,omitempty"`
 	// LastIdle is when the agent last became idle, so any turn that began later is still running.

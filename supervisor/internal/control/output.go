@@ -165,11 +165,20 @@ func (s *Controller) awaitState(ctx context.Context, pane records.Record, reques
 			}
 		}
 	}
-	pane, err := s.Panes.Await(ctx, pane.Pane, reached)
-	if err == nil && !reached(pane) {
-		err = panes.ExitedError{Record: pane}
+	// Of an agent that berth cannot follow, it still sees the exit.
+	hopeless := func(r records.Record) bool {
+		return r.Status.State == sidecar.Starting && r.Status.Unfollowed != "" &&
+			slices.ContainsFunc(request.States, func(state sidecar.State) bool { return state != sidecar.Exited })
 	}
-	return pane, err
+	pane, err := s.Panes.Await(ctx, pane.Pane, func(r records.Record) bool { return reached(r) || hopeless(r) })
+	switch {
+	case err != nil || reached(pane):
+		return pane, err
+	case hopeless(pane):
+		return pane, errors.New(pane.Status.Unfollowed)
+	default:
+		return pane, panes.ExitedError{Record: pane}
+	}
 }
 
 func (s *Controller) awaitScreen(

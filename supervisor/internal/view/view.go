@@ -82,7 +82,7 @@ func describe(c access.Caller, record records.Record, active map[string]string) 
 			pane.Warning = cmp.Or(pane.Warning, "its task was not sent: "+status.TaskRefused)
 		}
 		if status.State == sidecar.Starting {
-			pane.Warning = cmp.Or(pane.Warning, status.Untested)
+			pane.Warning = cmp.Or(pane.Warning, status.Unfollowed, status.Untested)
 		}
 	}
 	return pane
