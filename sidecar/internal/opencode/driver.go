@@ -156,8 +156,8 @@ func (d *driver) checkConversation(m message) error {
 	defer d.mu.Unlock()
 	if c := d.run.Conversation; d.path == "" && (c.Saved || c.ForkOf != "") {
 		known, _ := readList(c.Transcript) // Without a list, only the id can be checked.
-		// The person may have taken turns back without berth, but a copy must have all of its own.
-		if c.Saved && m.Session != c.ID || !c.Saved && m.Turns != nil && len(m.Turns) < len(known.Turns) {
+		// The person may have taken turns back without berth, but a copy must have exactly its own.
+		if c.Saved && m.Session != c.ID || !c.Saved && (m.Turns == nil || len(m.Turns) != len(known.Turns)) {
 			fault := agent.NotLoaded(cmp.Or(c.ForkOf, c.ID))
 			d.run.Pane.Fail(fault)
 			return errors.New(fault)

@@ -57,20 +57,32 @@ func readConversation(c launchspec.Conversation) (read agent.Transcript, err err
 		list, err = readList(c.Transcript)
 	}
 	var damage []error
+	var unknown error
 	if c.Saved && err == nil {
-		list, damage = upToDate(list, c)
+		list, damage, unknown = upToDate(list, c)
+	}
+	if unknown != nil {
+		damage = append(damage, unknown)
+		unknown = fmt.Errorf(`a copy could lose turns, since berth cannot check them in OpenCode's database: %w; `+
+			`"berth doctor" tells whether OpenCode's version is a tested one`, unknown)
 	}
 	read = list.Transcript()
 	for _, each := range damage {
 		read.AddDamage(each)
 	}
-	read.Rewind = func(keep int) (launchspec.Conversation, error) { return rewind(c, list, keep) }
+	read.CanRewind = func(int) error { return unknown }
+	read.Rewind = func(keep int) (launchspec.Conversation, error) {
+		if unknown != nil {
+			return launchspec.Conversation{}, unknown
+		}
+		return rewind(c, list, keep)
+	}
 	return read, err
 }
 
 // upToDate returns the list with the turns that the database has, since the person may have made or taken back
-// some without berth. If the database cannot be read, the list is all that is known.
-func upToDate(list turnlist.List, c launchspec.Conversation) (_ turnlist.List, damage []error) {
+// some without berth. If the database cannot be read or has an unknown shape, it returns the list as it is, and why.
+func upToDate(list turnlist.List, c launchspec.Conversation) (_ turnlist.List, damage []error, unknown error) {
 	var stored []turnlist.Entry
 	r := reader{wanted: transcript.Selection{Kinds: []transcript.Kind{transcript.Prompt}}}
 	r.yield = func(e transcript.Entry) bool {
@@ -83,7 +95,11 @@ func upToDate(list turnlist.List, c launchspec.Conversation) (_ turnlist.List, d
 		return true
 	}
 	if err := r.read(c); err != nil {
-		return list, []error{err}
+		return list, damage, err
+	}
+	// Only the last turn may have yet to be stored.
+	if len(stored) == 0 && r.undoneFrom == "" && len(list.Turns) > 1 {
+		return list, damage, fmt.Errorf("%s has none of the %d turns that OpenCode listed", r.path, len(list.Turns))
 	}
 	turns := withIDs(stored, list).Turns
 	if n := len(list.Turns); n > 0 { // A turn is noted before OpenCode stores its prompt.
@@ -94,13 +110,14 @@ func upToDate(list turnlist.List, c launchspec.Conversation) (_ turnlist.List, d
 		}
 	}
 	list.Turns = turns
-	return list, damage
+	return list, damage, nil
 }
 
 // rewind only describes the copy. OpenCode makes it when it is launched on it, and gives it its id then.
 func rewind(c launchspec.Conversation, list turnlist.List, keep int) (launchspec.Conversation, error) {
 	copied := launchspec.Conversation{ID: uuid.NewString(), ConfigDir: c.ConfigDir, Mode: c.Mode}
-	if keep == 0 {
+	// A conversation in which berth sees no turn may still have messages, so it is copied whole.
+	if keep == 0 && (len(list.Turns) > 0 || !c.Saved && c.ForkOf == "") {
 		return copied, nil
 	}
 	copied.ForkOf = c.ForkOf
