@@ -128,7 +128,10 @@ func (t *tui) Interrupt(ctx context.Context) error {
 			escapes++
 		}
 		if agent.Sees(ctx, t.terminal, timeout, idle) {
-			break
+			if !t.goesOn(ctx) {
+				break
+			}
+			escapes = 0
 		}
 	}
 	return nil

@@ -51,7 +51,9 @@ func (t *tui) handleHook(ctx context.Context, event hooks.Event) (refusal error)
 		return nil
 	}
 	t.followTools(event)
-	if event.Name == "BeforeAgent" {
+	if event.Name == "BeforeAgent" && strings.HasPrefix(event.Prompt, nudge) {
+		t.takeNudge()
+	} else if event.Name == "BeforeAgent" {
 		return t.checkPrompt(ctx, event)
 	}
 	return nil

@@ -175,10 +175,6 @@ var (
 	}
 )
 
-// nudge starts what Gemini tells a model that has said nothing after a tool call. Gemini 0.61 sends it after a
-// failed request too.
-const nudge = "[System: You successfully executed a tool"
-
 // Gemini writes these in the model's name.
 const (
 	summaryReply = "Got it. Thanks for the additional context!"
@@ -259,10 +255,14 @@ type turn struct {
 	began time.Time
 	// hookAnswer is the reply, as the hook at the turn's end gave it.
 	hookAnswer string
+	// afterTool is set while the model has yet to answer a tool's result. nudges counts Gemini's reminders of that.
+	afterTool bool
+	nudges    int
 }
 
 // take updates the turn from the transcript's next record.
 func (t *turn) take(r *record) {
+	t.followNudges(r)
 	switch text := r.text(); {
 	case t.id == "":
 		if prompt := r.prompt().Text(); prompt != "" && (t.prompt == "" || strings.HasPrefix(t.prompt, prompt)) {

@@ -189,8 +189,10 @@ func (t *tui) review() {
 func (t *tui) turnIsOver() bool {
 	v, hookEnded := t.view, t.turn.hookAnswer != ""
 	switch {
-	case t.turn.outcome.Outcome != "": // A reply may yet get its tool calls.
-		return v.box || v.resting || hookEnded || t.turn.outcome.Outcome != wire.Done
+	case t.turn.outcome.Outcome == wire.Done: // A reply may yet get its tool calls.
+		return v.box || v.resting || hookEnded
+	case t.turn.outcome.Outcome != "":
+		return !t.turn.mayBeNudged() || t.unchangedFor(idleLag)
 	case t.turn.shown:
 		return v.box && t.unchangedFor(t.endLag())
 	case v.resting || hookEnded || v.box && (t.turn.id == "" || t.keyPressed()):

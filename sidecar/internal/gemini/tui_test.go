@@ -85,3 +85,46 @@ func TestATurnDoesNotEndOnAScreenThatBerthDoesNotKnow(t *testing.T) {
 		})
 	}
 }
+
+func TestATurnThatGemini061NudgesOnIsNotOver(t *testing.T) {
+	const stopped = `{"id":"2","type":"user","content":[{"functionResponse":{}}]}
+{"id":"3","type":"info","content":"Request cancelled."}
+`
+	const answered = `{"id":"4","type":"user","content":[{"text":"` + nudge + `]"}]}
+{"id":"5","type":"gemini","content":"more"}
+`
+	for name, c := range map[string]struct {
+		first, then string
+		want        wire.Outcome
+		after       time.Duration
+	}{
+		"with a nudge":       {stopped, answered, wire.Done, idleLag / 2},
+		"without one":        {stopped, "", wire.Interrupted, idleLag},
+		"in a later version": {stopped + `{"$rewindTo":"1"}` + "\n", "", wire.Interrupted, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			path, began := t.TempDir()+"/session.jsonl", time.Now()
+			save(t, path, c.first, 0)
+			w := endWatcher{ended: make(chan wire.Turn, 1)}
+			driver := &tui{
+				Typist: &typist.Typist{}, pane: w, terminal: w, life: t.Context(), view: view{box: true}, since: began,
+				turn: &turn{id: "1", shown: true, began: began}, unread: jsonl.Since(path, 0),
+			}
+			review := func() {
+				driver.mu.Lock()
+				defer driver.mu.Unlock()
+				driver.review()
+			}
+			review()
+			if c.then != "" {
+				time.Sleep(idleLag / 2)
+				driver.takeNudge()
+				save(t, path, c.first+c.then, 0)
+				review()
+			}
+			if got := <-w.ended; got.Outcome != c.want || time.Since(began) != c.after {
+				t.Errorf("%s: it was %s after %v", name, got.Outcome, time.Since(began))
+			}
+		})
+	}
+}
