@@ -56,11 +56,26 @@ type dialog struct {
 }
 
 // readFrame returns what is inside the frame with which the screen ends, if it does.
+// After a resize, Gemini may leave rows of its footer below the dialog of a tool call.
 func readFrame(s *screen.Screen) string {
+	const footerRows = 2
 	_, y := s.Size()
 	for y--; y > 0 && isBelowFrame(rowText(s, y)); {
 		y--
 	}
+	if frame := frameEndingAt(s, y); frame != "" || !strings.HasPrefix(s.Title(), "✋") {
+		return frame
+	}
+	for last := y - 1; last >= max(y-footerRows, 0); last-- {
+		if frame := frameEndingAt(s, last); parseDialog(frame).kind != "" {
+			return frame
+		}
+	}
+	return ""
+}
+
+// frameEndingAt returns what is inside the frame whose last row is y, if there is one.
+func frameEndingAt(s *screen.Screen, y int) string {
 	if !strings.HasPrefix(strings.TrimSpace(rowText(s, y)), "╰") {
 		return ""
 	}
