@@ -1,10 +1,12 @@
 package gemini
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/question"
 )
 
 func TestADialogIsReadAboveWhatIsLeftOfTheFooter(t *testing.T) {
@@ -26,5 +28,20 @@ func TestADialogIsReadAboveWhatIsLeftOfTheFooter(t *testing.T) {
 		if got := parseDialog(readView(s).frame).kind; got != c.kind {
 			t.Errorf("with the title %q the dialog is %q in:\n%s", c.title, got, c.rows)
 		}
+	}
+}
+
+func TestAnOptionOfAFormIsPickedWithTheKeyThatConfirms(t *testing.T) {
+	const form = "╭────╮\r\n│ Sure? │\r\n│ │\r\n│ ● 1.  Yes │\r\n│   2.  No │\r\n│ │\r\n" +
+		"│ Enter to select · Esc to cancel │\r\n╰────╯"
+	box := &scriptedBox{screen: screen.New(60, 20, 0), frames: []string{""}}
+	box.screen.Feed([]byte(form))
+	filler := formFiller{
+		ctx: t.Context(), terminal: box, keys: store(t.TempDir()).readBindings(),
+		shown: parseDialog(readFrame(box.screen)),
+	}
+	must(t, filler.fill([]formPart{{Type: "yesno"}}, []question.Reply{{Picks: []int{0}}}))
+	if !slices.Equal(box.keys, []string{"\r"}) {
+		t.Errorf("the keys are %q", box.keys)
 	}
 }

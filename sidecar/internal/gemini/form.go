@@ -142,6 +142,7 @@ func hasInOrder(text, letters string) (found bool) {
 }
 
 // answer gives the part that shows its reply, and presses the key that leaves it.
+// It picks with the key that confirms, since Gemini 0.61 takes a space for the start of a typed answer.
 func (f *formFiller) answer(part formPart, reply question.Reply) {
 	q, hint := part.asks(), cmp.Or(part.Placeholder, "Enter a custom value")
 	if part.Type == "text" {
@@ -160,7 +161,7 @@ func (f *formFiller) answer(part formPart, reply question.Reply) {
 	for i := len(q.Options) - 1; q.Multiple && i >= 0; i-- {
 		f.moveTo(i)
 		if picked := slices.Contains(reply.Picks, i); f.shown.entry().ticked != picked {
-			f.press("Space")
+			f.press(f.keys.confirm)
 			f.await(func(d dialog) bool { return d.entry().index == i && d.entry().ticked == picked })
 		}
 	}
@@ -171,10 +172,10 @@ func (f *formFiller) answer(part formPart, reply question.Reply) {
 	case q.Multiple:
 		f.press(f.keys.up) // The list wraps around.
 		f.await(func(d dialog) bool { return d.entry().index == doneEntry })
-		f.press("Space")
+		f.press(f.keys.confirm)
 	default:
 		f.moveTo(reply.Picks[0])
-		f.press("Space")
+		f.press(f.keys.confirm)
 	}
 }
 
