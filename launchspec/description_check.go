@@ -10,6 +10,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // check returns the first fault of a description, or nil.
@@ -107,6 +108,7 @@ func (d *Description) checkState() *fault {
 		return faultf("state.from", `"hooks" needs {{hook}} or {{hook_command}} somewhere in [launch]`)
 	}
 	return cmp.Or(s.Idle.check("state.idle"), s.Working.check("state.working"), s.Blocked.check("state.blocked"),
+		checkKeys("input.submit", d.Input.Submit), checkKeys("input.interrupt", d.Input.Interrupt),
 		d.Input.Box.check("input.box"), d.Input.Empty.check("input.empty"))
 }
 
@@ -124,10 +126,14 @@ func (r ScreenRule) check(key string) *fault {
 	return nil
 }
 
-// needsText reports whether each match of an expression has at least one character.
+// needsText reports whether each match of an expression could not be only white space, as far as is easy to tell.
 func needsText(e *syntax.Regexp) bool {
 	switch e.Op {
-	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+	case syntax.OpLiteral:
+		return strings.TrimSpace(string(e.Rune)) != ""
+	case syntax.OpCharClass: // Its runes are the bounds of its ranges, in rising order.
+		return len(e.Rune) == 0 || e.Rune[len(e.Rune)-1] > ' '
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		return true
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
 		return slices.ContainsFunc(e.Sub, needsText)
@@ -149,8 +155,31 @@ func (d *Description) checkDialogs() *fault {
 		if !slices.Contains([]string{"", "permission", "plan", "trust", "dialog"}, dialog.Type) {
 			return faultf(key+".type", `give "permission", "plan", "trust" or "dialog"`)
 		}
-		if fault := dialog.Screen.check(key + ".screen"); fault != nil {
+		fault := cmp.Or(dialog.Screen.check(key+".screen"), checkKeys(key+".allow", dialog.Allow),
+			checkKeys(key+".deny", dialog.Deny))
+		if fault != nil {
 			return fault
+		}
+	}
+	return nil
+}
+
+// namedKeys has the keys that a description may name. A misspelt one would be typed as text.
+const namedKeys = "Enter Escape Tab BTab Space BSpace Delete Up Down Left Right Home End PageUp PageDown " +
+	"F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12"
+
+func checkKeys(key, keys string) *fault {
+	if keys != "" && strings.TrimSpace(keys) == "" {
+		return faultf(key, `it names no key; the space bar is "Space"`)
+	}
+	for name := range strings.FieldsSeq(keys) {
+		base := name
+		for len(base) > 2 && base[1] == '-' && strings.Contains("CMS", base[:1]) {
+			base = base[2:]
+		}
+		if utf8.RuneCountInString(base) > 1 && !slices.Contains(strings.Fields(namedKeys), base) {
+			return faultf(key, "%q is no key; give a character or one of %s, with C-, M- or S- before it if need be",
+				name, namedKeys)
 		}
 	}
 	return nil
@@ -235,6 +264,9 @@ func (d *Description) checkAdditions(table string, a Additions) *fault {
 		faults = append(faults, checkVariable(key, name), checkJSON(key, data, a.JSON[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Files)) {
+		if slices.ContainsFunc(files, func(other string) bool { return strings.HasPrefix(other, name+"/") }) {
+			faults = append(faults, faultf(table+".files."+name, "it is also the folder of another file"))
+		}
 		faults = append(faults, checkFile(table+".files."+name, name, data, a.Files[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Extends)) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strconv"
@@ -36,6 +37,9 @@ func ParseDescription(name string, content []byte) (*Description, error) {
 	}
 	if err != nil {
 		return nil, decodeError(err)
+	}
+	if err := repeatedKey(content); err != nil {
+		return nil, err
 	}
 	if fault := d.check(); fault != nil {
 		return nil, fault.in(content)
@@ -108,30 +112,64 @@ func faultf(key, format string, args ...any) *fault { return &fault{key, fmt.Spr
 
 // in returns the fault as an error, with the line of its key or else of the nearest table around it.
 func (f *fault) in(content []byte) error {
-	var parser unstable.Parser
-	parser.Reset(content)
-	line, longest, table, counts := 0, 0, "", map[string]int{}
-	for parser.NextExpression() {
-		expression, key, offset := parser.Expression(), "", 0
-		for parts := expression.Key(); parts.Next(); {
-			key, offset = key+string(parts.Node().Data)+".", int(parts.Node().Raw.Offset)
-		}
-		switch expression.Kind {
-		case unstable.KeyValue:
-			key = table + key
-		case unstable.ArrayTable:
-			counts[key]++
-			key += strconv.Itoa(counts[key]) + "."
-			table = key
-		default:
-			table = key
-		}
-		if len(key) > longest && strings.HasPrefix(strings.ToLower(f.key)+".", strings.ToLower(key)) {
-			line, longest = bytes.Count(content[:offset], []byte("\n"))+1, len(key)
+	line, longest := 0, 0
+	for key, offset := range keysIn(content) {
+		if len(key) > longest && strings.HasPrefix(strings.ToLower(f.key)+".", strings.ToLower(key)+".") {
+			line, longest = lineAt(content, offset), len(key)
 		}
 	}
 	if line == 0 {
 		return fmt.Errorf("%s: %s", f.key, f.message)
 	}
 	return fmt.Errorf("line %d: %s: %s", line, f.key, f.message)
+}
+
+// repeatedKey finds a key that is there twice in different letter case, of which the decoder would keep the last.
+func repeatedKey(content []byte) error {
+	seen := map[string]bool{}
+	for key, offset := range keysIn(content) {
+		parts := strings.SplitN(key, ".", 3)
+		// Below these tables, keys are the names of variables and files.
+		if len(parts) < 3 || !slices.Contains([]string{"launch", "tools"}, strings.ToLower(parts[0])) {
+			parts = []string{strings.ToLower(key)}
+		} else {
+			parts = []string{strings.ToLower(parts[0]), strings.ToLower(parts[1]), parts[2]}
+		}
+		folded := strings.Join(parts, ".")
+		if seen[folded] {
+			return fmt.Errorf("line %d: %s is given twice", lineAt(content, offset), key)
+		}
+		seen[folded] = true
+	}
+	return nil
+}
+
+func lineAt(content []byte, offset int) int { return bytes.Count(content[:offset], []byte("\n")) + 1 }
+
+// keysIn yields each table and each key of a TOML file as a [fault] names it, with its offset.
+func keysIn(content []byte) iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		var parser unstable.Parser
+		parser.Reset(content)
+		table, counts := "", map[string]int{}
+		for parser.NextExpression() {
+			expression, key, offset := parser.Expression(), "", 0
+			for parts := expression.Key(); parts.Next(); {
+				key, offset = key+string(parts.Node().Data)+".", int(parts.Node().Raw.Offset)
+			}
+			switch expression.Kind {
+			case unstable.KeyValue:
+				key = table + key
+			case unstable.ArrayTable:
+				counts[key]++
+				key += strconv.Itoa(counts[key]) + "."
+				table = key
+			default:
+				table = key
+			}
+			if !yield(strings.TrimSuffix(key, "."), offset) {
+				return
+			}
+		}
+	}
 }

@@ -62,6 +62,12 @@ func (t Template) check(allowed []string) error {
 	if strings.ContainsRune(string(t), 0) {
 		return errors.New("it holds a NUL byte")
 	}
+	// Two braces before a letter are neither JSON nor likely in a script.
+	for _, rest := range strings.Split(t.expand(func(string) string { return "" }), "{{")[1:] {
+		if rest != "" && rest[0] >= 'a' && rest[0] <= 'z' {
+			return errors.New("it has a {{ that is not closed by }}")
+		}
+	}
 	for _, name := range t.names() {
 		switch {
 		case slices.Contains(allowed, name):
