@@ -29,20 +29,29 @@ func ParseDescription(name string, content []byte) (*Description, error) {
 	}
 	content = bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
 
-	d := &Description{Name: name}
-	err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(d)
+	d, err := DecodeDescription(name, content)
 	// The keys of a later format are unknown here, and that is not the thing to complain about.
 	if d.Format != 0 && d.Format != DescriptionFormat {
 		return nil, faultf("format", "this berth reads only format %d", DescriptionFormat).in(content)
 	}
 	if err != nil {
-		return nil, decodeError(err)
+		return nil, err
 	}
 	if err := repeatedKey(content); err != nil {
 		return nil, err
 	}
 	if fault := d.check(); fault != nil {
 		return nil, fault.in(content)
+	}
+	return d, nil
+}
+
+// DecodeDescription is [ParseDescription] without its checks, which take most of the time. It is for the files that
+// berth ships, which a test has checked. After an error it returns what it has read so far.
+func DecodeDescription(name string, content []byte) (*Description, error) {
+	d := &Description{Name: name}
+	if err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(d); err != nil {
+		return d, decodeError(err)
 	}
 	return d, nil
 }

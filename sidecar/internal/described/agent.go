@@ -52,7 +52,7 @@ func Shipped() (agents []*agent.Agent) {
 	files, _ := shipped.ReadDir("shipped") // The folder and its files are in the binary.
 	for _, file := range files {
 		content, _ := shipped.ReadFile("shipped/" + file.Name())
-		d, err := launchspec.ParseDescription(strings.TrimSuffix(file.Name(), ".toml"), content)
+		d, err := launchspec.DecodeDescription(strings.TrimSuffix(file.Name(), ".toml"), content)
 		if err != nil {
 			panic(fmt.Sprintf("%s: %v", file.Name(), err)) // Every test of the registry would fail.
 		}

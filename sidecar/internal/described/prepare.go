@@ -45,7 +45,7 @@ func prepare(d *launchspec.Description, request agent.Request) (agent.Prepared, 
 			c.ID = ""
 		}
 	case c.Transcript != "": // It has had turns, which a new conversation would silently lack.
-		err = cmp.Or(store.check(c.ID, how.Resume, "resume"),
+		err = cmp.Or(store.check(c.ID, how.Resume, "resume or fork"),
 			fmt.Errorf("%s has not saved the conversation, so berth can neither resume nor fork it", d.Name))
 	case asked.Chooses || how.New == nil:
 		c.ID = ""
@@ -79,7 +79,7 @@ func (s store) check(id string, args []launchspec.Template, verb string) error {
 	d := s.description
 	switch {
 	case args == nil:
-		return fmt.Errorf("%s cannot %s a conversation: its description has no conversation.%[2]s", d.Name, verb)
+		return fmt.Errorf("%s cannot %s a conversation: its description does not say how", d.Name, verb)
 	case !isID(id):
 		return fmt.Errorf("%s has not told berth the id of its conversation, so berth cannot %s that", d.Name, verb)
 	case d.Conversation.Saved == nil || s.has(id):

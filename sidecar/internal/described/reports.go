@@ -50,7 +50,7 @@ func driveReports(d *launchspec.Description, run agent.TerminalLaunch) *agent.Dr
 		driver.StatusReport = r.takeReport
 	}
 	if d.State.Has(launchspec.FromScreen) {
-		go r.watch(agent.Look(run.Terminal, r.look))
+		go r.watch(agent.Look(run.Terminal, func(s *screen.Screen) string { return s.Text(0) }))
 	}
 	return driver
 }
@@ -91,41 +91,31 @@ func (r *reportDriver) takeReport(payload string) {
 type sight struct {
 	state  wire.State
 	dialog shownDialog
-	// text is the screen's. It tells the first screen of this launch from the last of the one before.
-	text string
 }
 
-func (r *reportDriver) look(s *screen.Screen) sight {
-	return sight{r.rules.state(s), r.rules.dialog(s), s.Text(0)}
-}
-
-// watch reports each state that the screen shows. It ignores what the previous launch has left there.
-func (r *reportDriver) watch(left sight) {
+// watch reports each state that the screen shows. It ignores the text that the previous launch has left there.
+func (r *reportDriver) watch(left string) {
 	life, terminal := r.run.Life, r.run.Terminal
-	if terminal.Await(life, func(s *screen.Screen) bool { return s.Text(0) != left.text }) != nil {
+	var now sight
+	changes := func(s *screen.Screen) bool {
+		before := now
+		now = sight{r.rules.state(s), r.rules.dialog(s)}
+		return now != before
+	}
+	if terminal.Await(life, func(s *screen.Screen) bool { return s.Text(0) != left }) != nil {
 		return
 	}
-	read := func(s *screen.Screen) sight { return sight{state: r.rules.state(s), dialog: r.rules.dialog(s)} }
-	inTurn := false
-	for now := range agent.Watch(life, terminal, sight{text: "nothing has been read"}, read) {
-		// A frame that is half drawn may look like anything. Work is taken at once, since it may be short.
-		for lag := lagOf(now.state); lag > 0; lag = lagOf(now.state) {
-			before := now
-			agent.Sees(life, terminal, lag, func(s *screen.Screen) bool {
-				now = read(s)
-				return now != before
-			})
-			if now == before {
+	// A frame that is half drawn may look like anything. Work counts at once, since it may be short.
+	lags := map[wire.State]time.Duration{wire.Idle: frameLag, wire.Blocked: frameLag, "": idleLag}
+	for inTurn := false; life.Err() == nil && terminal.Await(life, changes) == nil; {
+		for lags[now.state] > 0 && life.Err() == nil {
+			if !agent.Sees(life, terminal, lags[now.state], changes) {
 				break
 			}
 		}
 		inTurn = now.state == wire.Working || inTurn && now.state != wire.Idle
 		r.reportSight(now, inTurn)
 	}
-}
-
-func lagOf(state wire.State) time.Duration {
-	return map[wire.State]time.Duration{wire.Idle: frameLag, wire.Blocked: frameLag, "": idleLag}[state]
 }
 
 // reportSight never takes a screen that no rule knows for idle. A turn goes on, and outside one, prompts wait.
@@ -146,7 +136,7 @@ func (r *reportDriver) reportSight(now sight, inTurn bool) {
 	}
 }
 
-// mayType refuses a prompt at a screen that is known to hide the input box, or whose rules find no idle agent.
+// mayType refuses a prompt at a screen that is known to hide the input box.
 func (r *reportDriver) mayType() error {
 	if agent.Look(r.run.Terminal, r.rules.box) == draft.Hidden {
 		return typist.ErrNoBox
