@@ -29,7 +29,7 @@ var errFormDraft = errors.New("the form's text box may hold a draft, which the a
 
 // errUnknownScreen is why berth presses no key. Even Esc accepts some of Codex's dialogs.
 var errUnknownScreen = errors.New("berth does not know what Esc would do on the screen that Codex shows, " +
-	"so it pressed no key; pick an option by its number, or attach")
+	"so it pressed no key; attach, or answer with the number of an option if it lists any")
 
 func (t *tui) Answer(ctx context.Context, asked question.Question, reply question.Reply) error {
 	d := agent.Look(t.Terminal, readDialog)

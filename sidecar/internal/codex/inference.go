@@ -27,6 +27,8 @@ type inference struct {
 	// ready is set once Codex has opened its conversation. footerSince is for one whose title does not tell that.
 	ready       bool
 	footerSince time.Time
+	// promptDue is set if the command line has a prompt, so that Codex is not about to be idle.
+	promptDue bool
 
 	// unread is the rest of the pane's transcript, and task the id of the task that is open in it.
 	unread jsonl.Section
@@ -65,7 +67,7 @@ func (i *inference) update(v view, now time.Time) bool {
 	} else if i.footerSince.IsZero() {
 		i.footerSince = now
 	}
-	i.ready = i.ready || v.named || v.footer && now.Sub(i.footerSince) >= reportLag
+	i.ready = i.ready || v.named && !i.promptDue || v.footer && now.Sub(i.footerSince) >= reportLag
 	i.report = i.decide(v, now.Sub(i.changed))
 	if i.report == reportWorking && i.task == "" && before != reportWorking && before != reportBlocked {
 		i.screenOnly, i.outcome = true, reportDone

@@ -141,6 +141,13 @@ func TestReportsAreInferred(t *testing.T) {
 	}
 }
 
+func TestAPromptOnTheCommandLineIsWaitedFor(t *testing.T) {
+	inferred := inference{promptDue: true}
+	if inferred.update(readView(draw(boxScreen), restTitle), time.Now()) {
+		t.Errorf("before the prompt's hook, the report is %q", inferred.report)
+	}
+}
+
 func TestWhatAnEarlierLaunchHasLeftSaysNothing(t *testing.T) {
 	s := draw(askScreen)
 	s.Feed([]byte("\x1b[?2004l"))

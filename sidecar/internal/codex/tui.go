@@ -73,7 +73,8 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 			run.Launch.Argv[i] = "--config=" + file.Content
 		}
 	}
-	c := readConfig(launchspec.CodexLaunchSpec(run.Plan), run.Runtime.Environ, projectFiles(run.Dir))
+	spec := launchspec.CodexLaunchSpec(run.Plan)
+	c := readConfig(spec, run.Runtime.Environ, projectFiles(run.Dir))
 	t := &tui{
 		TerminalLaunch: run, config: c, state: wire.Starting, launched: time.Now(),
 		conversation: run.Conversation.ID, planDue: run.Conversation.Planning,
@@ -92,7 +93,8 @@ func drive(run agent.TerminalLaunch) (*agent.Driver, error) {
 	}
 	t.Typist = typist.New(run, t.inputBox())
 	run.Launch.Argv = c.withTitle(run.Launch.Argv)
-	if spec := launchspec.CodexLaunchSpec(run.Plan); spec.Kind().Traits().FolderArg(spec.AllArgs()) != "" {
+	t.inferred.promptDue = spec.Kind().ParseArgs(run.Launch.Argv[1:]).Prompt != ""
+	if spec.Kind().Traits().FolderArg(spec.AllArgs()) != "" {
 		run.Pane.SetFolder(launchspec.WorkingFolder(spec))
 	}
 	go t.inferReports(agent.Look(t.Terminal, (*screen.Screen).Title))

@@ -78,6 +78,9 @@ func (t *tui) becomeIdle() bool {
 			return false
 		}
 	}
+	if t.turn != nil && t.conversation == "" {
+		t.shown = t.titled // A review or a shell command has no hook, and may have begun the transcript.
+	}
 	t.endTurn()
 	t.followShown()
 	t.Pane.SetState(wire.Idle)
