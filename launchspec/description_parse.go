@@ -20,9 +20,8 @@ const LongestDescription = 64 << 10
 // ParseDescription reads the TOML file that describes the agent of that name. An error
 // starts with the line that is at fault, if there is one. The caller adds the file's path.
 func ParseDescription(name string, content []byte) (*Description, error) {
-	if !isAgentName(name) {
-		return nil, fmt.Errorf("%q cannot be an agent's name, which starts with a lower-case letter, "+
-			"and has only up to 32 of those, digits and hyphens", name)
+	if err := CheckAgentName(name); err != nil {
+		return nil, err
 	}
 	if len(content) > LongestDescription {
 		return nil, fmt.Errorf("the file is larger than the limit of %d KiB", LongestDescription>>10)
@@ -56,9 +55,14 @@ func DecodeDescription(name string, content []byte) (*Description, error) {
 	return d, nil
 }
 
-func isAgentName(name string) bool {
-	return name != "" && len(name) <= 32 && name[0] >= 'a' && name[0] <= 'z' &&
-		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+// CheckAgentName refuses a name that would not do for a command, a profile and a shell's function alike.
+func CheckAgentName(name string) error {
+	if name == "" || len(name) > 32 || name[0] < 'a' || name[0] > 'z' ||
+		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		return fmt.Errorf("%q cannot be an agent's name, which starts with a lower-case letter, "+
+			"and has only up to 32 of those, digits and hyphens", name)
+	}
+	return nil
 }
 
 // decodeError puts an error of the TOML decoder in the words of the format.

@@ -89,6 +89,19 @@ func (kinds Kinds) Named(name string) (Kind, error) {
 	return nil, fmt.Errorf("unknown kind %q; the kinds are %s", name, strings.Join(names, ", "))
 }
 
+// Launched returns the kind of a pane that has been launched under that name. A name that is not in the list is
+// that of an agent which the person has described, and its kind then has nothing but the name.
+func (kinds Kinds) Launched(name string) Kind {
+	kind, err := kinds.Named(name)
+	switch {
+	case err == nil:
+		return kind
+	case name == "":
+		return Command{}
+	}
+	return Described{&Description{Name: name, Command: name}}
+}
+
 // StatePaths returns the [Traits.StatePaths] of all the kinds.
 func (kinds Kinds) StatePaths(environ Environ) (paths []string) {
 	for _, kind := range kinds {
@@ -140,22 +153,28 @@ type Invocation struct {
 type Envelope struct {
 	Kind string          `json:"kind"`
 	Spec json.RawMessage `json:"spec"`
+	// Description is set for a described agent, whose file the machine that runs it need not have.
+	Description *Description `json:"description,omitempty"`
 }
 
 // NewEnvelope returns the envelope of a spec, whose JSON must be that of its [Plan] or a part of it.
 func NewEnvelope(spec Spec) Envelope {
 	data, _ := json.Marshal(spec) // A plan is plain data.
-	return Envelope{spec.Kind().Name(), data}
+	described, _ := spec.Kind().(Described)
+	return Envelope{spec.Kind().Name(), data, described.Description}
 }
 
 // Open returns the spec in an envelope.
 func (kinds Kinds) Open(e Envelope) (Spec, error) {
-	kind, err := kinds.Named(e.Kind)
-	if err != nil {
-		return nil, err
-	}
 	var plan Plan
 	if err := json.Unmarshal(e.Spec, &plan); err != nil {
+		return nil, err
+	}
+	if e.Description != nil {
+		return Described{e.Description}.Spec(plan), nil
+	}
+	kind, err := kinds.Named(e.Kind)
+	if err != nil {
 		return nil, err
 	}
 	return kind.Spec(plan), nil

@@ -16,11 +16,8 @@ import (
 
 // transcriptsOf returns how the conversations of a kind of agent are read.
 func transcriptsOf(kindName string) (*agent.Transcripts, error) {
-	kind, err := Kinds().Named(kindName)
-	if err != nil {
-		return nil, err
-	}
-	if cli := agents.Of(kind); cli != nil && cli.Transcripts != nil && cli.Transcripts.Entries != nil {
+	cli := agents.Of(Kinds().Launched(kindName))
+	if cli != nil && cli.Transcripts != nil && cli.Transcripts.Entries != nil {
 		return cli.Transcripts, nil
 	}
 	return nil, fmt.Errorf("berth cannot read the conversations of %s", kindName)

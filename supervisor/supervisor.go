@@ -5,10 +5,13 @@ package supervisor
 
 import (
 	"context"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor/api"
@@ -68,6 +71,29 @@ type Finding = doctor.Finding
 // Diagnose checks all that a launch from this process depends on.
 func Diagnose(ctx context.Context, place home.Place, from api.Origin, version string) []Finding {
 	return doctor.Check(ctx, place, from.Environ, from.Dir, version)
+}
+
+// An Agent is one that berth knows, as it is on this machine.
+type Agent = doctor.Agent
+
+// Agents lists the agents that berth knows, and a warning for each description that does not load.
+func Agents(ctx context.Context, place home.Place, from api.Origin) (all []Agent, warnings []string, _ error) {
+	config, err := settings.Load(place.Settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	all, warnings = doctor.Agents(ctx, place.Home, config, from.Environ, from.Dir)
+	return all, warnings, nil
+}
+
+// OwnAgents returns the agents that the person describes beside the settings file, sorted by name.
+// One whose file does not load has only its name, so that its launch can report the fault.
+func OwnAgents(path string) (kinds launchspec.Kinds) {
+	config := settings.DefaultsBeside(path)
+	for _, name := range slices.Sorted(maps.Keys(config.OwnAgents)) {
+		kinds = append(kinds, config.KindOrBare(name))
+	}
+	return kinds
 }
 
 // ServePart is the main function of the supervisor, and of each further process that it has

@@ -2,12 +2,15 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
+	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor"
 	"github.com/berth/berth/supervisor/api"
 )
@@ -18,6 +21,41 @@ func terminalAgents() []launchspec.Kind {
 	return slices.DeleteFunc(sidecar.Kinds(), func(kind launchspec.Kind) bool {
 		return !kind.IsAgent() || kind.Traits().Lanes[0] != launchspec.LaneTerminal
 	})
+}
+
+// ownAgents returns the agents that the person describes, and that root has no command for yet.
+// One that is named as a command of berth's is run by profile.
+func ownAgents(root *cobra.Command) []launchspec.Kind {
+	place, err := home.Find(os.Environ())
+	if err != nil {
+		return nil
+	}
+	taken := []string{"help", "completion", home.Internal}
+	for _, command := range root.Commands() {
+		taken = append(append(taken, command.Name()), command.Aliases...)
+	}
+	return slices.DeleteFunc(supervisor.OwnAgents(place.Settings), func(kind launchspec.Kind) bool {
+		return slices.Contains(taken, kind.Name())
+	})
+}
+
+func addOwnAgents(root *cobra.Command) {
+	for _, kind := range ownAgents(root) {
+		command := agentCommand(kind)
+		command.GroupID = aboutPanes
+		root.AddCommand(command)
+	}
+}
+
+// wrappedAgents returns the names of the agents for which a shell gets a function. The function stands for the
+// program of that name, so an agent whose command has another name gets none.
+func wrappedAgents() (names []string) {
+	for _, kind := range append(terminalAgents(), ownAgents(rootCommand())...) {
+		if filepath.Base(kind.Traits().Command) == kind.Name() {
+			names = append(names, kind.Name())
+		}
+	}
+	return names
 }
 
 // agentCommand is "berth claude" and its siblings.

@@ -35,8 +35,11 @@ from them, and keeps them running when the terminal closes.
 PANE is an id such as p3, or a name. Inside a pane, "-" is that pane, and so is a
 PANE that is left out.`
 
-// aboutBerth is the group of the commands that concern no pane.
-const aboutBerth = "berth itself:"
+// Two groups of commands: those that open and end panes, and those that concern no pane.
+const (
+	aboutPanes = "Panes:"
+	aboutBerth = "berth itself:"
+)
 
 // An exitCode ends berth without a message.
 type exitCode int
@@ -76,7 +79,7 @@ func rootCommand() *cobra.Command {
 	for _, kind := range terminalAgents() {
 		launchers = append(launchers, agentCommand(kind))
 	}
-	group("Panes:", append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(),
+	group(aboutPanes, append(launchers, runCommand(), lsCommand(), topCommand(), attachCommand(), resumeCommand(),
 		restoreCommand(), renameCommand(), stopCommand(), rmCommand())...)
 	group("From a task to a merge:", newCommand(), raceCommand(), pathCommand(), reviewCommand(), mergeCommand(),
 		pruneCommand())
@@ -88,8 +91,8 @@ func rootCommand() *cobra.Command {
 		interruptCommand(), sendCommand(), captureCommand(), waitCommand(),
 		execCommand(), statusCommand())
 	group("Files and services:", filesCommand(), serviceCommand(), loginCommand(), logoutCommand())
-	group(aboutBerth, configCommand(), trustCommand(), specCommand(), doctorCommand(), logsCommand(), eventsCommand(),
-		shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(),
+	group(aboutBerth, agentsCommand(), configCommand(), trustCommand(), specCommand(), doctorCommand(), logsCommand(),
+		eventsCommand(), shellInitCommand(), tmuxInitCommand(), supervisorCommand(), hostCommand(), mcpCommand(),
 		demoCommand(), versionCommand())
 	root.SetHelpCommandGroupID(aboutBerth)
 	root.SetCompletionCommandGroupID(aboutBerth)
@@ -99,6 +102,9 @@ func rootCommand() *cobra.Command {
 
 func execute() error {
 	root := rootCommand()
+	if command, _, _ := root.Find(os.Args[1:]); command == root { // Any other command is spared reading the files.
+		addOwnAgents(root)
+	}
 	addCompletions(root, os.Args[1:])
 	checkHelpTopic(root)
 

@@ -50,11 +50,10 @@ func printSnippet(name, shell string, more ...string) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell where berth is: %w", err)
 	}
-	var agents []string
+	agents := wrappedAgents()
 	script, repeated, _ := strings.Cut(string(code), eachAgent)
-	for _, kind := range terminalAgents() {
-		agents = append(agents, kind.Name())
-		script += strings.ReplaceAll(repeated, "@AGENT@", kind.Name())
+	for _, name := range agents {
+		script += strings.ReplaceAll(repeated, "@AGENT@", name)
 	}
 	words := slices.Concat(more, []string{"@AGENTS@", strings.Join(agents, " "), "@BERTH@", quoteFor(shell, self)})
 	_, err = fmt.Print(strings.NewReplacer(words...).Replace(script))

@@ -35,9 +35,7 @@ var All = sync.OnceValue(func() []*agent.Agent { return withConnectors(list()) }
 func withConnectors(listed []*agent.Agent) []*agent.Agent {
 	var own, connectors, acpOnly []*agent.Agent
 	for _, a := range listed {
-		if a.Transcripts != nil {
-			a.Transcripts.Read = agent.WithoutNotices(a.Transcripts.Read)
-		}
+		hideNotices(a)
 		if a.Terminal == nil {
 			acpOnly = append(acpOnly, a)
 		} else {
@@ -48,6 +46,14 @@ func withConnectors(listed []*agent.Agent) []*agent.Agent {
 		}
 	}
 	return slices.Concat(own, []*agent.Agent{acp.Any()}, connectors, acpOnly)
+}
+
+// hideNotices keeps what berth has added to a prompt out of the agent's turns.
+func hideNotices(a *agent.Agent) *agent.Agent {
+	if a.Transcripts != nil {
+		a.Transcripts.Read = agent.WithoutNotices(a.Transcripts.Read)
+	}
+	return a
 }
 
 // Kinds returns every kind of program that berth can launch. The default agent's is first.
@@ -64,6 +70,9 @@ func Kinds() launchspec.Kinds {
 
 // Of returns the agent of a kind, or nil for a plain program.
 func Of(kind launchspec.Kind) *agent.Agent {
+	if k, ok := kind.(launchspec.Described); ok { // It may be the person's, also under a shipped one's name.
+		return hideNotices(described.Agent(k.Description))
+	}
 	for _, a := range All() {
 		if a.Kind.Name() == kind.Name() {
 			return a

@@ -51,8 +51,8 @@ func (l *Lane) showEarlier() {
 func hasTurns(c launchspec.Conversation) bool { return c.Saved || c.ForkOf != "" }
 
 func transcriptsOf(name string) *agent.Transcripts {
-	if kind, err := agents.Kinds().Named(name); err == nil && agents.Of(kind) != nil {
-		return agents.Of(kind).Transcripts
+	if cli := agents.Of(agents.Kinds().Launched(name)); cli != nil {
+		return cli.Transcripts
 	}
 	return nil
 }

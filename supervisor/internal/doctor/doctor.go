@@ -91,7 +91,7 @@ func (c *checker) settings() settings.Settings {
 		c.ok("settings", c.place.Settings)
 	}
 	for _, warning := range config.Warnings {
-		c.warn("settings", warning, "correct or remove the key; it has no effect")
+		c.warn("settings", warning, "correct or remove that; it has no effect")
 	}
 	return config
 }
@@ -138,6 +138,10 @@ func (c *checker) supervisor(ctx context.Context, version string) {
 func (c *checker) profile(ctx context.Context, config settings.Settings, name string) {
 	check := "profile " + name
 	draft, err := plan.New(config, plan.Request{Profile: name, Dir: c.dir, Environ: c.environ})
+	if err != nil && config.OwnAgents[config.Profiles[name].Kind].Fault != "" {
+		c.fail(check, err.Error(), "correct that file")
+		return
+	}
 	if err != nil {
 		c.fail(check, err.Error(), "correct the profile")
 		return
@@ -161,10 +165,7 @@ func (c *checker) profile(ctx context.Context, config settings.Settings, name st
 		return
 	}
 	launch := sidecar.Render(draft.Spec(), c.place.Home, "", "", draft.Environ)
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	output, err := home.Command(ctx, launch.Env, c.dir, path, "--version").Output()
-	version := sidecar.VersionIn(string(output))
+	version, err := askVersion(ctx, path, c.dir, launch.Env)
 	switch {
 	case err != nil && c.optional(draft):
 		c.warn(check, fmt.Sprintf("%s --version: %v", path, err), "install the agent again, if you use this profile")

@@ -69,9 +69,12 @@ func (r Request) checkConversation(kind launchspec.Kind) error {
 	if !kind.IsAgent() {
 		return fmt.Errorf("the profile %s runs no agent, so it cannot go on with a conversation", r.Record.Profile)
 	}
-	former, _ := sidecar.Kinds().Named(r.Record.Launch.Kind) // A pane that has launched nothing has none.
-	bothKnown := former != nil && former.Traits().Twin != nil && kind.Traits().Twin != nil
-	if !bothKnown || former == kind || former.Traits().Twin == kind {
+	isKnown := func(kind launchspec.Kind) bool {
+		_, described := kind.(launchspec.Described)
+		return described || kind.Traits().Twin != nil
+	}
+	former := sidecar.Kinds().Launched(r.Record.Launch.Kind)
+	if !isKnown(former) || !isKnown(kind) || former.Name() == kind.Name() || former.Traits().Twin == kind {
 		return nil
 	}
 	return fmt.Errorf(`%s cannot open a conversation of %s; leave --profile out to go on with it, `+

@@ -183,6 +183,11 @@ func (o Origin) CheckProfile(pane records.Record, profile string) error {
 	return cmp.Or(err, o.Caller.MayUseProfile(config, profile))
 }
 
+// KindOf returns the kind of a pane's last launch.
+func (o Origin) KindOf(pane records.Record) launchspec.Kind {
+	return settings.DefaultsBeside(cmp.Or(pane.Launch.Settings, o.Settings)).KindOrBare(pane.Launch.Kind)
+}
+
 // StartDir returns the folder in which the machine's panes start unless they are given one.
 func (s Site) StartDir() string {
 	config, _ := settings.Load(s.From.Settings) // The launch reports a fault in them.

@@ -174,6 +174,9 @@ func Duplicates(
 	}
 	told := settings.Defaults()
 	told.Profiles[request.Profile] = &draft.Profile
+	if own, found := config.OwnAgents[draft.Profile.Kind]; found {
+		told.OwnAgents[draft.Profile.Kind] = own
+	}
 	for _, name := range draft.AllowedServices {
 		if address, err := credential.ParseURL(config.Services[name].URL); err == nil {
 			origin := settings.Remote{URL: credential.Origin(address)}

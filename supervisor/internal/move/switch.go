@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/berth/berth/launchspec"
-	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/joined"
 	"github.com/berth/berth/supervisor/internal/launch"
@@ -76,10 +75,7 @@ func (s successor) mode() (launchspec.Mode, error) {
 
 // checkArgs deals with the arguments that the present agent was given, which mean nothing to another one.
 func (s successor) checkArgs(unattended bool) error {
-	kind, err := sidecar.Kinds().Named(s.record.Launch.Kind)
-	if err != nil {
-		return err
-	}
+	kind := s.site.From.KindOf(s.record)
 	flag := kind.ParseArgs(s.record.Args).Restriction
 	if twin := kind.Traits().Twin; twin != nil {
 		flag = cmp.Or(flag, twin.ParseArgs(s.record.Args).Restriction)

@@ -57,7 +57,7 @@ func New(s settings.Settings, request Request) (Draft, error) {
 			return Draft{}, err
 		}
 	}
-	kind, err := sidecar.Kinds().Named(profile.Kind)
+	kind, err := s.Kind(profile.Kind)
 	if err != nil {
 		return Draft{}, err
 	}

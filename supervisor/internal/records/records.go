@@ -108,10 +108,7 @@ type Launch struct {
 func (r Record) Live() bool { return r.Status.State != sidecar.Exited }
 
 // IsAgent reports whether the pane's program is an agent.
-func (r Record) IsAgent() bool {
-	kind, err := sidecar.Kinds().Named(r.Launch.Kind)
-	return err == nil && kind.IsAgent()
-}
+func (r Record) IsAgent() bool { return sidecar.Kinds().Launched(r.Launch.Kind).IsAgent() }
 
 // HasPast reports whether the pane has turns to look at: an agent's, or those that a plain program has reported.
 func (r Record) HasPast() bool { return r.IsAgent() || r.Status.Conversation.Transcript != "" }

@@ -81,7 +81,7 @@ func decode(content string, into *map[string]toml.Primitive) (toml.MetaData, err
 }
 
 func parse(path, content string) (Settings, error) {
-	r := &reader{path: path, settings: Defaults(), seen: map[string]string{}}
+	r := &reader{path: path, settings: DefaultsBeside(path), seen: map[string]string{}}
 	var top map[string]toml.Primitive
 	var err error
 	r.meta, err = decode(content, &top)
@@ -166,8 +166,8 @@ func (n node) child(name string) (child node, spelled string, ok bool) {
 	return child, strings.ToLower(name), ok
 }
 
-// complete infers the profile's kind from its command, if the file does not give one.
-func (p *Profile) complete() error {
+// completeProfile infers a profile's kind from its command, if the file does not give one.
+func (s *Settings) completeProfile(p *Profile) error {
 	// A profile named "codex" or "hermes" may well run something else.
 	saysACP := p.keepsACPKind() || p.Lane == launchspec.LaneACP
 	if p.builtInKind != "" && p.Command != "" && !p.kindGiven && !saysACP {
@@ -179,9 +179,8 @@ func (p *Profile) complete() error {
 		}
 		p.Kind = launchspec.Command{}.Name()
 		// A command that can speak ACP is more often run for its own interface.
-		kind, err := sidecar.Kinds().Named(filepath.Base(p.Command))
-		if err == nil && kind.Traits().Lanes[0] == launchspec.LaneTerminal {
-			p.Kind = kind.Name()
+		if name := filepath.Base(p.Command); s.hasOwnInterface(name) {
+			p.Kind = name
 		}
 		p.Guessed = p.Kind != sidecar.Kinds()[0].Name()
 	}
@@ -233,7 +232,7 @@ var tokens = sync.OnceValue(func() *regexp.Regexp {
 // small file could take gigabytes.
 func CheckBounds(path, content string) error {
 	if len(content) > maxFileSize {
-		return fmt.Errorf("%s: the settings file is larger than %d KiB", path, maxFileSize>>10)
+		return fmt.Errorf("%s: the file is larger than %d KiB", path, maxFileSize>>10)
 	}
 	// word is the offset after the last token that cannot be part of a key.
 	var word, dots, depth int

@@ -65,7 +65,7 @@ func (s *Settings) schema() node {
 			"command": list(&s.Notify.Command, nil),
 		}},
 		"checkpoints": {keys: table{"enabled": boolean(&s.Checkpoints)}},
-		"profiles":    namedTable("profile", s.Profiles, profileSchema, newProfile, (*Profile).complete),
+		"profiles":    namedTable("profile", s.Profiles, s.profileSchema, newProfile, s.completeProfile),
 		"services":    namedTable("service", s.Services, serviceSchema, newService, (*Service).complete),
 		"hosts":       namedTable("host", s.Hosts, hostSchema, newHost, (*Host).complete),
 		"targets":     namedTable("target", s.Targets, targetSchema, newTarget, (*Target).complete),
@@ -124,17 +124,13 @@ func variablesSchema(set *launchspec.Environ) node {
 
 func newProfile(string) *Profile { return &Profile{Grant: api.GrantTab} }
 
-func profileSchema(profile *Profile) node {
-	var kinds []string
-	for _, kind := range sidecar.Kinds() {
-		kinds = append(kinds, kind.Name())
-	}
-	kind := choice(&profile.Kind, kinds...)
+func (s *Settings) profileSchema(profile *Profile) node {
+	kind := choice(&profile.Kind, s.KindNames()...)
 	setKind := kind.set
 	kind.set = func(value any) error {
 		profile.kindGiven = true
 		if setKind(value) != nil {
-			return kindChoices(kinds)
+			return kindChoices(s.KindNames())
 		}
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 // Set changes one key in the settings file, and leaves every other byte of it
 // as it is. The file is written only if it would then load.
 func Set(path, dotted, text string) error {
-	scratch := Defaults()
+	scratch := DefaultsBeside(path)
 	n, key, err := scratch.find(dotted)
 	if err != nil {
 		return err
@@ -67,8 +67,8 @@ func Check(path, content string) (warnings []string, _ error) {
 
 // rewrite replaces the settings file with what change makes of it, if that differs and would load.
 func rewrite(path string, change func(content string) (string, error)) error {
-	path = followLinks(path)
-	dir := filepath.Dir(path)
+	file := followLinks(path)
+	dir := filepath.Dir(file)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func rewrite(path string, change func(content string) (string, error)) error {
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	_ = lock.Lock() // Not every file system has locks.
 	defer lock.Close()
-	before, err := Text(path)
+	before, err := Text(file)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func rewrite(path string, change func(content string) (string, error)) error {
 	if after == before {
 		return nil
 	}
-	return renameio.WriteFile(path, []byte(after), 0o600, renameio.WithTempDir(dir))
+	return renameio.WriteFile(file, []byte(after), 0o600, renameio.WithTempDir(dir))
 }
 
 // followLinks returns the file that path leads to, which need not exist yet. A settings file that is a link, as

@@ -43,8 +43,10 @@ type Settings struct {
 	}
 	// Prices has the person's own, by model.
 	Prices map[string]*prices.Price
-	// Warnings has a line for each key that berth does not know.
+	// Warnings has a line for each key that berth does not know, and each agent's file that it leaves out.
 	Warnings []string
+	// OwnAgents has the agents that the person describes, by name.
+	OwnAgents map[string]OwnAgent
 }
 
 // MCP says whether and how agents get berth's tools.
@@ -120,6 +122,7 @@ func Defaults() Settings {
 		Hosts:       map[string]*Host{},
 		Prices:      map[string]*prices.Price{},
 		Targets:     map[string]*Target{},
+		OwnAgents:   map[string]OwnAgent{},
 		Profiles:    map[string]*Profile{Shell: {Kind: launchspec.Command{}.Name(), Grant: api.GrantTab}},
 	}
 	s.Panes.DefaultProfile, s.Panes.DetachKey = sidecar.Kinds()[0].Name(), `ctrl-\`

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/supervisor/api"
 	"github.com/berth/berth/supervisor/internal/access"
@@ -121,10 +120,7 @@ func (s *Starter) join(
 		return api.Launched{}, fmt.Errorf(`pane %s shows that in another terminal; `+
 			`"berth attach %[1]s" shows it here too, and "berth fork %[1]s" branches off`, holder.Pane)
 	}
-	var asked launchspec.Invocation
-	if kind, err := sidecar.Kinds().Named(holder.Launch.Kind); err == nil {
-		asked = kind.ParseArgs(args)
-	}
+	asked := from.KindOf(holder).ParseArgs(args)
 	if asked.Prompt != "" {
 		prompt := sidecar.Prompt{Text: asked.Prompt, Timeout: 10 * time.Second}
 		if _, err := s.Control.Prompt(ctx, from.Caller, holder, prompt); err != nil {
