@@ -233,6 +233,12 @@ func RelocateCheckpoints(_ context.Context, h home.Home, r Renaming) (struct{}, 
 	return struct{}{}, checkpoint.Relocate(prepare.CheckpointRoot(h), r.From, r.To)
 }
 
+// RemoveReportedTurns removes the turns that a pane's plain programs have reported. The pane's record does not
+// name them any more once an agent has taken it over.
+func RemoveReportedTurns(h home.Home, pane string) {
+	turnlist.Remove(reporting.PlainList(prepare.TurnListRoot(h), pane))
+}
+
 // Prune removes what berth itself keeps of those conversations, and the checkpoints of all working
 // folders but those in keep. The agent's own transcripts stay, and so do the figures for [ListSpent].
 func Prune(h home.Home, conversations []launchspec.Conversation, keep []string) error {

@@ -161,7 +161,7 @@ func programState(p api.Pane) string {
 	case standing != state && p.Trouble() != "":
 		state += fmt.Sprintf(", %s (%s)", standing, p.Trouble())
 	}
-	if p.Outcome == sidecar.Unfinished {
+	if p.Outcome == sidecar.Unfinished && (p.State != sidecar.Running || p.Unseen) {
 		state += ", turn unfinished"
 	}
 	if p.Suspended {

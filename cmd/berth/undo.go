@@ -22,7 +22,8 @@ func undoCommand() *cobra.Command {
 		Short: "Take back an agent's last turns, and optionally their changes to files",
 		Long: `Take back an agent's last turns. Its transcript is not changed, so "berth redo PANE" returns to it.` +
 			"\nWith --files, what its tools changed is taken back too, or only the paths after \"--\". Your own\n" +
-			"changes stay, and \"berth recover PANE\" brings back any file that an undo replaced.",
+			"changes stay, and \"berth recover PANE\" brings back any file that an undo replaced.\n" +
+			"Where berth cannot rewind the conversation, as of a plain program, --files reverts only the files.",
 		Args: takesPaneAndPaths,
 	}
 	var request api.Undo

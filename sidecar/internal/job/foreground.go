@@ -15,6 +15,8 @@ const (
 	Gone Role = iota
 	// Ordinary reads them itself, if at all.
 	Ordinary
+	// Script is a shell that runs a script. It is ordinary, but may yet become an interactive one.
+	Script
 	// Shell runs them as commands.
 	Shell
 	// Relay passes them to another terminal, whose programs cannot be seen from here.
@@ -54,6 +56,8 @@ func RoleOf(pid int) Role {
 		return Relay
 	case stop && output, slices.Contains(shells, name) && (stop || output):
 		return Shell
+	case slices.Contains(shells, name):
+		return Script
 	default:
 		return Ordinary
 	}

@@ -53,7 +53,8 @@ func (p *Program) typeText(ctx context.Context, input []byte) error {
 		first, rest = input[:len(console.PasteStart)], input[len(console.PasteStart):]
 	}
 	if p.Session.EditsLines() {
-		if p.current().group == p.PID { // Nothing reads the terminal after the pane's own program.
+		// Nothing reads the terminal after the pane's own program, so that one can get its line in one piece.
+		if p.current().group == p.PID && job.RoleOf(p.PID) == job.Ordinary {
 			return terminal.Type(ctx, input)
 		}
 		first = slices.Concat(first, []byte(ctrlD)) // That hands the program the line so far.

@@ -122,7 +122,7 @@ func (c controls) Submit(ctx context.Context, text string) error {
 	}
 	d := &delivery{text: text, result: make(chan error, 1)}
 	c.mu.Lock()
-	c.input.delivery = d
+	c.input.delivery, c.due = d, time.Time{} // Reports that answer a prompt are no flood.
 	c.mu.Unlock()
 	defer c.takeDelivery()
 	// The prompt counts as sent by now, so its key is pressed even if its sender has just given up.

@@ -190,7 +190,8 @@ func TestThePersonsKeysAreADraftUntilEnter(t *testing.T) {
 		if err := d.Submit(t.Context(), "go"); !errors.Is(err, typist.ErrDraft) {
 			t.Errorf("a prompt beside a draft: %v", err)
 		}
-		if d.BeforeInput([]byte("\x7f")); !d.BoxIsEmpty() {
+		d.BeforeInput([]byte("\x7f"))
+		if !d.BoxIsEmpty() {
 			t.Error("the erased draft still counts")
 		}
 		d.BeforeInput([]byte("go\r"))

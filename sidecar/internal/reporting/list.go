@@ -176,7 +176,7 @@ func (l *listed) logEnd(end wire.Turn) {
 	prompt := transcript.Entry{Kind: transcript.Prompt, Turn: l.number, At: l.at, TurnID: l.id, Dir: l.dir}
 	prompt.Text = l.prompt
 	if end.Outcome != wire.Done {
-		kind = transcript.Error
+		kind, end.Answer = transcript.Error, "the turn did not finish" // An error's own words may quote a key.
 	}
 	if log.Append(prompt) == nil && end.Answer != "" {
 		_ = log.Append(transcript.Entry{Kind: kind, Turn: l.number, At: time.Now(), Text: end.Answer})

@@ -196,6 +196,7 @@ type Remains struct {
 
 // Tidy removes what no pane uses any more.
 var Tidy = hosts.NewOp("tidy", func(ctx context.Context, h home.Home, r Remains) (hosts.None, error) {
+	sidecar.RemoveReportedTurns(h, r.Pane)
 	err := errors.Join(sidecar.Prune(h, r.Conversations, r.Dirs), sidecar.PruneRemoved(h))
 	if h.Hosted() {
 		err = errors.Join(err, tidyHost(ctx, h, r))

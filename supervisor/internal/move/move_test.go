@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -33,8 +34,8 @@ func (w world) state() (state []string) {
 		state = append(state,
 			fmt.Sprintf("%s: %s %s %s in %q has %q; undone %d, branches %d, worktrees %d, handed to %q, %v; %s",
 				r.Pane, r.Profile, r.Launch.Lane, r.Status.State, dir, w.Prompts(r.Status.Conversation.ID),
-				len(r.Lineage.Undone), len(r.Lineage.Branches), len(r.Worktrees), r.Lineage.HandedTo, isUnfinished(&r),
-				earlierProfiles(r)))
+				len(r.Lineage.Undone)+len(r.Lineage.FilesUndone), len(r.Lineage.Branches), len(r.Worktrees),
+				r.Lineage.HandedTo, isUnfinished(&r), earlierProfiles(r)))
 	}
 	_, changes := w.Disk()
 	return append(state, changes...)
@@ -90,6 +91,10 @@ var scenarios = map[string]scenario{
 		return func(m *Mover) error { return errorOf(m.Create(creation)) }
 	}, []string{`p2: claude terminal idle in "/b"`, "worktrees 1"}},
 	"undo": {undo, []string{`has ["one"]; undone 1`, "revert"}},
+	"undo of files alone": {func(w world) func(*Mover) error {
+		w.agent = w.Open("claude", testworld.FilesOnly, "two")
+		return undo(w)
+	}, []string{`has ["files only" "two"]; undone 1, branches 0`, "revert"}},
 	"undo when stopped": {func(w world) func(*Mover) error {
 		_, _, err := w.Monitor.Stop(w.T.Context(), w.agent)
 		w.Check(errors.Join(err, w.Panes.Save(w.agent.Pane)))
@@ -241,13 +246,17 @@ func TestACrashAtAnyStepOfARollbackEndsInTheOldState(t *testing.T) {
 	for name, s := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			last := "start"
+			if effects, _ := s.rehearse(t); !slices.Contains(effects, last) {
+				last = effects[len(effects)-1]
+			}
 			for n, crashed := int32(1), true; crashed; n++ {
 				w, makeMove := s.begin(t)
 				before := w.state()
 				var failed atomic.Bool
 				var count atomic.Int32
 				crashed = w.crash(makeMove, func(effect string, _ bool) (bool, error) {
-					if effect == "start" && !failed.Swap(true) {
+					if effect == last && !failed.Swap(true) {
 						return false, testworld.ErrInjected
 					}
 					return failed.Load() && count.Add(1) == n, nil

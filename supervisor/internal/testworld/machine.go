@@ -64,6 +64,9 @@ func (m fakeMachine) OpenPast(ctx context.Context, owner sidecar.PastOwner) (mac
 	return fakePast{past, m.w}, err
 }
 
+// FilesOnly, as its first prompt, makes a conversation one that cannot be rewound.
+const FilesOnly = "files only"
+
 // In a fakePast a turn's id is its prompt, and each turn has changed the file of that name.
 type fakePast struct {
 	machine.Past
@@ -73,6 +76,7 @@ type fakePast struct {
 func (p fakePast) Read(status sidecar.Status) (sidecar.Transcript, error) {
 	prompts := p.w.Prompts(status.Conversation.ID)
 	transcript := sidecar.Transcript{At: time.Now(), CanRewind: func(int) error { return nil }}
+	transcript.FilesOnly = len(prompts) > 0 && prompts[0] == FilesOnly
 	for i, prompt := range prompts {
 		turn := sidecar.PastTurn{IDs: []string{prompt}, Prompt: prompt, At: time.Unix(int64(i), 0)}
 		transcript.Turns = append(transcript.Turns, turn)
