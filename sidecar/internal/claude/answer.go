@@ -123,8 +123,9 @@ func (a *answering) finish(ctx context.Context, key string) error {
 		return err
 	}
 	from := a.now.at
-	// Of a permission that is followed by its equal, all that may show is that the pointer is back at the top.
-	startsOver := func() bool { return a.asked.Type == question.Permission && from != 1 && a.now.at == 1 }
+	// Of a question that is followed by its equal, all that may show is that the pointer is back at the top.
+	repeats := a.asked.Type == question.Permission || a.asked.Type == question.Form
+	startsOver := func() bool { return repeats && from != 1 && a.now.at == 1 }
 	switch moved := a.sees(ctx, func() bool { return !a.stillAsked() || startsOver() }); {
 	case ctx.Err() != nil: // The answer has ended Claude, which leaves its dialog on the screen.
 	case !moved:

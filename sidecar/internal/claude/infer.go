@@ -6,6 +6,7 @@ package claude
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -90,24 +91,24 @@ func (t *tui) inferReports(ctx context.Context, file activityFile, hooksOff stri
 	// The box of an earlier launch may still show, so the time counts again whenever none does.
 	boxSince := time.Now()
 	var taken activity
-	var named time.Time
+	var named dialog
 	for wait.Sleep(ctx, inferInterval) == nil {
 		event, _ := t.lastHook()
 		s := signs{activity: file.read(event.Conversation), lastKey: t.terminal.LastKey(), now: time.Now()}
 		if s.activity == taken && taken.Status != "waiting" && taken.known() {
 			continue
 		}
-		var heading string
+		var d dialog
 		t.terminal.Read(func(shown *screen.Screen) {
 			_, s.box = readBoxOpenedBy(shown, pointer, plainPointer, shellPointer)
-			if s.activity.Status == "waiting" {
-				s.asking, heading = t.inferQuestion(s.activity.WaitingFor, readDialog(shown))
-			}
+			d = readDialog(shown)
 		})
+		var heading string
+		s.asking, heading = t.inferQuestion(s.activity.WaitingFor, d)
 		// Hooks end the call of a dialog that has been answered a moment before the activity changes.
 		if heading != "" {
-			named = s.now
-		} else if s.activity == taken && s.now.Sub(named) < silenceAfterAnswer {
+			named = d
+		} else if s.activity == taken && (len(d.rows) == 0 || slices.Equal(d.text, named.text)) {
 			continue
 		}
 		started := taken.known()

@@ -72,6 +72,10 @@ func (t *tui) read(s *screen.Screen) reading {
 	report := t.report
 	r.asking.reports, r.asking.place = t.reports, r.place
 	t.mu.Unlock()
+	// A permission and a form have two options at least. An earlier prompt has a pointer too, but is no list.
+	if report.Kind != "" && len(r.rows) == 1 && !r.scrolls && r.first == 1 {
+		r.rows = nil
+	}
 	hooked := true
 	switch {
 	case report.State != "blocked":

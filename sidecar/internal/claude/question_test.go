@@ -39,7 +39,7 @@ func blockedOn(kind, message string, events ...hooks.Event) *tui {
 func TestOnlyAKnownLabelHasAKind(t *testing.T) {
 	for labels, want := range map[string]string{
 		"Yes|Yes, and don’t ask again for: make *|No":                            "once always deny",
-		"Yes, and switch to auto mode · it asks less":                            "always!",
+		"Yes, and switch to auto mode · it asks less|No":                         "always! deny",
 		"Yes, and switch to accept edits|No, and say why (esc)":                  "always deny",
 		"Yes, allow reading from /etc|Yes, and switch to accept edits":           "always always!",
 		"Yes, clear context and auto-accept edits|Yes, auto-accept edits":        "always! always",
@@ -105,6 +105,18 @@ func TestOnlyARowWithTheCursorInItsWordsTakesAReason(t *testing.T) {
 	s.Feed([]byte("\x1b[4;11H"))
 	if q := blockedOn("permission", "approve").read(s); !q.TakesReason || q.Options[1].Label != denyLabel {
 		t.Errorf("an open field is read as %+v", q.Question)
+	}
+}
+
+func TestAnUnknownScreenOffersNothingToPress(t *testing.T) {
+	for _, text := range []string{
+		"❯ Yes\n\n● Running it\n\n Proceed?\n ▸ Yes\n   No", "RULE\n Proceed?\n (y) Yes   (n) No", "",
+	} {
+		for _, kind := range []string{"permission", "question"} {
+			if q := blockedOn(kind, "asks").read(drawn(40, text)); len(q.Options) > 0 || q.TakesReason || q.FreeText {
+				t.Errorf("this screen is read as %+v:\n%s", q.Question, text)
+			}
+		}
 	}
 }
 

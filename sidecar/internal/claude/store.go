@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
@@ -194,6 +195,10 @@ func rewind(c launchspec.Conversation, file *transcript.Transcript, keep int) (l
 		return copied, nil
 	}
 	path, err := file.Copy(keep, copied.ID)
+	if errors.Is(err, transcript.ErrEmpty) && c.Saved && !hasTurns(file.Path()) {
+		return copied, fmt.Errorf("berth finds no message that it knows in the transcript of conversation %s, so "+
+			`a copy would lose them all; "berth doctor" tells whether Claude's version is a tested one`, c.ID)
+	}
 	if errors.Is(err, transcript.ErrEmpty) {
 		return copied, nil
 	}

@@ -36,8 +36,8 @@ func (t *Transcript) Copy(keep int, newID string) (string, error) {
 		err = fmt.Errorf("%q is not the id of a conversation", newID)
 	case keep < 0 || keep > len(t.Turns):
 		err = fmt.Errorf("%d turns are asked for, and it has %d", keep, len(t.Turns))
-	case t.untrusted != nil:
-		return "", t.untrusted
+	case t.canCopy(keep) != nil:
+		return "", t.canCopy(keep)
 	case t.histories[keep].leaf == "":
 		err = ErrEmpty
 	default:

@@ -66,6 +66,25 @@ func (r *record) input(unmarked bool) role {
 	return 0
 }
 
+// isUnknown reports whether a record with that role looks like a part of the conversation
+// that berth has not understood, as one from a Claude with another format would.
+func (r *record) isUnknown(is role) bool {
+	switch {
+	case !r.kind.Is("user") && !r.kind.Is("assistant"):
+		return !r.kind.Is("system") && r.message.Get("role").Exists()
+	case r.parent == nil: // Even the first message has the member, as null.
+		return true
+	case !is.has(other) || r.meta.Bool():
+		return false
+	case r.promptSource.Is("typed"):
+		return true
+	default:
+		start := r.opening()
+		return is.has(newPrompt) && r.isHuman() && start.IsText() && !start.HasPrefix("<") &&
+			!start.HasPrefix("/") && !start.HasPrefix(interruptMark)
+	}
+}
+
 // opening returns the first text of a message that Claude did not add. A tool's result has none.
 func (r *record) opening() jsonl.Value {
 	if r.toolCall.Exists() {

@@ -39,6 +39,9 @@ type Transcript struct {
 	renamings []renaming
 	// untrusted is why no copy can be made, or nil.
 	untrusted error
+	// unknown names the last live record of an unknown shape, which a copy of fewer than unknownIn turns would lack.
+	unknown   error
+	unknownIn int
 }
 
 // A prefix is the start of a file, up to the end of some line.
@@ -66,7 +69,7 @@ func Read(path, message string) (*Transcript, error) {
 		return nil, err
 	}
 	t := &Transcript{path: path, Rewound: tree.rewound}
-	t.CanRewind, t.NamedPaths = func(int) error { return t.untrusted }, t.named
+	t.CanRewind, t.NamedPaths = t.canCopy, t.named
 	t.Turns, t.histories = slices.Grow(t.Turns, tree.turns), make([]history, 0, tree.turns+1)
 	var r record
 	end, started, replied := history{prefix: tree.whole}, false, 0
@@ -93,6 +96,9 @@ func Read(path, message string) (*Transcript, error) {
 		if !s.role.has(live) {
 			continue
 		}
+		if s.role.has(unknown) {
+			t.unknown, t.unknownIn = s.Damage(errUnknownShape), len(t.Turns)
+		}
 		if s.role.has(fromModel) {
 			replied = len(t.Turns)
 		}
@@ -109,6 +115,9 @@ func Read(path, message string) (*Transcript, error) {
 	return t, nil
 }
 
+// Path returns the file that was read.
+func (t *Transcript) Path() string { return t.path }
+
 // noteDamage also rules out a copy, unless the line is only long or still being written. It
 // may have been a prompt, and Claude resumes without all that precedes a lost record.
 func (t *Transcript) noteDamage(damage error) {
@@ -116,6 +125,19 @@ func (t *Transcript) noteDamage(damage error) {
 	if t.untrusted == nil && !errors.Is(damage, jsonl.ErrUnfinished) && !jsonl.Usable(damage) {
 		t.untrusted = agent.Untrusted(damage)
 	}
+}
+
+var errUnknownShape = errors.New(`berth does not know this kind of message; ` +
+	`"berth doctor" tells whether Claude's version is a tested one`)
+
+// canCopy is [agent.Transcript.CanRewind]. An unknown message may be a prompt, so berth cannot
+// count the turns that would go with it, or tell that there is nothing to copy.
+func (t *Transcript) canCopy(keep int) error {
+	isEmpty := keep >= 0 && keep < len(t.histories) && t.histories[keep].leaf == ""
+	if t.untrusted == nil && t.unknown != nil && (keep < t.unknownIn || isEmpty) {
+		return fmt.Errorf("a copy of the transcript could lose turns: %w", t.unknown)
+	}
+	return t.untrusted
 }
 
 // take adds a record of the live branch to the turns. started is set if there is something to resume before it.

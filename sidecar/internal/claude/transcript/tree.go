@@ -39,6 +39,8 @@ const (
 	orphan
 	// other is a user record that is none of the above, such as the mark of an interrupt.
 	other
+	// unknown may be a part of the conversation, but has a shape that berth cannot place.
+	unknown
 )
 
 // has reports whether r has any of those roles.
@@ -193,6 +195,9 @@ func (b *builder) roleOf(r *record, parent int32) role {
 		if !bytes.Equal(id, b.promptID) {
 			is, b.promptID = is|newPrompt, append(b.promptID[:0], id...)
 		}
+	}
+	if r.isUnknown(is) {
+		is |= unknown
 	}
 	return is
 }
