@@ -82,7 +82,8 @@ func unstash(ctx context.Context, c *console.Console) error {
 func showsStash(s *screen.Screen) bool {
 	cols, rows := s.Size()
 	for y := range rows {
-		if strings.HasSuffix(agent.TextOf(s.Row(y)[:max(cols-indent, 0)]), "draft stashed") {
+		line := agent.TextOf(s.Row(y)[:max(cols-indent, 0)])
+		if strings.HasSuffix(line, "draft stashed") || strings.HasSuffix(line, "› stashed") {
 			return true
 		}
 	}
