@@ -46,16 +46,14 @@ type PastOwner struct {
 	Visited []string
 	// Earlier has the folders from before a fork. Their turns can be looked at, and not undone.
 	Earlier []string
+	// State is the agent's [launchspec.Traits.StatePaths], which the name of the person's own agent does not tell.
+	State []string
 }
 
 // OpenPast returns an agent's past. It reads nothing yet.
 func OpenPast(h home.Home, owner PastOwner) (Past, error) {
-	kind, err := Kinds().Named(owner.Kind)
-	if err != nil {
-		return Past{}, err
-	}
 	past := Past{transcripts: reporting.Transcripts(), home: h} // A plain program has the turns that it has reported.
-	if cli := agents.Of(kind); cli != nil {
+	if cli := agents.Of(Kinds().Launched(owner.Kind)); cli != nil {
 		past.transcripts = cli.Transcripts
 	}
 	if past.transcripts == nil {
@@ -66,7 +64,7 @@ func OpenPast(h home.Home, owner PastOwner) (Past, error) {
 		for _, dir := range dirs {
 			if !seen[fspath.Real(dir)] {
 				seen[fspath.Real(dir)] = true
-				opened = append(opened, folder{dir, prepare.Checkpoints(h, dir, owner.Environ)})
+				opened = append(opened, folder{dir, prepare.Checkpoints(h, dir, owner.Environ, owner.State...)})
 			}
 		}
 		return opened

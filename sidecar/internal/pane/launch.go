@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/acp"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/asking"
@@ -152,7 +153,11 @@ func (l *launch) checkpointStore(dir string) *checkpoint.Store {
 	if !l.Checkpoints || l.Agent == nil && l.Step != nil {
 		return nil
 	}
-	return prepare.Checkpoints(l.pane.Home, dir, l.Environ)
+	var state []string
+	if l.Agent != nil {
+		state = launchspec.Kinds{l.Agent.Kind}.StatePaths(l.Environ)
+	}
+	return prepare.Checkpoints(l.pane.Home, dir, l.Environ, state...)
 }
 
 func (l *launch) ownHooks() agent.OwnHooks {

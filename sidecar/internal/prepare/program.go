@@ -78,11 +78,12 @@ func TurnListRoot(h home.Home) string { return h.Path("turns") }
 func CheckpointRoot(h home.Home) string { return h.Path("checkpoints") }
 
 // Checkpoints returns the store of a working folder. git gets the launcher's
-// environment, without its credentials and any other launch's mark.
-func Checkpoints(h home.Home, dir string, environ launchspec.Environ) *checkpoint.Store {
+// environment, without its credentials and any other launch's mark. The store leaves out
+// the state of each agent that berth ships with, and the paths in moreState.
+func Checkpoints(h home.Home, dir string, environ launchspec.Environ, moreState ...string) *checkpoint.Store {
 	kinds := agents.Kinds()
 	environ = launchspec.EnvPolicy{}.Scrub(kinds, environ, nil).Env
-	return checkpoint.Open(CheckpointRoot(h), dir, environ, kinds.StatePaths(environ))
+	return checkpoint.Open(CheckpointRoot(h), dir, environ, append(kinds.StatePaths(environ), moreState...))
 }
 
 // RecoverFiles copies back to an agent's own folders what it saved among a pane's files.

@@ -217,10 +217,11 @@ func (l *Launcher) PastOf(ctx context.Context, site Site, pane records.Record, d
 
 func joinedPast(ctx context.Context, site Site, pane records.Record, dir string) (past joined.Past, err error) {
 	environ := site.environOf(pane)
+	state := launchspec.Kinds{site.From.KindOf(pane)}.StatePaths(environ)
 	past.Earlier = pane.Lineage.Earlier
 	past.Open = func(kind string) (machine.Past, error) {
 		return site.OpenPast(ctx, sidecar.PastOwner{
-			Kind: kind, Environ: environ, Dir: dir, Visited: pane.Visited, Earlier: pane.Lineage.Dirs(),
+			Kind: kind, Environ: environ, Dir: dir, Visited: pane.Visited, Earlier: pane.Lineage.Dirs(), State: state,
 		})
 	}
 	past.Past, err = past.Open(pane.Launch.Kind)
