@@ -145,7 +145,7 @@ type DescribedInput struct {
 	Interrupt string `toml:"interrupt" json:"interrupt,omitzero"`
 	// Commands has the characters that make a command of a text which starts with one.
 	Commands string `toml:"commands" json:"commands,omitzero"`
-	// Exits has the whole texts that end the agent, such as "quit".
+	// Exits has the whole texts that are commands, such as "quit", in any letter case.
 	Exits []string `toml:"exits" json:"exits,omitzero"`
 	// Box matches while the box shows and takes keys, and Empty while it also holds no draft.
 	Box   ScreenRule `toml:"box" json:"box,omitzero"`
@@ -159,13 +159,20 @@ type DescribedInput struct {
 	Longest int `toml:"longest" json:"longest,omitzero"`
 }
 
-// A DescribedDialog is a request for permission that berth can answer.
+// A DescribedDialog is a question that berth can answer.
 type DescribedDialog struct {
-	// Type is "permission", which is the default, "plan", "trust" or "dialog".
+	// Type is "permission", which is the default, "form", "plan", "trust" or "dialog".
 	Type string `toml:"type" json:"type,omitzero"`
 	// Screen matches while the dialog shows. Its groups "text" and "command" say what is asked.
 	Screen ScreenRule `toml:"screen" json:"screen"`
 	// Allow and Deny are keys, which must mean that wherever the dialog's pointer is.
 	Allow string `toml:"allow" json:"allow,omitzero"`
 	Deny  string `toml:"deny" json:"deny,omitzero"`
+	// Always has the keys that also allow later calls. They are offered if the group "always" has found a label.
+	Always string `toml:"always" json:"always,omitzero"`
+	// Choice matches each option in the group "choices". Its group "label" is the option, and "pointer" is
+	// there at the one that Enter would pick. Up and Down move the pointer.
+	Choice ScreenRule `toml:"choice" json:"choice,omitzero"`
+	// OwnWords is the label of the choice at which the person types an answer.
+	OwnWords string `toml:"own_words" json:"own_words,omitzero"`
 }

@@ -126,6 +126,11 @@ func (r ScreenRule) check(key string) *fault {
 	return nil
 }
 
+func (r ScreenRule) hasGroup(name string) bool {
+	parsed, err := syntax.Parse(string(r), syntax.Perl)
+	return err == nil && slices.Contains(parsed.CapNames(), name)
+}
+
 // needsText reports whether each match of an expression could not be only white space, as far as is easy to tell.
 func needsText(e *syntax.Regexp) bool {
 	switch e.Op {
@@ -152,13 +157,22 @@ func (d *Description) checkDialogs() *fault {
 		if dialog.Screen == "" || dialog.Allow == "" && dialog.Deny == "" {
 			return faultf(key, "a dialog needs screen, and the keys allow or deny")
 		}
-		if !slices.Contains([]string{"", "permission", "plan", "trust", "dialog"}, dialog.Type) {
-			return faultf(key+".type", `give "permission", "plan", "trust" or "dialog"`)
+		if !slices.Contains([]string{"", "permission", "form", "plan", "trust", "dialog"}, dialog.Type) {
+			return faultf(key+".type", `give "permission", "form", "plan", "trust" or "dialog"`)
 		}
 		fault := cmp.Or(dialog.Screen.check(key+".screen"), checkKeys(key+".allow", dialog.Allow),
-			checkKeys(key+".deny", dialog.Deny))
+			checkKeys(key+".deny", dialog.Deny), checkKeys(key+".always", dialog.Always),
+			dialog.Choice.check(key+".choice"))
 		if fault != nil {
 			return fault
+		}
+		if dialog.Always != "" && !dialog.Screen.hasGroup("always") {
+			return faultf(key+".always", `it needs a group "always" in screen, for its label`)
+		}
+		choice := dialog.Choice
+		isList := dialog.Screen.hasGroup("choices") && choice.hasGroup("label") && choice.hasGroup("pointer")
+		if (dialog.Choice != "" || dialog.OwnWords != "") && !isList {
+			return faultf(key+".choice", `it needs the groups "label" and "pointer", and a group "choices" in screen`)
 		}
 	}
 	return nil

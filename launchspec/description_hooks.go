@@ -15,6 +15,8 @@ type DescribedHooks struct {
 	Fields map[HookField][]JSONPath `toml:"fields" json:"fields,omitzero"`
 	// Events renames events. The first that matches counts.
 	Events []HookRule `toml:"event" json:"events,omitzero"`
+	// Attachments starts what the agent adds to the end of a prompt before its hook.
+	Attachments string `toml:"attachments" json:"attachments,omitzero"`
 	// LateStart is set for an agent that sends no SessionStart before its first prompt.
 	LateStart bool `toml:"late_start" json:"late_start,omitzero"`
 	// LateTools is set for an agent that runs a tool without waiting for the hook. Its events must have the times.

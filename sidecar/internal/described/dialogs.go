@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/draft"
+	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/question"
 	"github.com/berth/berth/sidecar/wait"
 )
@@ -15,7 +19,7 @@ import (
 var errUnknownDialog = errors.New("the agent's description does not say how to give that answer at the screen " +
 	"that it shows, so no key was pressed; attach, and answer there")
 
-// dialogs reads and answers the requests for permission that a description's rules recognise.
+// dialogs reads and answers the questions that a description's rules recognise.
 type dialogs struct {
 	rules    *screenRules
 	terminal agent.Terminal
@@ -32,15 +36,56 @@ func (s shownDialog) question() question.Question {
 	}
 	// Nothing says that the screen has room for all of a command.
 	asked := question.Question{
-		Type: s.rule.about, Text: cmp.Or(s.text, s.command), Command: s.command, Truncated: s.command != "",
+		Type: cmp.Or(question.Type(s.rule.Type), question.Permission), Text: cmp.Or(s.text, s.command),
+		Command: s.command, Truncated: s.command != "",
 	}
-	if s.rule.allow != "" {
-		asked.Options = append(asked.Options, question.Option{Label: "Allow", Kind: question.Once})
+	for _, option := range s.options() {
+		asked.Options = append(asked.Options, option.Option)
 	}
-	if s.rule.deny != "" {
-		asked.Options = append(asked.Options, question.Option{Label: "Deny", Kind: question.Deny})
-	}
+	labels, _ := s.list()
+	asked.FreeText = s.rule.OwnWords != "" && slices.Contains(labels, s.rule.OwnWords)
 	return asked
+}
+
+// An option is picked with its keys, or if it has none from the dialog's list.
+type option struct {
+	question.Option
+	keys string
+}
+
+func (s shownDialog) options() (options []option) {
+	labels, _ := s.list()
+	for _, label := range labels {
+		if label != s.rule.OwnWords {
+			options = append(options, option{Option: question.Option{Label: label, Kind: question.Choice}})
+		}
+	}
+	if s.rule.Allow != "" {
+		options = append(options, option{question.Option{Label: "Allow", Kind: question.Once}, s.rule.Allow})
+	}
+	if label := strings.Join(strings.Fields(s.always), " "); s.rule.Always != "" && label != "" {
+		options = append(options, option{question.Option{Label: label, Kind: question.Always}, s.rule.Always})
+	}
+	if s.rule.Deny != "" && len(labels) == 0 { // The word "deny" declines a list.
+		options = append(options, option{question.Option{Label: "Deny", Kind: question.Deny}, s.rule.Deny})
+	}
+	return options
+}
+
+// list returns the labels of the dialog's choices, and the index of the one at the pointer, or -1.
+func (s shownDialog) list() (labels []string, pointer int) {
+	pointer = -1
+	if s.rule == nil || !s.rule.choice.given() {
+		return nil, pointer
+	}
+	choice := s.rule.choice
+	for i, match := range choice.FindAllStringSubmatch(s.choices, -1) {
+		labels = append(labels, withoutFrame(match[choice.SubexpIndex("label")]))
+		if match[choice.SubexpIndex("pointer")] != "" {
+			pointer = i
+		}
+	}
+	return labels, pointer
 }
 
 // Answer is [agent.Controls.Answer].
@@ -49,17 +94,64 @@ func (d dialogs) Answer(ctx context.Context, asked question.Question, reply ques
 	switch {
 	case !shown.question().Same(asked):
 		return question.ErrChanged
-	case shown.rule == nil:
+	case shown.rule == nil, reply.Deny && shown.rule.Deny == "":
 		return errUnknownDialog
 	}
-	keys := shown.rule.allow
+	picked := option{Option: question.Option{Label: shown.rule.OwnWords}}
 	if reply.Deny {
-		keys = shown.rule.deny
+		picked.keys = shown.rule.Deny
+	} else if len(reply.Picks) > 0 {
+		picked = shown.options()[reply.Picks[0]]
 	}
-	if keys == "" {
-		return errUnknownDialog
+	if picked.keys != "" {
+		return pressWhile(ctx, d.terminal, picked.keys, func() bool { return d.Question().Same(asked) })
 	}
-	return pressWhile(ctx, d.terminal, keys, func() bool { return d.Question().Same(asked) })
+	labels, _ := shown.list()
+	if len(reply.Picks) > 0 {
+		return d.choose(ctx, shown, slices.Index(labels, picked.Label), "")
+	}
+	if err := agent.CheckRunes(reply.Text, unicode.IsControl); err != nil || strings.Contains(reply.Text, "\n") {
+		return cmp.Or(err, errors.New("the agent takes an answer of one line only"))
+	}
+	return d.choose(ctx, shown, slices.Index(labels, picked.Label), reply.Text)
+}
+
+// choose moves the pointer to a choice, types any words there, and presses Enter.
+func (d dialogs) choose(ctx context.Context, asked shownDialog, target int, words string) error {
+	isAsked := func(now shownDialog) bool { return now.rule == asked.rule && now.text == asked.text }
+	labels, at := asked.list()
+	for steps := len(labels); at != target; steps-- {
+		key, before := "Down", at
+		if at > target {
+			key = "Up"
+		}
+		if at < 0 || steps == 0 {
+			return errors.New("the dialog's pointer does not stop at that option; attach, and answer there")
+		}
+		if err := agent.Press(ctx, d.terminal, key); err != nil {
+			return err
+		}
+		if !agent.Sees(ctx, d.terminal, showTimeout, func(s *screen.Screen) bool {
+			now := d.rules.dialog(s)
+			_, at = now.list()
+			return isAsked(now) && at >= 0 && at != before
+		}) {
+			return question.ErrChanged
+		}
+	}
+	if words != "" {
+		before := agent.Look(d.terminal, d.rules.dialog)
+		if err := d.terminal.Type(ctx, draft.Paste(words)); err != nil {
+			return err
+		}
+		if !agent.Sees(ctx, d.terminal, showTimeout, func(s *screen.Screen) bool {
+			now := d.rules.dialog(s)
+			return isAsked(now) && now.choices != before.choices
+		}) {
+			return question.ErrChanged
+		}
+	}
+	return agent.Press(ctx, d.terminal, "Enter")
 }
 
 // keyPause separates two keys. An agent may take two that come together for one, as with Escape.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -106,9 +107,7 @@ func (h *hookDriver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 		// The dispatcher knows how a refusal and a notice are written.
 		claudes, _ := json.Marshal(hooks.Event{Name: string(e.name)})
 		return hooks.Dispatcher{
-			Handle: func(ctx context.Context, _ hooks.Event) error {
-				return h.admit(ctx, e.get(launchspec.FieldPrompt))
-			},
+			Handle:          func(ctx context.Context, _ hooks.Event) error { return h.admit(ctx, e) },
 			RefusalDecision: "block", Notice: h.pane.Notice, PromptEvent: string(e.name),
 		}.Hook(ctx, claudes)
 	default:
@@ -174,8 +173,11 @@ func (h *hookDriver) noteInTurn(e event) {
 }
 
 // admit is the last check of a prompt. The hook shows it as the model would get it, and can still refuse it.
-func (h *hookDriver) admit(ctx context.Context, prompt string) error {
-	delivery := h.Pending()
+func (h *hookDriver) admit(ctx context.Context, e event) error {
+	delivery, prompt, forms := h.Pending(), e.get(launchspec.FieldPrompt), e.prompts()
+	if i := slices.IndexFunc(forms, func(form string) bool { return delivery.Check(form) == nil }); i >= 0 {
+		prompt = forms[i]
+	}
 	refusal := delivery.Check(prompt)
 	if refusal == nil {
 		refusal = h.pane.BeginTurn(ctx, prompt)

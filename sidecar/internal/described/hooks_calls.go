@@ -21,6 +21,8 @@ type calls struct {
 	// asking is set from a request for permission until it is known to be answered. message is its text.
 	asking  bool
 	message string
+	// subject is the call of the dialog on the screen, which may still show when the call is over.
+	subject *event
 }
 
 // callID returns the id of an event's call. For an agent that gives none, it is made from what is called.

@@ -99,6 +99,21 @@ func (e event) time(field launchspec.HookField) time.Time {
 	return time.UnixMilli(millis)
 }
 
+// prompts returns each form in which the event shows a prompt, without what the agent has attached.
+func (e event) prompts() (texts []string) {
+	for _, path := range e.hooks.Places(launchspec.FieldPrompt) {
+		text, found := e.object.text(path)
+		if !found {
+			continue
+		}
+		texts = append(texts, text)
+		if typed, _, attached := strings.Cut(text, e.hooks.Attachments); attached && e.hooks.Attachments != "" {
+			texts = append(texts, typed)
+		}
+	}
+	return texts
+}
+
 func (e event) isSubagents() bool { return e.get(launchspec.FieldSubagent) != "" }
 
 // lastAnswer returns the last reply in a part of a transcript, or "".

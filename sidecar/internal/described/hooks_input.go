@@ -125,8 +125,9 @@ func (h *hookDriver) PreparePrompt(text string) (agent.Prompt, error) {
 func preparePrompt(input launchspec.DescribedInput, text string) (agent.Prompt, error) {
 	box := agent.InputBox{Longest: cmp.Or(input.Longest, longestTyped), Tab: input.Tab, TrimsStart: input.Trims}
 	prompt, err := box.Prompt(text)
-	trimmed := strings.TrimSpace(prompt.Text)
-	if strings.IndexAny(trimmed, input.Commands) == 0 || slices.Contains(input.Exits, trimmed) {
+	bare := strings.TrimSpace(prompt.Text)
+	isWord := func(word string) bool { return strings.EqualFold(word, bare) }
+	if strings.IndexAny(bare, input.Commands) == 0 || slices.ContainsFunc(input.Exits, isWord) {
 		prompt = prompt.AsText()
 	}
 	return prompt, err
@@ -191,8 +192,12 @@ func (h *hookDriver) taken(d *typist.Delivery) {
 // idle agent they mean something else.
 func (h *hookDriver) Interrupt(ctx context.Context) error {
 	terminal, keys := h.run.Terminal, cmp.Or(h.description.Input.Interrupt, "Escape")
-	if shown := agent.Look(terminal, h.rules.dialog); shown.rule != nil && shown.rule.deny != "" {
-		return ignoreChanged(dialogs{h.rules, terminal}.Answer(ctx, shown.question(), question.Reply{Deny: true}))
+	if shown := agent.Look(terminal, h.rules.dialog); shown.rule != nil && shown.rule.Deny != "" {
+		err := dialogs{h.rules, terminal}.Answer(ctx, shown.question(), question.Reply{Deny: true})
+		if err != nil {
+			return ignoreChanged(err)
+		}
+		return h.stopAfterDenial(ctx, shown)
 	}
 	wasEmpty := h.rules.emptyBox.given() && agent.Look(terminal, h.box.state) == draft.Empty
 	first := true

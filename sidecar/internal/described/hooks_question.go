@@ -10,7 +10,10 @@ import (
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agent/configfile"
+	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/fspath"
+	"github.com/berth/berth/sidecar/internal/screen"
+	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/question"
 )
 
@@ -26,7 +29,28 @@ func (h *hookDriver) Answer(ctx context.Context, asked question.Question, reply 
 	if !now.Same(asked) {
 		return question.ErrChanged
 	}
-	return dialogs{h.rules, h.run.Terminal}.Answer(ctx, shown.question(), reply)
+	err := dialogs{h.rules, h.run.Terminal}.Answer(ctx, shown.question(), reply)
+	if err != nil || !reply.EndsTurn() {
+		return err
+	}
+	return h.stopAfterDenial(ctx, shown)
+}
+
+// stopAfterDenial ends a turn that goes on, as one does in which another call of the same reply was allowed.
+func (h *hookDriver) stopAfterDenial(ctx context.Context, denied shownDialog) error {
+	terminal := h.run.Terminal
+	inTurn := func() bool {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		return h.turn != nil && h.turn.end.Outcome == ""
+	}
+	gone := func(s *screen.Screen) bool { return h.rules.dialog(s) != denied }
+	atRest := func(s *screen.Screen) bool { return h.rules.state(s) == wire.Idle }
+	if !h.rules.working.given() || !inTurn() || !agent.Sees(ctx, terminal, typist.BoxTimeout, gone) ||
+		agent.Sees(ctx, terminal, idleLag, atRest) || !inTurn() {
+		return nil
+	}
+	return h.Interrupt(ctx)
 }
 
 func (h *hookDriver) readQuestion() (question.Question, shownDialog) {
@@ -50,6 +74,13 @@ func (h *hookDriver) question(shown shownDialog) question.Question {
 		return asked
 	}
 	e, found := h.calls.about(shown)
+	if shown == h.view.dialog && shown.rule != nil {
+		if found {
+			h.calls.subject = new(e)
+		} else if h.calls.subject != nil && len(h.calls.announced)+len(h.calls.requested) == 0 {
+			e, found = *h.calls.subject, true
+		}
+	}
 	if !found {
 		asked.Truncated = true
 		return asked
@@ -66,23 +97,21 @@ func (h *hookDriver) question(shown shownDialog) question.Question {
 func (c *calls) about(shown shownDialog) (event, bool) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	command, text := squeeze(shown.command), squeeze(shown.text)
+	commandOf := func(e event) string { return squeeze(e.get(launchspec.FieldCommand)) }
 	pending := c.requested
 	if len(pending) == 0 {
 		pending = c.announced
 	}
 	// The tests go from the surest to the least sure.
 	for _, fits := range []func(e event) bool{
-		func(e event) bool { return command != "" && squeeze(e.get(launchspec.FieldCommand)) == command },
-		func(e event) bool {
-			return command != "" && strings.Contains(squeeze(e.get(launchspec.FieldCommand)), command)
-		},
+		func(e event) bool { return command != "" && commandOf(e) == command },
+		func(e event) bool { return command != "" && strings.Contains(commandOf(e), command) },
 		func(e event) bool {
 			file := e.get(launchspec.FieldFile)
 			return file != "" && strings.Contains(text, squeeze(filepath.Base(file)))
 		},
 		func(e event) bool {
-			own := squeeze(e.get(launchspec.FieldCommand))
-			return len(pending) == 1 && (command == "" || own == "" || own[0] == command[0])
+			return len(pending) == 1 && (command == "" || commandOf(e) == "" || commandOf(e)[0] == command[0])
 		},
 	} {
 		found := slices.DeleteFunc(slices.Clone(pending), func(e event) bool { return !fits(e) })

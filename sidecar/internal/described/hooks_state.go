@@ -65,6 +65,9 @@ func (h *hookDriver) update(change func()) {
 	if h.shown() != state || h.view.dialog != dialog {
 		h.changed = time.Now()
 	}
+	if h.view.dialog != dialog {
+		h.calls.subject = nil
+	}
 	if state == wire.Blocked && h.shown() != "" && h.shown() != wire.Blocked {
 		h.calls.asking = false
 	}
@@ -100,11 +103,12 @@ func (h *hookDriver) review() {
 	switch {
 	// A hook may come after its question has been answered, so it counts only at a screen that no rule knows.
 	case shown == wire.Blocked, h.calls.asking && h.view.state == "":
-		if h.view.text == "" || h.lasted(h.changed, frameLag) {
+		if h.view.text == "" || h.view.dialog.rule != nil || h.lasted(h.changed, frameLag) {
 			h.block()
 		}
 	case h.turn != nil:
-		if shown != "" || h.state != wire.Blocked || h.lasted(h.changed, frameLag) {
+		// An agent that looks idle after a question has been denied, and its turn is about to end.
+		if h.state != wire.Blocked || shown == wire.Working || shown == "" && h.lasted(h.changed, frameLag) {
 			h.tell(wire.Working)
 		}
 	case !h.ready:

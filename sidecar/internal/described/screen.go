@@ -1,7 +1,6 @@
 package described
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
-	"github.com/berth/berth/sidecar/question"
 )
 
 // A rule is a compiled [launchspec.ScreenRule]. One that was not given matches nothing.
@@ -35,8 +33,8 @@ type screenRules struct {
 
 type dialogRule struct {
 	rule
-	about       question.Type
-	allow, deny string
+	launchspec.DescribedDialog
+	choice rule
 }
 
 func newScreenRules(d *launchspec.Description) *screenRules {
@@ -45,8 +43,7 @@ func newScreenRules(d *launchspec.Description) *screenRules {
 		inputBox: compile(d.Input.Box), emptyBox: compile(d.Input.Empty),
 	}
 	for _, dialog := range d.Dialogs {
-		about := cmp.Or(question.Type(dialog.Type), question.Permission)
-		rules.dialogs = append(rules.dialogs, dialogRule{compile(dialog.Screen), about, dialog.Allow, dialog.Deny})
+		rules.dialogs = append(rules.dialogs, dialogRule{compile(dialog.Screen), dialog, compile(dialog.Choice)})
 	}
 	return rules
 }
@@ -82,8 +79,10 @@ func (r *screenRules) box(s *screen.Screen) draft.State {
 
 // A shownDialog is a dialog that a rule has recognised. It is zero if none shows.
 type shownDialog struct {
-	rule          *dialogRule
-	text, command string
+	rule                  *dialogRule
+	text, command, always string
+	// choices has the rows of a list, as they are drawn.
+	choices string
 }
 
 func (r *screenRules) dialog(s *screen.Screen) shownDialog { return r.dialogIn(s.Text(0)) }
@@ -97,11 +96,14 @@ func (r *screenRules) dialogIn(text string) shownDialog {
 		matches := dialog.FindAllStringSubmatch(text, -1)
 		group := func(name string) string {
 			if i := dialog.SubexpIndex(name); i >= 0 {
-				return withoutFrame(matches[len(matches)-1][i])
+				return matches[len(matches)-1][i]
 			}
 			return ""
 		}
-		return shownDialog{&r.dialogs[i], group("text"), group("command")}
+		return shownDialog{
+			rule: &r.dialogs[i], text: withoutFrame(group("text")), command: withoutFrame(group("command")),
+			always: withoutFrame(group("always")), choices: group("choices"),
+		}
 	}
 	return shownDialog{}
 }
