@@ -130,6 +130,8 @@ type DescribedState struct {
 	Idle    ScreenRule `toml:"idle" json:"idle,omitzero"`
 	Working ScreenRule `toml:"working" json:"working,omitzero"`
 	Blocked ScreenRule `toml:"blocked" json:"blocked,omitzero"`
+	// Ignore matches what is taken out of the screen's text before any rule sees it, such as a scroll bar.
+	Ignore ScreenRule `toml:"ignore" json:"ignore,omitzero"`
 }
 
 // A ScreenRule is a regular expression for the text of the screen. Its ^ and $ match at each line.
@@ -143,6 +145,8 @@ type DescribedInput struct {
 	// Submit and Interrupt are keys as "berth send" names them, with spaces between several.
 	Submit    string `toml:"submit" json:"submit,omitzero"`
 	Interrupt string `toml:"interrupt" json:"interrupt,omitzero"`
+	// DraftBlocksInterrupt is set if those keys interrupt only while the box is empty.
+	DraftBlocksInterrupt bool `toml:"draft_blocks_interrupt" json:"draft_blocks_interrupt,omitzero"`
 	// Commands has the characters that make a command of a text which starts with one.
 	Commands string `toml:"commands" json:"commands,omitzero"`
 	// Exits has the whole texts that are commands, such as "quit", in any letter case.
@@ -155,6 +159,8 @@ type DescribedInput struct {
 	// Tab is what the box makes of a tab, and Trims is set if it drops the white space around a text.
 	Tab   string `toml:"tab" json:"tab,omitzero"`
 	Trims bool   `toml:"trims" json:"trims,omitzero"`
+	// AttachesPaths is set if the box makes an attachment of a pasted text that only names files.
+	AttachesPaths bool `toml:"attaches_paths" json:"attaches_paths,omitzero"`
 	// Longest is the most bytes that the box passes on unchanged.
 	Longest int `toml:"longest" json:"longest,omitzero"`
 }
@@ -173,6 +179,6 @@ type DescribedDialog struct {
 	// Choice matches each option in the group "choices". Its group "label" is the option, and "pointer" is
 	// there at the one that Enter would pick. Up and Down move the pointer.
 	Choice ScreenRule `toml:"choice" json:"choice,omitzero"`
-	// OwnWords is the label of the choice at which the person types an answer.
+	// OwnWords starts the label of the choice at which the person types an answer.
 	OwnWords string `toml:"own_words" json:"own_words,omitzero"`
 }

@@ -149,7 +149,8 @@ func (d *Description) checkHooks() *fault {
 			return faultf(key+".means", "%q is none of %s", rule.Means, listOf(events))
 		}
 	}
-	return cmp.Or(checkPaths("hooks.own", h.Own), d.Input.Start.check("input.start"))
+	return cmp.Or(checkPaths("hooks.own", h.Own), d.Input.Start.check("input.start"),
+		d.State.Ignore.check("state.ignore"))
 }
 
 func listOf[T ~string](names []T) string {

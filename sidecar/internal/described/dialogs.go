@@ -43,8 +43,12 @@ func (s shownDialog) question() question.Question {
 		asked.Options = append(asked.Options, option.Option)
 	}
 	labels, _ := s.list()
-	asked.FreeText = s.rule.OwnWords != "" && slices.Contains(labels, s.rule.OwnWords)
+	asked.FreeText = slices.ContainsFunc(labels, s.takesWords)
 	return asked
+}
+
+func (s shownDialog) takesWords(label string) bool {
+	return s.rule.OwnWords != "" && strings.HasPrefix(label, s.rule.OwnWords)
 }
 
 // An option is picked with its keys, or if it has none from the dialog's list.
@@ -56,7 +60,7 @@ type option struct {
 func (s shownDialog) options() (options []option) {
 	labels, _ := s.list()
 	for _, label := range labels {
-		if label != s.rule.OwnWords {
+		if !s.takesWords(label) {
 			options = append(options, option{Option: question.Option{Label: label, Kind: question.Choice}})
 		}
 	}
@@ -97,7 +101,7 @@ func (d dialogs) Answer(ctx context.Context, asked question.Question, reply ques
 	case shown.rule == nil, reply.Deny && shown.rule.Deny == "":
 		return errUnknownDialog
 	}
-	picked := option{Option: question.Option{Label: shown.rule.OwnWords}}
+	var picked option
 	if reply.Deny {
 		picked.keys = shown.rule.Deny
 	} else if len(reply.Picks) > 0 {
@@ -113,7 +117,7 @@ func (d dialogs) Answer(ctx context.Context, asked question.Question, reply ques
 	if err := agent.CheckRunes(reply.Text, unicode.IsControl); err != nil || strings.Contains(reply.Text, "\n") {
 		return cmp.Or(err, errors.New("the agent takes an answer of one line only"))
 	}
-	return d.choose(ctx, shown, slices.Index(labels, picked.Label), reply.Text)
+	return d.choose(ctx, shown, slices.IndexFunc(labels, shown.takesWords), reply.Text)
 }
 
 // choose moves the pointer to a choice, types any words there, and presses Enter.
@@ -151,7 +155,13 @@ func (d dialogs) choose(ctx context.Context, asked shownDialog, target int, word
 			return question.ErrChanged
 		}
 	}
-	return agent.Press(ctx, d.terminal, "Enter")
+	last := agent.Look(d.terminal, d.rules.dialog)
+	if err := agent.Press(ctx, d.terminal, "Enter"); err != nil {
+		return err
+	}
+	// With words in it the dialog reads like another, so it must have gone before the next reading.
+	agent.Sees(ctx, d.terminal, showTimeout, func(s *screen.Screen) bool { return d.rules.dialog(s) != last })
+	return nil
 }
 
 // keyPause separates two keys. An agent may take two that come together for one, as with Escape.

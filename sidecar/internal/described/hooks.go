@@ -41,6 +41,8 @@ type hookDriver struct {
 	// state and asked are as last told to the pane. asked is a question's fingerprint.
 	state wire.State
 	asked string
+	// answering is set while berth works a dialog, whose look may change on the way.
+	answering bool
 	// hooked is set while berth's hooks are taken to run, and started once one has.
 	hooked, started bool
 	// ready is set once the agent has been idle, and failed once it is being ended.

@@ -20,6 +20,7 @@ type calls struct {
 	announced, requested []event
 	// asking is set from a request for permission until it is known to be answered. message is its text.
 	asking  bool
+	askedAt time.Time
 	message string
 	// subject is the call of the dialog on the screen, which may still show when the call is over.
 	subject *event
@@ -48,7 +49,7 @@ func (c *calls) note(e event) {
 	}
 	switch e.name {
 	case launchspec.HookPermissionRequest:
-		c.asking, c.message = true, e.get(launchspec.FieldQuestion)
+		c.asking, c.askedAt, c.message = true, time.Now(), e.get(launchspec.FieldQuestion)
 		if e.get(launchspec.FieldTool) != "" {
 			c.requested = add(c.requested)
 		}

@@ -12,8 +12,10 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
+	"github.com/berth/berth/sidecar/internal/agent/configfile"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/draft"
+	"github.com/berth/berth/sidecar/internal/fspath"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
 	"github.com/berth/berth/sidecar/question"
@@ -23,6 +25,8 @@ import (
 const (
 	// longestTyped is the most bytes of a prompt, unless the description has a limit.
 	longestTyped = 64 << 10
+	// longestPaths is the most bytes that are pasted one character at a time.
+	longestPaths = 1000
 	// showTimeout is how long a paste has to show, and hookTimeout how long its hook has to come and sign in.
 	showTimeout = 10 * time.Second
 	hookTimeout = 2 * time.Minute
@@ -55,7 +59,7 @@ func (b *inputBox) state(s *screen.Screen) draft.State {
 	}
 	x, y, _ := s.Cursor()
 	rest := strings.NewReplacer(" ", "", "\u200b", "")
-	shown := rest.Replace(b.rules.inputBox.FindString(s.Text(0)))
+	shown := rest.Replace(b.rules.inputBox.FindString(b.rules.text(s)))
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
@@ -136,10 +140,23 @@ func preparePrompt(input launchspec.DescribedInput, text string) (agent.Prompt, 
 // paste adds a space if the agent drops it again. That closes a list of suggestions,
 // and keeps a backslash from making a new line of the key that submits.
 func (h *hookDriver) paste(text string) ([]byte, error) {
-	if h.description.Input.Trims {
+	input := h.description.Input
+	if input.Trims {
 		text += " "
 	}
-	return draft.Paste(text), nil
+	if !input.AttachesPaths || len(text) > longestPaths || !onlyNamesFiles(text, h.run.Dir) {
+		return draft.Paste(text), nil
+	}
+	var pastes []byte
+	for _, r := range text { // One character is no path to the agent.
+		pastes = append(pastes, draft.Paste(string(r))...)
+	}
+	return pastes, nil
+}
+
+func onlyNamesFiles(text, dir string) bool {
+	isMissing := func(name string) bool { return !configfile.Exists(fspath.From(dir, strings.Trim(name, "'@"))) }
+	return !isMissing(strings.TrimSpace(text)) || !slices.ContainsFunc(strings.Fields(text), isMissing)
 }
 
 func (h *hookDriver) boxIsFree() bool {
@@ -199,13 +216,17 @@ func (h *hookDriver) Interrupt(ctx context.Context) error {
 		}
 		return h.stopAfterDenial(ctx, shown)
 	}
-	wasEmpty := h.rules.emptyBox.given() && agent.Look(terminal, h.box.state) == draft.Empty
+	box := agent.Look(terminal, h.box.state)
+	if box == draft.Filled && h.description.Input.DraftBlocksInterrupt {
+		return errors.New("its input box holds a draft, and it cannot be interrupted without losing that; " +
+			"submit the draft first, or clear it")
+	}
 	first := true
 	err := pressWhile(ctx, terminal, keys, func() bool {
 		defer func() { first = false }()
 		return first || agent.Look(terminal, h.rules.state) != wire.Idle
 	})
-	if wasEmpty {
+	if box == draft.Empty {
 		h.box.mu.Lock()
 		h.box.interrupted = terminal.LastKey()
 		h.box.mu.Unlock()

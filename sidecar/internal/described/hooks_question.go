@@ -29,7 +29,9 @@ func (h *hookDriver) Answer(ctx context.Context, asked question.Question, reply 
 	if !now.Same(asked) {
 		return question.ErrChanged
 	}
+	h.update(func() { h.answering = true })
 	err := dialogs{h.rules, h.run.Terminal}.Answer(ctx, shown.question(), reply)
+	h.update(func() { h.answering = false })
 	if err != nil || !reply.EndsTurn() {
 		return err
 	}

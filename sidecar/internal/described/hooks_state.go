@@ -34,8 +34,10 @@ func (h *hookDriver) readView(s *screen.Screen) view {
 	if !h.description.State.Has(launchspec.FromScreen) && len(h.rules.dialogs) == 0 {
 		return view{}
 	}
-	h.box.state(s) // The box must see a draft as it is typed.
-	v := view{text: s.Text(0), state: h.rules.state(s)}
+	if h.box.start.given() {
+		h.box.state(s) // The box must see a draft as it is typed.
+	}
+	v := view{text: h.rules.text(s), state: h.rules.state(s)}
 	if v.state == wire.Blocked {
 		v.dialog = h.rules.dialogIn(v.text)
 	}
@@ -103,7 +105,7 @@ func (h *hookDriver) review() {
 	switch {
 	// A hook may come after its question has been answered, so it counts only at a screen that no rule knows.
 	case shown == wire.Blocked, h.calls.asking && h.view.state == "":
-		if h.view.text == "" || h.view.dialog.rule != nil || h.lasted(h.changed, frameLag) {
+		if h.isDrawn() && !h.answering {
 			h.block()
 		}
 	case h.turn != nil:
@@ -119,6 +121,18 @@ func (h *hookDriver) review() {
 		}
 	case shown == wire.Idle, !h.description.State.Has(launchspec.FromScreen):
 		h.tell(wire.Idle)
+	}
+}
+
+// isDrawn reports whether a question has had its time to show as a dialog that a rule knows.
+func (h *hookDriver) isDrawn() bool {
+	switch {
+	case h.view.text == "", h.view.dialog.rule != nil:
+		return true
+	case h.calls.asking:
+		return h.lasted(latest(h.changed, h.calls.askedAt), idleLag)
+	default:
+		return h.lasted(h.changed, idleLag)
 	}
 }
 

@@ -28,6 +28,7 @@ func (r rule) matches(text string) bool { return r.given() && r.MatchString(text
 type screenRules struct {
 	idle, working, blocked rule
 	inputBox, emptyBox     rule
+	ignored                rule
 	dialogs                []dialogRule
 }
 
@@ -40,7 +41,7 @@ type dialogRule struct {
 func newScreenRules(d *launchspec.Description) *screenRules {
 	rules := &screenRules{
 		idle: compile(d.State.Idle), working: compile(d.State.Working), blocked: compile(d.State.Blocked),
-		inputBox: compile(d.Input.Box), emptyBox: compile(d.Input.Empty),
+		inputBox: compile(d.Input.Box), emptyBox: compile(d.Input.Empty), ignored: compile(d.State.Ignore),
 	}
 	for _, dialog := range d.Dialogs {
 		rules.dialogs = append(rules.dialogs, dialogRule{compile(dialog.Screen), dialog, compile(dialog.Choice)})
@@ -48,10 +49,18 @@ func newScreenRules(d *launchspec.Description) *screenRules {
 	return rules
 }
 
+// text returns the text that the rules are for.
+func (r *screenRules) text(s *screen.Screen) string {
+	if !r.ignored.given() {
+		return s.Text(0)
+	}
+	return r.ignored.ReplaceAllString(s.Text(0), "")
+}
+
 // state returns what the screen shows the agent to be doing, or "" for a screen that no rule knows.
 // Idle comes last, since many agents keep their input box on the screen while they work or ask.
 func (r *screenRules) state(s *screen.Screen) wire.State {
-	switch text := s.Text(0); {
+	switch text := r.text(s); {
 	case r.dialogIn(text).rule != nil || r.blocked.matches(text):
 		return wire.Blocked
 	case r.working.matches(text):
@@ -65,7 +74,7 @@ func (r *screenRules) state(s *screen.Screen) wire.State {
 
 // box reads the input box. It is of use only if the description has input.empty.
 func (r *screenRules) box(s *screen.Screen) draft.State {
-	switch text := s.Text(0); {
+	switch text := r.text(s); {
 	case r.dialogIn(text).rule != nil || r.blocked.matches(text):
 		return draft.Hidden
 	case r.emptyBox.matches(text):
@@ -85,7 +94,7 @@ type shownDialog struct {
 	choices string
 }
 
-func (r *screenRules) dialog(s *screen.Screen) shownDialog { return r.dialogIn(s.Text(0)) }
+func (r *screenRules) dialog(s *screen.Screen) shownDialog { return r.dialogIn(r.text(s)) }
 
 // dialogIn takes the last match of a rule, since older text is further up.
 func (r *screenRules) dialogIn(text string) shownDialog {
