@@ -157,9 +157,10 @@ func (s DescribedLaunchSpec) values(rt Runtime) placeholders {
 	if s.plan.Conversation.Saved { // The copy has been made.
 		from = ""
 	}
+	hookCommand := s.description.Hooks.command(rt.Hook)
 	return placeholders{
 		"id": s.plan.Conversation.ID, "from": from, "folder": WorkingFolder(s),
-		"files": rt.FilesDir, "hook": append([]string{}, rt.Hook...), "hook_command": ShellJoin(rt.Hook),
+		"files": rt.FilesDir, "hook": append([]string{}, rt.Hook...), "hook_command": hookCommand,
 		"servers": servers, "approved": approved, "rules": rules,
 	}
 }

@@ -21,6 +21,9 @@ type DescribedHooks struct {
 	LateStart bool `toml:"late_start" json:"late_start,omitzero"`
 	// LateTools is set for an agent that runs a tool without waiting for the hook. Its events must have the times.
 	LateTools bool `toml:"late_tools" json:"late_tools,omitzero"`
+	// Nested names a variable that the agent sets for its commands, and not for its hooks. It is for an agent whose
+	// hooks are inherited: a second one that such a command starts must not speak for the pane.
+	Nested string `toml:"nested" json:"nested,omitzero"`
 	// Answer is for an agent whose Stop lacks the reply.
 	Answer TranscriptAnswer `toml:"answer" json:"answer,omitzero"`
 	// Reading has globs for the tools that change no file, and Writing for those that change only the file
@@ -118,6 +121,14 @@ func (h DescribedHooks) Places(field HookField) []JSONPath {
 	return append(slices.Clone(h.Fields[field]), claudeHookFields()[field])
 }
 
+// command returns the placeholder hook_command.
+func (h DescribedHooks) command(hook []string) string {
+	if h.Nested == "" {
+		return ShellJoin(hook)
+	}
+	return fmt.Sprintf(`[ -n "$%s" ] || %s`, h.Nested, ShellJoin(hook))
+}
+
 func (d *Description) checkHooks() *fault {
 	h := d.Hooks
 	events := []HookEvent{
@@ -131,6 +142,8 @@ func (d *Description) checkHooks() *fault {
 	case h.LateStart && !d.State.Has(FromScreen) && !d.State.Has(FromReports):
 		return faultf("hooks.late_start", `nothing would tell that the agent has started; `+
 			`add "screen" or "reports" to state.from`)
+	case h.Nested != "" && !variableName.MatchString(h.Nested):
+		return faultf("hooks.nested", "%q is not a variable's name", h.Nested)
 	case (len(h.Answer.When) == 0) != (h.Answer.Text == ""):
 		return faultf("hooks.answer", "it needs both when and text")
 	}

@@ -121,6 +121,8 @@ func (h *hookDriver) review() {
 		}
 	case shown == wire.Idle, !h.description.State.Has(launchspec.FromScreen):
 		h.tell(wire.Idle)
+	case h.Pending() == nil && h.lasted(h.changed, idleLag): // Prompts wait at a screen that no rule knows.
+		h.tell(wire.Starting)
 	}
 }
 
