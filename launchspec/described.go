@@ -115,12 +115,9 @@ func (s DescribedLaunchSpec) Render(rt Runtime) Launch {
 	case c.ID != "" && !args.describedChooses():
 		choice = d.Conversation.New
 	}
-	// berth types the first prompt, once the agent has its tools. The agent's own words, which may
-	// name files, and its commands mean something only on its command line.
-	prompt := args.describedPrompt()
-	isCommand := strings.IndexAny(prompt, d.Input.Commands) == 0 && !args.has(endOfFlags)
-	if !args.has(roleWord) && !isCommand {
-		args, launch.Prompt = args.without(rolePrompt, endOfFlags), prompt
+	// berth types the first prompt, once the agent has its tools and before any other prompt.
+	if args.canBeTyped(d.Input.Commands) {
+		args, launch.Prompt = args.without(rolePrompt, roleWord, endOfFlags), args.describedPrompt()
 	}
 	var last argList
 	if i := args.index(endOfFlags); i >= 0 {

@@ -57,6 +57,8 @@ func TestADescribedLaunchChoosesItsConversationAndARelaunchDropsThePrompt(t *tes
 	}{
 		{"-m x -i Go", fresh, "-m x --id=new", "Go", "-m x"},
 		{"-- --print", fresh, "--id=new", "--print", ""},
+		{"Go", fresh, "--id=new", "Go", ""},
+		{"One Two", fresh, "One Two --id=new", "", ""},
 		{"-i /init", fresh, "-i /init --id=new", "", ""},
 		{"@file -- Go", fresh, "@file --id=new -- Go", "", ""},
 		{"-C web -r old --unknown", fresh, "-C web -r old --unknown", "", "--unknown"},

@@ -137,11 +137,25 @@ func (d DescribedArgs) parseFlag(word string, after []string) arg {
 func (args argList) describedPrompt() string {
 	var parts []string
 	for _, a := range args {
-		if a.value != "" && (a.flag == rolePrompt || a.flag == roleWord || a.flag == endOfFlags) {
+		if a.isPrompt() {
 			parts = append(parts, a.value)
 		}
 	}
 	return strings.Join(parts, " ")
+}
+
+// canBeTyped reports whether the first prompt means the same in the input box. A command does not, and neither
+// do a word that starts with "@" or several words, which may be files or a prompt each.
+func (args argList) canBeTyped(commands string) bool {
+	parts := slices.DeleteFunc(slices.Clone(args), func(a arg) bool { return !a.isPrompt() })
+	return !slices.ContainsFunc(parts, func(a arg) bool {
+		return a.flag == roleWord && (len(parts) > 1 || a.value[0] == '@') ||
+			a.flag != endOfFlags && strings.IndexAny(a.value, commands) == 0
+	})
+}
+
+func (a arg) isPrompt() bool {
+	return a.value != "" && (a.flag == rolePrompt || a.flag == roleWord || a.flag == endOfFlags)
 }
 
 func (args argList) describedChooses() bool {

@@ -47,6 +47,11 @@ func (c *calls) note(e event) {
 		}
 		return list
 	}
+	// The hook of a late call may follow its request, and so says nothing of the answer.
+	if e.hooks.LateTools && e.name != launchspec.HookPermissionRequest && e.name != launchspec.HookPermissionReplied {
+		requested, asking := slices.Clone(c.requested), c.asking
+		defer func() { c.requested, c.asking = requested, asking }()
+	}
 	switch e.name {
 	case launchspec.HookPermissionRequest:
 		c.asking, c.askedAt, c.message = true, time.Now(), e.get(launchspec.FieldQuestion)

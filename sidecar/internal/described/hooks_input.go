@@ -105,6 +105,7 @@ func (h *hookDriver) typistBox() typist.Box {
 		MakeReady:    h.makeReady,
 		BeforeSubmit: h.beforeSubmit,
 		Taken:        h.taken,
+		Blocked:      h.inTurn,
 	}
 	if !h.rules.emptyBox.given() { // Only the hook tells that the text has gone.
 		box.MakeReady = func(context.Context) error {
@@ -119,6 +120,13 @@ func (h *hookDriver) typistBox() typist.Box {
 		}
 	}
 	return box
+}
+
+// inTurn reports whether another prompt has begun a turn, as one from the command line may while berth types.
+func (h *hookDriver) inTurn() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.turn != nil
 }
 
 // PreparePrompt implements [agent.Controls].

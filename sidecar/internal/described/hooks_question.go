@@ -75,6 +75,9 @@ func (h *hookDriver) question(shown shownDialog) question.Question {
 	if asked.Type != question.Permission && (shown.rule != nil || !h.calls.asking) {
 		return asked
 	}
+	if h.awaitsRequest(shown) {
+		return question.Question{Type: asked.Type, Text: asked.Text}
+	}
 	e, found := h.calls.about(shown)
 	if shown == h.view.dialog && shown.rule != nil {
 		if found {
@@ -93,6 +96,11 @@ func (h *hookDriver) question(shown shownDialog) question.Question {
 		asked.Detail = e.get(launchspec.FieldTool) + " " + e.get(launchspec.FieldInput)
 	}
 	return asked
+}
+
+// awaitsRequest reports whether a dialog is ahead of the late hook that says what it is about.
+func (h *hookDriver) awaitsRequest(shown shownDialog) bool {
+	return h.description.Hooks.LateTools && shown.rule != nil && len(h.calls.requested) == 0
 }
 
 // about returns the call that a dialog is about, if only one can be.

@@ -222,6 +222,9 @@ func (h *hookDriver) tell(state wire.State) {
 }
 
 func (h *hookDriver) block() {
+	if h.awaitsRequest(h.view.dialog) && (h.state == wire.Blocked || !h.lasted(h.changed, stallLag)) {
+		return
+	}
 	asked := h.question(h.view.dialog)
 	if h.state == wire.Blocked && asked.Fingerprint() == h.asked {
 		return
