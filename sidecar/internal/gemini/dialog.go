@@ -56,22 +56,23 @@ type dialog struct {
 }
 
 // readFrame returns what is inside the frame with which the screen ends, if it does.
-// After a resize, Gemini may leave rows of its footer below the dialog of a tool call.
+// Below the dialog of a tool call, Gemini 0.61 may leave the last rows of what it drew before.
 func readFrame(s *screen.Screen) string {
-	const footerRows = 2
+	const leftoverRows = 8
 	_, y := s.Size()
 	for y--; y > 0 && isBelowFrame(rowText(s, y)); {
 		y--
 	}
-	if frame := frameEndingAt(s, y); frame != "" || !strings.HasPrefix(s.Title(), "✋") {
-		return frame
+	last := frameEndingAt(s, y)
+	if strings.HasPrefix(last, frameTop) || !strings.HasPrefix(s.Title(), "✋") {
+		return last
 	}
-	for last := y - 1; last >= max(y-footerRows, 0); last-- {
-		if frame := frameEndingAt(s, last); parseDialog(frame).kind != "" {
+	for end := y - 1; end >= max(y-leftoverRows, 0); end-- {
+		if frame := frameEndingAt(s, end); parseDialog(frame).kind != "" {
 			return frame
 		}
 	}
-	return ""
+	return last
 }
 
 // frameEndingAt returns what is inside the frame whose last row is y, if there is one.

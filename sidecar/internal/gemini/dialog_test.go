@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/sidecar/question"
 )
 
-func TestADialogIsReadAboveWhatIsLeftOfTheFooter(t *testing.T) {
+func TestADialogIsReadAboveWhatIsLeftOfAnEarlierFrame(t *testing.T) {
 	const asking = `╭────╮
 │ Apply this change? │
 │ │
@@ -21,7 +21,9 @@ func TestADialogIsReadAboveWhatIsLeftOfTheFooter(t *testing.T) {
 	for _, c := range []struct{ title, rows, kind string }{
 		{"✋  Action Required", asking + footer, editDialog},
 		{"✦  Working…", asking + footer, ""},
-		{"✋  Action Required", asking + "a\nscreen\nof its own\n", ""},
+		{"✋  Action Required", asking + "\n\n│ Esc to cancel │\n╰────╯\n", editDialog},
+		{"✋  Action Required", asking + "╭────╮\n│ Another │\n╰────╯\n", ""},
+		{"✋  Action Required", asking + strings.Repeat("another screen\n", 10), ""},
 	} {
 		s := screen.New(60, 20, 0)
 		s.Feed([]byte("\x1b]0;" + c.title + "\a" + strings.ReplaceAll(c.rows, "\n", "\r\n")))
