@@ -50,8 +50,9 @@ func TestAnUnknownScreenGetsNoKeys(t *testing.T) {
 		},
 		"interrupt": func(driver *tui) error { return driver.Interrupt(t.Context()) },
 	}
+	keys := map[string]string{otherScreen: "", unknownList: "", menuScreen: "\x1b", askScreen: "\x1b"}
 	for name, act := range actions {
-		for text, want := range map[string]string{otherScreen: "", unknownList: "", menuScreen: "\x1b", askScreen: "\x1b"} {
+		for text, want := range keys {
 			driver, terminal := showing(text)
 			if err := act(driver); terminal.typed != want || errors.Is(err, errUnknownScreen) != (want == "") {
 				t.Errorf("%s at\n%stypes %q, and gives %v", name, text, terminal.typed, err)

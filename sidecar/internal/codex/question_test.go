@@ -73,7 +73,8 @@ func olderCall(t *testing.T, command, arguments string) *tui {
 	path, driver := filepath.Join(t.TempDir(), "rollout.jsonl"), &tui{folder: "/work", silence: t.Context()}
 	entriestest.Write(t, path, fmt.Sprintf(`{"payload":{"call_id":"c1","arguments":%q}}`+"\n", arguments))
 	input, _ := json.Marshal(hooks.Input{Command: command})
-	driver.calls.begin(hooks.Event{Tool: "Bash", CallID: "c1", Dir: "/work", Transcript: path, ToolInput: input}, "/work")
+	call := hooks.Event{Tool: "Bash", CallID: "c1", Dir: "/work", Transcript: path, ToolInput: input}
+	driver.calls.begin(call, "/work")
 	return driver
 }
 
@@ -90,7 +91,8 @@ func TestTheTranscriptHasTheFolderThatAHookLacks(t *testing.T) {
 
 func TestACommandThatIsOnlyAPatchHasItsDiff(t *testing.T) {
 	const patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: new\n+hi\n*** End Patch\nEND\n"
-	d := drawn("  <b>Would you like to make the following\n  <b>edits?\n\n  Destination: /work/sub/new\n\n" + commandMenu)
+	d := drawn("  <b>Would you like to make the following\n  <b>edits?\n\n  Destination: /work/sub/new\n\n" +
+		commandMenu)
 	for command, whole := range map[string]bool{patch: true, "cd a && " + patch: false, patch + patch: false} {
 		q := olderCall(t, command, `{"workdir":"sub"}`).questionOf(d)
 		if q.Truncated == whole || strings.HasSuffix(q.Diff, "@@\n+hi\n") != whole {

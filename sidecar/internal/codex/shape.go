@@ -44,7 +44,8 @@ func (c *shapeCheck) take(r record, running tasks) {
 		c.note("a prompt belongs to a task that has no start")
 	case r.kind.Is("response_item"):
 		c.sawContent = true
-		for kind := range r.payload.Get("internal_chat_message_metadata_passthrough", "content_item_kinds").Elements() {
+		kinds := r.payload.Get("internal_chat_message_metadata_passthrough", "content_item_kinds")
+		for kind := range kinds.Elements() {
 			c.spoken = c.spoken || kind.Is("user.text")
 		}
 	case !r.kind.Is("event_msg") && !r.kind.Is("turn_context") && !r.kind.Is("world_state"):

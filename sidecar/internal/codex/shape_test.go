@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	headLine = `{"ordinal":0,"type":"session_meta","payload":{"id":"` + original + `","history_mode":"paginated"}}` + "\n"
-	spoken   = `{"type":"response_item","payload":{"type":"message","role":"user",` +
+	headLine = `{"ordinal":0,"type":"session_meta","payload":{"id":"` + original +
+		`","history_mode":"paginated"}}` + "\n"
+	spoken = `{"type":"response_item","payload":{"type":"message","role":"user",` +
 		`"internal_chat_message_metadata_passthrough":{"content_item_kinds":["user.text"]}}}` + "\n"
 )
 

@@ -37,7 +37,8 @@ func newStage(t *testing.T, args ...string) *stage {
 	life, exit := context.WithCancel(t.Context())
 	t.Cleanup(func() { exit(); time.Sleep(time.Minute) })
 	s.driver, _ = drive(agent.TerminalLaunch{
-		Plan: launchspec.Plan{Program: launchspec.Program{Dir: t.TempDir(), Args: args}}, Life: life, Pane: s, Terminal: s,
+		Plan: launchspec.Plan{Program: launchspec.Program{Dir: t.TempDir(), Args: args}},
+		Life: life, Pane: s, Terminal: s,
 		Runtime: launchspec.Runtime{Environ: launchspec.Environ{"CODEX_HOME=" + t.TempDir()}},
 		Launch:  &launchspec.Launch{Argv: []string{"codex"}},
 	})
