@@ -14,10 +14,13 @@ type Program struct {
 	Args []string
 	// Environ is the launcher's, with the profile's variables and before the scrub.
 	Environ launchspec.Environ
+	// DescribedIn is the person's own file, if one describes the kind.
+	DescribedIn string
 }
 
 // Program finds the launch's program on this machine. With an error, only the path is missing.
 func (p Preview) Program() (Program, error) {
 	path, err := sidecar.FindProgram(p.draft.Spec(), p.draft.Environ)
-	return Program{p.draft.Kind, p.draft.Lane, path, p.draft.ProfileArgs, p.draft.Environ}, err
+	own := p.config.OwnAgents[p.draft.Kind.Name()]
+	return Program{p.draft.Kind, p.draft.Lane, path, p.draft.ProfileArgs, p.draft.Environ, own.Path}, err
 }

@@ -68,16 +68,22 @@ func (s *session) deepRequests(from api.Origin, profile string) (requests []deep
 		switch {
 		case !program.Kind.IsAgent():
 			err = errors.New("it runs no agent")
+		case program.DescribedIn != "": // It may have a shipped agent's name, and yet start anything.
+			err = fmt.Errorf("berth cannot set the agent that %s describes up for a scripted model",
+				program.DescribedIn)
 		case !deep.Offered(program.Kind.Name()):
 			err = fmt.Errorf("berth cannot set an agent of the kind %s up for a scripted model; it can for %s",
 				program.Kind.Name(), strings.Join(offered, ", "))
 		case preview.Host != "":
 			err = fmt.Errorf(`it runs on the host %s; run "berth doctor --deep" there`, preview.Host)
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			requests = append(requests, deep.Request{Profile: name, Program: program})
-		} else if profile != "" {
+		case profile != "":
 			return nil, fmt.Errorf("cannot check the profile %s: %w", profile, err)
+		case program.Path != "":
+			notef("leaving out the profile %s: %v", name, err)
 		}
 	}
 	if len(requests) == 0 {

@@ -86,6 +86,7 @@ func TestAWrapperThatLeadsToTheAccountIsRefused(t *testing.T) {
 		`env CLAUDE_CODE_USE_BEDROCK=1 real "$@"`:                                "changes CLAUDE_CODE_USE_BEDROCK",
 		"unset FOO ANTHROPIC_BASE_URL\nreal \"$@\"":                              "changes ANTHROPIC_BASE_URL",
 		"set -gx HOME /hidden\nreal $argv":                                       "changes HOME",
+		`CLAUDE_CODE_PLUGIN_CACHE_DIR=/cache SSL_CERT_DIR=/certs real "$@"`:      "",
 		`/usr/bin/env -i real "$@"`:                                              "clears the environment",
 		"real --settings=/hidden \\\n \"${@}\"":                                  "passes the option --settings",
 		`real -c model_provider=hidden "$@"`:                                     "passes the option model_provider",

@@ -26,6 +26,8 @@ var (
 	// accountWord matches those among an agent's own variables that do.
 	accountWord = pattern(`(^|_)(KEY|TOKEN|O?AUTH|CREDENTIALS|URL|HOST|ENDPOINT|SOCKET|` +
 		`MODEL|PROVIDER|PROFILE|USE|CONFIG|SETTINGS|HOME|DIR)(_|$)`)
+	// harmlessFolder matches the exceptions: the folders of a cache, and of certificates.
+	harmlessFolder = pattern(`_(CACHE|CERT)_(HOME|DIR)$`)
 	// accountOption matches the name of an option that does, as a flag or as in "-c model_provider=NAME".
 	accountOption = pattern(
 		`^(-m$|--oss$|(--|-c)?[a-z_.-]*(model|provider|profile|settings|config|key|auth|url|remote))`)
@@ -52,7 +54,7 @@ func rulesFor(kind launchspec.Kind) rules { return rules{kind.Needs(nil)} }
 // leadsToAccount reports whether a variable can choose the agent's home, key, provider or model.
 func (r rules) leadsToAccount(name string) bool {
 	return anyAgentsVariable().MatchString(name) ||
-		launchspec.Matches(r.own, name) && accountWord().MatchString(name) && name != "SSL_CERT_DIR"
+		launchspec.Matches(r.own, name) && accountWord().MatchString(name) && !harmlessFolder().MatchString(name)
 }
 
 // accountOptionIn returns the name of the first option that can choose a provider, a model or a file of
