@@ -2,6 +2,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,7 +29,9 @@ type peer struct {
 	Connector
 	// twin is the same agent in its own interface, or nil.
 	twin *agent.Agent
-	kind launchspec.ACP
+	// sibling is the same agent in its own interface too, if the two share only their configuration.
+	sibling *agent.Agent
+	kind    launchspec.ACP
 }
 
 // newAgent returns an agent that runs only in the ACP lane.
@@ -39,7 +42,7 @@ func newAgent(program *launchspec.Connector, c Connector) *agent.Agent {
 // ConnectorOf returns the [agent.Agent.Connector] of an agent that also has its own interface.
 // The two share their configuration and their conversations.
 func ConnectorOf(twin *agent.Agent, c Connector) *agent.Agent {
-	return peer{c, twin, twin.Kind.Traits().Twin.(launchspec.ACP)}.agent()
+	return peer{Connector: c, twin: twin, kind: twin.Kind.Traits().Twin.(launchspec.ACP)}.agent()
 }
 
 func (p peer) agent() *agent.Agent {
@@ -96,8 +99,12 @@ func (p peer) prepare(request agent.Request) (agent.Prepared, error) {
 	}
 	if p.ForksStayInFolder && !c.Saved && c.ForkOf != "" {
 		if list, _ := readList(c.Transcript); list.Dir != "" && list.Dir != plan.Dir {
-			return agent.Prepared{}, errors.New(`over ACP this agent's fork would still work in the original's ` +
-				`folder; run "berth handoff PANE --lane terminal" first`)
+			advice := "fork it without a worktree"
+			if p.twin != nil {
+				advice = `run "berth handoff PANE --lane terminal" first`
+			}
+			return agent.Prepared{}, errors.New(
+				"over ACP this agent's fork would still work in the original's folder; " + advice)
 		}
 	}
 	if !c.Saved && c.ForkOf == "" {
@@ -135,8 +142,8 @@ func (p peer) drive(launch agent.ACPLaunch) *agent.Driver {
 // take the connector's arguments for its own.
 func (p peer) config() agent.Config {
 	var twin agent.Config
-	if p.twin != nil {
-		twin = p.twin.Config
+	if own := cmp.Or(p.twin, p.sibling); own != nil {
+		twin = own.Config
 	}
 	c := agent.Config{
 		Variables:   trust.Variables{Folder: twin.Folder, ProjectFiles: ignoringArgs(twin.ProjectFiles)},
@@ -221,8 +228,10 @@ type Connector struct {
 	// Describe adds to a question what the agent's request does not say in the protocol's own way.
 	Describe func(*question.Question, sdk.RequestPermissionRequest)
 
-	// CumulativeUsage is set if it reports the tokens since its start, and not those of the turn.
-	CumulativeUsage bool
+	// Usage says how it reports its tokens.
+	Usage UsageStyle
+	// IgnoresServers is set if it takes a session's MCP servers, and never starts them.
+	IgnoresServers bool
 
 	// IDOfKey is for an agent that lists its conversations by keys of its own. It returns the id that the
 	// conversation was opened with, so that berth knows each by one name.

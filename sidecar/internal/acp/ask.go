@@ -123,6 +123,9 @@ func (d *driver) askedCall(about sdk.ToolCallUpdate) *call {
 		d.flush()
 		return c
 	}
+	if title, _ := about.Title.Value(); isKnown && json.Valid([]byte(title)) {
+		about.Title = sdk.Patch[string]{} // Qwen Code gives only an MCP call's input, where it had named the tool.
+	}
 	c := d.merge(about)
 	c.asked = true
 	d.recorder.called(c)

@@ -21,7 +21,7 @@ func Hermes() *agent.Agent {
 		Install: "https://github.com/NousResearch/hermes-agent",
 		Needs:   []string{"HERMES_*", "NOUS_*"}, AnyProvider: true,
 	}, Connector{
-		SignIn: `run "hermes model" to choose a provider`, CumulativeUsage: true,
+		SignIn: `run "hermes model" to choose a provider`, Usage: UsageSinceStart,
 		AsksApart: true,
 		ConfigFile: func(e launchspec.Environ) string {
 			return filepath.Join(e.Folder("HERMES_HOME", ".hermes"), "config.yaml")

@@ -37,7 +37,7 @@ func newRecorder(d *driver) *recorder {
 	}
 	if d.twin == nil {
 		d.scribe = scribe{log: turnlist.LogOf(c.path), dir: d.Dir, warn: d.View.Note}
-		d.scribe.cumulative = d.CumulativeUsage
+		d.scribe.style = d.Usage
 		if d.isFresh() {
 			d.scribe.billedDollars = new(0.0)
 		}

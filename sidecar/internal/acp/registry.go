@@ -1,7 +1,7 @@
 package acp
 
 import (
-	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/launchspec"
@@ -38,7 +38,7 @@ var registryRows = [...]registryRow{
 	{"bob", "bob acp", npm + "@ibm/bob", ".bob", "BOB_API_KEY BOBSHELL_API_KEY"},
 	{"cline", "cline --acp", npm + "cline", ".cline", "CLINE_* " + anyProvider},
 	{"codebuddy", "codebuddy --acp", npm + "@tencent-ai/codebuddy-code", ".codebuddy", "CODEBUDDY_*"},
-	{"copilot", "copilot --acp", npm + "@github/copilot", ".copilot", "COPILOT_*"},
+	{"copilot", "copilot --acp", npm + "@github/copilot", "", ""},
 	{"copilot-server", "copilot-language-server --acp", npm + "@github/copilot-language-server", "", ""},
 	{"cortex", "cortex acp serve", "https://docs.snowflake.com/en/user-guide/cortex-code/cortex-code", "", ""},
 	{"corust", "corust-agent-acp", github + "Corust-ai/corust-agent-release", "", ""},
@@ -53,27 +53,32 @@ var registryRows = [...]registryRow{
 	{"grok", "grok agent stdio", npm + "@xai-official/grok", ".grok", "XAI_API_KEY GROK_CODE_XAI_API_KEY GROK_HOME"},
 	{"harn", "harn serve acp", github + "burin-labs/harn", "", anyProvider},
 	{"junie", "junie --acp=true", npm + "@jetbrains/junie", ".junie", "JUNIE_*"},
-	{"kilo", "kilo acp", npm + "@kilocode/cli", "", "KILO_* " + anyProvider},
+	{"kilo", "kilo acp", npm + "@kilocode/cli", "", ""},
 	{"kimchi", "kimchi --mode acp", github + "getkimchi/kimchi", "", "KIMCHI_API_KEY"},
 	{"kimi", "kimi acp", github + "MoonshotAI/kimi-cli", ".kimi", "KIMI_* OPENAI_API_KEY OPENAI_BASE_URL"},
 	{"minimax", "mcode acp", npm + "@minimax-ai/code", "", "MINIMAX_API_KEY MCODE_*"},
 	{"nova", "nova acp", npm + "@compass-ai/nova", "", "COMPASS_API_KEY"},
-	{"pi", "pi-acp", npm + "pi-acp @earendil-works/pi-coding-agent", ".pi", "PI_* " + anyProvider},
+	{"pi", "pi-acp", npm + "pi-acp @earendil-works/pi-coding-agent", "", ""},
 	{"poolside", "pool acp", github + "poolsideai/pool", "", "POOLSIDE_*"},
 	{"qoder", "qodercli --acp", npm + "@qoder-ai/qodercli", ".qoder", "QODER_*"},
-	{"qwen", "qwen --acp", npm + "@qwen-code/qwen-code", ".qwen", "QWEN_* DASHSCOPE_API_KEY " + anyProvider},
+	{"qwen", "qwen --acp", npm + "@qwen-code/qwen-code", "", ""},
 	{"sigit", "sigit", npm + "@smbcloud/sigit", "", "SIGIT_*"},
 	{"stakpak", "stakpak acp", github + "stakpak/agent", ".stakpak", "STAKPAK_* " + anyProvider},
 	{"vibe", "vibe-acp", github + "mistralai/mistral-vibe", ".vibe", "MISTRAL_API_KEY VIBE_HOME"},
 }
 
 // Registry returns the agents of the protocol's registry. berth runs what the person has installed, and
-// downloads nothing.
-func Registry() []*agent.Agent {
+// downloads nothing. One that is also among the described agents gets the same variables as there.
+func Registry(described []*agent.Agent) []*agent.Agent {
 	all := make([]*agent.Agent, len(registryRows))
 	for i, row := range registryRows {
 		program := row.program()
-		all[i] = newAgent(program, particulars(program))
+		p := peer{Connector: particulars(program), kind: launchspec.ACP{Connector: program}}
+		isSibling := func(a *agent.Agent) bool { return a.Kind.Name() == row.name }
+		if own := slices.IndexFunc(described, isSibling); own >= 0 {
+			p.sibling, program.Needs = described[own], described[own].Kind.Needs(nil)
+		}
+		all[i] = p.agent()
 	}
 	return all
 }
@@ -90,17 +95,4 @@ func (row registryRow) program() *launchspec.Connector {
 	needs, hasAny := strings.CutSuffix(row.needs, anyProvider)
 	program.Needs, program.AnyProvider = strings.Fields(needs), hasAny
 	return program
-}
-
-// particulars adds to a program what does not fit in a row, and returns what else berth knows of it.
-func particulars(program *launchspec.Connector) Connector {
-	switch program.Name {
-	case "antigravity-acp":
-		if runtime.GOOS == "linux" {
-			program.ACPArgs = []string{"--uid="}
-		}
-	case "kilo-acp":
-		program.PasswordVariable = "KILO_SERVER_PASSWORD"
-	}
-	return Connector{}
 }

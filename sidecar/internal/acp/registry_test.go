@@ -13,7 +13,7 @@ func TestNoAgentOfTheRegistryGetsWhatOpensMoreThanAModel(t *testing.T) {
 		SNOWFLAKE_PASSWORD NOVA_PASSWORD GOOSE_DBSTRING FACTORY_DB_PASSWORD HF_TOKEN`) {
 		environ = environ.With(name, "postgres://me:planted@host/db")
 	}
-	for _, a := range Registry() {
+	for _, a := range Registry(nil) {
 		traits := a.Kind.Traits()
 		plan := launchspec.Plan{Program: launchspec.Program{Command: traits.Command}}
 		launch := a.Kind.Spec(plan).Render(launchspec.Runtime{Environ: environ})

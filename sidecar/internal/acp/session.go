@@ -46,6 +46,11 @@ func (d *driver) open() {
 			Name: server.Name, Command: server.Argv[0], Args: server.Argv[1:], Env: []sdk.EnvVariable{},
 		}})
 	}
+	if d.IgnoresServers && len(o.servers) > 0 {
+		o.servers = []sdk.McpServer{}
+		d.Pane.ServersRejected()
+		d.View.Note("This agent takes no MCP servers over ACP, so berth's tools and services are unavailable here.")
+	}
 	defer d.recorder.dropUnlisted()
 	if err := o.start(); err != nil {
 		if !d.disconnected() { // An agent that has exited has said why.

@@ -64,6 +64,9 @@ func (d *driver) update(n sdk.SessionNotification) {
 		d.noteReplaySeen()
 	case u.AgentMessageChunk != nil && d.ModeMessage != "" && d.notedModeIn(wordsOf(u.AgentMessageChunk.Content)):
 	case u.AgentMessageChunk != nil:
+		if d.turn != nil {
+			d.scribe.noteMessage(u.AgentMessageChunk.Meta)
+		}
 		d.say(idOf(u.AgentMessageChunk.MessageId), wordsOf(u.AgentMessageChunk.Content))
 	case u.ToolCall != nil:
 		c := u.ToolCall
@@ -97,6 +100,9 @@ func idOf(id *sdk.MessageId) string { return string(*cmp.Or(id, new(sdk.MessageI
 
 // say draws a piece of the agent's message with that id.
 func (d *driver) say(id, text string) {
+	if text == "" { // Qwen Code sends its usage in such a piece, which must not replace the turn's answer.
+		return
+	}
 	d.noteReplaySeen()
 	d.flush()
 	begins := d.messageEnded || id != d.message

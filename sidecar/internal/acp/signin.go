@@ -32,15 +32,19 @@ func (d *driver) notSignedIn(err error, offer string) string {
 	if len(d.methods.byAgent()) > 0 {
 		ways = append(ways, offer)
 	}
-	if d.SignIn != "" {
-		ways = append(ways, d.SignIn)
-	} else {
-		ways = append(ways, d.methods.advice(d.kind, d.Program)...)
-	}
+	ways = append(ways, d.otherWays()...)
 	if len(ways) == 0 {
 		ways = []string{"sign in with its own command, or name its key's variable in the profile's env.keep"}
 	}
 	return "the agent is not signed in (" + reason(err) + "); " + strings.Join(ways, ", or ")
+}
+
+// otherWays returns the ways to sign in that the person takes outside the pane.
+func (d *driver) otherWays() []string {
+	if d.SignIn != "" {
+		return []string{d.SignIn}
+	}
+	return d.methods.advice(d.kind, d.Program)
 }
 
 // signIn asks the person for a method, and has the agent carry it out, until one succeeds. berth never picks
@@ -53,10 +57,7 @@ func (d *driver) signIn(why string) error {
 			Label: cmp.Or(method.Name, method.ID), Kind: question.Choice, Description: method.Description,
 		})
 	}
-	others := d.methods.advice(d.kind, d.Program)
-	if d.SignIn != "" {
-		others = append([]string{d.SignIn}, others...)
-	}
+	others := d.otherWays()
 	for {
 		q.Detail = why
 		if len(others) > 0 {

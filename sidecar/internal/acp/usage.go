@@ -8,12 +8,27 @@ import (
 	"github.com/berth/berth/sidecar/transcript"
 )
 
+// A UsageStyle is how an agent reports its tokens. The protocol leaves that open.
+type UsageStyle int
+
+// The styles.
+const (
+	// UsageOfTurn is the sum of a turn's requests, in the response to its prompt.
+	UsageOfTurn UsageStyle = iota
+	// UsageSinceStart is the sum since the agent started.
+	UsageSinceStart
+	// UsageOfLastRequest leaves out all other requests of the turn. berth then counts no tokens, only the cost.
+	UsageOfLastRequest
+	// UsageInMessages is that of each request, in the _meta of a piece of a message.
+	UsageInMessages
+)
+
 // A meter turns what an agent reports of its usage into a bill for each turn.
 type meter struct {
-	// cumulative is [Connector.CumulativeUsage], and billed what such an agent has reported so far.
-	cumulative bool
-	billed     transcript.Tokens
-	model      string
+	style UsageStyle
+	// billed is the last sum of [UsageSinceStart], and unbilled this turn's sum of [UsageInMessages].
+	billed, unbilled transcript.Tokens
+	model            string
 	// context and window are the tokens that the context has, and can hold.
 	context, window int64
 	// dollars is the conversation's cost so far, and billedDollars that before this turn. Each is nil if not known.
@@ -31,10 +46,24 @@ func (m *meter) note(u sdk.SessionUsageUpdate, inTurn bool) {
 	}
 }
 
+// noteMessage takes the _meta of a piece of a message in a turn.
+func (m *meter) noteMessage(meta sdk.Meta) {
+	var usage sdk.Usage
+	if m.style == UsageInMessages && meta.Get("usage", &usage) == nil {
+		m.unbilled = m.unbilled.Plus(tokensOf(usage))
+	}
+}
+
 // bill returns a whole turn as one request, or nil if the agent has reported neither tokens nor a cost.
 func (m *meter) bill(usage *sdk.Usage) *transcript.Request {
 	request := transcript.Request{Model: m.model, Aside: true, Summed: true, Context: m.context, Window: m.window}
-	if usage != nil {
+	switch {
+	case m.style == UsageInMessages:
+		request.Tokens, m.unbilled = m.unbilled, transcript.Tokens{}
+	case usage == nil:
+	case m.style == UsageOfTurn:
+		request.Tokens = tokensOf(*usage)
+	case m.style == UsageSinceStart:
 		request.Tokens = m.sinceLastBill(tokensOf(*usage))
 	}
 	if m.dollars != nil && m.billedDollars != nil {
@@ -51,7 +80,7 @@ func (m *meter) sinceLastBill(tokens transcript.Tokens) transcript.Tokens {
 	before := m.billed
 	m.billed = tokens
 	// Less than before means that the agent has begun to count anew, as Hermes does for another model.
-	if !m.cumulative || tokens.Output < before.Output || tokens.Input < before.Input {
+	if tokens.Output < before.Output || tokens.Input < before.Input {
 		return tokens
 	}
 	return transcript.Tokens{

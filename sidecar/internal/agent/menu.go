@@ -227,5 +227,6 @@ func (m *Menu) nextMode() {
 
 // asksNothing reports whether a mode turns all questions off. A key must not pass through that one in mid-turn.
 func asksNothing(mode chat.Choice) bool {
-	return regexp.MustCompile(`(?i)yolo|bypass|full.?access|don.?t.?ask`).MatchString(mode.Value + " " + mode.Label)
+	const names = `(?i)yolo|bypass|autopilot|full.?access|don.?t.?ask`
+	return regexp.MustCompile(names).MatchString(mode.Value + " " + mode.Label)
 }

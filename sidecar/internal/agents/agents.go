@@ -18,6 +18,7 @@ import (
 
 // list has a line for each agent. The first is the default one.
 func list() []*agent.Agent {
+	shipped := described.Shipped()
 	return append([]*agent.Agent{
 		claude.Agent(),
 		codex.Agent(),
@@ -25,7 +26,7 @@ func list() []*agent.Agent {
 		opencode.Agent(),
 		acp.Hermes(),
 		acp.OpenClaw(),
-	}, slices.Concat(described.Shipped(), acp.Registry())...)
+	}, slices.Concat(shipped, acp.Registry(shipped))...)
 }
 
 // All returns the agents with an interface of their own, followed by those of the ACP lane:

@@ -44,6 +44,15 @@ type Setting struct {
 	Choices     []Choice
 }
 
+// shownValue is the choice's label if the value is not meant for people, as a URL is not.
+func (s Setting) shownValue() string {
+	i := slices.IndexFunc(s.Choices, func(c Choice) bool { return c.Value == s.Value })
+	if i >= 0 && s.Choices[i].Label != "" && strings.ContainsAny(s.Value, "#|") {
+		return s.Choices[i].Label
+	}
+	return s.Value
+}
+
 // A Choice is a value that a setting can have.
 type Choice struct{ Value, Label, Description string }
 
@@ -183,7 +192,7 @@ func (m Menu) settingsRows() []row {
 	byRank := func(a, b Setting) int { return cmp.Compare(rank(b), rank(a)) }
 	for _, s := range slices.SortedStableFunc(slices.Values(m.Settings), byRank) {
 		if s.Value != "" && (rank(s) >= 0 || s.Value != "off" && s.Value != "default") {
-			parts = append(parts, oneLine(s.Name+" "+s.Value))
+			parts = append(parts, oneLine(s.Name+" "+s.shownValue()))
 		}
 	}
 	if c := m.Context; c.Used > 0 && c.Size > 0 {

@@ -1,5 +1,10 @@
 package offline
 
+import (
+	"slices"
+	"strings"
+)
+
 // A Setup is all that one kind of agent needs to run against the scripted model.
 type Setup struct {
 	// Write fills a home folder, and returns the variables to start the agent with, as [Claude] does.
@@ -11,6 +16,9 @@ type Setup struct {
 	// SystemFiles has globs for the machine's own configuration of the agent, which applies in any home.
 	SystemFiles []string
 }
+
+// sameOverACP has the agents whose set-up also serves their profile NAME-acp.
+var sameOverACP = []string{"copilot", "kilo", "pi", "qwen"}
 
 // For returns the set-up of the kind with that name, if there is one.
 func For(kind string) (Setup, bool) {
@@ -24,6 +32,9 @@ func For(kind string) (Setup, bool) {
 		geminiFiles   = []string{"/etc/gemini-cli/*.json", macOS + "GeminiCli/*.json"}
 		openCodeFiles = []string{"/etc/opencode/*.json*", macOS + "opencode/*.json*"}
 	)
+	if own, isACP := strings.CutSuffix(kind, "-acp"); isACP && slices.Contains(sameOverACP, own) {
+		kind = own
+	}
 	setup, found := map[string]Setup{
 		"claude": {Write: Claude, Args: []string{"--permission-mode=default"}, SystemFiles: claudeFiles},
 		"claude-acp": {
