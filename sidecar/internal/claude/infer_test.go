@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheReportThatClaudeWouldHaveSent(t *testing.T) {
+	const soon = time.Second
 	began := time.UnixMilli(1000)
 	for name, c := range map[string]struct {
 		status, hooks string
@@ -26,10 +27,10 @@ func TestTheReportThatClaudeWouldHaveSent(t *testing.T) {
 		"answered":                  {status: "idle", hooks: "UserPromptSubmit Stop", want: "done"},
 		"a shell is left":           {status: "shell", hooks: "UserPromptSubmit Stop", want: "done"},
 		"failed":                    {status: "idle", hooks: "UserPromptSubmit StopFailure", want: "error"},
-		"its hook may be late":      {status: "idle", hooks: "UserPromptSubmit", age: time.Second},
+		"its hook may be late":      {status: "idle", hooks: "UserPromptSubmit", age: soon},
 		"its hook never comes":      {status: "idle", hooks: "UserPromptSubmit", age: hookTimeout, want: "idle"},
-		"Esc":                       {status: "idle", hooks: "UserPromptSubmit", key: true, age: time.Second, want: "idle"},
-		"Esc after going on":        {status: "idle", hooks: "Stop PreToolUse", key: true, age: time.Second, want: "idle"},
+		"Esc":                       {status: "idle", hooks: "UserPromptSubmit", key: true, age: soon, want: "idle"},
+		"Esc after going on":        {status: "idle", hooks: "Stop PreToolUse", key: true, age: soon, want: "idle"},
 		"compacted":                 {status: "idle", hooks: "SessionStart", want: "done"},
 		"compacted in a turn":       {status: "idle", hooks: "UserPromptSubmit SessionStart"},
 		"a dialog":                  {status: "waiting", hooks: "Stop", want: "blocked"},
