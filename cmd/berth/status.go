@@ -29,7 +29,7 @@ berth has a checkpoint of the folder. To see the states of panes, run "berth ls"
 	var report sidecar.Report
 	command.Flags().StringVar(&report.Kind, "kind", "",
 		"the `KIND` of thing that a blocked program waits for: permission, question or auth")
-	command.Flags().StringVar(&report.ID, "id", "", "report on the part of the work with this `ID`, such as build/test")
+	command.Flags().StringVar(&report.ID, "id", "", "report on the part with this `ID`, such as build/test")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		report.State, report.Message = strings.ToLower(strings.TrimSpace(args[0])), optional(args[1:])
 		if err := sidecar.CheckReport(report); err != nil {

@@ -98,7 +98,8 @@ func (r *Recorder) begin(name string, start *headStart) {
 	t := &turn{observer: newObserver(r.store), name: name, index: r.store.nextPart(name), over: make(chan struct{})}
 	t.part = partName(name, t.index)
 	r.turn = t
-	t.opened = r.queue(t, func(ctx context.Context) error { return t.open(ctx, record{Pane: r.pane, Plain: r.Plain}, start) })
+	whose := record{Pane: r.pane, Plain: r.Plain}
+	t.opened = r.queue(t, func(ctx context.Context) error { return t.open(ctx, whose, start) })
 }
 
 // End ends the open turn, if any. The function that it returns waits for the

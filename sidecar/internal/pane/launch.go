@@ -47,7 +47,7 @@ type launch struct {
 	recorder  *checkpoint.Recorder
 	session   *console.Session
 	job       *job.Job
-	// driver is nil for a step of a set-up, plain for all but a plain program, and chat outside the chat and ACP lanes.
+	// driver is nil for a step of a set-up. plain is set for a plain program, and chat in the chat and ACP lanes.
 	driver *agent.Driver
 	plain  *plain.Program
 	chat   *chatlane.Lane

@@ -37,7 +37,8 @@ func (errDraft) Error() string {
 func (f *Follower) Driver() *agent.Driver {
 	c := controls{f}
 	return &agent.Driver{
-		Controls: c, StatusReport: f.StatusReport, BeforeInput: f.beforeInput, BoxIsEmpty: c.boxIsEmpty, Erase: c.erase,
+		Controls: c, StatusReport: f.StatusReport, BeforeInput: f.beforeInput, BoxIsEmpty: c.boxIsEmpty,
+		Erase: c.erase,
 	}
 }
 

@@ -230,7 +230,8 @@ func (f *Follower) show(now, before summary, news unseen) {
 
 func questionText(asking agent.Report) string {
 	waitsFor := map[string]string{"permission": "an approval", "auth": "a login"}[asking.Kind]
-	return cmp.Or(fmt.Sprintf("%.*s", longestMessage, asLine(asking.Message)), "it waits for "+cmp.Or(waitsFor, "an answer"))
+	text := fmt.Sprintf("%.*s", longestMessage, asLine(asking.Message))
+	return cmp.Or(text, "it waits for "+cmp.Or(waitsFor, "an answer"))
 }
 
 // outcomeOf returns how a turn ends whose last word is that report, which is zero for "idle" and "clear".

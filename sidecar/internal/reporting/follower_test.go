@@ -113,13 +113,14 @@ func (s *stage) prompts(t *testing.T) (all []string) {
 func TestReportsBecomeStatesAndTurns(t *testing.T) {
 	const begin = "late turn without baseline, working, "
 	for reports, want := range map[string]string{
-		"idle|working|working Half|done Built": "baseline, idle, late turn on old baseline, working, end done Built, idle",
-		"working|error Oh no|error Oh no":      begin + "end failed Oh no, idle",
-		"working|idle":                         begin + "end done, idle",
-		"working|clear":                        begin + "end done, idle, running",
-		"done Synced":                          "working, end done Synced, idle",
-		"blocked:kind=auth|clear":              "blocked it waits for a login, running",
-		"sleeping|working:id=a//b|clear":       "",
+		"idle|working|working Half|done Built": "baseline, idle, late turn on old baseline, working, " +
+			"end done Built, idle",
+		"working|error Oh no|error Oh no": begin + "end failed Oh no, idle",
+		"working|idle":                    begin + "end done, idle",
+		"working|clear":                   begin + "end done, idle, running",
+		"done Synced":                     "working, end done Synced, idle",
+		"blocked:kind=auth|clear":         "blocked it waits for a login, running",
+		"sleeping|working:id=a//b|clear":  "",
 		"working|blocked:id=a/b Go\u202e on?|done:id=c|clear:id=a|done": begin +
 			"blocked Go on?, working, end done, idle",
 		"working:id=a|working:id=b|done:id=a|error:id=b Lost": begin + "end failed Lost, idle",
@@ -198,7 +199,8 @@ func TestThePersonsKeysAreADraftUntilEnter(t *testing.T) {
 		s.say("working")
 		d.BeforeInput([]byte("\x1b"))
 		s.say("idle")
-		if got, want := s.take(), "baseline, late turn on fresh baseline, working, end interrupted, idle"; got != want {
+		want := "baseline, late turn on fresh baseline, working, end interrupted, idle"
+		if got := s.take(); got != want {
 			t.Errorf("got %s\nwant %s", got, want)
 		}
 	})

@@ -62,7 +62,8 @@ func (f *Follower) beforeInput(keys []byte) {
 	state, unseen := f.records.summary().main.State, f.unseen.any
 	f.mu.Unlock()
 	atRest := state != Working && state != Blocked
-	if !(submits && atRest && !f.options.PromptHook) && !(unseen && state == Blocked) {
+	mayStartTurn, mayAnswer := submits && atRest && !f.options.PromptHook, unseen && state == Blocked
+	if !mayStartTurn && !mayAnswer {
 		return
 	}
 	f.acting.Lock()

@@ -64,8 +64,9 @@ const (
 	Query EventKind = iota + 1
 	// Status is an OSC 7501, the Program Status Protocol.
 	Status
-	// ShellPrompt is OSC 133 A, which marks the start of a prompt, and Reset is RIS. Both end status records.
+	// ShellPrompt is OSC 133 A, which marks the start of a prompt.
 	ShellPrompt
+	// Reset is RIS, which also removes the status records.
 	Reset
 )
 

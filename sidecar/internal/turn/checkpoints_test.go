@@ -38,7 +38,8 @@ func TestWhatTheRecorderIsTold(t *testing.T) {
 		events []Event
 		want   string
 	}{
-		{agent.OwnHooks{}, []Event{Start{ID: "a"}, ToolStart{ID: "1"}, ToolEnd{ID: "1"}, StopHooks{}, End{"a", atOnce}},
+		{agent.OwnHooks{}, []Event{Start{ID: "a"}, ToolStart{ID: "1"}, ToolEnd{ID: "1"}, StopHooks{},
+			End{"a", atOnce}},
 			"begin(a) read tool(1,false) after(1) end wait"},
 		{agent.OwnHooks{Tools: true, Stop: true},
 			[]Event{ToolStart{ID: "1"}, ToolStart{ID: "2", Writes: toolcall.Nothing}, Start{ID: "b"}, StopHooks{}},

@@ -19,7 +19,8 @@ import (
 // isFilesOnly reports whether the rewind leaves the conversation as it is. The transcript must have been read.
 func (r *rewind) isFilesOnly() bool {
 	lineage := r.record.Lineage
-	return r.transcript.FilesOnly && (r.path == launch.Undo || len(lineage.FilesUndone) > 0 || len(lineage.Undone) == 0)
+	return r.transcript.FilesOnly &&
+		(r.path == launch.Undo || len(lineage.FilesUndone) > 0 || len(lineage.Undone) == 0)
 }
 
 // findTurnsOfFiles sets r.turns, and adds what is to be reverted to files.

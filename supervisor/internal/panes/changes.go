@@ -119,7 +119,9 @@ func (t *Table) Show(pane, tab string, place records.Place, view records.View) {
 // MarkUnseen notes that nobody saw the end of a turn, unless the pane has changed
 // its state or was attached to since it was as given.
 func (t *Table) MarkUnseen(was records.Record) records.Record {
-	record, _ := t.update(was.Pane, func(r *records.Record) { r.Unseen = r.IsAfterTurnOf(was) && r.Used.Equal(was.Used) })
+	record, _ := t.update(was.Pane, func(r *records.Record) {
+		r.Unseen = r.IsAfterTurnOf(was) && r.Used.Equal(was.Used)
+	})
 	return record
 }
 

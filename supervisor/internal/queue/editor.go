@@ -82,7 +82,7 @@ func (e Editor) check(
 	switch {
 	case !pane.Live():
 		return nil, panes.ExitedError{Record: pane}
-	case pane.Status.State == sidecar.Running && pane.Unreachable: // Otherwise its sidecar says so, if it is still true.
+	case pane.Status.State == sidecar.Running && pane.Unreachable: // Otherwise its sidecar decides.
 		return nil, fmt.Errorf(`it runs a plain program, not an agent; type into it with "berth send %s KEYS"`,
 			pane.Pane)
 	case request.Command && !c.IsPerson():
