@@ -15,7 +15,7 @@ import (
 // eachEntry runs a test on every agent of the registry, and on the toy, which stands for the next one.
 func eachEntry(t *testing.T, test func(*testing.T, *agent.Agent, launchspec.Kinds)) {
 	kinds := append(Kinds(), toyKind{})
-	for _, a := range withConnectors(append(list(), toyAgent())) {
+	for _, a := range append(slices.Clone(All()), toyAgent()) {
 		t.Run(a.Kind.Name(), func(t *testing.T) { test(t, a, kinds) })
 	}
 }
