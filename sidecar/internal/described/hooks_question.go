@@ -121,7 +121,10 @@ func (c *calls) about(shown shownDialog) (event, bool) {
 			return file != "" && strings.Contains(text, squeeze(filepath.Base(file)))
 		},
 		func(e event) bool {
-			return len(pending) == 1 && (command == "" || commandOf(e) == "" || commandOf(e)[0] == command[0])
+			// A dialog may shorten a command, or add a warning below it.
+			row, _, _ := strings.Cut(shown.command, "\n")
+			start := squeeze(strings.TrimRight(row, ".…"))
+			return len(pending) == 1 && (commandOf(e) == "" || strings.HasPrefix(commandOf(e), start))
 		},
 	} {
 		found := slices.DeleteFunc(slices.Clone(pending), func(e event) bool { return !fits(e) })
