@@ -12,7 +12,6 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/agent"
-	"github.com/berth/berth/sidecar/internal/agent/hooks"
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 	"github.com/berth/berth/sidecar/internal/agent/typist"
 	"github.com/berth/berth/sidecar/internal/reporting"
@@ -106,16 +105,32 @@ func (h *hookDriver) Hook(ctx context.Context, payload []byte) ([]byte, error) {
 	case !goesOn && e.name != launchspec.HookSessionEnd:
 		<-ctx.Done() // The agent is being ended, and must do nothing meanwhile.
 	case isPrompt:
-		// The dispatcher knows how a refusal and a notice are written.
-		claudes, _ := json.Marshal(hooks.Event{Name: string(e.name)})
-		return hooks.Dispatcher{
-			Handle:          func(ctx context.Context, _ hooks.Event) error { return h.admit(ctx, e) },
-			RefusalDecision: "block", Notice: h.pane.Notice, PromptEvent: string(e.name),
-		}.Hook(ctx, claudes)
+		return promptOutput(h.admit(ctx, e), h.pane)
 	default:
 		h.followTools(e)
 	}
 	return nil, nil
+}
+
+// promptOutput returns what the hook of a prompt prints.
+func promptOutput(refusal error, pane agent.Pane) ([]byte, error) {
+	if refusal != nil {
+		return json.Marshal(map[string]string{"decision": "block", "reason": "berth: " + refusal.Error()})
+	}
+	notice, output := pane.Notice(), map[string]any{}
+	if len(notice.Person) > 0 {
+		output["systemMessage"] = "berth: " + strings.Join(notice.Person, "; ")
+	}
+	if notice.Model != "" { // Some agents read it at the top, and others where Claude Code does.
+		output["additionalContext"] = notice.Model
+		output["hookSpecificOutput"] = map[string]string{
+			"hookEventName": string(launchspec.HookPrompt), "additionalContext": notice.Model,
+		}
+	}
+	if len(output) == 0 {
+		return nil, nil
+	}
+	return json.Marshal(output)
 }
 
 // note takes from an event what it says of the conversation and the turn.

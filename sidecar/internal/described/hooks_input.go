@@ -205,12 +205,26 @@ func (h *hookDriver) beforeSubmit(text string) (hooked bool) {
 
 // taken is [typist.Box.Taken]. With hooks, it is the prompt's hook that ends a delivery.
 func (h *hookDriver) taken(d *typist.Delivery) {
-	h.update(func() {
-		if !h.hooked {
-			h.beginTurn(h.box.typed())
-			d.End(nil)
-		}
-	})
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	withoutHooks := func() {
+		h.hooked = false
+		h.beginTurn(h.box.typed())
+		d.End(nil)
+	}
+	switch {
+	case !h.hooked:
+		withoutHooks()
+		h.review()
+	case !h.started: // Something that berth cannot see, such as a policy, may keep the hooks from running.
+		time.AfterFunc(startTimeout, func() {
+			h.update(func() {
+				if !h.started && h.Pending() == d {
+					withoutHooks()
+				}
+			})
+		})
+	}
 }
 
 // Interrupt implements [agent.Controls]. It presses no more keys once the agent has stopped, since at an
