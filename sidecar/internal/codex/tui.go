@@ -116,10 +116,26 @@ func (t *tui) StatusReport(payload string) {
 	if state == "" || report.ID != "" && (state != wire.Blocked || !strings.HasPrefix(report.ID, "startup/")) {
 		return
 	}
+	untouched := t.Terminal.LastKey().Before(t.launched)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.endSilence()
+	if state == wire.Working && t.state == wire.Idle && untouched && t.began.IsZero() && !t.inferred.promptDue {
+		go t.confirmWork(t.current)
+		return
+	}
 	t.takeReport(report.State)
+}
+
+// confirmWork takes a report of work that nobody has asked for, if that shows before the next report.
+// Codex 0.163.0 also sends one while its MCP servers start, which is no turn.
+func (t *tui) confirmWork(current context.Context) {
+	_ = t.Terminal.Await(current, func(s *screen.Screen) bool { return readView(s, "").statusRow })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if current.Err() == nil {
+		t.takeReport(reportWorking)
+	}
 }
 
 // takeReport acts on the state of a report. The caller must hold mu.

@@ -85,6 +85,7 @@ func (s *stage) EndTurn(end wire.Turn)                           { s.tell(fmt.Sp
 func (*stage) UpdateConversation(func(*launchspec.Conversation)) {}
 func (*stage) BeginTurn(context.Context, string) error           { return nil }
 func (*stage) Notice() agent.Notice                              { return agent.Notice{} }
+func (*stage) LastKey() time.Time                                { return time.Time{} }
 func (*stage) ResumedID() string                                 { return "" }
 func (*stage) HistoryLoaded()                                    {}
 func (*stage) SetFolder(string)                                  {}
@@ -139,5 +140,18 @@ func TestWithoutHooksOrReportsThePaneSaysWhatToDo(t *testing.T) {
 		reporting.driver.StatusReport("state=idle")
 		silent.want(noStates)
 		reporting.want("idle")
+	})
+}
+
+func TestServersThatStartAreNoTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t)
+		s.show(boxScreen)
+		for _, state := range []string{"idle", "working", "idle", "working"} {
+			s.driver.StatusReport("state=" + state)
+		}
+		s.want("idle")
+		s.show(busyScreen) // A resumed conversation goes on with its goal.
+		s.want("working")
 	})
 }
