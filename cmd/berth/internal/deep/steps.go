@@ -104,9 +104,12 @@ func (s *scenario) question(ctx context.Context) (string, error) {
 	made := func() bool { return isFile(s.path(projectFolder, file)) }
 	asked := false
 	answer := func(ctx context.Context) error {
+		if asked {
+			return errors.New("berth showed the agent as blocked again after the answer")
+		}
 		var q api.Asked
 		if err := s.berth(ctx, &q, "question", s.pane); err != nil {
-			return err
+			return fmt.Errorf("berth showed the agent as blocked, and then: %w", err)
 		}
 		switch {
 		case made():
