@@ -117,7 +117,8 @@ func TestABadDescriptionIsRefusedWithItsLine(t *testing.T) {
 		{after("[[dialog]]", "screen = 'a'", "allow = 'Entr'"), `line 7: dialog.1.allow: "Entr" is no key`},
 		{after("[conversation]", "new = ['--id']"), "line 6: conversation.new: it lacks {{id}}"},
 		{after("[conversation]", "resume = ['{{id}}']"), "line 6: conversation.resume: berth would not know"},
-		{after("[conversation]", "new = ['{{id}}']", "resume = ['{{id}}']"), "line 7: conversation.resume: berth could"},
+		{after("[conversation]", "new = ['{{id}}']", "resume = ['{{id}}']"),
+			"line 7: conversation.resume: berth could not tell"},
 		{after("[launch]", "args = ['{{token}}']"), "line 6: launch.args: {{token}} is no placeholder here"},
 		{after("[launch]", "args = ['{{ id }}']"), "line 6: launch.args: {{ id }} is no placeholder here"},
 		{after("[launch]", "args = ['{{id}']"), "line 6: launch.args: it has a {{ that is not closed"},
@@ -133,7 +134,8 @@ func TestABadDescriptionIsRefusedWithItsLine(t *testing.T) {
 		{after("[tools]", "args = ['--mcp']"), "line 5: tools: nothing in"},
 		{after("#" + strings.Repeat("x", LongestDescription)), "the file is larger than the limit of 64 KiB"},
 	} {
-		if _, err := ParseDescription("toy", []byte(c.content)); err == nil || !strings.HasPrefix(err.Error(), c.want) {
+		_, err := ParseDescription("toy", []byte(c.content))
+		if err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("%.120q gives %v, and not %q", strings.TrimPrefix(c.content, leastDescription), err, c.want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/supervisor"
@@ -106,6 +107,10 @@ func TestTheManualsSettingsLoad(t *testing.T) {
 			}
 			if strings.HasPrefix(example[1], "[worktree]") {
 				if request, err := sidecar.ProjectCommands(t.Context(), home.Home(dir), dir); !hasCommands(request) {
+					t.Errorf("%s: %v, for:\n%s", path, err, example[1])
+				}
+			} else if strings.HasPrefix(example[1], "format = ") {
+				if _, err := launchspec.ParseDescription("example", []byte(example[1])); err != nil {
 					t.Errorf("%s: %v, for:\n%s", path, err, example[1])
 				}
 			} else if _, warnings, err := supervisor.ReadSettings(file, ""); err != nil || len(warnings) > 0 {

@@ -101,7 +101,7 @@ func TestNoConversationWithTurnsIsReplacedByAnEmptyOne(t *testing.T) {
 		{resumes, "--resume kept", conversation{ID: "new"}, "kept true"},
 		{resumes, "--resume ../chats/kept", conversation{ID: "new"}, " false"},
 		{resumes, "-p", conversation{ID: "new"}, "with these arguments toy holds no conversation"},
-		{resumes, "", conversation{ID: "gone", Saved: true}, "toy no longer has conversation gone: there is no " + home},
+		{resumes, "", conversation{ID: "gone", Saved: true}, "toy no longer has conversation gone: there is no /"},
 		{resumes, "", conversation{ID: "--flag", Saved: true}, "toy has not told berth the id"},
 		{resumes, "", conversation{Transcript: "turns"}, "toy has not told berth the id"},
 		{resumes, "", conversation{ID: "new", ForkOf: "kept"}, "toy cannot fork a conversation"},

@@ -160,7 +160,8 @@ func TestNoKeyIsPressedAtAScreenThatIsNotTheQuestions(t *testing.T) {
 		b.show("Run make?")
 		asked := b.driver.Question()
 		answer := func(reply question.Reply) error { return b.driver.Answer(t.Context(), asked, reply) }
-		if err := errors.Join(answer(allow), answer(question.Reply{Deny: true})); err != nil || asked.Command != "make" {
+		err := errors.Join(answer(allow), answer(question.Reply{Deny: true}))
+		if err != nil || asked.Command != "make" {
 			t.Fatalf("%+v is answered with %v", asked, err)
 		}
 		if keys := b.show(); keys != `"\x1b[B", "\r", "n"` {
