@@ -1,0 +1,32 @@
+package described
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/sidecar/internal/draft"
+	"github.com/berth/berth/sidecar/internal/screen"
+)
+
+func TestOnlyAnEmptyBoxOfKiloOrPiTakesAPrompt(t *testing.T) {
+	const label, line = "  ┃  Code  · model\n  ╹▀▀▀▀", "────────────\n"
+	sidebar := strings.Repeat(" ", 40) + "▼ Models (1)"
+	for _, c := range []struct {
+		agent, text string
+		empty       bool
+	}{
+		{"kilo", "\n  ┃\n  ┃  Ask anything... \"Fix\"\n  ┃\n" + label, true},
+		{"kilo", sidebar + "\n  ┃\n  ┃" + sidebar + "\n  ┃\n" + label, true},
+		{"kilo", "\n  ┃\n  ┃  draft\n  ┃\n" + label, false},
+		{"kilo", "\n  ┃\n  ┃  draft\n  ┃\n  ┃\n  ┃\n" + label, false},
+		{"kilo", "\n  ┃\n  ┃\n  ┃\n  ┃  Shell\n  ╹▀▀▀▀", false},
+		{"pi", line + "\n" + line + "/work", true},
+		{"pi", line + "draft\n" + line + "/work", false},
+	} {
+		s := screen.New(80, 24, 0)
+		s.Feed([]byte(strings.ReplaceAll(c.text, "\n", "\r\n")))
+		if got := newScreenRules(shippedDescription(t, c.agent)).box(s); (got == draft.Empty) != c.empty {
+			t.Errorf("the box of %s is %v in:\n%s", c.agent, got, c.text)
+		}
+	}
+}
