@@ -44,6 +44,8 @@ type hookDriver struct {
 	answering bool
 	// hooked is set while berth's hooks are taken to run, and started once one has.
 	hooked, started bool
+	// announced is set once a hook has said that a session has started.
+	announced bool
 	// ready is set once the agent has been idle, and failed once it is being ended.
 	ready, failed bool
 	// id and transcript are the conversation's. confirmed is set once a hook has named one.
@@ -140,6 +142,7 @@ func (h *hookDriver) note(e event) (isPrompt, goesOn bool) {
 	defer h.mu.Unlock()
 	defer h.review()
 	h.hooked, h.started = true, true
+	h.announced = h.announced || e.name == launchspec.HookSessionStart && !e.isSubagents()
 	h.calls.note(e)
 	if e.isSubagents() {
 		return false, !h.failed

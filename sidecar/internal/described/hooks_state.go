@@ -143,7 +143,7 @@ func (h *hookDriver) reviewStart() {
 	d := h.description
 	looksIdle := h.shown() == wire.Idle && (h.view.state == "" || h.lasted(h.changed, frameLag))
 	switch {
-	case h.started && (looksIdle || h.shown() == "" && !d.State.Has(launchspec.FromScreen)):
+	case h.started && looksIdle, h.announced && h.shown() == "" && !d.State.Has(launchspec.FromScreen):
 	case looksIdle && (d.Hooks.LateStart || !h.hooked):
 		h.pane.HistoryLoaded() // No hook will tell before a prompt, and Prepare has found the conversation.
 	case looksIdle && h.lasted(h.changed, startTimeout):

@@ -3,7 +3,9 @@ package described
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 )
@@ -29,4 +31,12 @@ func TestOnlyAnEmptyBoxOfKiloOrPiTakesAPrompt(t *testing.T) {
 			t.Errorf("the box of %s is %v in:\n%s", c.agent, got, c.text)
 		}
 	}
+}
+
+func TestWithOnlyHooksAnAgentIsNotIdleBeforeItSaysThatItHasStarted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newHookBooth(t, "kilo", launchspec.Conversation{ForkOf: "original"})
+		b.expect("", hook("PreToolUse", `"tool_name": "bash"`), hook("PostToolUse", `"tool_name": "bash"`))
+		b.expect("idle", hook("SessionStart", ""))
+	})
 }
