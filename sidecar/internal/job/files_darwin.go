@@ -33,7 +33,7 @@ func filesOf(list []process) openFiles {
 			pid, _ = strconv.Atoi(fields['p'])
 		case 'n': // The name is the last field of a file.
 			if fd, err := strconv.Atoi(fields['f']); err == nil {
-				files[pid] = append(files[pid], describe(fd, fields['t'], fields['d'], fields['n'], files))
+				files[pid] = append(files[pid], fileFrom(fd, fields['t'], fields['d'], fields['n'], files))
 			}
 			clear(fields)
 		}
@@ -41,8 +41,8 @@ func filesOf(list []process) openFiles {
 	return files
 }
 
-// describe turns lsof's type, device and name of a file into an openFile.
-func describe(fd int, kind, device, name string, earlier openFiles) openFile {
+// fileFrom turns lsof's type, device and name of a file into an openFile.
+func fileFrom(fd int, kind, device, name string, earlier openFiles) openFile {
 	file := openFile{fd: fd, id: device}
 	near, far, connected := strings.Cut(name, "->")
 	port := func(address string) string { return address[strings.LastIndexByte(address, ':')+1:] }
