@@ -107,7 +107,14 @@ func (h *hookDriver) typistBox() typist.Box {
 		Taken:        h.taken,
 		Blocked:      h.inTurn,
 	}
-	if !h.rules.emptyBox.given() { // Only the hook tells that the text has gone.
+	if h.rules.emptyBox.given() { // The first press may only have picked a command from a list of suggestions.
+		box.PressAgain = func(ctx context.Context) error {
+			if h.Pending() != nil || agent.Look(h.run.Terminal, h.box.state) != draft.Filled {
+				return nil
+			}
+			return press(ctx, h.run.Terminal, box.SubmitKey())
+		}
+	} else { // Only the hook tells that the text has gone.
 		box.MakeReady = func(context.Context) error {
 			if agent.Look(h.run.Terminal, h.box.state) == draft.Hidden {
 				return typist.ErrNoBox

@@ -184,9 +184,11 @@ func TestAQuestionHasOnlyTheCallThatItsDialogShows(t *testing.T) {
 			b := newHookBooth(t, "copilot", launchspec.Conversation{ID: "a"})
 			steps := []string{hook("UserPromptSubmit", `"prompt": "go"`)}
 			for _, command := range test.commands {
-				steps = append(steps, hook("PreToolUse", `"tool_name": "Bash", "tool_input": {"command": "`+command+`"}`))
+				call := `"tool_name": "Bash", "tool_input": {"command": "` + command + `"}`
+				steps = append(steps, hook("PreToolUse", call))
 			}
-			b.expect("working, blocked: Do you want to run this command? "+strings.Join(strings.Fields(test.want), " "),
+			line := strings.Join(strings.Fields(test.want), " ")
+			b.expect("working, blocked: Do you want to run this command? "+line,
 				append(steps, copilotAsks(test.shown))...)
 			if got := b.driver.Question(); got.Command != test.want || got.Truncated != test.truncated {
 				t.Errorf("with the calls %q the question is %+v", test.commands, got)
@@ -209,7 +211,8 @@ func TestASuggestionIsNoDraftButADraftStaysOneAtItsStart(t *testing.T) {
 		{"  Type your message", 3, draft.Empty},
 		{"mine", 3, draft.Empty},
 	} {
-		s.Feed(fmt.Appendf(nil, "\x1b[H\x1b[2J────\r\n> %s\r\n────\r\n  ➜ project\x1b[2;%dH", step.text, step.column))
+		const frame = "\x1b[H\x1b[2J────\r\n> %s\r\n────\r\n  ➜ project\x1b[2;%dH"
+		s.Feed(fmt.Appendf(nil, frame, step.text, step.column))
 		if got := box.state(s); got != step.want {
 			t.Errorf("%q with the cursor in column %d is %v", step.text, step.column, got)
 		}
