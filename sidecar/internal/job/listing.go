@@ -14,7 +14,7 @@ type Process struct {
 	Environ launchspec.Environ
 }
 
-func describe(p process) Process {
+func inspect(p process) Process {
 	argv, environ := startedWith(p.pid)
 	environ = slices.DeleteFunc(environ, func(entry string) bool { return entry == "" })
 	return Process{p.pid, p.parent, argv, environ}
@@ -23,7 +23,7 @@ func describe(p process) Process {
 // Tree returns a process and all below it, each after its parent.
 func Tree(pid int) (tree []Process) {
 	for _, p := range withDescendants(processes(), func(p process) bool { return p.pid == pid }) {
-		tree = append(tree, describe(p))
+		tree = append(tree, inspect(p))
 	}
 	return tree
 }
@@ -31,6 +31,6 @@ func Tree(pid int) (tree []Process) {
 // EndMatching ends the processes that match, and all below them. It returns once they are gone.
 func EndMatching(matches func(Process) bool) {
 	terminate(func() []process {
-		return withDescendants(processes(), func(p process) bool { return matches(describe(p)) })
+		return withDescendants(processes(), func(p process) bool { return matches(inspect(p)) })
 	})
 }
