@@ -188,7 +188,7 @@ func checkKeys(key, keys string) *fault {
 	}
 	for name := range strings.FieldsSeq(keys) {
 		base := name
-		for len(base) > 2 && base[1] == '-' && strings.Contains("CMS", base[:1]) {
+		for len(base) > 2 && base[1] == '-' && strings.ContainsAny(base[:1], "CMS") {
 			base = base[2:]
 		}
 		if utf8.RuneCountInString(base) > 1 && !slices.Contains(strings.Fields(namedKeys), base) {
