@@ -49,11 +49,12 @@ func (p peer) agent() *agent.Agent {
 	transcripts := &agent.Transcripts{
 		Read: p.read, Entries: p.entries, Store: p.store, List: listRecorded, Discard: lists.Discard,
 	}
-	if p.FollowHooks != nil {
+	switch {
+	case p.FollowHooks != nil:
 		transcripts = p.twin.Transcripts
-	} else if p.twin == nil {
+	case p.twin == nil:
 		transcripts.Folder = p.folder
-	} else if p.twin.Transcripts != nil {
+	case p.twin.Transcripts != nil:
 		transcripts.Folder, transcripts.Move = p.twin.Transcripts.Folder, p.twin.Transcripts.Move
 		transcripts.Store, transcripts.List = p.twin.Transcripts.Store, p.twin.Transcripts.List
 	}
