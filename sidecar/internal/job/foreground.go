@@ -63,6 +63,24 @@ func RoleOf(pid int) Role {
 	}
 }
 
+// WrapsShell reports whether a process group has started an interactive shell or a relay that reads a terminal, as
+// a script around ssh does. What is typed for the group may then go to a shell. It looks at every process.
+func WrapsShell(group int) bool {
+	started := withDescendants(processes(), func(p process) bool { return p.group == group })
+	suspects := slices.DeleteFunc(started, func(p process) bool {
+		role := RoleOf(p.pid)
+		return role != Shell && role != Relay
+	})
+	if len(suspects) == 0 {
+		return false
+	}
+	files := filesOf(suspects)
+	return slices.ContainsFunc(suspects, func(p process) bool {
+		// A process of another user, such as sudo, does not show its files.
+		return len(files[p.pid]) == 0 || files.of(p.pid, 0).kind == terminalFile
+	})
+}
+
 // ParentGroup returns the process group of a process's parent.
 func ParentGroup(pid int) int {
 	d, _ := dispositionOf(pid)

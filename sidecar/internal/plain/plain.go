@@ -52,13 +52,16 @@ type sender struct {
 	byCommand bool
 	// superseded is set once a line has been typed at the shell that printed the report.
 	superseded bool
+	// cancelled is set once Ctrl-C has been pressed, at which a shell drops the rest of its command line.
+	cancelled bool
 }
 
 // New returns the follower of the plain program in a pane.
 func New(run agent.TerminalLaunch, pane string, moveTo func(dir string)) *Program {
 	p := &Program{run: run, moveTo: moveTo}
 	p.follower = reporting.New(run, reporting.Options{
-		Plain: true, List: reporting.PlainList(run.TurnLists, pane), MayType: p.mayType, Type: p.typeText,
+		Plain: true, List: reporting.PlainList(run.TurnLists, pane),
+		MayType: p.mayType, Type: p.typeText, AfterSubmit: p.afterSubmit,
 	})
 	return p
 }
@@ -66,6 +69,7 @@ func New(run agent.TerminalLaunch, pane string, moveTo func(dir string)) *Progra
 // Driver returns the program's driver. Its reports go to [Program.Printed].
 func (p *Program) Driver() *agent.Driver {
 	d := p.follower.Driver()
+	d.Controls = controls{d.Controls, p}
 	beforeInput := d.BeforeInput
 	d.StatusReport, d.BeforeInput = nil, func(keys []byte) {
 		if p.noteKeys(keys) {
@@ -75,12 +79,27 @@ func (p *Program) Driver() *agent.Driver {
 	return d
 }
 
-// noteKeys reports whether the keys go to a program that reports.
+// controls is the follower's [agent.Controls], with a program that learns of an interrupt.
+type controls struct {
+	agent.Controls
+	program *Program
+}
+
+func (c controls) Interrupt(ctx context.Context) error {
+	c.program.noteKeys([]byte(ctrlC))
+	return c.Controls.Interrupt(ctx)
+}
+
+// noteKeys reports whether the keys concern the program that reports.
 func (p *Program) noteKeys(keys []byte) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.sender.role == job.Shell && len(keys) > 0 && keys[len(keys)-1] == '\r' {
 		p.sender.superseded = p.sender.superseded || p.Session.Foreground() == p.sender.group
+	}
+	if p.sender.role == job.Shell && string(keys) == ctrlC {
+		p.sender.cancelled = true
+		return true
 	}
 	return p.sender.group != 0 && p.sender.role != job.Shell
 }
@@ -139,13 +158,33 @@ func (p *Program) Report(report agent.Report, pid, group int, prepare func()) {
 	case pid == group: // A shell has run the command as a job.
 		group = job.ParentGroup(pid)
 	}
+	last := p.current()
+	startsWork := report.State == reporting.Working && report.ID == ""
+	if startsWork && last.superseded && p.follower.State() == reporting.Working {
+		p.abandon() // An earlier command line has failed before its last report.
+	}
 	if report.State != reporting.Clear {
 		p.takeOver(sender{group: group, role: job.RoleOf(group), byCommand: true})
 	}
 	if report.State == reporting.Working {
+		if group == last.group && !p.isInTurn() { // It may have changed its folder since its last turn.
+			p.followFolder(p.current())
+		}
 		prepare()
 	}
 	p.follower.Report(report)
+}
+
+func (p *Program) isInTurn() bool {
+	state := p.follower.State()
+	return state == reporting.Working || state == reporting.Blocked
+}
+
+// followFolder has the checkpoints cover the folder of a sender that was started by hand, or is a shell.
+func (p *Program) followFolder(from sender) {
+	if from.group != p.PID || from.role == job.Shell {
+		p.moveTo(job.FolderOf(from.group))
+	}
 }
 
 // takeOver notes the sender of a report. The caller must hold changing.
@@ -159,8 +198,8 @@ func (p *Program) takeOver(next sender) {
 	case last.group != 0 && !exists(last.group):
 		p.abandon()
 	}
-	if next.group != p.current().group && (next.group != p.PID || next.role == job.Shell) {
-		p.moveTo(job.FolderOf(next.group))
+	if next.group != p.current().group {
+		p.followFolder(next)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -204,15 +243,17 @@ func (p *Program) look() bool {
 func (p *Program) hasLeft(from sender) bool {
 	foreground := p.Session.Foreground()
 	atShell := job.RoleOf(foreground) == job.Shell
-	switch state := p.follower.State(); {
+	switch {
 	case !exists(from.group):
 		return true
+	case from.cancelled && p.isInTurn():
+		return atShell
 	case from.byCommand: // The group may have become a shell, as by "exec".
 		return from.role != job.Shell && foreground == from.group && atShell
 	case from.role != job.Shell:
 		return atShell
 	// It is the shell's own report, or that of a command which had ended before the report was read.
-	case state != reporting.Working && state != reporting.Blocked, from.superseded:
+	case !p.isInTurn(), from.superseded:
 		return true
 	default: // A shell that edits a line itself is at its prompt.
 		return atShell && !p.Session.EditsLines()

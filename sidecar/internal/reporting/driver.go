@@ -130,6 +130,12 @@ func (c controls) Submit(ctx context.Context, text string) error {
 	if err := agent.Press(c.run.Life, c.run.Terminal, c.options.SubmitKey); err != nil {
 		return err
 	}
+	if c.options.AfterSubmit != nil {
+		// A program that has reported has got the prompt, whatever it has done since.
+		if err := c.options.AfterSubmit(); err != nil && len(d.result) == 0 {
+			return err
+		}
+	}
 	select {
 	case err := <-d.result:
 		return err

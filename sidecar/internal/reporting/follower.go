@@ -42,6 +42,8 @@ type Options struct {
 	Type func(ctx context.Context, input []byte) error
 	// MayType returns the reason why no key may be typed just now.
 	MayType func() error
+	// AfterSubmit is called after the key that submits a prompt. An error says that the program has not got it.
+	AfterSubmit func() error
 	// PromptHook is set if a hook calls [Follower.Prompted] for each prompt.
 	PromptHook bool
 	// ToolHooks is set if hooks tell the pane of each tool call. Otherwise every change in a turn is the program's.
