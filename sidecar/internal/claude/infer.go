@@ -106,12 +106,12 @@ func (t *tui) inferReports(ctx context.Context, file activityFile, hooksOff stri
 		var heading string
 		s.asking, heading = t.inferQuestion(s.activity.WaitingFor, d)
 		// Hooks end the call of a dialog that has been answered a moment before the activity changes.
+		started := taken.known()
 		if heading != "" {
 			named = d
-		} else if s.activity == taken && (len(d.rows) == 0 || slices.Equal(d.text, named.text)) {
+		} else if started && s.activity == taken && (len(d.rows) == 0 || slices.Equal(d.text, named.text)) {
 			continue
 		}
-		started := taken.known()
 		if !s.box && s.activity.Status != "waiting" {
 			boxSince = s.now
 		}
