@@ -10,7 +10,7 @@ GOTEST = go test -vet off -exec '$(CURDIR)/fixtures/isolated $(CURDIR)/fixtures/
 build:
 	go build -trimpath -o berth ./cmd/berth
 
-UNITS = ./cmd/... ./launchspec/... ./sidecar/... ./supervisor/... ./fixtures/internal/... ./fixtures/versions
+UNITS = ./cmd/... ./launchspec/... ./sidecar/... ./supervisor/... ./fixtures/internal/... ./fixtures/versions ./fixtures/versions
 
 # Everything, on the pinned agent CLIs too. The tests that run agents use every
 # core by themselves, so their packages go one at a time.
@@ -28,7 +28,7 @@ thorough:
 # "berth doctor --deep" on the oldest, the pinned and the newest release of each agent, and the README's table from
 # that. AGENTS="claude codex" runs only those. From its own folder, a test's output is not held back.
 versions: build
-	fixtures/fetch-agents claude codex
+	fixtures/fetch-agents claude codex pi
 	cd fixtures/versions && go test -vet off -timeout 2h -run AsDeclared -berth '$(CURDIR)/berth' -agents '$(AGENTS)'
 
 # The unit tests, and a few contract tests on the simulator: every launch path, and every stored format.

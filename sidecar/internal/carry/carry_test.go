@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
 	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/console"
@@ -20,6 +21,7 @@ import (
 // newCarrier returns the carrier of a pane whose program takes text, and counts its saves.
 func newCarrier(h home.Home, pane string, saves *int) *Carrier {
 	owner := status.New()
+	owner.BeginLaunch(launchspec.Conversation{}, wire.LastTurn{}, "")
 	owner.SetProgram(1, true)
 	return &Carrier{
 		Home: h, Pane: pane, Log: hclog.NewNullLogger(), Console: console.New(nil, wire.Size{}), Status: owner,
