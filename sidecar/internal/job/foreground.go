@@ -37,6 +37,8 @@ var (
 type disposition struct {
 	name   string
 	parent int
+	// stopped is set for a process that a signal has suspended.
+	stopped bool
 	// ignored has a bit for each signal that the process ignores, the lowest for signal 1.
 	ignored uint64
 }
@@ -79,6 +81,12 @@ func WrapsShell(group int) bool {
 		// A process of another user, such as sudo, does not show its files.
 		return len(files[p.pid]) == 0 || files.of(p.pid, 0).kind == terminalFile
 	})
+}
+
+// IsStopped reports whether a process is suspended, as by Ctrl-Z.
+func IsStopped(pid int) bool {
+	d, _ := dispositionOf(pid)
+	return d.stopped
 }
 
 // ParentGroup returns the process group of a process's parent.

@@ -10,13 +10,13 @@ import (
 )
 
 func dispositionOf(pid int) (_ disposition, alive bool) {
-	const zombie = 5
+	const stopped, zombie = 4, 5
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
 		return disposition{}, false
 	}
 	d := disposition{name: unix.ByteSliceToString(info.Proc.P_comm[:]), parent: int(info.Eproc.Ppid)}
-	d.ignored = uint64(info.Proc.P_sigignore)
+	d.ignored, d.stopped = uint64(info.Proc.P_sigignore), info.Proc.P_stat == stopped
 	return d, info.Proc.P_stat != zombie
 }
 

@@ -15,7 +15,7 @@ func dispositionOf(pid int) (d disposition, alive bool) {
 		case "PPid":
 			d.parent, _ = strconv.Atoi(value)
 		case "State":
-			alive = !strings.HasPrefix(value, "Z")
+			alive, d.stopped = !strings.HasPrefix(value, "Z"), strings.HasPrefix(value, "T")
 		case "SigIgn":
 			d.ignored, _ = strconv.ParseUint(value, 16, 64)
 		}

@@ -48,7 +48,7 @@ type Program struct {
 type sender struct {
 	group int
 	role  job.Role
-	// byCommand is set for "berth status". Its reports hold for as long as the group exists, also in the background.
+	// byCommand is set for "berth status". Its reports hold for as long as the group runs, also in the background.
 	byCommand bool
 	// superseded is set once a line has been typed at the shell that printed the report.
 	superseded bool
@@ -244,7 +244,7 @@ func (p *Program) hasLeft(from sender) bool {
 	foreground := p.Session.Foreground()
 	atShell := job.RoleOf(foreground) == job.Shell
 	switch {
-	case !exists(from.group):
+	case !exists(from.group), atShell && job.IsStopped(from.group):
 		return true
 	case from.cancelled && p.isInTurn():
 		return atShell
