@@ -33,6 +33,17 @@ func (p *Prompt) Change(text, why string) {
 	}
 }
 
+// WithoutOuterMarks drops each byte order mark from the white space around a text. An agent in JavaScript
+// trims those too, and so would find a command in a text that berth has taken for none.
+func WithoutOuterMarks(text string) string {
+	const mark = "\uFEFF"
+	isTrimmed := func(r rune) bool { return string(r) == mark || unicode.IsSpace(r) }
+	rest := strings.TrimLeftFunc(text, isTrimmed)
+	core := strings.TrimRightFunc(rest, isTrimmed)
+	before, after := text[:len(text)-len(rest)], rest[len(core):]
+	return strings.ReplaceAll(before, mark, "") + core + strings.ReplaceAll(after, mark, "")
+}
+
 // AsText returns the prompt for a text that the agent would take for a command.
 func (p Prompt) AsText() Prompt {
 	p.Change(blank+p.Text,

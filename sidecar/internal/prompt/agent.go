@@ -62,7 +62,7 @@ func (q *Queue) prepare(ctx context.Context, call wire.Prompt) (*Agent, agent.Pr
 		prepared, err := a.prepareCommand(call.Text)
 		return a, prepared, err
 	}
-	prepared, err := a.Driver.PreparePrompt(call.Text)
+	prepared, err := a.Driver.PreparePrompt(agent.WithoutOuterMarks(call.Text))
 	// What is text to the tested version may be a command to an older one.
 	if err == nil && a.Old.Load() && !a.Piped && strings.IndexAny(strings.TrimSpace(prepared.Text), "!/") == 0 {
 		prepared = prepared.AsText()
