@@ -65,12 +65,12 @@ func (s DescribedLaunchSpec) Plan() Plan { return s.plan }
 // MarshalJSON writes the plan, as other specs do.
 func (s DescribedLaunchSpec) MarshalJSON() ([]byte, error) { return json.Marshal(s.plan) }
 
-// Check returns the reason why the launch cannot be as its description says. Render then leaves that part out.
+// Check returns the reason why the launch cannot be as its description says.
 func (s DescribedLaunchSpec) Check(environ Environ) error {
 	d := s.description
 	if flag := d.Args.parse(s.plan.AllArgs()).flagName(roleSecret); flag != "" {
-		return fmt.Errorf("the value of %s is a secret, which every user could read on the command line; "+
-			"give it to %s in a variable or in its configuration", flag, d.Name)
+		return fmt.Errorf("the value of %s has a secret, which every user could read on the command line; "+
+			"give it to %s in a variable or in a file", flag, d.Name)
 	}
 	environ = Environment(s, Runtime{Environ: environ}).Env
 	for _, a := range s.Additions() {

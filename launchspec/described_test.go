@@ -147,12 +147,33 @@ func TestThePersonsJSONVariableIsKeptAndComesBackInALaunchFromInside(t *testing.
 func TestADescribedLaunchIsRefusedIfItWouldShowASecretOrLoseASetting(t *testing.T) {
 	kind := Described{mustDescribe(t, toyDescription)}
 	for want, err := range map[string]error{
-		"the value of --key is a secret": kind.Spec(describedPlan("--key", "hush")).(DescribedLaunchSpec).Check(nil),
+		"the value of --key has a secret": kind.Spec(describedPlan("--key", "hush")).(DescribedLaunchSpec).Check(nil),
 		"TOY_CONFIG: it is not valid JSON": kind.Spec(describedPlan()).(DescribedLaunchSpec).
 			Check(Environ{"TOY_CONFIG={hush"}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("the error is %v, and not %q", err, want)
+		}
+	}
+}
+
+func TestInlineJSONIsRefusedOnlyIfItHasACredential(t *testing.T) {
+	kind := Described{mustDescribe(t, toyDescription)}
+	for server, refused := range map[string]bool{
+		`{"headers": {"Authorization": "Bearer hush0123456789abcdef"}}`:          true,
+		`{"env": {"DB_PASSWORD": "hush"}}`:                                       true,
+		`{"args": ["postgres://ann:hush0123@db/shop"]}`:                          true,
+		`{"headers": {"Authorization": "Bearer ${TOKEN}"}}`:                      false,
+		`{"env": {"DB_PASSWORD": "$DB_PASSWORD"}}`:                               false,
+		`{"command": "npx", "args": ["-y", "@playwright/mcp@latest"], "cwd": 1}`: false,
+		`{"type": "http", "url": "https://example.com/mcp", "tools": ["*"]}`:     false,
+	} {
+		value := `{"mcpServers": {"theirs": ` + server + `}}`
+		for _, args := range [][]string{{"-m", value}, {"--unknown=" + value}} {
+			err := kind.Spec(describedPlan(args...)).(DescribedLaunchSpec).Check(nil)
+			if (err != nil) != refused || strings.Contains(fmt.Sprint(err), "hush") {
+				t.Errorf("%q gives %v", args, err)
+			}
 		}
 	}
 }

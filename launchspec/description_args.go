@@ -97,6 +97,9 @@ func (d DescribedArgs) parse(words []string) (args argList) {
 			return append(args, prompt)
 		case isFlag(word):
 			a := d.parseFlag(word, words)
+			if (a.flag == roleOther || a.flag == "") && hasSecretInJSON(a) {
+				a.flag = roleSecret
+			}
 			args, words = append(args, a), words[len(a.typed)-1:]
 		default:
 			role := map[WordMeaning]string{

@@ -115,6 +115,11 @@ func (p *Preview) InPane() (launchspec.Spec, launchspec.Launch, error) {
 	if p.Host == "" {
 		p.Warnings = append(p.Warnings, plan.Warnings(draft.Duplicates(p.config))...)
 	}
+	if described, ok := draft.Spec().(launchspec.DescribedLaunchSpec); ok {
+		if err := described.Check(draft.Environ); err != nil {
+			return nil, launchspec.Launch{}, err
+		}
+	}
 	launch := sidecar.Render(draft.Spec(), p.home, binary, draft.Pane.PaneID, draft.Environ)
 	p.Warnings = slices.Concat(p.Warnings, plan.TrustWarnings("", launch.Untrusted),
 		plan.ProxyWarnings(launch.ProxyPasswords))

@@ -60,6 +60,16 @@ func TestTheShippedFilesPassTheChecksThatAStartLeavesOut(t *testing.T) {
 	}
 }
 
+func TestNoShippedAgentGetsAKeyThatOpensMoreThanAModel(t *testing.T) {
+	for _, a := range Shipped() {
+		for _, name := range []string{"OPENAI_ADMIN_KEY", "OPENAI_WEBHOOK_SECRET", "ANTHROPIC_ADMIN_KEY", "GH_TOKEN"} {
+			if launchspec.Matches(a.Kind.(launchspec.Described).Needs(nil), name) {
+				t.Errorf("%s gets %s", a.Kind.Name(), name)
+			}
+		}
+	}
+}
+
 func BenchmarkShipped(b *testing.B) {
 	for b.Loop() {
 		Shipped()
