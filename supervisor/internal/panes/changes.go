@@ -220,7 +220,7 @@ func (t *Table) NoteFork(pane string, fork records.Record) {
 		branch := records.Branch{
 			Kind: "fork", Conversation: fork.Status.Conversation, Dir: fork.Dir, Earlier: fork.Lineage.Earlier,
 		}
-		if fork.Profile != r.Profile {
+		if fork.Profile != r.Profile || branch.Conversation.ID == "" {
 			branch.Agent, branch.Pane = new(fork.Agent()), fork.Pane
 		}
 		r.Lineage = r.Lineage.WithBranch(branch)

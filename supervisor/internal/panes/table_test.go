@@ -98,3 +98,16 @@ func TestAReportUpdatesWhatFollowsFromIt(t *testing.T) {
 		[]string{"/work"})
 	testworld.Equal(t, "the token after the exit", report(sidecar.Exited, "second", "/other").Launch.TokenHash, "")
 }
+
+func TestAForkThatHasYetToNameItsConversationIsKnownByItsPane(t *testing.T) {
+	table := load(t.TempDir())
+	pane, _ := add(t, table, "")
+	table.NoteFork(pane, records.Record{Pane: "p7"})
+	table.NoteFork(pane, records.Record{Pane: "p8"})
+	record, _ := table.Get(pane)
+	var forks []string
+	for _, branch := range record.Lineage.Branches {
+		forks = append(forks, branch.Pane)
+	}
+	testworld.Equal(t, "the forks", forks, []string{"p7", "p8"})
+}

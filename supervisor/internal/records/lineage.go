@@ -41,7 +41,7 @@ type Branch struct {
 	// Earlier is the branch's own [Lineage.Earlier]. Agent is nil if it is the pane's present one.
 	Earlier Parts  `json:"earlier,omitempty"`
 	Agent   *Agent `json:"agent,omitempty"`
-	// Pane is set for a fork to another profile, whose agent may name its conversation only at the first prompt.
+	// Pane is set for a fork to another profile, and for any other whose agent has yet to name its conversation.
 	Pane string `json:"pane,omitempty"`
 }
 
