@@ -90,6 +90,7 @@ const (
 	FieldFolder       HookField = "folder"
 	FieldSubagent     HookField = "subagent"
 	FieldPrompt       HookField = "prompt"
+	FieldNoCommand    HookField = "no_command"
 	FieldAnswer       HookField = "answer"
 	FieldError        HookField = "error"
 	FieldQuestion     HookField = "question"
@@ -112,7 +113,7 @@ func claudeHookFields() map[HookField]JSONPath {
 		FieldError: "error", FieldQuestion: "message", FieldTool: "tool_name", FieldCall: "tool_use_id",
 		FieldInput: "tool_input", FieldCommand: "tool_input.command", FieldFile: "tool_input.file_path",
 		FieldContent: "tool_input.content", FieldOld: "tool_input.old_string", FieldNew: "tool_input.new_string",
-		FieldSaved: "saved", FieldStarted: "started", FieldEnded: "ended",
+		FieldSaved: "saved", FieldStarted: "started", FieldEnded: "ended", FieldNoCommand: "no_command",
 	}
 }
 

@@ -57,6 +57,9 @@ type hookDriver struct {
 	read  jsonl.Section
 	turn  *turn
 	calls calls
+	// command is the one that berth has run since the last prompt. takenForText is set if that prompt was one.
+	command      string
+	takenForText bool
 }
 
 // A turn is what is known of the turn that is open.
@@ -87,7 +90,7 @@ func driveHooks(d *launchspec.Description, run agent.TerminalLaunch) (*agent.Dri
 		driver.BoxIsEmpty = h.boxIsFree
 	}
 	if strings.Contains(d.Input.Commands, "/") {
-		driver.Commands = h.Commands(typist.CommandBox{Paste: h.paste})
+		driver.Commands = h.commands()
 	}
 	if d.State.Has(launchspec.FromReports) {
 		driver.StatusReport = h.takeReport
@@ -148,7 +151,11 @@ func (h *hookDriver) note(e event) (isPrompt, goesOn bool) {
 		return false, !h.failed
 	}
 	if e.name == launchspec.HookSessionStart || e.name == launchspec.HookPrompt {
-		h.switchTo(e.get(launchspec.FieldConversation))
+		id, named := e.lookup(launchspec.FieldConversation)
+		if named && id == "" && e.name == launchspec.HookSessionStart {
+			h.leave()
+		}
+		h.switchTo(id)
 		h.pane.SetFolder(e.get(launchspec.FieldFolder))
 	}
 	// The last hooks of a conversation may come after the first of the next.
@@ -198,7 +205,7 @@ func (h *hookDriver) admit(ctx context.Context, e event) error {
 	if i := slices.IndexFunc(forms, func(form string) bool { return delivery.Check(form) == nil }); i >= 0 {
 		prompt = forms[i]
 	}
-	refusal := delivery.Check(prompt)
+	refusal := cmp.Or(h.checkCommand(e), delivery.Check(prompt))
 	if refusal == nil {
 		refusal = h.pane.BeginTurn(ctx, prompt)
 	}
@@ -243,24 +250,41 @@ func (h *hookDriver) switchTo(id string) {
 			h.fail(agent.ClaimRefused(err))
 			return
 		}
-		if h.turn != nil {
-			h.endTurn()
+		if first && h.id == "" { // It is the launch's own conversation, so a fork keeps its copy of the list.
+			h.id = id
+			// Without globs, a fork is known to be saved only in that it has an id.
+			saved := original != "" && h.description.Conversation.Saved == nil
+			h.pane.UpdateConversation(func(c *launchspec.Conversation) { c.ID, c.Saved = id, saved })
+		} else {
+			h.replaceConversation(id)
 		}
-		left := h.id
-		h.id, h.transcript = id, ""
-		// Without globs, a fork is known to be saved only in that it has an id.
-		saved := h.store.has(id) || first && original != "" && h.description.Conversation.Saved == nil
-		h.pane.UpdateConversation(func(c *launchspec.Conversation) {
-			if left != "" || !first { // A fork that has had no id keeps its copy of the list.
-				h.lists[left], c.Transcript = c.Transcript, h.lists[id]
-			}
-			c.ID, c.Saved = id, saved
-		})
 	}
 	if first && !h.failed {
 		h.noteSaved(false)
 		h.pane.HistoryLoaded()
 	}
+}
+
+// leave follows the agent to a new conversation, which gets its id only with the first prompt.
+func (h *hookDriver) leave() {
+	if h.confirmed && h.id != "" {
+		h.replaceConversation("")
+	}
+}
+
+// replaceConversation keeps nothing of the conversation that the agent has left, so that no relaunch returns to it.
+func (h *hookDriver) replaceConversation(id string) {
+	if h.turn != nil {
+		h.endTurn()
+	}
+	left, saved := h.id, h.store.has(id)
+	h.id, h.transcript = id, ""
+	h.pane.UpdateConversation(func(c *launchspec.Conversation) {
+		if left != "" {
+			h.lists[left] = c.Transcript
+		}
+		c.ID, c.Saved, c.ForkOf, c.Transcript = id, saved, "", h.lists[id]
+	})
 }
 
 func (h *hookDriver) fail(reason string) {

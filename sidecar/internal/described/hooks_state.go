@@ -30,8 +30,12 @@ type view struct {
 	dialog shownDialog
 }
 
+func (h *hookDriver) readsScreen() bool {
+	return h.description.State.Has(launchspec.FromScreen) || len(h.rules.dialogs) > 0
+}
+
 func (h *hookDriver) readView(s *screen.Screen) view {
-	if !h.description.State.Has(launchspec.FromScreen) && len(h.rules.dialogs) == 0 {
+	if !h.readsScreen() {
 		return view{}
 	}
 	if h.box.start.given() {
@@ -129,7 +133,7 @@ func (h *hookDriver) review() {
 // isDrawn reports whether a question has had its time to show as a dialog that a rule knows.
 func (h *hookDriver) isDrawn() bool {
 	switch {
-	case h.view.text == "", h.view.dialog.rule != nil:
+	case !h.readsScreen(), h.view.dialog.rule != nil:
 		return true
 	case h.calls.asking:
 		return h.lasted(latest(h.changed, h.calls.askedAt), idleLag)

@@ -160,6 +160,41 @@ func TestQwensHooksEndATurnInAnyOrder(t *testing.T) {
 	})
 }
 
+func TestALoneDollarSignDoesNotOpenCopilotsShell(t *testing.T) {
+	if prompt, err := preparePrompt(shippedDescription(t, "copilot").Input, " $\n"); prompt.Text != "\u2800$" {
+		t.Errorf("it is typed as %q: %v", prompt.Text, err)
+	}
+}
+
+func TestNothingLeadsBackToAConversationThatTheAgentHasLeft(t *testing.T) {
+	for _, next := range []string{"b", ""} { // Kilo's /new has no id before a prompt.
+		synctest.Test(t, func(t *testing.T) {
+			b := newHookBooth(t, "kilo", launchspec.Conversation{ForkOf: "original", Transcript: "its turns"})
+			b.expect("idle", hook("SessionStart", ""), `{"hook_event_name": "SessionStart"}`)
+			if got := b.conversation; got.ID != "a" || !got.Saved || got.Transcript != "its turns" {
+				t.Errorf("the fork is %+v", got)
+			}
+			b.expect("", `{"hook_event_name": "SessionStart", "session_id": "`+next+`"}`)
+			if got := b.conversation; got != (launchspec.Conversation{ID: next}) {
+				t.Errorf("after /new the conversation is %+v", got)
+			}
+			b.expect("", hook("SessionStart", `"saved": true`))
+			if got := b.conversation; got.ID != "a" || !got.Saved || got.Transcript != "its turns" {
+				t.Errorf("back in the fork, the conversation is %+v", got)
+			}
+		})
+	}
+}
+
+func TestAScreenThatIsClearedForARedrawShowsNoQuestion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newHookBooth(t, "qwen", launchspec.Conversation{ID: "a"})
+		b.expect("idle", qwenIdle, hook("SessionStart", ""))
+		b.expect("working", hook("UserPromptSubmit", `"prompt": "go"`), qwenWorking,
+			hook("PermissionRequest", `"tool_name": "run_shell_command"`), " ", qwenWorking)
+	})
+}
+
 func TestAnAgentThatStartsOnAnotherConversationIsEnded(t *testing.T) {
 	for _, c := range []launchspec.Conversation{{ID: "saved", Saved: true}, {ForkOf: "a"}} {
 		synctest.Test(t, func(t *testing.T) {
