@@ -59,7 +59,8 @@ func TestOwnAgentsAreBesideALinkedSettingsFile(t *testing.T) {
 }
 
 func TestAnOwnAgentCannotTakeTheNameOfMoreThanADescription(t *testing.T) {
-	for _, name := range []string{"claude", "claude-chat", "shell", "command", "acp", "hermes", "x-acp", "a b", "$(x)"} {
+	names := []string{"claude", "claude-chat", "shell", "command", "acp", "hermes", "x-acp", "a b", "$(x)"}
+	for _, name := range names {
 		s := DefaultsBeside(besideAgents(t, map[string]string{name + ".toml": smallDescription}))
 		if len(s.OwnAgents) > 0 || len(s.Warnings) != 1 || !strings.Contains(s.Warnings[0], "rename the file") {
 			t.Errorf("%s gives %v and %q", name, s.OwnAgents, s.Warnings)

@@ -64,7 +64,7 @@ func (m fakeMachine) OpenPast(ctx context.Context, owner sidecar.PastOwner) (mac
 	return fakePast{past, m.w}, err
 }
 
-// FilesOnly, as its first prompt, makes a conversation one that cannot be rewound.
+// FilesOnly is the first prompt of a conversation that cannot be rewound.
 const FilesOnly = "files only"
 
 // In a fakePast a turn's id is its prompt, and each turn has changed the file of that name.
