@@ -50,9 +50,10 @@ func (m *move) forkInPlace(worktree sidecar.NewWorktree) error {
 	m.next.Record = m.record
 	steps := []step{prepare("check the fork", m.checkForkInPlace)}
 	if worktree.Branch != "" {
-		steps = append(steps, addWorktree(worktree), prepare("rehearse the launch there", m.rehearseFork))
+		steps = append(steps, addWorktree(worktree))
 	}
 	return m.run(append(steps,
+		prepare("rehearse the fork", m.rehearseFork),
 		halt(),
 		prepare("describe the launch", func() error {
 			parent, next := m.record.Status.Conversation, m.next.Record
