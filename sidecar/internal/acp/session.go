@@ -146,6 +146,11 @@ func (o *opener) greet() error {
 	if name := response.AgentInfo.Name; name != "" && name == o.Session.ConfiguredAgent {
 		o.servers = []sdk.McpServer{}
 	}
+	if sumsSinceStart(response.AgentInfo.Name) {
+		o.mu.Lock()
+		o.scribe.style = UsageSinceStart
+		o.mu.Unlock()
+	}
 	switch {
 	case err != nil:
 		return refused{"the agent did not start", err}

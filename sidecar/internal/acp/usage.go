@@ -23,6 +23,10 @@ const (
 	UsageInMessages
 )
 
+// sumsSinceStart reports whether the agent that introduces itself by that name has [UsageSinceStart]. A profile
+// of the generic kind may run it, and each turn would then count all earlier ones again.
+func sumsSinceStart(name string) bool { return name == "Copilot" || name == "hermes-agent" }
+
 // A meter turns what an agent reports of its usage into a bill for each turn.
 type meter struct {
 	style UsageStyle
