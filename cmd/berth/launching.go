@@ -82,6 +82,9 @@ func (s *session) launched(pane api.Launched, attach, hide bool) error {
 	if attach {
 		return s.enter(pane, hide)
 	}
+	if pane.State == sidecar.Blocked && !pane.TaskPending && !pane.Existing {
+		notef(`%s asks %q; "berth question %[1]s" shows that`, pane.ID, pane.Question)
+	}
 	noteWithheld(pane.Withheld)
 	if !s.json {
 		fmt.Println(pane.ID)

@@ -90,8 +90,11 @@ func (o *opener) start() error {
 		if !needsSignIn(err) {
 			return err
 		}
-		if o.Move || len(o.methods.byAgent()) == 0 || o.signIn("The agent says: "+reason(err)) != nil {
+		if o.Move {
 			return errors.New(o.notSignedIn(err, `pick a way to sign in after "berth run PROFILE"`))
+		}
+		if len(o.methods.byAgent()) == 0 || o.signIn("The agent says: "+reason(err)) != nil {
+			return errors.New(o.notSignedIn(err, "it asks again at its next start"))
 		}
 	}
 }
