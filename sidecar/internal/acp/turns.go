@@ -61,7 +61,8 @@ func (h history) canRewind(keep int) error {
 		return errCannotFork
 	case !h.list.Forks || h.connector.ForkAfter == nil:
 		return fmt.Errorf("this agent cannot go back to an earlier turn over ACP; "+
-			"only undoing all of them, with -n %d, works", len(turns))
+			`only undoing all of them, with -n %d, works; "berth revert PANE --turn %[1]d" takes back `+
+			"the last turn's files alone", len(turns))
 	case turns[keep-1].Reply == "":
 		return fmt.Errorf("the agent can go back only to a reply, and turn %d has none; undo that one too", keep)
 	default:
