@@ -10,7 +10,7 @@ import (
 func TestNoAgentOfTheRegistryGetsWhatOpensMoreThanAModel(t *testing.T) {
 	var environ launchspec.Environ
 	for name := range strings.FieldsSeq(`GITHUB_TOKEN GH_TOKEN AWS_SECRET_ACCESS_KEY AZURE_CLIENT_SECRET NPM_TOKEN
-		SNOWFLAKE_PASSWORD NOVA_PASSWORD GOOSE_DBSTRING FACTORY_DB_PASSWORD HF_TOKEN`) {
+		SNOWFLAKE_PASSWORD NOVA_PASSWORD GOOSE_DBSTRING FACTORY_DB_PASSWORD HF_TOKEN OPENROUTER_PROVISIONING_KEY`) {
 		environ = environ.With(name, "postgres://me:planted@host/db")
 	}
 	for _, a := range Registry(nil) {
