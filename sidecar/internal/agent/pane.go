@@ -43,6 +43,8 @@ type Pane interface {
 
 	// AwaitTools returns once the agent has loaded its tools, if it has any.
 	AwaitTools(ctx context.Context)
+	// ServersRejected says that the agent has neither berth's tools nor its services.
+	ServersRejected()
 	// Submitting is called by Submit before the key that submits. After an error, that key must not be
 	// pressed. Without hooks BeginTurn will not follow, so from then on the prompt counts as sent.
 	Submitting(hooked bool) error
@@ -70,8 +72,6 @@ type LateTurns interface {
 // An ACPPane is also told what only shows once an ACP agent runs.
 type ACPPane interface {
 	Pane
-	// ServersRejected says that the agent has neither berth's tools nor its services.
-	ServersRejected()
 	// RevokeServices ends the turn's access to the services before the turn itself ends.
 	RevokeServices()
 }

@@ -119,6 +119,7 @@ func (r *streamRig) UpdateConversation(change func(*launchspec.Conversation)) {
 }
 
 func (*streamRig) AwaitTools(context.Context) {}
+func (*streamRig) ServersRejected()           {}
 
 func (*streamRig) Claim(string) error { return nil }
 
