@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/berth/berth/sidecar/internal/agent/jsonl"
 )
@@ -35,7 +36,7 @@ const (
 	joined
 	// subagent is a record of a subagent's, or the result that names one.
 	subagent
-	// orphan has a parent that is on no earlier line, though none of those is damaged.
+	// orphan has a parent that is on no earlier line, though none of those is damaged, nor later in its turn.
 	orphan
 	// other is a user record that is none of the above, such as the mark of an interrupt.
 	other
@@ -84,11 +85,20 @@ type builder struct {
 	promptID []byte
 	// marked is set once a prompt has had a source.
 	marked bool
+	// early has the orphans since the last message, and awaited the ids of their parents. While Claude moves a
+	// transcript to another folder, a record can overtake the one that it follows.
+	early   []earlyRecord
+	awaited map[string]bool
+}
+
+type earlyRecord struct {
+	number int32
+	parent string
 }
 
 // readTree reads the shape of a transcript. If message is set, the live branch ends before it.
 func readTree(path, message string) (*tree, error) {
-	b := builder{tree: &tree{path: path}, last: none, leaf: none}
+	b := builder{tree: &tree{path: path}, last: none, leaf: none, awaited: map[string]bool{}}
 	var r record
 	for line, err := range jsonl.Since(path, 0).Scan() {
 		if err != nil {
@@ -107,6 +117,7 @@ func readTree(path, message string) (*tree, error) {
 		}
 		b.whole.extend(line)
 	}
+	b.linkEarly()
 	rewound, _ := b.ids.Find([]byte(message))
 	b.markLive(b.leaf, int32(rewound))
 	return b.tree, nil
@@ -149,11 +160,43 @@ func (b *builder) add(r *record, line jsonl.Line) {
 	if !isNew {
 		return
 	}
-	if !r.sidechain.Bool() {
-		n.role |= b.roleOf(r, n.parent)
+	if r.sidechain.Bool() {
+		b.nodes.Append(n)
+		return
+	}
+	n.role |= b.roleOf(r, n.parent)
+	switch {
+	case n.role.has(sent): // A copy ends before a message, so no link may cross one.
+		b.linkEarly()
+	case n.role.has(orphan):
+		b.early = append(b.early, earlyRecord{int32(number), r.parent.Text()})
+		b.awaited[r.parent.Text()] = true
+	}
+	if b.awaited[string(r.id.Word())] { // What came before it in the file is still the end of the conversation.
+		n.role &^= inPrompt | newPrompt
+	} else {
 		b.last, b.leaf = int32(number), int32(number)
 	}
 	b.nodes.Append(n)
+}
+
+// linkEarly gives the early records the parents that have come since, unless that would close a loop.
+func (b *builder) linkEarly() {
+	for _, early := range slices.Backward(b.early) {
+		parent, found := b.ids.Find([]byte(early.parent))
+		if !found || parent >= b.nodes.Len() {
+			continue
+		}
+		above := int32(parent)
+		for above > early.number {
+			above = b.node(above).parent
+		}
+		if n := b.node(early.number); above != early.number {
+			n.parent, n.role = int32(parent), n.role&^orphan
+		}
+	}
+	b.early = b.early[:0]
+	clear(b.awaited)
 }
 
 // parentOf returns the node that a record follows. The leaf stands in for a lost one, so that earlier turns stay.
