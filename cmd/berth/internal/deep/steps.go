@@ -158,6 +158,9 @@ func (s *scenario) undoFiles(ctx context.Context) (string, error) {
 		return "", s.undoErr
 	}
 	if _, isDeclined := errors.AsType[declined](s.undoErr); isDeclined {
+		if sidecar.Known(s.kind).Features[sidecar.FeatureUndo] == sidecar.Supported {
+			return "", s.undoErr
+		}
 		// An agent that cannot drop a turn can still have its files reverted.
 		command = "revert"
 		if err := s.berth(ctx, nil, "revert", s.pane, "--turn", strconv.Itoa(len(s.history))); err != nil {
