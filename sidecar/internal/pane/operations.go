@@ -107,6 +107,10 @@ func (p *pane) run(prepared *prepare.Launch) (started wire.Started, err error) {
 		if err != nil {
 			return started, err
 		}
+		if started.Status.State == wire.Starting {
+			started.Warnings = append(started.Warnings, fmt.Sprintf("the agent is still starting, so berth has not "+
+				`seen it load the conversation; "berth wait %s --state idle" tells whether it does`, p.ID))
+		}
 	}
 	l.forgotten.Save() // Until here a move could be rolled back.
 	l.onFirstReport(l.renameACPCheckpoints)
