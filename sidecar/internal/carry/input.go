@@ -6,6 +6,7 @@ package carry
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -142,6 +143,9 @@ func (c *Carrier) readDraft(p Program) error {
 		p.Continue()
 	}
 	found, err := p.Driver.ReadDraft(p.Life, c.Console)
+	if errors.Is(err, draft.ErrHidden) && p.Life.Err() == nil {
+		return fmt.Errorf("%w; go back to its input box, or stop the pane first", err)
+	}
 	if err != nil && p.Life.Err() == nil {
 		return fmt.Errorf("the draft in the agent's input box cannot be kept: %w; "+
 			"submit it, or clear it with Ctrl-C", err)

@@ -33,6 +33,8 @@ var draftBox = draft.Box{
 		cols, _ := s.Size()
 		return strings.Contains(s.Text(0), strings.Repeat(rule, cols*3/4))
 	},
+	PlacesWords: true,
+	Overlay:     "Showing detailed transcript",
 	Folds: draft.Folds{
 		Placeholder: `\[Pasted text #\d+(?: \+(\d+) lines?)?\]`,
 		Holds: func(match []string, paste string) bool {

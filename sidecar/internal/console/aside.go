@@ -45,6 +45,13 @@ func (a Aside) Blank() {
 	a.screen.Feed([]byte("\x1b[2J"))
 }
 
+// JoinMark is [screen.Screen.JoinMark].
+func (a Aside) JoinMark(mark rune) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.screen.JoinMark(mark)
+}
+
 // GiveBack shows the program to the clients again.
 func (a Aside) GiveBack() {
 	c := a.shown

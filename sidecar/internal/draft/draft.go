@@ -22,6 +22,8 @@ const (
 	reactionTimeout = 10 * time.Second
 	// menuTimeout is how long a menu has to close.
 	menuTimeout = time.Second
+	// mostMenus is how many menus may lie on top of each other.
+	mostMenus = 3
 	// undrawnTime is how long keys may take to show on a busy machine.
 	undrawnTime = 3 * time.Second
 	// Text beyond these bounds is pasted whole, since a box is slow to take it in pieces.
@@ -30,6 +32,9 @@ const (
 )
 
 var errNoBox = errors.New("the agent does not show its input box")
+
+// ErrHidden refuses to guess whether a box that does not show has a draft.
+var ErrHidden = errors.New("the agent shows a screen that berth does not know, and a draft may be behind it")
 
 // ErrImage refuses a draft with a picture, which may have come from the clipboard and be nowhere else.
 var ErrImage = errors.New("it has an image, which only this agent holds")
@@ -69,6 +74,10 @@ type Box struct {
 	// RedrawsOnResize is set for an agent that garbles a row with marks as it updates a
 	// part of it, and draws it right after a resize.
 	RedrawsOnResize bool
+	// PlacesWords is set for an agent that moves the cursor to each word, and draws no space before it.
+	PlacesWords bool
+	// Overlay is in the last lines of a view that Esc closes, though it does not say so.
+	Overlay string
 	// Tab is what the box draws for a tab, if it keeps tabs.
 	Tab   string
 	Folds Folds
@@ -78,26 +87,16 @@ type Box struct {
 
 // Read returns the draft in the box.
 func (b Box) Read(ctx context.Context, c *console.Console) (wire.Draft, error) {
-	var state State
-	shown := func(s *screen.Screen) bool {
-		state = b.State(s)
-		return state != Hidden
-	}
 	recent := time.Since(c.LastTyping()) < undrawnTime
-	if !agent.Sees(ctx, c, menuTimeout, shown) { // A menu may cover a draft.
-		if err := agent.Press(ctx, c, "Escape"); err != nil {
-			return wire.Draft{}, err
-		}
-		agent.Sees(ctx, c, menuTimeout, shown)
-	}
-	if state == Hidden || state == Empty && !recent {
-		return wire.Draft{}, nil
+	state, err := b.uncover(ctx, c)
+	if err != nil || state == Empty && !recent {
+		return wire.Draft{}, err
 	}
 	if HasImage(agent.Look(c, boxRows)) {
 		return wire.Draft{}, ErrImage
 	}
 	aside := c.Aside()
-	text, shell, err := (&reader{box: b, terminal: aside}).read(ctx)
+	text, shell, err := (&reader{box: b, terminal: aside, probes: map[rune]string{}}).read(ctx)
 	if err == nil && HasImage(text) { // It was scrolled out of sight.
 		err = ErrImage
 	}
@@ -108,6 +107,48 @@ func (b Box) Read(ctx context.Context, c *console.Console) (wire.Draft, error) {
 	draft := b.Folds.Unfold(withTabs(text, b.Tab, c.Pastes()), c.Pastes())
 	draft.Shell = shell && !draft.Empty()
 	return draft, nil
+}
+
+// uncover closes the menus that hide the box, and returns its state. It presses no key at any other screen, where
+// Esc may accept a dialog or take a prompt back.
+func (b Box) uncover(ctx context.Context, c agent.Terminal) (state State, _ error) {
+	shown := func(s *screen.Screen) bool {
+		state = b.State(s)
+		return state != Hidden
+	}
+	for closed := 0; !agent.Sees(ctx, c, menuTimeout, shown); closed++ {
+		if closed == mostMenus || !agent.Look(c, b.showsMenu) {
+			if agent.Sees(ctx, c, undrawnTime, shown) {
+				break
+			}
+			return Hidden, ErrHidden
+		}
+		before := agent.Look(c, allText)
+		if err := agent.Press(ctx, c, "Escape"); err != nil {
+			return Hidden, err
+		}
+		// A second Esc must not reach a box that is only slow to show.
+		if !agent.Sees(ctx, c, reactionTimeout, func(s *screen.Screen) bool { return allText(s) != before }) {
+			return Hidden, ErrHidden
+		}
+	}
+	return state, nil
+}
+
+func allText(s *screen.Screen) string { return s.Text(0) }
+
+// showsMenu reports whether the last lines of the screen, which list its keys, say that Esc backs out of it.
+func (b Box) showsMenu(s *screen.Screen) bool {
+	const hintLines = 4
+	lines := slices.DeleteFunc(strings.Split(allText(s), "\n"), func(line string) bool {
+		return !strings.ContainsFunc(line, unicode.IsLetter)
+	})
+	hints := strings.Join(lines[max(len(lines)-hintLines, 0):], " ")
+	if b.Overlay != "" && strings.Contains(hints, b.Overlay) {
+		return true
+	}
+	return regexp.MustCompile(`(?i)\besc(ape)?\W+(to\W+)?(go\W+)?(back|cancel|clear|close|dismiss|exit)\b`).
+		MatchString(hints)
 }
 
 // Write puts a draft in the empty box.

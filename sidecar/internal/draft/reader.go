@@ -2,6 +2,7 @@ package draft
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,6 +32,8 @@ var (
 	errWrapped  = errors.New("a line of it is too long")
 	errTooLong  = errors.New("it has too many lines")
 	errNoAnswer = errors.New("the input box does not respond to keys")
+	// errMeasured means that the lines must be read again, since a mark may have been drawn wrong.
+	errMeasured = errors.New("its marks have just been measured")
 )
 
 // A reader reads a box exactly. A screen does not tell a wrapped line from two lines,
@@ -44,6 +47,8 @@ type reader struct {
 	// used counts the markers, each of which is used once.
 	used    rune
 	widened bool
+	// probes has the text that was pasted to measure each spacing mark.
+	probes map[rune]string
 }
 
 func (r *reader) read(ctx context.Context) (text string, shell bool, err error) {
@@ -52,6 +57,9 @@ func (r *reader) read(ctx context.Context) (text string, shell bool, err error) 
 	}
 	for cols := r.terminal.Size().Cols; ; {
 		text, shell, err = r.readLines(ctx)
+		if errors.Is(err, errMeasured) {
+			continue
+		}
 		cols = max(4*cols, 1000)
 		if !errors.Is(err, errWrapped) || cols > widest {
 			return text, shell, err
@@ -111,8 +119,48 @@ func (r *reader) readLines(ctx context.Context) (text string, shell bool, err er
 		case previous == "":
 			shell = strings.TrimSpace(prompt) == "!"
 		}
-		lines, previous = append(lines, r.withoutMarkers(line)), end
+		line = r.withoutMarkers(line)
+		if err := r.measureMarks(ctx, line); err != nil {
+			return "", false, err
+		}
+		lines, previous = append(lines, line), end
 	}
+}
+
+// measureMarks makes the screen agree with the agent about the spacing marks of a line, such as the vowel
+// signs of Hindi. An agent that gives one no width draws the next word over the end of this one. The first such mark
+// of a word still shows, so each reading brings out more, until the line has no new one.
+func (r *reader) measureMarks(ctx context.Context, line string) error {
+	isNew := func(c rune) bool { return unicode.Is(unicode.Mc, c) && r.probes[c] == "" }
+	if !r.box.PlacesWords || !strings.ContainsFunc(line, isNew) {
+		return nil
+	}
+	if !r.widened { // A probe must stay on one row.
+		return errWrapped
+	}
+	for _, mark := range line {
+		if !isNew(mark) {
+			continue
+		}
+		word, next := r.marker()+"क"+string(mark), r.marker()
+		r.probes[mark] = " " + word + " " + next
+		if _, err := r.rowWith(ctx, next, Paste(r.probes[mark])); err != nil {
+			return err
+		}
+		row, err := r.redrawn(ctx, next)
+		if err != nil {
+			return err
+		}
+		if strings.Contains(row, word+next) {
+			r.terminal.JoinMark(mark)
+		}
+	}
+	last := r.marker()
+	if _, err := r.rowWith(ctx, last, Paste(last)); err != nil {
+		return err
+	}
+	_, err := r.redrawn(ctx, last)
+	return cmp.Or(err, errMeasured)
 }
 
 // showsMarks reports whether the screen has a character with a mark, such as an emoji
@@ -180,6 +228,9 @@ func (r *reader) marker() string {
 }
 
 func (r *reader) withoutMarkers(line string) string {
+	for _, probe := range r.probes {
+		line = strings.Replace(line, probe, "", 1)
+	}
 	return strings.Map(func(c rune) rune {
 		if c > firstMarker && c <= firstMarker+r.used {
 			return -1

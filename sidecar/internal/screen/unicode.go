@@ -68,6 +68,14 @@ func (u *unicodeCache) class(r rune) runeClass {
 	return u.classes[r]
 }
 
+// JoinMark draws a spacing mark in the cell before it from now on, for a program that gives the mark no width.
+func (s *Screen) JoinMark(mark rune) {
+	if s.unicode.class(mark) != combining && mark < cachedRunes {
+		s.unicode.classes[mark] = combining
+		clear(s.unicode.joins)
+	}
+}
+
 func classify(r rune) runeClass {
 	// The vowel AM is a spacing mark in all but its category.
 	const softHyphen, thaiAM, laoAM = 0xad, 0xe33, 0xeb3
