@@ -220,9 +220,9 @@ func (d *Description) checkConversation() *fault {
 	case slices.ContainsFunc(c.Saved, func(p PathPattern) bool { return !Template(p).uses("id") }):
 		return faultf("conversation.saved", "each path needs {{id}}")
 	}
-	return cmp.Or(checkTemplates("conversation.new", []string{"id"}, c.New...),
-		checkTemplates("conversation.resume", []string{"id"}, c.Resume...),
-		checkTemplates("conversation.fork", []string{"id", "from"}, c.Fork...),
+	return cmp.Or(checkTemplates("conversation.new", []string{"id", "folder"}, c.New...),
+		checkTemplates("conversation.resume", []string{"id", "folder"}, c.Resume...),
+		checkTemplates("conversation.fork", []string{"id", "from", "folder"}, c.Fork...),
 		checkPaths("conversation.saved", c.Saved, "id"))
 }
 
