@@ -94,7 +94,7 @@ func (p EnvPolicy) Scrub(kinds Kinds, environ Environ, needed []string) Scrubbed
 			if secret.In(name, value) {
 				out.ProxyPasswords = append(out.ProxyPasswords, name)
 			}
-		case Matches(needed, name):
+		case isNeeded(needed, name):
 			out.Env = append(out.Env, entry)
 		case secret.In(describingName(name, environ), value):
 			out.Removed = append(out.Removed, name)
@@ -110,6 +110,15 @@ func (p EnvPolicy) Scrub(kinds Kinds, environ Environ, needed []string) Scrubbed
 	slices.Sort(out.Removed)
 	slices.Sort(out.Withheld)
 	return out
+}
+
+// isNeeded reports whether the globs give an agent a variable. A provider's admin key manages the whole
+// organisation and opens no model, so only its exact name counts.
+func isNeeded(globs []string, name string) bool {
+	if Matches([]string{"*_ADMIN_*KEY"}, name) {
+		return slices.Contains(globs, name)
+	}
+	return Matches(globs, name)
 }
 
 // Environment returns the environment for a spec's program: the scrubbed one, with berth's own variables.

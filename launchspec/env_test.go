@@ -133,3 +133,11 @@ func TestAnEnvironSurvivesJSONByteForByte(t *testing.T) {
 		t.Errorf("got %q, %v", []string(got), err)
 	}
 }
+
+func TestAProvidersPrefixDoesNotPassItsAdminKey(t *testing.T) {
+	environ := Environ{"ANTHROPIC_API_KEY=k", "ANTHROPIC_ADMIN_KEY=k", "ANTHROPIC_ADMIN_API_KEY=k"}
+	got := EnvPolicy{}.Scrub(nil, environ, []string{"ANTHROPIC_*", "ANTHROPIC_ADMIN_API_KEY"})
+	if !slices.Equal(got.Withheld, []string{"ANTHROPIC_ADMIN_KEY"}) || len(got.Env) != 2 {
+		t.Errorf("got %+v", got)
+	}
+}
