@@ -10,7 +10,7 @@ GOTEST = go test -vet off -exec '$(CURDIR)/fixtures/isolated $(CURDIR)/fixtures/
 build:
 	go build -trimpath -o berth ./cmd/berth
 
-UNITS = ./cmd/... ./launchspec/... ./sidecar/... ./supervisor/... ./fixtures/internal/... ./fixtures/versions ./fixtures/versions
+UNITS = ./cmd/... ./launchspec/... ./sidecar/... ./supervisor/... ./fixtures/internal/... ./fixtures/versions
 
 # Everything, on the pinned agent CLIs too. The tests that run agents use every
 # core by themselves, so their packages go one at a time.

@@ -11,7 +11,7 @@ func drive(d *launchspec.Description, run agent.TerminalLaunch) (*agent.Driver, 
 		return nil, err
 	}
 	repeatOwnRules(d, run)
-	if !d.HasTools() && (run.Plan.MCP != nil || len(run.Plan.Services) > 0) {
+	if !d.HasTools() && (run.MCP != nil || len(run.Services) > 0) {
 		run.Pane.ServersRejected() // Otherwise its first prompt would wait for them.
 	}
 	if d.State.Has(launchspec.FromHooks) {
