@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/launchspec/jsonc"
 	"github.com/berth/berth/sidecar/internal/agent"
@@ -52,15 +50,8 @@ func ownRules(key, prefix string, texts [][]byte) (rules []string) {
 	for _, text := range texts {
 		var settings map[string]json.RawMessage
 		_ = jsonc.Unmarshal(text, &settings) // The agent reports a file that it cannot read.
-		// The value is one action for all tools, or an object whose order counts.
-		parsed, _ := hujson.Parse(settings[key])
-		switch value := parsed.Value.(type) {
-		case hujson.Literal:
-			add("*", string(value))
-		case *hujson.Object:
-			for _, member := range value.Members {
-				add(member.Name.Value.(hujson.Literal).String(), strings.TrimSpace(member.Value.String()))
-			}
+		for glob, action := range configfile.Rules(settings[key]) {
+			add(glob, action)
 		}
 	}
 	return rules

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/launchspec/jsonc"
 	"github.com/berth/berth/sidecar/internal/agent/configfile"
@@ -28,17 +26,10 @@ func ownRules(texts [][]byte) (rules []string) {
 		}
 	}
 	for _, text := range texts {
-		// Permission is one action for all, or an object whose order counts.
 		var one struct{ Permission json.RawMessage }
 		_ = jsonc.Unmarshal(text, &one)
-		permission, _ := hujson.Parse(one.Permission)
-		switch value := permission.Value.(type) {
-		case hujson.Literal:
-			add("*", string(value))
-		case *hujson.Object:
-			for _, member := range value.Members {
-				add(member.Name.Value.(hujson.Literal).String(), strings.TrimSpace(member.Value.String()))
-			}
+		for glob, action := range configfile.Rules(one.Permission) {
+			add(glob, action)
 		}
 	}
 	return rules
