@@ -185,7 +185,11 @@ func (o Origin) CheckProfile(pane records.Record, profile string) error {
 
 // KindOf returns the kind of a pane's last launch.
 func (o Origin) KindOf(pane records.Record) launchspec.Kind {
-	return settings.DefaultsBeside(cmp.Or(pane.Launch.Settings, o.Settings)).KindOrBare(pane.Launch.Kind)
+	kind := sidecar.Kinds().Launched(pane.Launch.Kind)
+	if _, described := kind.(launchspec.Described); !described { // No file of the person's can replace it.
+		return kind
+	}
+	return settings.DefaultsBeside(cmp.Or(pane.Launch.Settings, o.Settings)).KindOrBare(kind.Name())
 }
 
 // StartDir returns the folder in which the machine's panes start unless they are given one.
