@@ -9,7 +9,6 @@ import (
 
 	"github.com/berth/berth/launchspec"
 	"github.com/berth/berth/sidecar/home"
-	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/agents"
 	"github.com/berth/berth/sidecar/internal/job"
 	"github.com/berth/berth/sidecar/internal/prepare"
@@ -65,15 +64,6 @@ func Render(spec launchspec.Spec, h home.Home, binary, paneID string, environ la
 	site := prepare.Runtime(h, paneID, binary)
 	site.Environ = environ
 	return prepare.Render(h, spec, site)
-}
-
-// TestedVersions returns the versions of an agent that berth is tested with. They are
-// zero for a plain program.
-func TestedVersions(kind launchspec.Kind) agent.Versions {
-	if cli := agents.Of(kind); cli != nil {
-		return cli.Versions
-	}
-	return agent.Versions{}
 }
 
 // ConfigFiles returns the files from which an agent that runs in dir takes MCP

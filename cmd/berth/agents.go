@@ -26,7 +26,6 @@ func agentsCommand() *cobra.Command {
 			return err
 		}
 		warn(warnings)
-		rank := func(a supervisor.Agent) int { return slices.Index([]bool{a.Installed, a.Tested, true}, true) }
 		slices.SortStableFunc(agents, func(a, b supervisor.Agent) int { return cmp.Compare(rank(a), rank(b)) })
 		if s.json {
 			return printJSON(agents)
@@ -38,6 +37,17 @@ func agentsCommand() *cobra.Command {
 		printTable(rows)
 		return nil
 	})
+}
+
+// rank puts the installed agents first, and then the tested ones.
+func rank(a supervisor.Agent) int {
+	switch {
+	case a.Installed:
+		return 0
+	case a.Tested:
+		return 1
+	}
+	return 2
 }
 
 func installedVersion(a supervisor.Agent) string {

@@ -159,7 +159,7 @@ func (c *checker) profile(ctx context.Context, config settings.Settings, name st
 		return
 	}
 	// Only an agent that berth was tested with is known to take --version.
-	tested := sidecar.TestedVersions(draft.Kind)
+	tested := sidecar.Known(draft.Kind).TestedVersions
 	if tested.Newest == "" {
 		c.ok(check, path)
 		return

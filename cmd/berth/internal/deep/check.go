@@ -51,7 +51,7 @@ func Offered(kind string) bool {
 func NewReport(profile string, program supervisor.Program) Report {
 	return Report{
 		Profile: profile, Kind: program.Kind.Name(), Lane: program.Lane, Program: program.Path,
-		TestedVersions: sidecar.TestedVersions(program.Kind), Results: []Result{},
+		TestedVersions: sidecar.Known(program.Kind).TestedVersions, Results: []Result{},
 	}
 }
 
