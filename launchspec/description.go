@@ -154,6 +154,8 @@ type DescribedInput struct {
 	// Box matches while the box shows and takes keys, and Empty while it also holds no draft.
 	Box   ScreenRule `toml:"box" json:"box,omitzero"`
 	Empty ScreenRule `toml:"empty" json:"empty,omitzero"`
+	// UnknownCommand matches once the agent has said that it lacks the command in the group "name".
+	UnknownCommand ScreenRule `toml:"unknown_command" json:"unknown_command,omitzero"`
 	// Start matches what is left of the cursor while nothing has been typed. It is for a box that shows suggestions.
 	Start ScreenRule `toml:"start" json:"start,omitzero"`
 	// Tab is what the box makes of a tab, and Trims is set if it drops the white space around a text.

@@ -109,7 +109,8 @@ func (d *Description) checkState() *fault {
 	}
 	return cmp.Or(s.Idle.check("state.idle"), s.Working.check("state.working"), s.Blocked.check("state.blocked"),
 		checkKeys("input.submit", d.Input.Submit), checkKeys("input.interrupt", d.Input.Interrupt),
-		d.Input.Box.check("input.box"), d.Input.Empty.check("input.empty"))
+		d.Input.Box.check("input.box"), d.Input.Empty.check("input.empty"),
+		d.Input.UnknownCommand.check("input.unknown_command"))
 }
 
 func (r ScreenRule) check(key string) *fault {

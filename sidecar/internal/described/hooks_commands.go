@@ -13,7 +13,7 @@ import (
 // commands is [agent.Driver.Commands]. The prompt's hook also shows the commands that stand for a prompt,
 // so only the agent can say that it has taken one for plain text.
 func (h *hookDriver) commands() agent.Commands {
-	typed := h.Commands(typist.CommandBox{Paste: h.paste})
+	typed := h.Commands(typist.CommandBox{Paste: h.paste, Unknown: h.rules.showsUnknown})
 	return agent.Commands{
 		Run: func(ctx context.Context, c agent.Command) (string, error) {
 			h.update(func() { h.command, h.takenForText = c.String(), false })

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/launchspec"
+	"github.com/berth/berth/sidecar/internal/agent"
 	"github.com/berth/berth/sidecar/internal/draft"
 	"github.com/berth/berth/sidecar/internal/screen"
 	"github.com/berth/berth/sidecar/internal/wire"
@@ -26,10 +27,10 @@ func (r rule) matches(text string) bool { return r.given() && r.MatchString(text
 
 // screenRules reads an agent's screen as its description says.
 type screenRules struct {
-	idle, working, blocked rule
-	inputBox, emptyBox     rule
-	ignored                rule
-	dialogs                []dialogRule
+	idle, working, blocked  rule
+	inputBox, emptyBox      rule
+	ignored, unknownCommand rule
+	dialogs                 []dialogRule
 }
 
 type dialogRule struct {
@@ -42,6 +43,7 @@ func newScreenRules(d *launchspec.Description) *screenRules {
 	rules := &screenRules{
 		idle: compile(d.State.Idle), working: compile(d.State.Working), blocked: compile(d.State.Blocked),
 		inputBox: compile(d.Input.Box), emptyBox: compile(d.Input.Empty), ignored: compile(d.State.Ignore),
+		unknownCommand: compile(d.Input.UnknownCommand),
 	}
 	for _, dialog := range d.Dialogs {
 		rules.dialogs = append(rules.dialogs, dialogRule{compile(dialog.Screen), dialog, compile(dialog.Choice)})
@@ -84,6 +86,16 @@ func (r *screenRules) box(s *screen.Screen) draft.State {
 	default:
 		return draft.Filled
 	}
+}
+
+// showsUnknown reports whether the screen says that the agent has no such command.
+func (r *screenRules) showsUnknown(s *screen.Screen, c agent.Command) bool {
+	text := r.text(s)
+	if !r.unknownCommand.matches(text) {
+		return false
+	}
+	name := r.unknownCommand.SubexpIndex("name")
+	return name >= 0 && r.unknownCommand.FindStringSubmatch(text)[name] == c.Name
 }
 
 // A shownDialog is a dialog that a rule has recognised. It is zero if none shows.
